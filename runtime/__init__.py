@@ -1,0 +1,1 @@
+"""Global fits and profile likelihoods for dose-response, assay and PK/PD curves."""
