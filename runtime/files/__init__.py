@@ -1,0 +1,28 @@
+"""Tables in and out. Nothing here fits anything.
+
+cells (a file's raw grid) → header → table (named columns) → layout (their roles) → curves; output writes results.
+"""
+
+from halfmax.files.atomic import atomic_write, check_writable
+from halfmax.files.batches import Batch, Curves
+from halfmax.files.cells import read_cells
+from halfmax.files.curves import read_curves
+from halfmax.files.numbers import Numbers, parse_numbers
+from halfmax.files.output import check_output, write_csv, write_table
+from halfmax.files.table import Table, read_table
+
+__all__ = [
+    "Batch",
+    "Curves",
+    "Numbers",
+    "Table",
+    "atomic_write",
+    "check_output",
+    "check_writable",
+    "parse_numbers",
+    "read_cells",
+    "read_curves",
+    "read_table",
+    "write_csv",
+    "write_table",
+]

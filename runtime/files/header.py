@@ -1,0 +1,69 @@
+"""Find the row of column names among titles, export details and units."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from statistics import median_high
+
+from halfmax.files.names import is_replicate, is_unit, spellings
+
+_NUMBER = re.compile(r"[-+−<>]?[.,]?\d[\d.,\s]*(?:[eE][-+]?\d+)?")
+_STARTS_AS_NUMBER = re.compile(r"[-+−<>]?[.,]?\d")
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int
+    names: list[str]
+    units: list[str]  # the row of units below the names, or blanks
+    groups: list[str]  # the row just above the names, or blanks
+    first_data_row: int
+    matches: int  # how many expected names it holds
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell looks like a reading. This finds the layout only; values come from `parse_numbers`."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def find_header(head: list[list[str]], expected: Collection[str]) -> Header | None:
+    """The row with most of the `expected` (folded) names, or else the fullest row of words above the numbers."""
+    filled = {index: count for index, row in enumerate(head) if (count := sum(map(bool, row)))}
+    if not filled:
+        return None
+    usual = median_high(filled.values())
+    numeric = {index for index in filled if any(map(is_number, head[index]))}
+    data_start = min((index for index in numeric if filled[index] >= usual), default=min(filled))
+    matches = {
+        index: sum(not spellings(cell).isdisjoint(expected) for cell in head[index] if cell)
+        for index in filled
+        if index <= data_start or index not in numeric
+    }
+
+    def merit(index: int) -> tuple[int, ...]:
+        if matches[index] and filled[index] >= min(usual, 2):
+            return 2, matches[index], filled[index], -index
+        words = index not in numeric and filled[index] > usual / 2 and not _is_subheader(head[index])
+        return index <= data_start, words, filled[index], index
+
+    row = max(matches, key=merit)
+    names = head[row]
+    if all(is_number(cell) for cell in names if cell):
+        return None
+    below = head[row + 1] if row + 1 < len(head) else []
+    has_subheader = _is_subheader(below)
+
+    def aligned(cells: list[str]) -> list[str]:
+        return (cells + [""] * len(names))[: len(names)]
+
+    units = [cell if has_subheader and not is_replicate(cell) else "" for cell in below]
+    groups = head[row - 1] if row else []
+    return Header(row, names, aligned(units), aligned(groups), row + 1 + has_subheader, matches[row])
+
+
+def _is_subheader(row: list[str]) -> bool:
+    """Units, or replicate numbers, in a row of their own."""
+    cells = [cell for cell in row if cell]
+    if not cells or any(map(_STARTS_AS_NUMBER.match, cells)):
+        return False
+    return any(map(is_unit, cells)) or (len(cells) > 1 and all(map(is_replicate, cells)))

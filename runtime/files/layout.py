@@ -1,0 +1,184 @@
+"""Decide what each column of a table of curves is for."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from halfmax.errors import unknown_name
+from halfmax.files.names import fold, is_replicate
+from halfmax.files.table import Table
+
+DOSE = ["dose", "doses", "conc", "concentration", "concentrations", "x"]
+LOG_DOSE = [f"{log} {name}" for log in ("log", "log10") for name in DOSE]
+RESPONSE = [
+    *["response", "responses", "resp", "y", "effect", "signal", "value", "readout", "mean", "viability", "inhibition"],
+    *["activity", "od", "absorbance", "density", "fluorescence", "luminescence", "rlu", "rfu"],
+]
+_SUBJECTS = ["compound", "cmpd", "drug", "chemical", "treatment", "sample", "cell line", "target", "analyte", "subject"]
+# The first tier with a match names the curves, by all of its matches.
+CURVE_TIERS = [
+    ["curve", "curve id", "curve name"],
+    [f"{subject} {ending}" for subject in _SUBJECTS for ending in ("", "id", "name")],
+    ["name", "group", "series"],
+    ["id"],
+]
+_UNIT = ["unit", "units", *(f"{name} {unit}" for name in DOSE for unit in ("unit", "units"))]
+_REMARKS = ["note", "notes", "comment", "comments", "remarks", "well", "rep", "replicate"]
+_SPREAD = ["weight", "weights", "sigma", "sd", "sem", "se", "stdev", "cv"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    keys: list[str]
+    dose: str
+    unit: str | None
+    responses: list[str]
+    series: list[str] | None  # in a wide table, the curve that each response column belongs to
+    weight: str | None
+    sigma: str | None
+    notes: list[str]
+
+
+def find_layout(
+    table: Table,
+    *,
+    curve: Sequence[str] | None,
+    dose: str | None,
+    response: Sequence[str] | None,
+    weights: str | None,
+    sigma: str | None,
+    log_dose: bool,
+    layout: str | None,
+) -> Layout:
+    """Give each column its role. Where a guess could pool different curves, ask instead."""
+    if layout not in (None, "long", "wide"):
+        raise unknown_name("layout", str(layout), ["long", "wide"])
+    dose = _dose_column(table, dose, log_dose)
+    unit = _unit_column(table)
+    weight = table.column("weights", weights) if weights else None
+    sigma = table.column("sigma", sigma) if sigma else None
+    responses = [table.column("response", name) for name in response or ()]
+    keys = list(dict.fromkeys(table.column("curve", name) for name in curve or ()))
+    taken = {dose, unit, weight, sigma, *responses, *keys}
+    if dose in responses or dose in keys:
+        raise table.error(f"The column {dose!r} is the dose, and cannot have a second role.")
+    if curve is None:
+        tiers = ([column for column in table.matching(tier) if column not in taken] for tier in CURVE_TIERS)
+        keys = next(filter(None, tiers), [])
+        if layout == "wide" or not (responses or table.matching(RESPONSE)):
+            keys = [key for key in keys if not _holds_readings(table, key)]  # a curve may be called "Drug"
+    spread = [column for column in table.matching(_SPREAD) if column not in taken]
+    taken |= {*keys, *spread, *table.matching(_REMARKS)}
+    rest = _unclaimed(table, taken, dose)
+    names = _series_names(table, responses or rest)
+
+    if layout != "wide" and not responses:
+        aliased = [column for column in table.matching(["response"]) or table.matching(RESPONSE) if column in rest]
+        same_name = len({table.headers[column] for column in aliased}) == 1
+        if aliased and len(set(_series_names(table, aliased))) == 1 and same_name:
+            responses = aliased
+        elif aliased and not same_name:
+            responses = [table.column("response", None, RESPONSE)]
+        elif not any(column in table.groups for column in rest) or len(set(names)) == len(names):
+            responses = [column for column in rest if is_replicate(table.headers[column])]
+            responses = responses if keys or responses == rest else []
+    wide = layout == "wide" or not responses
+    splitting = _splitting_columns(table, [column for column in rest if column not in responses], keys, dose)
+    if wide:
+        responses = responses or rest
+        if not responses or layout == "long" or (layout is None and (keys or splitting)):
+            raise table.error(
+                "Found no response column. Name it with `response`, or set `layout` to 'wide' for a curve a column."
+            )
+    notes = [f"The column {column!r} is not used unless named as `weights` or `sigma`." for column in spread]
+    if splitting and curve is None and not wide:
+        if not keys:
+            raise table.error(
+                f"The column {splitting[0]!r} seems to tell curves apart. Name it with `curve`, "
+                "or give an empty `curve` to fit all rows as one."
+            )
+        notes += [
+            f"Rows that differ in {column!r} are pooled. To keep them apart, add it to `curve`." for column in splitting
+        ]
+    _check_names_are_filled(table, keys)
+    return Layout(keys, dose, unit, responses, names if wide else None, weight, sigma, notes)
+
+
+def _dose_column(table: Table, name: str | None, log_dose: bool) -> str:
+    if name is None and log_dose and table.matching(LOG_DOSE):
+        return table.column("dose", table.find("log dose", None, LOG_DOSE))
+    if name is None and not log_dose:
+        found = table.find("dose", None, DOSE)
+        if "log" in fold(table.units.get(found, "")) if found else table.matching(LOG_DOSE):
+            raise table.error("The doses seem to be logarithms. Set `log_dose`, or name the column with `dose`.")
+    return table.column("dose", name, DOSE)
+
+
+def _unit_column(table: Table) -> str | None:
+    found = table.matching(_UNIT[2:]) or table.matching(_UNIT)
+    if len(found) > 1:
+        raise table.error("Several columns could hold the dose's unit. Call the right one 'dose unit'.")
+    return found[0] if found else None
+
+
+def _holds_readings(table: Table, column: str) -> bool:
+    cells = table.frame[column].head(1000).cast(pl.String)
+    return bool(cells.str.contains(r"^-?\d*[.,]\d*[1-9]").any())
+
+
+def _unclaimed(table: Table, taken: set[str | None], dose: str) -> list[str]:
+    """The columns with no role yet. A blank header left of the dose is a row index; to its right, a replicate."""
+    columns = table.columns
+    left = set(columns[: columns.index(dose)])
+    return [
+        column
+        for column, header in table.headers.items()
+        if column not in taken
+        and (header or (column not in left and table.frame[column].null_count() < table.frame.height))
+    ]
+
+
+def _series_names(table: Table, columns: list[str]) -> list[str]:
+    """Each column's curve in a wide table. Blank headers and group names stretch to the right, as merged cells do."""
+    headers = [table.headers[column] for column in columns]
+    repeated = max(Counter(filter(None, headers)).values(), default=0) > 1
+    grouped = bool(columns) and columns[0] in table.groups and (repeated or all(map(is_replicate, headers)))
+    names: list[str] = []
+    group = ""
+    for column, header in zip(columns, headers, strict=True):
+        group = table.groups.get(column, group)
+        if not header:
+            names.append(names[-1] if names else column)
+        elif grouped:
+            names.append(group if is_replicate(header) else f"{group} {header}")
+        else:
+            names.append(header)
+    return names
+
+
+def _splitting_columns(table: Table, columns: list[str], keys: list[str], dose: str) -> list[str]:
+    """Columns that cut the curves into dose series of their own, as a name would."""
+    if not columns:
+        return []
+    frame = table.frame.head(50_000)
+    curves = frame.n_unique(keys) if keys else 1
+    points = frame.n_unique([*keys, dose])
+    found = []
+    for column in columns[:20]:
+        if frame[column].dtype.is_nested() or frame[column].dtype == pl.Object or frame[column].null_count():
+            continue
+        pieces = frame.n_unique([*keys, column])
+        split_points = frame.n_unique([*keys, column, dose])
+        is_text = frame[column].cast(pl.String).str.contains(r"^\p{L}").all()
+        if pieces > curves and split_points >= 3 * pieces and (split_points > points or is_text):
+            found.append(column)
+    return found
+
+
+def _check_names_are_filled(table: Table, keys: list[str]) -> None:
+    for key in keys:
+        named = table.frame[key].is_not_null().to_numpy()
+        if named[0] and 2 * named.sum() <= named.size and not (named[1:] & named[:-1]).any():
+            raise table.error(f"The cell at {table.place(key, 1)} is empty. Fill the curve's name down to every row.")
