@@ -22,7 +22,7 @@ MAX_PART_CELLS = 100_000_000
 MAX_DETECTED_BYTES = 32 * 2**20  # detecting an encoding holds several copies of the file
 PART_CHARACTERS = 8 * 2**20
 HEAD_ROWS = 200
-_PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\ufeff"
+_INVISIBLE = ["\0", "\u200b", "\ufeff"]
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
 
 
@@ -71,8 +71,7 @@ def column_letters(index: int) -> str:
 
 
 def _trim(cells: pl.DataFrame) -> pl.DataFrame:
-    trimmed = pl.all().str.strip_chars(_PADDING)
-    return cells.select(pl.when(trimmed != "").then(trimmed))
+    return cells.select(pl.all().str.strip_chars()).select(pl.when(pl.all() != "").then(pl.all()))
 
 
 def _sheets(path: Path, sheet: str | int | None) -> Iterator[Grid]:
@@ -109,15 +108,12 @@ def _sheet_name(names: list[str], sheet: str | int) -> str:
 
 def _text_grid(path: Path, encoding: str | None) -> Iterator[Grid]:
     blocks = _blocks(path, encoding or _encoding(path))
-    first = next(blocks, "").removeprefix("\ufeff")
+    first = next(blocks, "")
     if not first.strip():
         return
-    lines = [line[:100_000] for line in first.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
-    if sum(line.count("\0") for line in lines) * 4 > sum(map(len, lines)):
-        raise InputError(f"{path} is not plain text. Save it as CSV UTF-8, or give its `encoding`, such as utf-16-le.")
-    separator = _separator(lines)
+    separator = _separator([line[:100_000] for line in first.split("\n", HEAD_ROWS)[:HEAD_ROWS]])
     rows = islice(_rows(first, separator, path.name, 0), HEAD_ROWS)
-    head = [[cell.strip(_PADDING) for cell in row] for row in rows]
+    head = [[cell.strip() for cell in row] for row in rows]
     yield Grid(path.name, head, _text_parts(chain([first], blocks), separator, max(map(len, head)), path.name))
 
 
@@ -127,7 +123,8 @@ def _encoding(path: Path) -> str:
     from charset_normalizer import from_bytes
 
     # A table has too few words to tell all code pages apart: unrestricted, a lone µ is taken for Chinese.
-    match = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
+    matches = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10)
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
     if match is None:
         raise InputError(f"{path} is not text in a usual encoding. Save it as CSV UTF-8, or give its `encoding`.")
     return match.encoding
@@ -143,10 +140,15 @@ def _blocks(path: Path, encoding: str) -> Iterator[str]:
                 while quotes % 2 and len(lines) < 1000 and (line := file.readline()):
                     lines.append(line)
                     quotes += line.count('"')
-                yield "".join(lines)
+                block = "".join(lines)
+                if "\0" in block and block.count("\0") * 4 > len(block):
+                    raise UnicodeError("UTF-16 with no byte-order mark, or not text at all")
+                for character in _INVISIBLE:
+                    block = block.replace(character, "")
+                yield block
     except (UnicodeError, LookupError) as error:
         raise InputError(
-            f"Cannot read {path} as {encoding} text. Save it as CSV UTF-8, or give its `encoding`, such as cp1252."
+            f"Cannot read {path} as {encoding} text. Save it as CSV UTF-8, or give its `encoding`, such as utf-16-le."
         ) from error
 
 
@@ -170,13 +172,13 @@ def _separator(lines: list[str]) -> str:
 
 
 def _rows(block: str, separator: str, name: str, rows_before: int) -> Iterator[list[str]]:
-    # The sentinel row is swallowed if, and only if, a quote is left open.
+    # The closing NUL makes a row of its own, unless a quote left open swallows it.
     reader = csv.reader(chain(io.StringIO(block), ["\0"]), delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            if row == ["\0"] and reader.line_num > block.count("\n"):
+            if row == ["\0"]:
                 return
-            if row and row[-1].endswith("\0") and reader.line_num > block.count("\n") + (block[-1] != "\n"):
+            if row and row[-1].endswith("\0"):
                 break
             rows_before += 1
             yield row
@@ -188,19 +190,23 @@ def _rows(block: str, separator: str, name: str, rows_before: int) -> Iterator[l
 def _text_parts(blocks: Iterator[str], separator: str, width: int, name: str) -> Iterator[pl.DataFrame]:
     rows_before = 0
     for block in blocks:
-        _check_size(block.count("\n"), width, name)
+        if len(block) * width > MAX_PART_CELLS:
+            _check_size(block.count("\n"), width, name)
         cells = _regular_cells(block, separator, width)
         if cells is None:
             rows = list(_rows(block, separator, name, rows_before))
             _check_size(len(rows), max(map(len, rows)), name)
             columns = zip_longest([""] * width, *rows)
             cells = pl.DataFrame([pl.Series(str(i), column[1:], pl.String) for i, column in enumerate(columns)])
+            cells = _trim(cells)
+        elif not block.isascii() or any(mark in block for mark in '" \t' if mark != separator):
+            cells = _trim(cells)  # only then, as it costs more than the parsing
         rows_before += cells.height
-        yield _trim(cells)
+        yield cells
 
 
 def _regular_cells(block: str, separator: str, width: int) -> pl.DataFrame | None:
-    """Polars is some twenty times quicker than the csv module, but takes neither long rows nor loose quoting."""
+    """Polars is far quicker than the csv module, but takes neither long rows nor loose quoting."""
     if f'{separator} "' in block:
         return None
     schema = {str(index): pl.String for index in range(width)}

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from halfmax.errors import InputError
 from halfmax.files.batches import Curves
@@ -60,7 +61,7 @@ class _Reader:
     roles: Layout
     log_dose: bool
     run_keys: list[pl.DataFrame] = field(default_factory=list)
-    run_lengths: list[Indices] = field(default_factory=list)
+    run_lengths: list[NDArray[np.int32]] = field(default_factory=list)
     run_count: int = 0
     values: dict[str, list[Floats]] = field(default_factory=dict)  # by role, (rows, columns)
     faults: list[pl.DataFrame] = field(default_factory=list)  # run, response column (-1 for all), text
@@ -95,7 +96,7 @@ class _Reader:
         self._add_faults(nameless[:1] + self.run_count, None, pl.Series(texts, dtype=pl.String))
         runs: Indices = np.cumsum(is_start) + (self.run_count - 1)
         self.run_keys.append(keys)
-        self.run_lengths.append(np.diff(starts, append=is_start.size))
+        self.run_lengths.append(np.diff(starts, append=is_start.size).astype(np.int32))
         self.run_count += starts.size
         return runs
 
@@ -136,7 +137,7 @@ class _Reader:
 
     def finish(self, notes: tuple[str, ...]) -> Curves:
         roles = self.roles
-        keys, group_of_run = _distinct(pl.concat(self.run_keys))
+        keys, group_of_run = _distinct_names(pl.concat(self.run_keys))
         self.run_keys.clear()
         units = self._units_by_group(group_of_run, keys.height)
 
@@ -216,13 +217,20 @@ class _Reader:
 
 def _distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, Indices]:
     """The distinct rows in order of first appearance, and which of them each row is."""
-    ranks = [column.rank("dense").fill_null(0) for column in frame]
-    combined = ranks[0] if len(ranks) == 1 else pl.DataFrame(ranks).to_struct().rank("dense")
-    codes = combined.to_numpy()
-    first = combined.arg_unique().sort().to_numpy()
-    position = np.empty(int(codes.max()) + 1, np.int64)
-    position[codes[first]] = np.arange(first.size)
-    return frame[first], position[codes]
+    plain = pl.DataFrame({str(index): column.to_physical() for index, column in enumerate(frame)})
+    first_of_row = plain.with_row_index().select(pl.first("index").over(plain.columns)).to_series().to_numpy()
+    is_first = first_of_row == np.arange(frame.height, dtype=np.uint32)
+    return frame.filter(is_first), (np.cumsum(is_first) - 1)[first_of_row]
+
+
+def _distinct_names(frame: pl.DataFrame) -> tuple[pl.DataFrame, Indices]:
+    """As `_distinct`, but names that differ only unseen (accents, no-break spaces) are one, spelt as at first."""
+    names, which = _distinct(frame)
+    texts = [text for text in names if text.dtype == pl.String and text.str.contains(r"[^\x00-\x7f]").any()]
+    if not texts:
+        return names, which
+    _, merged = _distinct(names.with_columns(text.str.normalize("NFC").str.replace_all(r"\s", " ") for text in texts))
+    return names[np.unique(merged, return_index=True)[1]], merged[which]
 
 
 def _with_column(keys: pl.DataFrame, column: pl.Series) -> pl.DataFrame:

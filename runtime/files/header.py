@@ -56,7 +56,7 @@ def find_header(head: list[list[str]], expected: Collection[str]) -> Header | No
     def aligned(cells: list[str]) -> list[str]:
         return (cells + [""] * len(names))[: len(names)]
 
-    units = [cell if has_subheader and not is_replicate(cell) else "" for cell in below]
+    units = [cell.strip("-–— :") if has_subheader and not is_replicate(cell) else "" for cell in below]
     groups = head[row - 1] if row else []
     return Header(row, names, aligned(units), aligned(groups), row + 1 + has_subheader, matches[row])
 
@@ -66,4 +66,4 @@ def _is_subheader(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
     if not cells or any(map(_STARTS_AS_NUMBER.match, cells)):
         return False
-    return any(map(is_unit, cells)) or (len(cells) > 1 and all(map(is_replicate, cells)))
+    return any(map(is_unit, cells)) or all(is_replicate(cell) or not cell.strip("-–— :") for cell in cells)

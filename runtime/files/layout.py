@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from halfmax.errors import unknown_name
+from halfmax.files.header import is_number
 from halfmax.files.names import fold, is_replicate
-from halfmax.files.table import Table
+from halfmax.files.table import Table, listed
 
 DOSE = ["dose", "doses", "conc", "concentration", "concentrations", "x"]
 LOG_DOSE = [f"{log} {name}" for log in ("log", "log10") for name in DOSE]
@@ -75,15 +76,7 @@ def find_layout(
     names = _series_names(table, responses or rest)
 
     if layout != "wide" and not responses:
-        aliased = [column for column in table.matching(["response"]) or table.matching(RESPONSE) if column in rest]
-        same_name = len({table.headers[column] for column in aliased}) == 1
-        if aliased and len(set(_series_names(table, aliased))) == 1 and same_name:
-            responses = aliased
-        elif aliased and not same_name:
-            responses = [table.column("response", None, RESPONSE)]
-        elif not any(column in table.groups for column in rest) or len(set(names)) == len(names):
-            responses = [column for column in rest if is_replicate(table.headers[column])]
-            responses = responses if keys or responses == rest else []
+        responses = _response_columns(table, rest, sure_of_long=bool(keys) or layout == "long")
     wide = layout == "wide" or not responses
     splitting = _splitting_columns(table, [column for column in rest if column not in responses], keys, dose)
     if wide:
@@ -123,9 +116,32 @@ def _unit_column(table: Table) -> str | None:
     return found[0] if found else None
 
 
+def _response_columns(table: Table, rest: list[str], *, sure_of_long: bool) -> list[str]:
+    """The response of a long table, or its replicates; none if the table may be wide."""
+    free = set(rest)
+    plain = [column for column in table.matching(["response"]) if column in free]
+    found = plain or [column for column in table.matching(RESPONSE) if column in free]
+    if len({table.headers[column] for column in found}) > 1:
+        raise table.error(f"Each of {listed(found)} could be the response. Choose with `response`, or set `layout`.")
+    if found and not plain and not sure_of_long:
+        others = [column for column in rest[:20] if column not in found and _holds_readings(table, column)]
+        if others:
+            raise table.error(f"Name the response with `response`, or set `layout` to 'wide' to fit {others[0]!r} too.")
+    if not found:
+        found = [column for column in rest if is_replicate(table.headers[column])]
+        if not sure_of_long and found != rest:
+            return []
+    # A row of group names may make several curves of columns with the same names.
+    names = set(_series_names(table, found))
+    return found if len(names) == 1 or names <= set(table.headers.values()) else []
+
+
 def _holds_readings(table: Table, column: str) -> bool:
-    cells = table.frame[column].head(1000).cast(pl.String)
-    return bool(cells.str.contains(r"^-?\d*[.,]\d*[1-9]").any())
+    """Whether a column is numbers that mostly differ, where names would repeat."""
+    cells = table.frame[column].head(1000).drop_nulls()
+    if cells.dtype != pl.String and not cells.dtype.is_numeric():
+        return False
+    return 2 * cells.n_unique() > len(cells) and 2 * sum(is_number(str(cell)) for cell in cells) > len(cells)
 
 
 def _unclaimed(table: Table, taken: set[str | None], dose: str) -> list[str]:

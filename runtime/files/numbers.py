@@ -65,7 +65,7 @@ def parse_numbers(
         raise InputError(f"{place(0)} holds {cells.dtype} values. Give one plain number a cell.")
     text = cells.cast(pl.String)
     values = text.cast(pl.Float64, strict=False)
-    points_are_decimal = from_workbook or decimal == "." or (decimal is None and nearby_marks != {","})
+    points_are_decimal = decimal == "." or (decimal is None and nearby_marks != {","})
     if points_are_decimal and values.null_count() == text.null_count():
         return Numbers(values.to_numpy(writable=True), np.empty(0, np.int64))
 
@@ -87,7 +87,10 @@ def parse_numbers(
     for mark in _OTHER:
         doubtful = either_way & text.str.contains(mark, literal=True).fill_null(False)
         if doubtful.any():
-            chosen = "." if from_workbook and mark == "." else _decide(mark, own_marks, nearby_marks)
+            chosen = _decide(mark, own_marks, nearby_marks)
+            # A workbook's true numbers come with a point whatever its language, but never with a trailing zero.
+            if from_workbook and mark == "." and not text.filter(doubtful).str.ends_with("0").any():
+                chosen = decimal if decimal_marks(text) == {","} else "."
             if chosen is None:
                 first = int(doubtful.arg_true()[0])
                 raise InputError(

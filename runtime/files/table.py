@@ -53,7 +53,7 @@ class Table:
             if not found:
                 raise self.error(f"There is no column {name!r} for `{role}`.")
         if len(found) > 1:
-            raise self.error(f"Each of {_listed(found)} could be the {role}. Choose one with `{role}`, or rename them.")
+            raise self.error(f"Each of {listed(found)} could be the {role}. Choose one with `{role}`, or rename them.")
         return found[0] if found else None
 
     def column(self, role: str, name: str | None = None, aliases: Sequence[str] = ()) -> str:
@@ -65,7 +65,7 @@ class Table:
 
     def error(self, message: str) -> InputError:
         """An error that names the source and lists its columns."""
-        return InputError(f"{self.name}: {message} The columns are {_listed(self.columns)}.")
+        return InputError(f"{self.name}: {message} The columns are {listed(self.columns)}.")
 
     def parse(self, *columns: str, units: bool = False) -> Numbers:
         """The columns as numbers, end to end, with the positions of cells that are not numbers."""
@@ -149,7 +149,8 @@ def read_parts(
         raise InputError(f"{name} has no rows of data. Put the readings below a row of column names.")
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
+    """Names for a message, cut short if they are many."""
     return ", ".join(repr(name[:60]) for name in names[:30]) + (f" and {len(names) - 30:,} more" * (len(names) > 30))
 
 
@@ -181,7 +182,7 @@ def _as_frame(source: Any) -> pl.DataFrame | pl.LazyFrame:
     names = _unique([str(name) for name, _ in items])
     columns = [_as_series(name, values) for name, (_, values) in zip(names, items, strict=True)]
     if len(set(map(len, columns))) > 1:
-        lengths = _listed([f"{series.name}: {len(series)}" for series in columns])
+        lengths = listed([f"{series.name}: {len(series)}" for series in columns])
         raise InputError(f"The columns differ in length ({lengths}). Give each one value a row.")
     return pl.DataFrame(columns)
 
