@@ -97,6 +97,8 @@ REFUSED = {
     'curve,dose,response\na,1,2\n"a,2,3\na,3,4\n': "row 3: a quote",
     "dose;response\n1;1,234\n2;2,345\n": "row 2, column 'response': '1,234'.*`decimal`",
     "dose;response\n1;0,5\n1.000;2,5\n": "'1.000'.*`decimal`",
+    "curve,dose,response,\na,1,2,\na,0,5,2\n": "'<D>' has numbers but no name",
+    "dose,W,Y,Z\n1,2,3,4\n": "`layout` to 'wide'",
     "log dose,response\n-9,1\n": "`log_dose`",
     "dose,a,b\n1,2,3\nTotal,2,3\n": "row 3, column 'dose': 'Total'",
     "curve,dose,response\na,1,1\n,2,1\nb,1,1\n,2,1\n": "row 3.*name down",
@@ -140,6 +142,14 @@ def test_text_spoils_only_its_own_curve(saved, text):
 def test_a_row_without_a_name_is_reported(saved):
     curves = read_curves(saved("curve,dose,response\na,1,2\na,2,3\n,3,4\n"))
     assert "row 4 has no curve name" in curves.problems[1]
+    for names in ([1.0, 1.0, np.nan], ["a", "a", ""]):
+        assert "row 3 has no" in read_curves({"curve": names, "dose": [1, 2, 3], "response": [1, 2, 3]}).problems[1]
+
+
+def test_odd_headers_and_first_rows_are_not_misread(saved):
+    assert "row 2" in read_curves(saved("curve,dose,response,*\nS,DMSO,OVER,1\nS,1,3,1\n")).problems[0]
+    with pytest.raises(InputError, match="`decimal`"):
+        read_curves({"dose": [1, 2], "response": [1.234, "0,5"]})
 
 
 def test_several_key_columns_weights_and_sigma(saved):

@@ -84,6 +84,7 @@ class _Reader:
     def _add_runs(self, table: Table) -> Indices:
         """Each row's run, numbered across parts."""
         keys = pl.DataFrame([table.frame[key] for key in self.roles.keys] or {"curve": np.ones(len(table.rows), int)})
+        keys = keys.with_columns(pl.col(pl.Float32, pl.Float64).fill_nan(None), pl.col(pl.String).replace("", None))
         changes = keys.select(pl.any_horizontal(pl.all().ne_missing(pl.all().shift()))).to_series()
         is_start = changes.to_numpy(writable=True)
         is_start[0] = True

@@ -66,4 +66,7 @@ def _is_subheader(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
     if not cells or any(map(_STARTS_AS_NUMBER.match, cells)):
         return False
-    return any(map(is_unit, cells)) or all(is_replicate(cell) or not cell.strip("-–— :") for cell in cells)
+    # A leading "S" or "M" alone proves nothing: it may name a curve.
+    if any(map(is_unit, cells[1:] if len(row[0]) == 1 else cells)):
+        return True
+    return all(is_unit(cell) or is_replicate(cell) or not cell.strip("-–— :") for cell in cells)

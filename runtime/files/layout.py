@@ -77,6 +77,7 @@ def find_layout(
 
     if layout != "wide" and not responses:
         responses = _response_columns(table, rest, sure_of_long=bool(keys) or layout == "long")
+        _check_next_column(table, responses, rest)
     wide = layout == "wide" or not responses
     splitting = _splitting_columns(table, [column for column in rest if column not in responses], keys, dose)
     if wide:
@@ -134,6 +135,13 @@ def _response_columns(table: Table, rest: list[str], *, sure_of_long: bool) -> l
     # A row of group names may make several curves of columns with the same names.
     names = set(_series_names(table, found))
     return found if len(names) == 1 or names <= set(table.headers.values()) else []
+
+
+def _check_next_column(table: Table, responses: list[str], rest: list[str]) -> None:
+    """Unnamed numbers beside the response may be replicates, or the tails of unquoted decimal commas."""
+    for column in table.columns[table.columns.index(responses[-1]) + 1 :][:1] if responses else ():
+        if not table.headers[column] and column in rest and _holds_readings(table, column):
+            raise table.error(f"The column {column!r} has numbers but no name. List the readings in `response`.")
 
 
 def _holds_readings(table: Table, column: str) -> bool:

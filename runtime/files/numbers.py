@@ -49,12 +49,13 @@ def parse_numbers(
     place: Callable[[int], str] = lambda index: f"Cell {index + 1}",
     decimal: str | None = None,
     nearby_marks: frozenset[str] = frozenset(),
-    from_workbook: bool = False,
+    typed: bool = False,
     units: bool = False,
 ) -> Numbers:
     """Read `cells`, raising only where it is unclear whether a mark is decimal or groups thousands.
 
     `nearby_marks` are the decimal marks of the rest of the table, and `place` words a position for a message.
+    `typed` says that true numbers may have been turned into text beside the rest, as in a workbook.
     With `units`, "10 nM" is 10 and its unit is returned; without, only a % on every cell is let through.
     """
     if decimal not in (None, *_OTHER):
@@ -88,8 +89,8 @@ def parse_numbers(
         doubtful = either_way & text.str.contains(mark, literal=True).fill_null(False)
         if doubtful.any():
             chosen = _decide(mark, own_marks, nearby_marks)
-            # A workbook's true numbers come with a point whatever its language, but never with a trailing zero.
-            if from_workbook and mark == "." and not text.filter(doubtful).str.ends_with("0").any():
+            # True numbers come with a point in any language, but never with a trailing zero.
+            if typed and mark == "." and not text.filter(doubtful).str.ends_with("0").any():
                 chosen = decimal if decimal_marks(text) == {","} else "."
             if chosen is None:
                 first = int(doubtful.arg_true()[0])

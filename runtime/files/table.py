@@ -1,6 +1,7 @@
 """Any source as a table with named columns, whose cells can be traced back to the user's rows."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -31,7 +32,7 @@ class Table:
     units: Mapping[str, str]  # by column, where the header or a row of units gives one
     groups: Mapping[str, str]  # by column, the cell above its name, where that is filled
     decimal: str | None = None
-    is_workbook: bool = False
+    typed: bool = True  # whether the source can hold true numbers, as a text file cannot
     notes: tuple[str, ...] = ()  # what was passed over, for the user to see
 
     @property
@@ -78,7 +79,7 @@ class Table:
             place=lambda index: f"{self.name}, {self.place(columns[index // len(self.rows)], index % len(self.rows))}",
             decimal=self.decimal,
             nearby_marks=self._decimal_marks,
-            from_workbook=self.is_workbook,
+            typed=self.typed,
             units=units,
         )
 
@@ -157,6 +158,7 @@ def listed(names: Sequence[str]) -> str:
 def _unique(headers: Sequence[str]) -> dict[str, str]:
     """Column to header, where a blank or repeated header is told apart by its spreadsheet letter."""
     counts = Counter(headers)
+    counts.update(header for header in headers if re.fullmatch(r"\*|\^.*\$", header))  # patterns, to Polars
     return {
         header if header and counts[header] == 1 else f"{header} <{column_letters(index)}>".lstrip(): header
         for index, header in enumerate(headers)
