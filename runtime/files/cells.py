@@ -20,7 +20,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 MAX_COLUMNS = 100_000
 MAX_PART_CELLS = 100_000_000
 MAX_DETECTED_BYTES = 32 * 2**20  # detecting an encoding holds several copies of the file
-PART_CHARACTERS = 8 * 2**20
+PART_CHARACTERS = 4 * 2**20
 HEAD_ROWS = 200
 _INVISIBLE = ["\0", "\u200b", "\ufeff"]
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
@@ -135,7 +135,7 @@ def _blocks(path: Path, encoding: str) -> Iterator[str]:
     try:
         with path.open(encoding=encoding) as file:
             while block := file.read(PART_CHARACTERS) + file.readline():
-                lines, quotes = [block], block.count('"')
+                lines, quotes = [block], block.count('"') if '"' in block else 0
                 # An odd count is a cell that spans lines, or else a stray inch mark: so do not look far.
                 while quotes % 2 and len(lines) < 1000 and (line := file.readline()):
                     lines.append(line)

@@ -61,6 +61,7 @@ class _Reader:
     roles: Layout
     log_dose: bool
     run_keys: list[pl.DataFrame] = field(default_factory=list)
+    key_types: pl.Schema = field(default_factory=pl.Schema)
     run_lengths: list[NDArray[np.int32]] = field(default_factory=list)
     run_count: int = 0
     values: dict[str, list[Floats]] = field(default_factory=dict)  # by role, (rows, columns)
@@ -96,7 +97,8 @@ class _Reader:
         ]
         self._add_faults(nameless[:1] + self.run_count, None, pl.Series(texts, dtype=pl.String))
         runs: Indices = np.cumsum(is_start) + (self.run_count - 1)
-        self.run_keys.append(keys)
+        self.key_types = keys.schema
+        self.run_keys.append(keys.cast({pl.String: pl.Categorical}))  # in a shuffled file every row is a run
         self.run_lengths.append(np.diff(starts, append=is_start.size).astype(np.int32))
         self.run_count += starts.size
         return runs
@@ -138,8 +140,9 @@ class _Reader:
 
     def finish(self, notes: tuple[str, ...]) -> Curves:
         roles = self.roles
-        keys, group_of_run = _distinct_names(pl.concat(self.run_keys))
+        keys, group_of_run = _distinct(pl.concat(self.run_keys))
         self.run_keys.clear()
+        keys, group_of_run = _merge_lookalikes(keys.cast(self.key_types), group_of_run)
         units = self._units_by_group(group_of_run, keys.height)
 
         # A group of rows holds one curve for each series: a long table has one series, a wide table many.
@@ -224,9 +227,8 @@ def _distinct(frame: pl.DataFrame) -> tuple[pl.DataFrame, Indices]:
     return frame.filter(is_first), (np.cumsum(is_first) - 1)[first_of_row]
 
 
-def _distinct_names(frame: pl.DataFrame) -> tuple[pl.DataFrame, Indices]:
-    """As `_distinct`, but names that differ only unseen (accents, no-break spaces) are one, spelt as at first."""
-    names, which = _distinct(frame)
+def _merge_lookalikes(names: pl.DataFrame, which: Indices) -> tuple[pl.DataFrame, Indices]:
+    """Names that differ only unseen (accents, no-break spaces) become one, spelt as at first."""
     texts = [text for text in names if text.dtype == pl.String and text.str.contains(r"[^\x00-\x7f]").any()]
     if not texts:
         return names, which
