@@ -1,0 +1,1 @@
+"""The contract between generated mathematics and the solver, and the vector arithmetic that both use."""

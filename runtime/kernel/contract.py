@@ -1,0 +1,151 @@
+"""What a generated module tells the runtime about its model, and how its kernels are called.
+
+A model's mean is `offset + sum(linear[j] * column[j])`, where the offset and the columns depend on the inputs and on
+the K nonlinear parameters. The solver sees those through *coordinates*, in which a step of 1 is a large change:
+
+    positive parameter    exp(coordinate)
+    fraction              logistic(coordinate)
+    real                  anchor * sinh(coordinate), with the anchor a typical size
+    transition's location anchor + coordinate / steepness, with the anchor the nearest dose
+
+Both kernels work on `n` points in every lane. A block of rows is laid out one quantity after another, so quantity q
+of point i is row `q * n + i`.
+
+    columns(n, x, at, out)
+        x     each input, followed by its logarithm
+        at    K coordinates, K anchors, the L linear parameters, then L earlier values of them to linearise about
+        out   L columns, the offset, then `kept` intermediate values for the other kernel
+
+    derivatives(n, x, at, out, pull, slopes, sums)
+        pull    weight times residual, for each point
+        slopes  written: the mean's derivative by each coordinate
+        sums    written: sum(pull * d column[j] / d coordinate[k]) at row j*K + k, then
+                sum(pull * d2 mean / d coordinate[k] d coordinate[l]) at row L*K + k*K + l, for l <= k
+
+A derived quantity, such as an EC90, is a pair of the same kernels, evaluated at a point of its own.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+Domain = Literal["real", "positive", "fraction"]
+
+DOMAINS = {"real": (-np.inf, np.inf), "positive": (0.0, np.inf), "fraction": (0.0, 1.0)}
+MAX_PARAMETERS = 20
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    domain: Domain
+    linear: bool
+    # Its units, as a power of each input's and then of the response's. They tell the scan where to look.
+    dimension: tuple[float, ...]
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Transition:
+    """A feature that sits at `location` on the first input's axis, and sharpens as `steepness**power` grows."""
+
+    location: str
+    steepness: str
+    power: int = 1
+    logarithmic: bool = True
+    # How many widths below and above the doses the feature can go before the columns stop changing or lose accuracy.
+    reach: tuple[float, float] = (40.0, 40.0)
+
+
+@dataclass(frozen=True)
+class Kernels:
+    columns: Callable[..., None]
+    derivatives: Callable[..., None]
+    kept: int
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The curve that remains when a parameter runs to an edge of its domain and the linear ones follow."""
+
+    parameter: str
+    edge: float
+    name: str
+    formula: str
+    # The limiting columns, as a function of the inputs and all the nonlinear parameters.
+    columns: Callable[..., tuple[Array, ...]]
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A function of the parameters, written so that the solver can hold it at a value."""
+
+    kernels: Kernels
+    value: Callable[..., Array]
+    # "linear": the kernels give it, and it is linear in the linear parameters. "log": they give its logarithm, and it
+    # involves none of them. "implicit": they give something that is 0 where it equals their input.
+    form: Literal["linear", "log", "implicit"]
+    # For each parameter that it depends on: 1 if it always rises with that one, -1 if it falls, and 0 if unknown.
+    trends: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    formula: str
+    inputs: tuple[str, ...]
+    parameters: tuple[Parameter, ...]
+    kernels: Kernels | None
+    description: str = ""
+    aliases: tuple[str, ...] = ()
+    # For each input: "positive" and "nonnegative" ones are doses, whose logarithm the model may take.
+    input_domains: tuple[Literal["real", "nonnegative", "positive"], ...] = ("real",)
+    # The linear parameters whose columns add up to 1, so that together they absorb a shift of the response.
+    shifted: tuple[str, ...] = ()
+    transition: Transition | None = None
+    # Pairs (smaller, larger) that tell interchangeable terms apart.
+    ordered: tuple[tuple[str, str], ...] = ()
+    # The dose that gives a fraction of the effect (given as odds), and any parameter that is the EC50.
+    potency: Expression | None = None
+    ec50: str | None = None
+    # Combinations that the data can pin down while their parts run off.
+    combinations: dict[str, Expression] = field(default_factory=dict)
+    limits: tuple[Limit, ...] = ()
+    log_response: bool = False
+    # Parameters that are held at the mean response of the "lowest" or "highest" dose.
+    held_at: dict[str, str] = field(default_factory=dict)
+    # In place of a formula: the degree of the spline through the mean responses.
+    interpolation: int | None = None
+
+
+def summed(*terms: Array | float) -> Array:
+    """Each term summed over the points, which are the last axis, and stacked along a new last axis."""
+    return np.stack([term.sum(-1) for term in np.broadcast_arrays(*terms)], axis=-1)
+
+
+def symmetric(lower: Array) -> Array:
+    """A stack of symmetric matrices from their lower triangles, given row by row."""
+    size = int((2 * lower.shape[-1]) ** 0.5)
+    row, column = np.tril_indices(size)
+    matrix = np.empty((*lower.shape[:-1], size, size))
+    matrix[..., row, column] = matrix[..., column, row] = lower
+    return matrix
+
+
+def schur_complements(information: Array) -> Array:
+    """For each parameter p, I[p,p] - I[p,n] I[n,n]^-1 I[n,p], where n is all the others."""
+    size = information.shape[-1]
+    result = np.empty(information.shape[:-1])
+    for kept in range(size):
+        rest = information.copy()
+        for other in set(range(size)) - {kept}:
+            pivot = rest[..., other, other]
+            # A parameter that is redundant with those already removed takes no more information away.
+            pivot = np.where(pivot > 1e-14 * information[..., other, other], pivot, np.inf)
+            rest -= rest[..., :, other, None] * (rest[..., other, :] / pivot[..., None])[..., None, :]
+        result[..., kept] = np.maximum(rest[..., kept, kept], 0)
+    return result

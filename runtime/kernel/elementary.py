@@ -1,0 +1,184 @@
+"""The functions that generated code calls. Each takes NumPy arrays, or `Lanes` inside compiled code.
+
+Numba has no vector maths library, so `exp` and `log` are branch-free polynomials, good to about 2 ulp. Results
+below the normal range are flushed to 0, which keeps denormal numbers from slowing every lane.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+from halfmax.kernel.compiler import OPTIONS
+from halfmax.kernel.lanes import BITS, VECTOR, WIDTH, Lanes, Mask, define, elementwise, lanes, llvm, mask
+
+# Stands for log 0. Any slope times it underflows `exp` to exactly 0, and 0 times its square is 0, not NaN.
+LOG_ZERO = -1e100
+
+_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
+_EXP_TERMS = tuple(1 / math.factorial(k) for k in range(2, 14))
+_LOG_TERMS = tuple(2 / k for k in range(3, 23, 2))
+
+
+def where(condition: Mask, yes: Lanes, no: Lanes) -> Lanes:
+    return np.where(condition, yes, no)
+
+
+def minimum(a: Lanes, b: Lanes) -> Lanes:
+    return np.minimum(a, b)
+
+
+def maximum(a: Lanes, b: Lanes) -> Lanes:
+    return np.maximum(a, b)
+
+
+def sqrt(x: Lanes) -> Lanes:
+    return np.sqrt(x)
+
+
+def _extreme(symbol: str) -> Callable[..., Any]:
+    """One instruction on x86; a NaN in the second operand comes through."""
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
+
+
+define(
+    where,
+    lambda condition, *_: lanes(mask, lanes, lanes) if condition == mask else None,
+    lambda builder, *values: builder.select(*values),
+)
+elementwise(minimum, _extreme("<"))
+elementwise(maximum, _extreme(">"))
+elementwise(sqrt, lambda builder, x: llvm(builder, "sqrt", x))
+
+
+def _scalar_library(name: str) -> Callable[..., Any]:
+    """Rarely used functions go to the C library a lane at a time."""
+
+    def function(x: Lanes) -> Lanes:
+        return getattr(np, name)(x)
+
+    def emit(builder: Any, x: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()])
+        scalar = cgutils.get_or_insert_function(builder.module, kind, name)
+        for lane in map(ir.IntType(32), range(WIDTH)):
+            x = builder.insert_element(x, builder.call(scalar, [builder.extract_element(x, lane)]), lane)
+        return x
+
+    elementwise(function, emit)
+    return function
+
+
+sin, cos, tan, atan = map(_scalar_library, ("sin", "cos", "tan", "atan"))
+
+
+def _integers(value: int) -> Any:
+    return ir.Constant(BITS, [value] * WIDTH)
+
+
+@intrinsic
+def _power_of_two(_: Any, rounded: Any) -> Any:
+    """2**k, from k + _ROUNDER."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        biased = builder.add(builder.bitcast(values[0], BITS), _integers(1023))
+        return builder.bitcast(builder.shl(biased, _integers(52)), VECTOR)
+
+    return lanes(lanes), emit
+
+
+@intrinsic
+def _exponent(_: Any, x: Any) -> Any:
+    """floor(log2(x)) + _ROUNDER, for a positive normal x."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        biased = builder.lshr(builder.bitcast(values[0], BITS), _integers(52))
+        return builder.bitcast(builder.add(biased, _integers(int(np.float64(_ROUNDER - 1023).view(np.int64)))), VECTOR)
+
+    return lanes(lanes), emit
+
+
+def _vectorised(reference: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Use the decorated function on `Lanes`, and `reference` on arrays."""
+
+    def register(on_lanes: Callable[..., Any]) -> Callable[..., Any]:
+        def function(x: Lanes) -> Lanes:
+            return reference(x)
+
+        overload(function, jit_options={**OPTIONS, "forceinline": True}, strict=False)(lambda x: on_lanes)
+        return function
+
+    return register
+
+
+@_vectorised(NotImplemented)
+def _reduce(x: Lanes) -> tuple[Lanes, Lanes]:
+    """exp(x) as scale * (1 + rest), with scale a power of two."""
+    rounded = minimum(709.0, maximum(-708.0, x)) * (1 / math.log(2)) + _ROUNDER
+    k = rounded - _ROUNDER
+    r = minimum(709.0, maximum(-708.0, x)) - k * _LN2_HIGH - k * _LN2_LOW
+    c, r2 = _EXP_TERMS, r * r
+    even = c[0] + r2 * (c[2] + r2 * (c[4] + r2 * (c[6] + r2 * (c[8] + r2 * c[10]))))
+    odd = c[1] + r2 * (c[3] + r2 * (c[5] + r2 * (c[7] + r2 * (c[9] + r2 * c[11]))))
+    return _power_of_two(rounded), r + r2 * (even + r * odd)
+
+
+@_vectorised(np.exp)
+def exp(x: Lanes) -> Lanes:
+    scale, rest = _reduce(x)
+    return where(x < -708.0, 0.0, where(x > 709.0, math.inf, scale + scale * rest))
+
+
+@_vectorised(np.expm1)
+def expm1(x: Lanes) -> Lanes:
+    scale, rest = _reduce(x)
+    return where(x > 709.0, math.inf, (scale - 1.0) + scale * rest)
+
+
+@_vectorised(np.log)
+def log(x: Lanes) -> Lanes:
+    rounded = _exponent(minimum(2.0**1022, x) * math.sqrt(2))
+    k = rounded - _ROUNDER
+    f = x * _power_of_two(_ROUNDER - k) - 1.0
+    s = f / (2.0 + f)
+    c, z = _LOG_TERMS, s * s
+    tail = c[5] + z * (c[6] + z * (c[7] + z * (c[8] + z * c[9])))
+    series = z * (c[0] + z * (c[1] + z * (c[2] + z * (c[3] + z * (c[4] + z * tail)))))
+    result = k * _LN2_HIGH + (f - (s * (f - series) - k * _LN2_LOW))
+    return where(x >= 2.0**-1022, where(x > 2.0**1022, x * math.inf, result), where(x >= 0.0, -math.inf, math.nan))
+
+
+@_vectorised(np.log1p)
+def log1p(x: Lanes) -> Lanes:
+    rounded = 1.0 + x
+    return log(rounded) + where((rounded > 0.0) & (rounded < math.inf), (x - (rounded - 1.0)) / rounded, 0.0)
+
+
+def _logistic_pair(z: Lanes) -> tuple[Lanes, Lanes]:
+    """1/(1 + exp(-z)) and 1/(1 + exp(z)), each to full relative accuracy, for one exponential and one division."""
+    small = where(abs(z) > 340.0, 0.0, exp(-minimum(340.0, abs(z))))  # its square stays a normal number
+    large = 1.0 / (1.0 + small)
+    return where(z > 0.0, large, small * large), where(z > 0.0, small * large, large)
+
+
+logistic_pair = _vectorised(_logistic_pair)(_logistic_pair)
+
+
+def _softplus(z: Lanes) -> Lanes:
+    """log(1 + exp(z)) without overflow."""
+    return maximum(0.0, z) + log1p(exp(-abs(z)))
+
+
+softplus = _vectorised(_softplus)(_softplus)
+
+
+def _log_dose(x: Lanes) -> Lanes:
+    """log(x), with dose 0 kept exact."""
+    return where(x > 0.0, log(where(x > 0.0, x, 1.0)), where(x == 0.0, LOG_ZERO, math.nan))
+
+
+log_dose = _vectorised(_log_dose)(_log_dose)
