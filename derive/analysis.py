@@ -1,0 +1,167 @@
+"""From a declaration to a model's structure: domains, linear parameters, columns and the transition."""
+
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+from typing import Literal
+
+import sympy as sp
+
+from halfmax.derive.declaration import Declaration
+from halfmax.derive.dimensions import dimensions
+from halfmax.derive.parse import NAME, names_in, parse, symbol
+from halfmax.derive.stable import Log, Logistic, Softplus, stabilise
+from halfmax.errors import InputError, unknown_name
+from halfmax.kernel.contract import MAX_PARAMETERS, Domain, Parameter, Transition
+
+InputDomain = Literal["real", "nonnegative", "positive"]
+
+
+@dataclass(frozen=True)
+class Structure:
+    declaration: Declaration
+    mean: sp.Expr
+    inputs: tuple[sp.Symbol, ...]
+    input_domains: tuple[InputDomain, ...]
+    parameters: tuple[Parameter, ...]
+    # Symbols whose logarithm may be taken: positive parameters, and doses.
+    positive: frozenset[sp.Symbol]
+    # The mean is the last of these, plus each of the others times its linear parameter. They are in stable form.
+    columns: tuple[sp.Expr, ...]
+    shifted: tuple[str, ...]
+    transition: Transition | None
+
+    @property
+    def symbols(self) -> tuple[sp.Symbol, ...]:
+        return tuple(symbol(parameter.name) for parameter in self.parameters)
+
+    @property
+    def linear(self) -> tuple[sp.Symbol, ...]:
+        return tuple(symbol(parameter.name) for parameter in self.parameters if parameter.linear)
+
+    @property
+    def nonlinear(self) -> tuple[Parameter, ...]:
+        return tuple(parameter for parameter in self.parameters if not parameter.linear)
+
+    @property
+    def ordered(self) -> tuple[tuple[str, str], ...]:
+        return tuple(pairwise(self.declaration.ordered))
+
+    @property
+    def stable_mean(self) -> sp.Expr:
+        return sp.Add(*(p * column for p, column in zip((*self.linear, 1), self.columns, strict=True)))
+
+
+def analyse(declaration: Declaration) -> Structure:
+    mean = parse(declaration.formula)
+    names = _parameter_names(declaration, mean)
+    inputs, symbols = tuple(map(symbol, declaration.inputs)), tuple(map(symbol, names))
+    positive = {*map(symbol, declaration.positive + declaration.fractions), *_implied_positive(mean)}
+    positive |= set(inputs) if declaration.dose else set()
+
+    excluded = declaration.fractions + declaration.ordered
+    linear = linear_subset(mean, [s for s in symbols if declaration.project and s.name not in excluded])
+    plain = split_linear(mean, linear)
+    columns = tuple(stabilise(_tidy(column), positive) for column in plain)
+    units = dimensions(mean, inputs, symbols)
+
+    def domain(parameter: sp.Symbol) -> Domain:
+        return (
+            "fraction" if parameter.name in declaration.fractions else "positive" if parameter in positive else "real"
+        )
+
+    parameters = tuple(
+        Parameter(s.name, domain(s), s in linear, units[s], declaration.meanings.get(s.name, "")) for s in symbols
+    )
+    if len({(domain(symbol(name)), units[symbol(name)]) for name in declaration.ordered}) > 1:
+        raise InputError(f"{', '.join(declaration.ordered)} cannot be ordered: their domains or units differ.")
+    shifted = _shifted(linear, plain)
+    movable = [p for p in parameters if p.domain == "positive" and not p.linear and p.name not in excluded]
+    transition = declaration.transition or _transition(columns, inputs[0], movable, lone_constant=len(shifted) == 1)
+    domains = tuple(_input_domain(mean, x, positive) for x in inputs)
+    return Structure(declaration, mean, inputs, domains, parameters, frozenset(positive), columns, shifted, transition)
+
+
+def linear_subset(expression: sp.Expr, candidates: list[sp.Symbol]) -> list[sp.Symbol]:
+    """As many of the candidates, taken in order, as the expression is jointly linear in."""
+    linear: list[sp.Symbol] = []
+    for candidate in candidates:
+        if not expression.diff(candidate).has(candidate, *linear):
+            linear.append(candidate)
+    return linear
+
+
+def split_linear(expression: sp.Expr, linear: list[sp.Symbol] | tuple[sp.Symbol, ...]) -> list[sp.Expr]:
+    """The coefficient of each linear parameter, then what is left."""
+    return [*(expression.diff(p) for p in linear), expression.xreplace(dict.fromkeys(linear, sp.S.Zero))]
+
+
+def _parameter_names(declaration: Declaration, mean: sp.Expr) -> list[str]:
+    written = names_in(declaration.formula)
+    for name in declaration.inputs:
+        if not NAME.fullmatch(name) or name not in written:
+            raise InputError(f"The formula has no input {name!r}. Use it, or name the inputs with inputs=[...].")
+    if not declaration.inputs or len(set(declaration.inputs)) < len(declaration.inputs):
+        raise InputError("Name each of the formula's inputs once, and at least one.")
+    names = [name for name in dict.fromkeys([*declaration.meanings, *written]) if name not in declaration.inputs]
+    for name in declaration.positive + declaration.fractions + declaration.ordered:
+        if name not in names:
+            raise unknown_name("parameter", name, names)
+    if absent := [name for name in names if not mean.has(symbol(name))]:
+        raise InputError(f"{', '.join(absent)} has no effect on the formula. Remove it.")
+    if not 0 < len(names) <= MAX_PARAMETERS:
+        raise InputError(f"The formula has {len(names)} parameters. It needs from 1 to {MAX_PARAMETERS}.")
+    return names
+
+
+def _implied_positive(mean: sp.Expr) -> set[sp.Symbol]:
+    """The factors of a product under a logarithm or a fractional power, as x and C are in (x/C)^B."""
+    bases = [node.args[0] for node in mean.atoms(sp.log)]
+    bases += [node.base for node in mean.atoms(sp.Pow) if not node.exp.is_Integer]
+    found = set()
+    for base in bases:
+        factors = [factor.as_base_exp() for factor in sp.Mul.make_args(base)]
+        if all(b.is_Symbol or (b.is_number and b.is_positive) for b, _ in factors):
+            found |= {b for b, power in factors if b.is_Symbol and not power.is_even}
+    return found
+
+
+def _input_domain(mean: sp.Expr, x: sp.Symbol, positive: set[sp.Symbol]) -> InputDomain:
+    if x not in positive:
+        return "real"
+    # A logarithm inside a function may still have a limit at 0, as in a sigmoid of log(x).
+    bare = mean.replace(lambda node: isinstance(node, sp.exp | sp.Pow | sp.tanh | sp.atan), lambda _: sp.Dummy())
+    return "positive" if any(node.has(x) for node in bare.atoms(sp.log)) else "nonnegative"
+
+
+def _tidy(column: sp.Expr) -> sp.Expr:
+    """Put 1 - a/(a + x) over one denominator, where its terms would cancel."""
+    rational = all(power.exp.is_Integer for power in column.atoms(sp.Pow)) and not column.atoms(sp.Function)
+    if rational and column.is_Add and sp.S.One in column.args and sp.count_ops(column) < 20:
+        return sp.factor(column)
+    return column
+
+
+def _shifted(linear: list[sp.Symbol], columns: list[sp.Expr]) -> tuple[str, ...]:
+    for size in (1, 2):
+        for chosen in combinations(range(len(linear)), size):
+            if sp.Add(*(columns[j] for j in chosen)) == 1:
+                return tuple(linear[j].name for j in chosen)
+    return ()
+
+
+def _transition(
+    columns: tuple[sp.Expr, ...], x: sp.Symbol, candidates: list[Parameter], lone_constant: bool
+) -> Transition | None:
+    """A single sigmoid in B*(log x - log C)."""
+    found = set()
+    u, c = sp.Dummy(), sp.Dummy()
+    for sigmoid in sp.Tuple(*columns).atoms(Logistic, Softplus):
+        for location in candidates:
+            z = sigmoid.args[0].xreplace({Log(x): u, Log(symbol(location.name)): c})
+            for steepness in candidates:
+                if steepness != location and z.diff(u) == -z.diff(c) in (b := symbol(steepness.name), -b):
+                    found.add((location.name, steepness.name))
+    if len(found) != 1:
+        return None
+    # Beside a constant column, a sigmoid that is nearly 1 keeps only half its digits past 17 widths.
+    return Transition(*found.pop(), reach=(17.0, 40.0) if lone_constant else (40.0, 40.0))

@@ -1,0 +1,36 @@
+"""Everything that a person states about a model. The rest is derived."""
+
+from dataclasses import dataclass, field
+
+from halfmax.kernel.contract import Transition
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    formula: str
+    description: str = ""
+    # What each parameter means, in the order in which results list them. By default, the formula's order.
+    meanings: dict[str, str] = field(default_factory=dict)
+    inputs: tuple[str, ...] = ("x",)
+    positive: tuple[str, ...] = ()
+    fractions: tuple[str, ...] = ()
+    # Parameters from smallest to largest, where terms could otherwise be swapped.
+    ordered: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    # Whether the input is a dose, and so never negative. A formula that takes its logarithm or a power implies it.
+    dose: bool = False
+    # The dose at which a fraction `p` of the effect is reached.
+    potency: str | None = None
+    # Expressions that the data can pin down while their parts run off.
+    combinations: tuple[str, ...] = ()
+    # A hint for the search. A sigmoid in log dose is found without it.
+    transition: Transition | None = None
+    # Whether the formula gives log10 of the response.
+    log_response: bool = False
+    # Parameters that are held at the mean response of the "lowest" or "highest" dose.
+    held_at: dict[str, str] = field(default_factory=dict)
+    # The degree of a spline through the mean responses, which `formula` then only describes.
+    interpolation: int | None = None
+    # False searches over the linear parameters too, instead of projecting them out. Tests compare the two.
+    project: bool = True

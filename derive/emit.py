@@ -1,0 +1,129 @@
+"""The source of a generated module. The same declaration always gives the same bytes."""
+
+import re
+from collections.abc import Sequence
+
+import sympy as sp
+
+from halfmax.derive.analysis import Structure, analyse
+from halfmax.derive.declaration import Declaration
+from halfmax.derive.expression import ODDS, expression_source, parse_quantity, potency
+from halfmax.derive.kernels import kernel_source
+from halfmax.derive.likelihood import RESPONSE, WEIGHT, calculus
+from halfmax.derive.printer import ELEMENTARY, Printer, function, indent, signature
+
+BANNER = "# Written by `halfmax generate`. Do not edit: change the declaration and run that again."
+_IMPORTS = {
+    "contract": [
+        *("Expression", "Kernels", "Limit", "Parameter", "Spec", "Transition"),
+        *("schur_complements", "summed", "symmetric"),
+    ],
+    "elementary": ELEMENTARY,
+    "lanes": ["Lanes", "Rows"],
+}
+
+
+def module(summary: str, blocks: Sequence[str]) -> str:
+    """A module with the imports that its blocks use."""
+    body = "\n\n\n".join(blocks)
+    code = re.sub(r'""".*?"""|\'[^\'\n]*\'', "", body)
+    imports = [
+        f"from halfmax.kernel.{source} import {', '.join(used)}"
+        for source, names in _IMPORTS.items()
+        if (used := [name for name in names if re.search(rf"(?<![\w.]){name}\b(?!=)", code)])
+    ]
+    docstring = summary.replace("\\", "\\\\").replace('"', '\\"')
+    return "\n".join([BANNER, f'"""{docstring}"""', "", *imports, "", "", body, ""])
+
+
+def model_source(declaration: Declaration) -> str:
+    fields = {
+        name: repr(getattr(declaration, name))
+        for name in ("name", "formula", "inputs", "description", "aliases", "log_response", "held_at", "interpolation")
+        if getattr(declaration, name) or name == "formula"
+    }
+    title = f"{declaration.name}: {declaration.description or 'a formula'}."
+    if declaration.interpolation:
+        return module(title, [_spec(fields | {"parameters": "()", "kernels": "None"})])
+
+    structure = analyse(declaration)
+    printer = Printer([*structure.inputs, *structure.symbols])
+    kernels = kernel_source("", structure, structure.inputs, structure.columns, printer)
+    blocks = [*_statistics(structure, printer), *kernels.functions]
+    fields["parameters"] = _listed("(", map(repr, structure.parameters), ")")
+    fields["kernels"] = kernels.constructor
+    for name in ("input_domains", "shifted", "transition", "ordered"):
+        if value := getattr(structure, name):
+            fields[name] = repr(value)
+    if declaration.potency:
+        source = expression_source("potency_", structure, potency(structure), printer)
+        blocks += source.functions
+        fields["potency"] = source.constructor
+        if (half := sp.simplify(potency(structure).subs(ODDS, 1))).is_Symbol:
+            fields["ec50"] = repr(half.name)
+    entries = []
+    for k, text in enumerate(declaration.combinations):
+        source = expression_source(f"combination_{k}_", structure, parse_quantity(structure, text), printer)
+        blocks += source.functions
+        entries.append(f"{text!r}: {source.constructor}")
+    if entries:
+        fields["combinations"] = _listed("{", entries, "}")
+    left = "log10(y)" if declaration.log_response else "y"
+    return module(f"{title}\n\n    {left} = {' '.join(declaration.formula.split())}\n", [*blocks, _spec(fields)])
+
+
+def quantity_source(declaration: Declaration, text: str) -> str:
+    """A module whose EXPRESSION is a function of a model's parameters."""
+    structure = analyse(declaration)
+    source = expression_source("", structure, parse_quantity(structure, text), Printer(structure.symbols))
+    return module(" ".join(text.split()), [*source.functions, f"EXPRESSION = {source.constructor}"])
+
+
+def _listed(opening: str, items: "Sequence[str] | map[str]", closing: str) -> str:
+    return "\n".join([opening, *indent(indent(f"{item}," for item in items)), f"    {closing}"])
+
+
+def _spec(fields: dict[str, str]) -> str:
+    return "\n".join(["SPEC = Spec(", *indent(f"{name}={value}," for name, value in fields.items()), ")"])
+
+
+def _statistics(structure: Structure, printer: Printer) -> list[str]:
+    """Functions of arrays, on each parameter's own scale. Points are the last axis, and w is an inverse variance."""
+    derived = calculus(structure.stable_mean, structure.symbols)
+    size = len(structure.symbols)
+
+    def arguments(*data: sp.Symbol) -> list[sp.Symbol]:
+        return [*structure.inputs, *data, *structure.symbols]
+
+    def triangle(matrix: sp.ImmutableMatrix) -> list[sp.Expr]:
+        return [matrix[i, j] for i in range(size) for j in range(i + 1)]
+
+    matrix = "symmetric(summed({}))"
+    weighted, observed = arguments(WEIGHT), arguments(RESPONSE, WEIGHT)
+    profile = [
+        '"""Each parameter's Schur complement: the expected information that is left once the rest are free."""',
+        f"return schur_complements(expected_information({', '.join(map(printer.doprint, weighted))}))",
+    ]
+    return [
+        function(printer, "mean", arguments(), "The expected response.", [derived.mean]),
+        function(printer, "residual", arguments(RESPONSE), "Observed minus expected.", [derived.residual]),
+        function(printer, "jacobian", arguments(), "The mean's slope by each parameter.", derived.jacobian, "({})"),
+        function(printer, "score", observed, "The log-likelihood's gradient.", derived.score, "summed({})"),
+        function(
+            printer,
+            "expected_information",
+            weighted,
+            "Fisher's information, with w each point's inverse variance.",
+            triangle(derived.expected_information),
+            matrix,
+        ),
+        function(
+            printer,
+            "observed_information",
+            observed,
+            "Minus the log-likelihood's Hessian.",
+            triangle(derived.observed_information),
+            matrix,
+        ),
+        "\n".join([signature(printer, "profile_information", weighted), *indent(profile)]),
+    ]

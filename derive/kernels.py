@@ -1,0 +1,176 @@
+"""The solver's two block kernels for a set of columns: their change of coordinates, derivatives and source.
+
+`halfmax.kernel.contract` states what the kernels compute.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import sympy as sp
+from sympy.codegen.cfunctions import expm1
+
+from halfmax.derive.analysis import Structure
+from halfmax.derive.likelihood import differentiate
+from halfmax.derive.parse import symbol
+from halfmax.derive.printer import Item, Printer, Reciprocal, indent, prepare, shorten
+from halfmax.derive.stable import Log, Logistic, Softplus
+
+
+def local(name: str) -> sp.Symbol:
+    """A symbol that no formula can name, since a formula's symbols are real."""
+    return sp.Symbol(name, finite=True)
+
+
+class KernelSource(NamedTuple):
+    functions: list[str]
+    constructor: str
+
+
+class Chart:
+    """The solver's coordinates. Parameters keep their symbols, and derivatives go through the chain rule."""
+
+    def __init__(self, structure: Structure, inputs: Sequence[sp.Symbol]) -> None:
+        self.structure = structure
+        self.substitutions: dict[sp.Expr, sp.Expr] = {}
+        # How each symbol is read from a kernel's arguments, in order, and how it changes with each coordinate.
+        self.constants: dict[sp.Symbol, str] = {}
+        self.per_point: dict[sp.Symbol, str] = {}
+        self.rates: list[dict[sp.Symbol, sp.Expr]] = []
+        for k, x in enumerate(inputs):
+            self.substitutions[Log(x)] = local(f"log_{x.name}")
+            self.per_point[x] = f"points[{_row(2 * k)}]"
+            self.per_point[self.substitutions[Log(x)]] = f"points[{_row(2 * k + 1)}]"
+        size = len(structure.nonlinear)
+        for k, parameter in enumerate(structure.nonlinear):
+            self._add(symbol(parameter.name), parameter.domain, f"at[{k}]", f"at[{size + k}]")
+        for j, parameter in enumerate(structure.linear):
+            self.constants[parameter] = f"at[{2 * size + j}]"
+            self.constants[local(f"{parameter.name}_about")] = f"at[{2 * size + len(structure.linear) + j}]"
+
+    def _add(self, p: sp.Symbol, domain: str, coordinate: str, anchor: str) -> None:
+        transition = self.structure.transition
+        if transition and p.name == transition.location:
+            logit, base = local(f"{p.name}_logit"), local(f"{p.name}_anchor")
+            self.constants |= {logit: coordinate, base: anchor}
+            place = base + logit / symbol(transition.steepness) ** transition.power
+            self.substitutions |= {Log(p): place, p: sp.exp(place)} if transition.logarithmic else {p: place}
+            self.rates.append({logit: sp.S.One})
+        elif domain == "positive":
+            log_p = self.substitutions[Log(p)] = local(f"log_{p.name}")
+            self.constants |= {p: f"exp({coordinate})", log_p: coordinate}
+            self.rates.append({p: p, log_p: sp.S.One})
+        elif domain == "fraction":
+            rest = self.substitutions[1 - p] = local(f"{p.name}_rest")
+            self.constants |= {p: f"logistic_pair({coordinate})[0]", rest: f"logistic_pair({coordinate})[1]"}
+            self.rates.append({p: p * rest, rest: -p * rest})
+        else:
+            rate = local(f"{p.name}_rate")
+            self.constants[p] = f"0.5*{anchor}*(expm1({coordinate}) - expm1(-{coordinate}))"
+            self.constants[rate] = f"0.5*{anchor}*(exp({coordinate}) + exp(-{coordinate}))"
+            self.rates.append({p: rate, rate: p})
+
+    def enter(self, expression: sp.Expr) -> sp.Expr:
+        """The expression in these coordinates, with steepness*(dose - anchor) - logit as a sigmoid's argument."""
+        expression = expression.xreplace(self.substitutions)
+        transition = self.structure.transition
+        if transition is None:
+            return expression
+        x, anchor, gap = self.structure.inputs[0], local(f"{transition.location}_anchor"), local("from_anchor")
+        axis = local(f"log_{x.name}") if transition.logarithmic else x
+        if axis in self.per_point:
+            self.per_point[gap] = f"{self.per_point[axis]} - {self.constants[anchor]}"
+
+        def cancel(node: sp.Expr) -> sp.Expr:
+            argument = node.args[0].xreplace({axis: gap + anchor})
+            return node.func(sp.expand_mul(argument) if transition.logarithmic else sp.factor(argument))
+
+        return expression.replace(
+            lambda node: isinstance(node, Logistic | Softplus | sp.exp) and node.has(axis) and node.has(anchor), cancel
+        )
+
+    def slope(self, expression: sp.Expr, k: int) -> sp.Expr:
+        return sp.Add(*(differentiate(expression, s) * rate for s, rate in self.rates[k].items()))
+
+
+def _row(quantity: int) -> str:
+    return {0: "i", 1: "n + i"}.get(quantity, f"{quantity}*n + i")
+
+
+def _kernel(
+    header: str,
+    summary: str,
+    chart: Chart,
+    printer: Printer,
+    per_point: dict[sp.Symbol, str],
+    written: dict[str, sp.Expr],
+    summed: dict[str, sp.Expr],
+) -> str:
+    """A loop over the points, with whatever depends on the parameters alone lifted out of it."""
+    assignments, results = printer.common([*written.values(), *summed.values()])
+    used = sp.Tuple(*results, *(value for _, value in assignments)).free_symbols
+    varying = set(per_point)
+    for name, value in assignments:
+        varying |= {name} if value.free_symbols & varying else set()
+
+    def reads(sources: dict[sp.Symbol, str]) -> list[str]:
+        return [f"{printer.doprint(name)} = {source}" for name, source in sources.items() if name in used]
+
+    before = reads(chart.constants) + printer.lines(a for a in assignments if a[0] not in varying)
+    loop = reads(per_point) + printer.lines(a for a in assignments if a[0] in varying)
+    loop += [f"{target} = {printer.doprint(value)}" for target, value in zip(written, results, strict=False)]
+    for target, value in zip(summed, results[len(written) :], strict=True):
+        before.append(f"{target} = 0.0")
+        loop += [f"{target} += pull[i]*({printer.doprint(value)})"] if value != 0 else []
+    body = [f'"""{summary}"""', *before, *(["for i in range(n):", *indent(loop)] if loop else [])]
+    return "\n".join([f"def {header} -> None:", *indent(body)])
+
+
+def kernel_source(
+    prefix: str,
+    structure: Structure,
+    inputs: Sequence[sp.Symbol],
+    columns: Sequence[sp.Expr],
+    printer: Printer,
+) -> KernelSource:
+    """`columns` ends with the offset."""
+    chart = Chart(structure, inputs)
+    size, linear = len(structure.nonlinear), len(structure.linear)
+    columns = [chart.enter(column) for column in columns]
+    first = [[chart.slope(column, k) for k in range(size)] for column in columns]
+    weights = (*structure.linear, 1)
+    slopes = [sp.Add(*(p * row[k] for p, row in zip(weights, first, strict=True))) for k in range(size)]
+    sums = {j * size + k: first[j][k] for j in range(linear) for k in range(size)}
+    sums |= {(linear + k) * size + m: chart.slope(slopes[k], m) for k in range(size) for m in range(k + 1)}
+
+    values, later = prepare(columns), prepare([*slopes, *sums.values()])
+    costly = sp.Tuple(*values).atoms(Item, Reciprocal, Softplus, Log, sp.exp, expm1, sp.sin, sp.cos)
+    shared = sorted((node for node in costly if node.has(*chart.per_point)), key=sp.default_sort_key)
+    names = {node: local(f"kept_{k}") for k, node in enumerate(shared)}
+    later = [shorten(expression.xreplace(names)) for expression in later]
+    shared = [node for node in shared if sp.Tuple(*later).has(names[node])]
+    extra = [node for node in shared if node not in values]
+    stored = [*values, *extra]
+    reloaded = {names[node]: f"out[{_row(stored.index(node))}]" for node in shared}
+
+    arguments = "n: int, points: Rows, at: Rows, out: Rows"
+    functions = [
+        _kernel(
+            f"{prefix}columns({arguments})",
+            f"The columns of {', '.join([*map(printer.doprint, structure.linear), 'the offset'])}.",
+            chart,
+            printer,
+            chart.per_point,
+            {f"out[{_row(q)}]": value for q, value in enumerate(stored)},
+            {},
+        ),
+        _kernel(
+            f"{prefix}derivatives({arguments}, pull: Rows, slopes: Rows, sums: Rows)",
+            "Slopes by each coordinate, and the second-order sums that make the step Newton's.",
+            chart,
+            printer,
+            chart.per_point | reloaded,
+            {f"slopes[{_row(k)}]": value for k, value in enumerate(later[:size])},
+            {f"sums[{row}]": value for row, value in zip(sums, later[size:], strict=True)},
+        ),
+    ]
+    return KernelSource(functions, f"Kernels({prefix}columns, {prefix}derivatives, kept={len(extra)})")

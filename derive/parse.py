@@ -1,0 +1,200 @@
+"""Formula text to a SymPy expression. Nothing is evaluated, and no name but `pi` and the functions is special."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, NoReturn
+
+import sympy as sp
+from sympy.printing.str import StrPrinter
+
+from halfmax.errors import InputError
+
+MAX_LENGTH = 1000
+MAX_DEPTH = 24
+MAX_OPERATIONS = 200
+MAX_EXPONENT = 100
+
+FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
+    "abs": sp.Abs,
+    "arctan": sp.atan,
+    "atan": sp.atan,
+    "cos": sp.cos,
+    "cosh": sp.cosh,
+    "exp": sp.exp,
+    "expm1": lambda z: sp.exp(z) - 1,
+    "ln": sp.log,
+    "log": sp.log,
+    "log10": lambda z: sp.log(z) / sp.log(10),
+    "log1p": lambda z: sp.log(1 + z),
+    "log2": lambda z: sp.log(z) / sp.log(2),
+    "sin": sp.sin,
+    "sinh": sp.sinh,
+    "sqrt": sp.sqrt,
+    "tan": sp.tan,
+    "tanh": sp.tanh,
+}
+NAME = re.compile(r"[^\W\d]\w*")
+_TOKEN = re.compile(
+    rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME.pattern})|(?P<sign>\*\*|\S)"
+)
+_TYPESET = {"−": "-", "·": "*", "×": "*", "**": "^"}
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    place: int
+
+
+def symbol(name: str) -> sp.Symbol:
+    """The one symbol that stands for a name throughout the derivation."""
+    return sp.Symbol(name, real=True)
+
+
+def names_in(text: str) -> list[str]:
+    """The variables of a formula, in order of first appearance."""
+    found = [token.text for token in _tokens(text) if token.kind == "name"]
+    return [name for name in dict.fromkeys(found) if name != "pi" and name not in FUNCTIONS]
+
+
+def parse(text: str) -> sp.Expr:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}. Shorten it.")
+    return _Parser(text).formula()
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    for match in _TOKEN.finditer(text):
+        yield _Token(str(match.lastgroup), _TYPESET.get(match[0], match[0]), match.start())
+    yield _Token("end", "", len(text))
+
+
+class _Parser:
+    """Recursive descent, with Python's precedence: -x^2 is -(x^2), and a^b^c is a^(b^c)."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.tokens = text, _tokens(text)
+        self.next = next(self.tokens)
+        self.depth = self.operations = 0
+
+    def fail(self, token: _Token, problem: str) -> NoReturn:
+        start = max(0, token.place - 60)
+        shown = "".join(c if c.isprintable() else " " for c in self.text[start : token.place + 20])
+        pointer = " " * (token.place - start) + "^"
+        raise InputError(f"In the formula at character {token.place + 1}: {problem}\n    {shown}\n    {pointer}")
+
+    def take(self, *signs: str) -> _Token | None:
+        if self.next.kind != "sign" or self.next.text not in signs:
+            return None
+        self.operations += self.next.text not in "()"
+        if self.operations > MAX_OPERATIONS:
+            self.fail(self.next, f"the limit of {MAX_OPERATIONS} operations is passed. Simplify it.")
+        return self.advance()
+
+    def advance(self) -> _Token:
+        token, self.next = self.next, next(self.tokens, self.next)
+        return token
+
+    def unexpected(self, wanted: str) -> NoReturn:
+        token = self.next
+        if token.kind == "end":
+            self.fail(token, f"it ends where {wanted} should follow.")
+        if token.text == "=":
+            self.fail(token, "give only the right-hand side of the equation.")
+        if token.text == ",":
+            self.fail(token, "a comma has no place here. Decimals take a point, and functions one argument.")
+        hint = " Write * to multiply." if token.kind != "sign" or token.text == "(" else ""
+        self.fail(token, f"found {token.text!r} where {wanted} should be.{hint}")
+
+    def checked(self, token: _Token, value: sp.Expr) -> sp.Expr:
+        if value.has(sp.zoo, sp.nan, sp.oo, sp.I) or (value.is_number and value.is_real is False):
+            self.fail(token, "this has no real value.")
+        huge = any(max(abs(number.p), number.q).bit_length() > 1000 for number in value.atoms(sp.Rational))
+        if huge or (value.is_number and abs(value.evalf()) > 1e300):
+            self.fail(token, "this number is out of range.")
+        return value
+
+    def formula(self) -> sp.Expr:
+        result = self.sum()
+        if self.next.kind != "end":
+            self.unexpected("an operator")
+        return result
+
+    def sum(self) -> sp.Expr:
+        result = self.product()
+        while sign := self.take("+", "-"):
+            result = self.checked(sign, result + self.product() * (1 if sign.text == "+" else -1))
+        return result
+
+    def product(self) -> sp.Expr:
+        result = self.signed()
+        while sign := self.take("*", "/"):
+            result = self.checked(sign, result * self.signed() if sign.text == "*" else result / self.signed())
+        return result
+
+    def signed(self) -> sp.Expr:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            self.fail(self.next, f"the limit of {MAX_DEPTH} levels of nesting is passed. Simplify it.")
+        sign = self.take("+", "-")
+        result = self.signed() * (1 if sign.text == "+" else -1) if sign else self.power()
+        self.depth -= 1
+        return result
+
+    def power(self) -> sp.Expr:
+        base = self.atom()
+        if not (sign := self.take("^")):
+            return base
+        exponent = self.signed()
+        if exponent.is_number and abs(exponent) > MAX_EXPONENT:
+            self.fail(sign, f"a constant power can be at most {MAX_EXPONENT}.")
+        return self.checked(sign, base**exponent)
+
+    def bracketed(self) -> sp.Expr:
+        result = self.sum()
+        if not self.take(")"):
+            self.unexpected("a closing bracket")
+        return result
+
+    def atom(self) -> sp.Expr:
+        if self.take("("):
+            return self.bracketed()
+        if self.next.kind not in ("number", "name"):
+            self.unexpected("a number, a name or a bracket")
+        token = self.advance()
+        if token.kind == "number":
+            if len(token.text.lower().partition("e")[2].lstrip("+-0")) > 3:
+                self.fail(token, "this number is out of range.")
+            return self.checked(token, sp.Rational(token.text))
+        if self.take("("):
+            if token.text not in FUNCTIONS:
+                self.fail(token, f"{token.text!r} is no function. Write * to multiply, or use: {', '.join(FUNCTIONS)}.")
+            return self.checked(token, FUNCTIONS[token.text](self.bracketed()))
+        if token.text in FUNCTIONS:
+            self.fail(token, f"{token.text} is a function: write {token.text}(...).")
+        if not token.text.isidentifier():
+            self.fail(token, f"{token.text!r} cannot be a name. Write powers with ^.")
+        return sp.pi if token.text == "pi" else symbol(token.text)
+
+
+class _Unparser(StrPrinter):  # type: ignore[misc]
+    def _print_Float(self, number: sp.Float) -> str:
+        return repr(float(number))
+
+    def _print_Exp1(self, _: sp.Expr) -> str:
+        return "exp(1)"
+
+    def _print_Abs(self, node: sp.Abs) -> str:
+        return f"abs({self._print(node.args[0])})"
+
+
+def unparse(expression: object) -> str:
+    """Text that `parse` reads back as the same formula."""
+    if not isinstance(expression, sp.Expr):
+        raise InputError(f"A formula is text or a SymPy expression, not {type(expression).__name__}.")
+    if expression.has(sp.I, sp.oo, -sp.oo, sp.zoo, sp.nan):
+        raise InputError("The formula holds an imaginary or infinite number. Only real, finite ones can be fitted.")
+    for name in sorted(variable.name for variable in expression.free_symbols):
+        if not NAME.fullmatch(name) or name == "pi":
+            raise InputError(f"{name!r} cannot be a name in a formula. Use letters, digits and underscores.")
+    return str(_Unparser().doprint(expression))

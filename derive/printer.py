@@ -1,0 +1,171 @@
+"""SymPy expressions to straight-line Python that runs on arrays and on lanes alike."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+
+import sympy as sp
+from sympy.codegen.cfunctions import expm1
+from sympy.printing.precedence import precedence
+from sympy.printing.str import StrPrinter
+
+from halfmax.derive.stable import Log, Logistic, Softplus
+
+# The name in `halfmax.kernel.elementary` of each function.
+_FUNCTIONS = {
+    sp.exp: "exp",
+    expm1: "expm1",
+    sp.log: "log",
+    Log: "log_dose",
+    Softplus: "softplus",
+    sp.sin: "sin",
+    sp.cos: "cos",
+    sp.tan: "tan",
+    sp.atan: "atan",
+    sp.Abs: "abs",
+}
+ELEMENTARY = sorted({*_FUNCTIONS.values(), "logistic_pair", "sqrt", "where"} - {"abs"})
+_TAKEN = {*ELEMENTARY, "abs", "range", "summed", "symmetric", "schur_complements", "expected_information", "Array"}
+_TAKEN |= {"n", "i", "at", "out", "pull", "slopes", "sums", "points"}
+
+Assignment = tuple[sp.Symbol, sp.Expr]
+
+
+class Reciprocal(sp.Function):  # type: ignore[misc]
+    """1/x as a value of its own, so that all the powers of a denominator share one division."""
+
+
+class LogisticPair(sp.Function):  # type: ignore[misc]
+    """Logistic(z) and Logistic(-z), which cost no more than one of them."""
+
+
+class Item(sp.Function):  # type: ignore[misc]
+    """One member of a pair."""
+
+
+def prepare(expressions: Iterable[sp.Expr]) -> list[sp.Expr]:
+    """Expose the work that different expressions can share."""
+
+    def paired(z: sp.Expr) -> sp.Expr:
+        flip = z.could_extract_minus_sign()
+        return Item(LogisticPair(-z if flip else z), int(flip))
+
+    def is_division(node: sp.Expr) -> bool:
+        return bool(node.is_Pow and node.exp.is_negative and node.exp.is_Rational and not node.is_number)
+
+    return [
+        sp.sympify(expression, strict=True)
+        .replace(Logistic, paired)
+        .replace(is_division, lambda power: Reciprocal(power.base) ** -power.exp)
+        for expression in expressions
+    ]
+
+
+def shorten(expression: sp.Expr) -> sp.Expr:
+    """Factor a small prepared expression, as a polynomial in its functions, if that saves operations."""
+    parts = sorted(expression.atoms(sp.Function), key=sp.default_sort_key)
+    opaque = {part: sp.Symbol(f"#part{k:03}") for k, part in enumerate(parts)}
+    polynomial = expression.xreplace(opaque)
+    cost = sp.count_ops(polynomial)
+    degree = sum(abs(power.exp) for power in polynomial.atoms(sp.Pow) if power.base.is_Add and power.exp.is_number)
+    if cost > 80 or degree > 4 or len(polynomial.free_symbols) > 10 or not polynomial.is_polynomial():
+        return expression
+    factored = sp.factor(polynomial)
+    return factored.xreplace({v: k for k, v in opaque.items()}) if sp.count_ops(factored) < cost else expression
+
+
+class Printer(StrPrinter):  # type: ignore[misc]
+    """Gives every symbol an identifier of its own, whatever a user called it."""
+
+    def __init__(self, first: Iterable[sp.Symbol] = ()) -> None:
+        super().__init__()
+        self.identifiers: dict[sp.Symbol, str] = {}
+        for symbol in first:
+            self.doprint(symbol)
+
+    def _print_Symbol(self, symbol: sp.Symbol) -> str:
+        if symbol not in self.identifiers:
+            name = unicodedata.normalize("NFKC", symbol.name)
+            name = name if name.isidentifier() and not re.fullmatch(r"t\d+|__.*", name) else "p"
+            while keyword.iskeyword(name) or name in _TAKEN or name in self.identifiers.values():
+                name += "_"
+            self.identifiers[symbol] = name
+        return self.identifiers[symbol]
+
+    _print_Dummy = _print_Symbol
+
+    def _print(self, expression: sp.Basic, **settings: object) -> str:
+        if isinstance(expression, sp.Expr) and expression.is_number and not expression.is_Integer:
+            return repr(float(expression.evalf(30)))
+        if type(expression) in _FUNCTIONS:
+            return f"{_FUNCTIONS[type(expression)]}({self._print(expression.args[0])})"
+        return str(super()._print(expression, **settings))
+
+    def _print_Integer(self, number: sp.Integer) -> str:
+        return str(number) if abs(number) < 2**31 else repr(float(number))
+
+    def _print_Pow(self, power: sp.Pow, rational: bool = False) -> str:
+        base, exponent = power.args
+        if exponent.is_Integer:
+            return f"{self.parenthesize(base, precedence(power))}**{exponent}"
+        if exponent.is_Rational and exponent.q == 2:
+            return f"sqrt({self._print(base)})" + (f"**{exponent.p}" if exponent.p != 1 else "")
+        return f"exp(({self._print(exponent)})*log_dose({self._print(base)}))"
+
+    def _print_Reciprocal(self, node: Reciprocal) -> str:
+        return f"(1/{self.parenthesize(node.args[0], 100)})"
+
+    def _print_LogisticPair(self, node: LogisticPair) -> str:
+        return f"logistic_pair({self._print(node.args[0])})"
+
+    def _print_Item(self, node: Item) -> str:
+        return f"{self._print(node.args[0])}[{node.args[1]}]"
+
+    def _print_sign(self, node: sp.sign) -> str:
+        return f"where({self._print(node.args[0])} < 0.0, -1.0, 1.0)"
+
+    def _print_Function(self, node: sp.Function) -> str:
+        raise NotImplementedError(f"No kernel can compute {node.func}.")
+
+    def _temporaries(self) -> Iterator[sp.Symbol]:
+        for number in count():
+            temporary = sp.Symbol(f"#{number:04}")
+            self.identifiers[temporary] = f"t{number}"
+            yield temporary
+
+    def common(self, expressions: Sequence[sp.Expr]) -> tuple[list[Assignment], list[sp.Expr]]:
+        """Pull out the common subexpressions of prepared expressions."""
+        assignments, results = sp.cse(list(expressions), symbols=self._temporaries())
+        return assignments, results
+
+    def lines(self, assignments: Iterable[Assignment]) -> list[str]:
+        return [f"{self.doprint(name)} = {self.doprint(value)}" for name, value in assignments]
+
+
+def indent(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+def function(
+    printer: Printer,
+    name: str,
+    arguments: Sequence[sp.Symbol],
+    summary: str,
+    expressions: Sequence[sp.Expr],
+    wrap: str | None = None,
+) -> str:
+    """A function of arrays. It returns the one expression or, with `wrap`, all of them in place of its {}."""
+    assignments, results = printer.common([shorten(expression) for expression in prepare(expressions)])
+    if wrap is None:
+        returned = [f"return {printer.doprint(results[0])}"]
+    else:
+        opening, closing = wrap.split("{}")
+        returned = [f"return {opening}", *indent(f"{printer.doprint(result)}," for result in results), closing]
+    body = [f'"""{summary}"""', *printer.lines(assignments), *returned]
+    return "\n".join([signature(printer, name, arguments), *indent(body)])
+
+
+def signature(printer: Printer, name: str, arguments: Sequence[sp.Symbol]) -> str:
+    return f"def {name}({', '.join(f'{printer.doprint(argument)}: Lanes' for argument in arguments)}) -> Lanes:"

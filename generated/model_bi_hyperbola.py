@@ -1,0 +1,169 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""bi-hyperbola: binding to two sites.
+
+    y = A*x/(B + x) + C*x/(D + x)
+"""
+
+from halfmax.kernel.contract import Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+    """The expected response."""
+    return x*(A*(1/(B + x)) + C*(1/(D + x)))
+
+
+def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+    """Observed minus expected."""
+    return y - A*x*(1/(B + x)) - C*x*(1/(D + x))
+
+
+def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = (1/(B + x))
+    t1 = (1/(D + x))
+    return (
+        t0*x,
+        -t0**2*A*x,
+        t1*x,
+        -t1**2*C*x,
+    )
+
+
+def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+    """The log-likelihood's gradient."""
+    t0 = (1/(B + x))
+    t1 = t0*x
+    t2 = (1/(D + x))
+    t3 = t2*x
+    t4 = w*(-y + t1*A + t3*C)
+    t5 = t4*x
+    return summed(
+        -t1*t4,
+        t0**2*t5*A,
+        -t3*t4,
+        t2**2*t5*C,
+    )
+
+
+def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+    """Fisher's information, with w each point's inverse variance."""
+    t0 = (1/(B + x))
+    t1 = w*x**2
+    t2 = t0**2*t1
+    t3 = (1/(D + x))
+    t4 = t2*A
+    t5 = t3**2
+    t6 = t1*t5
+    return symmetric(summed(
+        t2,
+        -t0**3*t1*A,
+        t0**4*t1*A**2,
+        t0*t1*t3,
+        -t3*t4,
+        t6,
+        -t0*t6*C,
+        t4*t5*C,
+        -t1*t3**3*C,
+        t1*t3**4*C**2,
+    ))
+
+
+def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+    """Minus the log-likelihood's Hessian."""
+    t0 = (1/(B + x))
+    t1 = t0**2
+    t2 = w*x**2
+    t3 = t1*t2
+    t4 = -y
+    t5 = (1/(D + x))
+    t6 = C*x
+    t7 = t5*t6
+    t8 = A*x
+    t9 = t0*t8
+    t10 = 2*t9
+    t11 = w*x
+    t12 = -2*y
+    t13 = 2*t7
+    t14 = t3*A
+    t15 = t5**2
+    t16 = t2*t15
+    return symmetric(summed(
+        t3,
+        -t1*t11*(t4 + t7 + t10),
+        w*t0**3*t8*(3*t9 + t12 + t13),
+        t0*t2*t5,
+        -t5*t14,
+        t16,
+        -t0*t16*C,
+        t14*t15*C,
+        -t11*t15*(t4 + t9 + t13),
+        w*t5**3*t6*(3*t7 + t10 + t12),
+    ))
+
+
+def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+    """The Schur complement of the expected information for each parameter: what is left once the rest are free."""
+    return schur_complements(expected_information(x, w, A, B, C, D))
+
+
+def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of A, C, the offset."""
+    B = exp(at[0])
+    D = exp(at[1])
+    for i in range(n):
+        x = points[i]
+        t0 = (1/(B + x))
+        t1 = (1/(D + x))
+        out[i] = t0*x
+        out[n + i] = t1*x
+        out[2*n + i] = 0
+        out[3*n + i] = t0
+        out[4*n + i] = t1
+
+
+def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    B = exp(at[0])
+    D = exp(at[1])
+    A = at[4]
+    C = at[5]
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = 0.0
+    sums[4] = 0.0
+    sums[6] = 0.0
+    sums[7] = 0.0
+    for i in range(n):
+        x = points[i]
+        kept_0 = out[3*n + i]
+        kept_1 = out[4*n + i]
+        t0 = B*kept_0**2*x
+        t1 = t0*A
+        t2 = D*kept_1**2*x
+        t3 = t2*C
+        slopes[i] = -t1
+        slopes[n + i] = -t3
+        sums[0] += pull[i]*(-t0)
+        sums[3] += pull[i]*(-t2)
+        sums[4] += pull[i]*(t1*(2*B*kept_0 - 1))
+        sums[7] += pull[i]*(t3*(2*D*kept_1 - 1))
+
+
+SPEC = Spec(
+    name='bi-hyperbola',
+    formula='A*x/(B + x) + C*x/(D + x)',
+    inputs=('x',),
+    description='binding to two sites',
+    parameters=(
+        Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning="tighter site's maximum"),
+        Parameter(name='B', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='its half dose'),
+        Parameter(name='C', domain='real', linear=True, dimension=(0.0, 1.0), meaning="weaker site's maximum"),
+        Parameter(name='D', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='its half dose'),
+    ),
+    kernels=Kernels(columns, derivatives, kept=2),
+    input_domains=('nonnegative',),
+    ordered=(('B', 'D'),),
+)

@@ -1,0 +1,182 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""emax: hyperbolic Emax.
+
+    y = E0 + Emax*x/(EC50 + x)
+"""
+
+from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    return E0 + Emax*x*(1/(EC50 + x))
+
+
+def residual(x: Lanes, y: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """Observed minus expected."""
+    return y - E0 - Emax*x*(1/(EC50 + x))
+
+
+def jacobian(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = (1/(EC50 + x))
+    return (
+        1,
+        t0*x,
+        -t0**2*Emax*x,
+    )
+
+
+def score(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The log-likelihood's gradient."""
+    t0 = (1/(EC50 + x))
+    t1 = t0*x
+    t2 = w*(-y + t1*Emax + E0)
+    return summed(
+        -t2,
+        -t1*t2,
+        t0**2*t2*Emax*x,
+    )
+
+
+def expected_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """Fisher's information, with w each point's inverse variance."""
+    t0 = (1/(EC50 + x))
+    t1 = w*x
+    t2 = t0**2
+    t3 = w*x**2
+    return symmetric(summed(
+        w,
+        t0*t1,
+        t2*t3,
+        -t1*t2*Emax,
+        -t0**3*t3*Emax,
+        t0**4*t3*Emax**2,
+    ))
+
+
+def observed_information(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """Minus the log-likelihood's Hessian."""
+    t0 = (1/(EC50 + x))
+    t1 = w*x
+    t2 = t0**2
+    t3 = t1*t2
+    t4 = t0*Emax*x
+    return symmetric(summed(
+        w,
+        t0*t1,
+        w*t2*x**2,
+        -t3*Emax,
+        -t3*(-y + 2*t4 + E0),
+        t0**3*t1*Emax*(-2*y + 3*t4 + 2*E0),
+    ))
+
+
+def profile_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The Schur complement of the expected information for each parameter: what is left once the rest are free."""
+    return schur_complements(expected_information(x, w, E0, Emax, EC50))
+
+
+def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of E0, Emax, the offset."""
+    EC50 = exp(at[0])
+    for i in range(n):
+        x = points[i]
+        t0 = (1/(EC50 + x))
+        out[i] = 1
+        out[n + i] = t0*x
+        out[2*n + i] = 0
+        out[3*n + i] = t0
+
+
+def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    EC50 = exp(at[0])
+    Emax = at[3]
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    for i in range(n):
+        x = points[i]
+        kept_0 = out[3*n + i]
+        t0 = EC50*kept_0**2*x
+        t1 = t0*Emax
+        slopes[i] = -t1
+        sums[1] += pull[i]*(-t0)
+        sums[2] += pull[i]*(t1*(2*EC50*kept_0 - 1))
+
+
+def potency_value(odds: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """Its value."""
+    return EC50*odds
+
+
+def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of E0, Emax, the offset."""
+    log_EC50 = at[0]
+    for i in range(n):
+        log_odds = points[n + i]
+        out[i] = 0
+        out[n + i] = 0
+        out[2*n + i] = log_EC50 + log_odds
+
+
+def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    for i in range(n):
+        slopes[i] = 1
+
+
+def combination_0_value(E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """Its value."""
+    return Emax*(1/EC50)
+
+
+def combination_0_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of E0, Emax, the offset."""
+    EC50 = exp(at[0])
+    for i in range(n):
+        out[i] = 0
+        out[n + i] = (1/EC50)
+        out[2*n + i] = 0
+
+
+def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    EC50 = exp(at[0])
+    Emax = at[3]
+    t0 = (1/EC50)
+    t1 = t0*Emax
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    for i in range(n):
+        slopes[i] = -t1
+        sums[1] += pull[i]*(-t0)
+        sums[2] += pull[i]*(t1)
+
+
+SPEC = Spec(
+    name='emax',
+    formula='E0 + Emax*x/(EC50 + x)',
+    inputs=('x',),
+    description='hyperbolic Emax',
+    parameters=(
+        Parameter(name='E0', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
+        Parameter(name='Emax', domain='real', linear=True, dimension=(0.0, 1.0), meaning='greatest change from E0'),
+        Parameter(name='EC50', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='dose for half of Emax'),
+    ),
+    kernels=Kernels(columns, derivatives, kept=1),
+    input_domains=('nonnegative',),
+    shifted=('E0',),
+    potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'EC50': 1}),
+    ec50='EC50',
+    combinations={
+        'Emax/EC50': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'Emax': 1, 'EC50': 0}),
+    },
+)

@@ -1,0 +1,169 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""gaussian: bell curve.
+
+    y = A*exp(-(x - B)^2/(2*C^2))
+"""
+
+from halfmax.kernel.contract import Kernels, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The expected response."""
+    return A*exp(-(-B + x)**2*(1/C)**2/2)
+
+
+def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """Observed minus expected."""
+    return y - A*exp(-(-B + x)**2*(1/C)**2/2)
+
+
+def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = (1/C)
+    t1 = t0**2
+    t2 = -B + x
+    t3 = t2**2
+    t4 = exp(-t1*t3/2)
+    t5 = t4*A
+    return (
+        t4,
+        t1*t2*t5,
+        t0**3*t3*t5,
+    )
+
+
+def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The log-likelihood's gradient."""
+    t0 = (1/C)
+    t1 = t0**2
+    t2 = -B + x
+    t3 = t2**2
+    t4 = exp(-t1*t3/2)
+    t5 = w*(-y + t4*A)
+    t6 = t4*t5*A
+    return summed(
+        -t4*t5,
+        -t1*t2*t6,
+        -t0**3*t3*t6,
+    )
+
+
+def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """Fisher's information, with w each point's inverse variance."""
+    t0 = (1/C)
+    t1 = t0**2
+    t2 = -B + x
+    t3 = t2**2
+    t4 = w*exp(-t1*t3)
+    t5 = t4*A
+    t6 = t4*A**2
+    return symmetric(summed(
+        t4,
+        t1*t2*t5,
+        t0**4*t3*t6,
+        t0**3*t3*t5,
+        t0**5*t2**3*t6,
+        t0**6*t2**4*t6,
+    ))
+
+
+def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """Minus the log-likelihood's Hessian."""
+    t0 = (1/C)
+    t1 = t0**2
+    t2 = -B + x
+    t3 = t2**2
+    t4 = t1*t3
+    t5 = exp(-t4)
+    t6 = w*t5
+    t7 = exp(-t4/2)
+    t8 = w*(-y*t7 + 2*t5*A)
+    t9 = t0**4
+    t10 = 2*B - 2*x
+    t11 = t10**2/4
+    t12 = t6*A**2
+    t13 = t7*A
+    t14 = t9*t13
+    t15 = -y + t7*A
+    t16 = w*t15
+    t17 = t0**3
+    t18 = t0**5*t3/2
+    t19 = t0**6*t2**4
+    return symmetric(summed(
+        t6,
+        t1*t2*t8,
+        t9*t11*t12 + t16*(-t1*t13 + t11*t14),
+        t3*t8*t17,
+        w*t15*(t7*t10*t17*A - t10*t13*t18) - t10*t12*t18,
+        t12*t19 + t16*(-3*t3*t14 + t13*t19),
+    ))
+
+
+def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The Schur complement of the expected information for each parameter: what is left once the rest are free."""
+    return schur_complements(expected_information(x, w, A, B, C))
+
+
+def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of A, the offset."""
+    B_logit = at[0]
+    C = exp(at[1])
+    for i in range(n):
+        from_anchor = points[i] - at[2]
+        out[i] = exp(-(B_logit*C - from_anchor)**2*(1/C)**2/2)
+        out[n + i] = 0
+
+
+def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    B_logit = at[0]
+    C = exp(at[1])
+    A = at[4]
+    t1 = (1/C)
+    t2 = B_logit*C
+    t5 = t1**2
+    t11 = B_logit**2
+    t12 = t1**3
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[4] = 0.0
+    sums[5] = 0.0
+    for i in range(n):
+        from_anchor = points[i] - at[2]
+        kept_0 = out[i]
+        t0 = A*kept_0
+        t3 = t2 - from_anchor
+        t4 = t1*t3
+        t6 = t0*t5
+        t7 = t1*from_anchor
+        t8 = t1*B_logit*C - t7 - B_logit
+        t9 = t3*t8*C
+        t10 = t3**2
+        t13 = -t3*t5*B_logit + t10*t12
+        t14 = t0*C
+        slopes[i] = -t0*t4
+        slopes[n + i] = t6*t9
+        sums[0] += pull[i]*(-t4*kept_0)
+        sums[1] += pull[i]*(t5*t9*kept_0)
+        sums[2] += pull[i]*(-t0 + t6*t10)
+        sums[4] += pull[i]*(-t0*t1*t8*(t1*t11*C**2 + t1*from_anchor**2 - 2*t2*t7 - C))
+        sums[5] += pull[i]*(C*(t0*t13 + t13**2*t14 + t14*(-3*t1**4*t10 + 4*t3*t12*B_logit - t5*t11)))
+
+
+SPEC = Spec(
+    name='gaussian',
+    formula='A*exp(-(x - B)^2/(2*C^2))',
+    inputs=('x',),
+    description='bell curve',
+    parameters=(
+        Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='height'),
+        Parameter(name='B', domain='real', linear=False, dimension=(1.0, 0.0), meaning='centre'),
+        Parameter(name='C', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='width'),
+    ),
+    kernels=Kernels(columns, derivatives, kept=0),
+    input_domains=('real',),
+    transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(20.0, 20.0)),
+)

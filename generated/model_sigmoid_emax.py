@@ -1,0 +1,268 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""sigmoid-emax: Hill equation.
+
+    y = E0 + Emax*x^h/(EC50^h + x^h)
+"""
+
+from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, log_dose, logistic_pair
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """The expected response."""
+    return E0 + Emax*logistic_pair(h*(-log_dose(EC50) + log_dose(x)))[0]
+
+
+def residual(x: Lanes, y: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """Observed minus expected."""
+    return y - E0 - Emax*logistic_pair(h*(-log_dose(EC50) + log_dose(x)))[0]
+
+
+def jacobian(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = -log_dose(EC50) + log_dose(x)
+    t1 = logistic_pair(t0*h)
+    t2 = t1[0]
+    t3 = t2*Emax*t1[1]
+    return (
+        1,
+        t2,
+        -t3*h*(1/EC50),
+        t0*t3,
+    )
+
+
+def score(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """The log-likelihood's gradient."""
+    t0 = log_dose(EC50) - log_dose(x)
+    t1 = logistic_pair(-t0*h)
+    t2 = t1[0]
+    t3 = t2*Emax
+    t4 = w*(-y + t3 + E0)
+    t5 = t3*t4*t1[1]
+    return summed(
+        -t4,
+        -t2*t4,
+        t5*h*(1/EC50),
+        t0*t5,
+    )
+
+
+def expected_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """Fisher's information, with w each point's inverse variance."""
+    t0 = log_dose(EC50) - log_dose(x)
+    t1 = -t0
+    t2 = logistic_pair(t1*h)
+    t3 = t2[0]
+    t4 = w*t3
+    t5 = w*t3**2
+    t6 = t2[1]
+    t7 = t6*Emax
+    t8 = (1/EC50)
+    t9 = t8*h
+    t10 = t7*t9
+    t11 = t5*t6**2*Emax**2
+    t12 = t1*t7
+    return symmetric(summed(
+        w,
+        t4,
+        t5,
+        -t4*t10,
+        -t5*t10,
+        t8**2*t11*h**2,
+        t4*t12,
+        t5*t12,
+        t0*t9*t11,
+        t1**2*t11,
+    ))
+
+
+def observed_information(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """Minus the log-likelihood's Hessian."""
+    t0 = log_dose(EC50) - log_dose(x)
+    t1 = -t0
+    t2 = t1*h
+    t3 = logistic_pair(t2)
+    t4 = t3[0]
+    t5 = w*t4
+    t6 = t4**2
+    t7 = w*t6
+    t8 = t3[1]
+    t9 = (1/EC50)
+    t10 = t8*t9
+    t11 = t5*t10*h
+    t12 = t4*Emax
+    t13 = 2*t12
+    t14 = -y + E0
+    t15 = t13 + t14
+    t16 = t8*E0
+    t17 = y*t4
+    t18 = t8*t13
+    t19 = t12 + t14
+    t20 = t5*t8
+    t21 = t20*Emax
+    t22 = t2*t8**2*t9
+    return symmetric(summed(
+        w,
+        t5,
+        t7,
+        -t11*Emax,
+        -t11*t15,
+        -t9**2*t21*h*(y*t8*h + t4*E0*h + t6*Emax*h - t16*h - t17*h - t18*h - t19),
+        t1*t21,
+        -t0*t15*t20,
+        w*t19*(t1*t6*t8*t9*Emax*h - t10*t12 - t12*t22) - t7*t22*Emax**2,
+        -t0**2*t21*(y*t8 + t4*E0 + t6*Emax - t16 - t17 - t18),
+    ))
+
+
+def profile_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """The Schur complement of the expected information for each parameter: what is left once the rest are free."""
+    return schur_complements(expected_information(x, w, E0, Emax, EC50, h))
+
+
+def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of E0, Emax, the offset."""
+    EC50_logit = at[0]
+    h = exp(at[1])
+    for i in range(n):
+        from_anchor = points[n + i] - at[2]
+        out[i] = 1
+        out[n + i] = logistic_pair(EC50_logit - from_anchor*h)[1]
+        out[2*n + i] = 0
+
+
+def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    EC50_logit = at[0]
+    h = exp(at[1])
+    Emax = at[5]
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = 0.0
+    sums[4] = 0.0
+    sums[6] = 0.0
+    sums[7] = 0.0
+    for i in range(n):
+        from_anchor = points[n + i] - at[2]
+        kept_0 = out[n + i]
+        t0 = from_anchor*h
+        t1 = logistic_pair(-t0 + EC50_logit)[0]
+        t2 = t1*kept_0
+        t3 = t2*Emax
+        t4 = t0*t3
+        t5 = t3*(t1 - kept_0)
+        slopes[i] = -t3
+        slopes[n + i] = t4
+        sums[2] += pull[i]*(-t2)
+        sums[3] += pull[i]*(t0*t2)
+        sums[4] += pull[i]*(t5)
+        sums[6] += pull[i]*(-t0*t5)
+        sums[7] += pull[i]*(t4*(t0*t1 - t0*kept_0 + 1))
+
+
+def potency_value(odds: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """Its value."""
+    return EC50*exp(log_dose(odds)*(1/h))
+
+
+def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of E0, Emax, the offset."""
+    EC50_logit = at[0]
+    EC50_anchor = at[2]
+    h = exp(at[1])
+    t0 = (1/h)
+    for i in range(n):
+        log_odds = points[n + i]
+        out[i] = 0
+        out[n + i] = 0
+        out[2*n + i] = t0*EC50_logit + t0*log_odds + EC50_anchor
+
+
+def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    EC50_logit = at[0]
+    h = exp(at[1])
+    t0 = (1/h)
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = 0.0
+    sums[4] = 0.0
+    sums[6] = 0.0
+    sums[7] = 0.0
+    for i in range(n):
+        log_odds = points[n + i]
+        t1 = t0**2*h*(EC50_logit + log_odds)
+        slopes[i] = t0
+        slopes[n + i] = -t1
+        sums[6] += pull[i]*(-t0)
+        sums[7] += pull[i]*(t1*(2*t0*h - 1))
+
+
+def combination_0_value(E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """Its value."""
+    return Emax*exp(-h*log_dose(EC50))
+
+
+def combination_0_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of E0, Emax, the offset."""
+    EC50_logit = at[0]
+    EC50_anchor = at[2]
+    h = exp(at[1])
+    for i in range(n):
+        out[i] = 0
+        out[n + i] = exp(-h*(EC50_anchor + EC50_logit*(1/h)))
+        out[2*n + i] = 0
+
+
+def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    EC50_logit = at[0]
+    EC50_anchor = at[2]
+    h = exp(at[1])
+    Emax = at[5]
+    t0 = exp(-h*(EC50_anchor + EC50_logit*(1/h)))
+    t1 = t0*Emax
+    t2 = EC50_anchor*h
+    t3 = t1*t2
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = 0.0
+    sums[4] = 0.0
+    sums[6] = 0.0
+    sums[7] = 0.0
+    for i in range(n):
+        slopes[i] = -t1
+        slopes[n + i] = -t3
+        sums[2] += pull[i]*(-t0)
+        sums[3] += pull[i]*(-t0*t2)
+        sums[4] += pull[i]*(t1)
+        sums[6] += pull[i]*(t3)
+        sums[7] += pull[i]*(t3*(t2 - 1))
+
+
+SPEC = Spec(
+    name='sigmoid-emax',
+    formula='E0 + Emax*x^h/(EC50^h + x^h)',
+    inputs=('x',),
+    description='Hill equation',
+    parameters=(
+        Parameter(name='E0', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
+        Parameter(name='Emax', domain='real', linear=True, dimension=(0.0, 1.0), meaning='greatest change from E0'),
+        Parameter(name='EC50', domain='positive', linear=False, dimension=(0.0, 0.0), meaning='dose for half of Emax'),
+        Parameter(name='h', domain='positive', linear=False, dimension=(0.0, 0.0), meaning='Hill coefficient'),
+    ),
+    kernels=Kernels(columns, derivatives, kept=0),
+    input_domains=('nonnegative',),
+    shifted=('E0',),
+    transition=Transition(location='EC50', steepness='h', power=1, logarithmic=True, reach=(17.0, 40.0)),
+    potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'EC50': 1, 'h': 0}),
+    ec50='EC50',
+    combinations={
+        'Emax/EC50^h': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'Emax': 1, 'EC50': 0, 'h': 0}),
+    },
+)

@@ -1,0 +1,105 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""two-parameter-exponential: exponential growth or decay.
+
+    y = A*exp(B*x)
+"""
+
+from halfmax.kernel.contract import Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, expm1
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean(x: Lanes, A: Lanes, B: Lanes) -> Lanes:
+    """The expected response."""
+    return A*exp(B*x)
+
+
+def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes) -> Lanes:
+    """Observed minus expected."""
+    return y - A*exp(B*x)
+
+
+def jacobian(x: Lanes, A: Lanes, B: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = exp(B*x)
+    return (
+        t0,
+        t0*A*x,
+    )
+
+
+def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
+    """The log-likelihood's gradient."""
+    t0 = exp(B*x)
+    t1 = w*(-y + t0*A)
+    return summed(
+        -t0*t1,
+        -t0*t1*A*x,
+    )
+
+
+def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
+    """Fisher's information, with w each point's inverse variance."""
+    t0 = w*exp(2*B*x)
+    return symmetric(summed(
+        t0,
+        t0*A*x,
+        t0*A**2*x**2,
+    ))
+
+
+def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
+    """Minus the log-likelihood's Hessian."""
+    t0 = B*x
+    t1 = exp(2*t0)
+    t2 = w*(-y*exp(t0) + 2*t1*A)
+    return symmetric(summed(
+        w*t1,
+        t2*x,
+        t2*A*x**2,
+    ))
+
+
+def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
+    """The Schur complement of the expected information for each parameter: what is left once the rest are free."""
+    return schur_complements(expected_information(x, w, A, B))
+
+
+def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The columns of A, the offset."""
+    B = 0.5*at[1]*(expm1(at[0]) - expm1(-at[0]))
+    for i in range(n):
+        x = points[i]
+        out[i] = exp(B*x)
+        out[n + i] = 0
+
+
+def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
+    """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    B = 0.5*at[1]*(expm1(at[0]) - expm1(-at[0]))
+    B_rate = 0.5*at[1]*(exp(at[0]) + exp(-at[0]))
+    A = at[2]
+    sums[0] = 0.0
+    sums[1] = 0.0
+    for i in range(n):
+        x = points[i]
+        kept_0 = out[i]
+        t0 = kept_0*x
+        t1 = t0*B_rate
+        slopes[i] = t1*A
+        sums[0] += pull[i]*(t1)
+        sums[1] += pull[i]*(t0*A*(B + B_rate**2*x))
+
+
+SPEC = Spec(
+    name='two-parameter-exponential',
+    formula='A*exp(B*x)',
+    inputs=('x',),
+    description='exponential growth or decay',
+    parameters=(
+        Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at 0'),
+        Parameter(name='B', domain='real', linear=False, dimension=(-1.0, 0.0), meaning='rate'),
+    ),
+    kernels=Kernels(columns, derivatives, kept=0),
+    input_domains=('real',),
+)
