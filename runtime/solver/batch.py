@@ -1,0 +1,185 @@
+"""The solver as Python sees it: curves on one search space, and the three things that can be asked of them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfmax.kernel.contract import Array
+from halfmax.kernel.lanes import WIDTH
+from halfmax.solver.descent import descend, pick_best
+from halfmax.solver.designs import summarise
+from halfmax.solver.plan import Accuracy, Indices, Row, aligned, make_plan
+from halfmax.solver.scan import NOTES, scan
+from halfmax.solver.space import Space
+
+# For estimates, whose digits are read, and for profiles, where only the sum of squares is.
+ESTIMATE = Accuracy(gain=1e-10, last_step=3e-4, last_gain=1e-5, iterations=300)
+PROFILE = Accuracy(gain=1e-8, last_step=1e-2, last_gain=1e-4, iterations=150)
+_RUGGED_ESTIMATE = Accuracy(gain=1e-15, last_step=1e-8, last_gain=1e-10, iterations=2000)
+
+_MARGIN = 0.03  # the most that the grid's coarseness adds to a score, as a share of what the model explains
+_STARTS, _RUGGED_STARTS = 8, 64
+_BINS = 96
+_MOST_TABLE_ENTRIES = 1 << 24
+_NO_NUMBERS, _NO_DETAILS = np.empty(0), np.empty((0, 0))
+
+
+@dataclass(frozen=True)
+class Problems:
+    """For each problem a curve and, if something is held, a row of targets.
+
+    That row is the value for coordinate `held`. For a `row` it is: the value; the side on which the quantity may
+    exceed it (0 for neither); the variance with which it is imposed; the linear parameters to linearise about; the
+    row's inputs, each followed by its logarithms; and its weights.
+    """
+
+    curve: Indices
+    targets: Array | None = None
+    held: int = -1
+    row: Row | None = None
+
+    def __getitem__(self, index: Indices) -> "Problems":
+        return Problems(self.curve[index], None if self.targets is None else self.targets[index], self.held, self.row)
+
+    @property
+    def table(self) -> Array:
+        return np.empty((self.curve.size, 0)) if self.targets is None else self.targets
+
+
+class Optima(NamedTuple):
+    problem: Indices
+    position: Array
+    sse: Array
+    converged: NDArray[np.bool_]
+
+    def take(self, index: Indices | NDArray[np.bool_]) -> "Optima":
+        return Optima(self.problem[index], self.position[index], self.sse[index], self.converged[index])
+
+    def best(self, problems: int) -> "Optima":
+        """The lowest for each problem, in order."""
+        best = np.full(problems, -1)
+        pick_best(self.problem, self.sse, best)
+        return self.take(best)
+
+
+class Description(NamedTuple):
+    """Variances are for unit noise. Arrays have the positions as their last axis."""
+
+    sse: Array
+    linear: Array
+    row_value: Array  # what the row's quantity would be if nothing held it
+    row_give: Array  # its variance with the coordinates held
+    chart_variance: Array
+    linear_variance: Array
+    location_variance: Array
+    row_variance: Array
+
+
+class Batch:
+    """Rows `rows` of `y`, whose designs are `design_of`."""
+
+    def __init__(self, space: Space, y: Array, rows: Indices, design_of: Indices) -> None:
+        self.space, self.y, self.rows, self.design_of = space, y, rows, design_of
+        designs, points = space.designs, space.shape.points
+        self.curves = np.empty((rows.size, points + (-points % WIDTH if space.shape.across else 0) + 3))
+        observed = designs.point_of, designs.observation_weight
+        summarise(y, rows, design_of, *observed, designs.weight, space.root_weight, space.centres, self.curves)
+        self.centre, self.pure_error, self.total = self.curves[:, -3:].T
+
+    def _run(self, problems: Problems, problem: Indices, position: Array, accuracy: Accuracy, details: Array) -> Optima:
+        shape = self.space.shape
+        plan = make_plan(shape, accuracy, problems.held, problems.row)
+        scratch = aligned(int(plan["size"][0]) + len(details))
+        found = Optima(problem, position, np.empty(problem.size), np.empty(problem.size, bool))
+        data = self.space.table, self.curves, self.design_of, problems.curve, problems.table
+        descend(plan, scratch, np.empty(2 * WIDTH, np.int64), *data, *found, details)
+        return found
+
+    def polish(self, problems: Problems, start: Array, accuracy: Accuracy = PROFILE) -> Optima:
+        """The local optimum from one start for each problem."""
+        return self._run(problems, np.arange(len(start)), np.array(start, order="C"), accuracy, _NO_DETAILS)
+
+    def describe(self, problems: Problems, position: Array) -> Description:
+        size, linear = self.space.shape.nonlinear, len(self.space.linear)
+        details = np.empty((2 * linear + size + 4, len(position)))
+        sse = self._run(problems, np.arange(len(position)), np.array(position, order="C"), PROFILE, details).sse
+        variances = details[linear + 2 :]
+        return Description(
+            sse, details[:linear], *details[linear : linear + 2], variances[:size], variances[size:-2], *variances[-2:]
+        )  # type: ignore[call-arg]
+
+    def search(
+        self,
+        problems: Problems,
+        accuracy: Accuracy = PROFILE,
+        also: Array | None = None,
+        allowance: Array | None = None,
+    ) -> Optima:
+        """The optimum of every basin that may be best, or within `allowance` of the best. `also` is one more start."""
+        if accuracy is ESTIMATE and self.space.rugged:
+            accuracy = _RUGGED_ESTIMATE
+        problem, start = (self._binned_starts if self.space.shape.across else self._starts)(problems, allowance)
+        if also is not None:
+            problem, start = np.r_[np.arange(len(also)), problem], np.vstack([also, start])
+        return self._run(problems, problem, start, accuracy, _NO_DETAILS)
+
+    def _starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
+        space, shape, count = self.space, self.space.shape, problems.curve.size
+        grid, plan = space.grid(problems.held), make_plan(shape, PROFILE, problems.held, problems.row)
+        blocks, linear = grid.cells.shape[1] // WIDTH, len(space.linear)
+        scratch = aligned(int(plan["size"][0]) + blocks * (1 + NOTES + shape.nonlinear + linear))
+        entries = blocks * (linear + 1) * shape.points
+        tabled = count > 1 and not shape.bounded and entries * WIDTH <= _MOST_TABLE_ENTRIES
+        table = aligned((entries + 1) // 2 * tabled).view(np.float32)
+        most, margin = (_RUGGED_STARTS, 1e300) if space.rugged else (_STARTS, _MARGIN)
+        problem, start = np.empty(count * most, np.int64), np.empty((count * most, shape.nonlinear))
+        found = scan(
+            *(plan, scratch, space.table, self.curves, self.design_of, problems.curve, problems.table),
+            _NO_NUMBERS if allowance is None else allowance,
+            *grid,
+            margin,
+            bool(np.isnan(space.centres[0])),
+            *(table, np.empty(shape.points, np.float32), np.empty(most, np.int64), problem, start),
+        )
+        return problem[:found], start[:found]
+
+    @cached_property
+    def _binned(self) -> list["Batch"]:
+        """For each long design, its curves with neighbouring points pooled. Several inputs can only be thinned."""
+        space, points = self.space, self.space.shape.points
+        batches = []
+        for design, (x, _, point_of, weight) in enumerate(zip(*space.designs, strict=True)):
+            bins = 1 + np.arange(points) * _BINS // points
+            bins[0], bins[-1] = 0, _BINS + 1
+            edges = np.searchsorted(bins, np.arange(_BINS + 3))
+            middle = (edges[:-1] + edges[1:]) // 2
+            bin_of = np.where(point_of >= 0, bins[point_of], -1)
+            if len(x) > 1:
+                bin_of[middle[bin_of] != point_of] = -1
+            pooled = np.bincount(np.maximum(bin_of, 0), weight * (bin_of >= 0), _BINS + 2)
+            designs = space.designs._make([x[None, :, middle], pooled[None], bin_of[None], weight[None]])
+            own = [design]
+            coarse = Space(space.spec, designs, space.lower[own], space.upper[own], space.response_size[own])
+            rows = self.rows[self.design_of == design]
+            batches.append(Batch(coarse, self.y, rows, np.zeros_like(rows)))
+        return batches
+
+    def _binned_starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
+        """The distinct optima of the binned curves that come near their best."""
+        found = []
+        for design, batch in enumerate(self._binned):
+            index = np.flatnonzero(self.design_of[problems.curve] == design)
+            own = problems[index]
+            curve = np.searchsorted(np.flatnonzero(self.design_of == design), own.curve)
+            extra = np.zeros(index.size) if allowance is None else allowance[index]
+            optima = batch.search(Problems(curve, own.targets, own.held, own.row), allowance=extra)
+            optima = optima.take(np.lexsort([optima.sse, optima.problem]))
+            best = optima.best(index.size).sse
+            ceiling = best + extra + 0.5 * (best - batch.pure_error[curve])
+            repeated = np.r_[False, (np.diff(optima.problem) == 0) & ~(np.diff(optima.sse) > 1e-8 * optima.sse[1:])]
+            optima = optima.take(~repeated & ~(optima.sse > ceiling[optima.problem]))
+            found.append((index[optima.problem], optima.position))
+        return np.concatenate([problem for problem, _ in found]), np.vstack([start for _, start in found])

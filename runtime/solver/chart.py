@@ -1,0 +1,81 @@
+"""Between positions, which the rest of halfmax stores, and the chart in which the kernels and the step work.
+
+They differ only in a transition's location. A position gives it directly, and the chart as a logit at the nearest
+dose, in which the valleys that lead to a step or a power law are straight.
+"""
+
+from halfmax.kernel.compiler import inner
+from halfmax.kernel.elementary import exp, maximum, minimum, where
+from halfmax.kernel.lanes import Lanes, Rows
+from halfmax.solver.plan import ORDER_GAP, Plan
+
+
+@inner
+def clip(value: Lanes, lower: Lanes, upper: Lanes) -> Lanes:
+    return minimum(upper, maximum(lower, value))
+
+
+@inner
+def sharpness(p: Plan, w: Rows) -> Lanes:
+    return exp(p.power * w[p.position + p.steepness])
+
+
+@inner
+def nearest_dose(p: Plan, w: Rows, location: Lanes) -> Lanes:
+    """A long curve's doses are as good as continuous."""
+    if p.across:
+        return clip(location, w[p.first_dose], w[p.last_dose])
+    nearest = w[p.first_dose]
+    for i in range(1, p.n):
+        dose = w[p.points + p.axis + i]
+        nearest = where(location + location > nearest + dose, dose, nearest)
+    return nearest
+
+
+@inner
+def confine(p: Plan, w: Rows) -> None:
+    """Bring `position` inside its bounds and into order."""
+    for k in range(p.nonlinear):
+        w[p.position + k] = clip(w[p.position + k], w[p.lower + k], w[p.upper + k])
+    for turn in range(p.pairs * p.pairs):
+        a, b = p.smaller[turn % p.pairs], p.larger[turn % p.pairs]
+        small, large = w[p.position + a], w[p.position + b]
+        lowest = maximum(w[p.lower + a], w[p.lower + b] - ORDER_GAP)
+        highest = minimum(w[p.upper + a], w[p.upper + b] - ORDER_GAP)
+        meeting = clip(0.5 * (small + large - ORDER_GAP), lowest, highest)
+        crossed = large - small < ORDER_GAP
+        w[p.position + a] = where(crossed, meeting, small)
+        w[p.position + b] = where(crossed, meeting + ORDER_GAP, large)
+
+
+@inner
+def enter(p: Plan, w: Rows) -> None:
+    """From `position`, fill the kernels' `at`, and the chart with its `floor` and `ceiling`."""
+    for k in range(p.nonlinear):
+        w[p.at + k] = w[p.chart + k] = w[p.position + k]
+        w[p.at + p.nonlinear + k] = w[p.scale + k]
+        w[p.floor + k], w[p.ceiling + k] = w[p.lower + k], w[p.upper + k]
+    k = p.location
+    if k >= 0:
+        steep, location, lower, upper = sharpness(p, w), w[p.position + k], w[p.lower + k], w[p.upper + k]
+        width = 1.0 / steep
+        # Further out the columns only shrink, which changes no fit but would end in underflow.
+        first, last = w[p.first_dose] - p.reach_below * width, w[p.last_dose] + p.reach_above * width
+        reached = clip(location, first, last)
+        anchor = reached if p.held == k else nearest_dose(p, w, reached)
+        anchor = where((location <= lower) | (location >= upper), reached, anchor)
+        logit = steep * (reached - anchor)
+        w[p.at + k] = w[p.chart + k] = logit
+        w[p.at + p.nonlinear + k] = w[p.anchor] = anchor
+        w[p.floor + k] = minimum(logit, steep * (maximum(first, lower) - anchor))
+        w[p.ceiling + k] = maximum(logit, steep * (minimum(last, upper) - anchor))
+
+
+@inner
+def leave(p: Plan, w: Rows) -> None:
+    """Set `position` to the best point plus `step`."""
+    for k in range(p.nonlinear):
+        w[p.position + k] = w[p.best_chart + k] + w[p.step + k]
+    if p.location >= 0:
+        w[p.position + p.location] = w[p.best_anchor] + w[p.position + p.location] / sharpness(p, w)
+    confine(p, w)

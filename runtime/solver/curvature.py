@@ -1,0 +1,71 @@
+"""The slope and curvature of the projected sum of squares, from the generated derivatives.
+
+The curvature is the Schur complement, on the linear parameters, of the full Hessian. Its Gauss-Newton part alone
+converges slowly on the noisy, flat curves that fill a screen, so the second-order part is kept too.
+"""
+
+from halfmax.kernel.compiler import inner
+from halfmax.kernel.elementary import where
+from halfmax.kernel.lanes import Rows, call, splat
+from halfmax.solver.algebra import dot, gathered, rotate, subtract
+from halfmax.solver.plan import Plan
+
+
+@inner
+def _row_derivatives(p: Plan, w: Rows) -> None:
+    """The constraint's own slope, and its share of the second-order sums."""
+    size = p.nonlinear
+    if p.row_n:
+        for i in range(p.row_n):
+            w[p.row_pull + i] = w[p.multiplier] * w[p.row_weight + i]
+        points, out = w + p.row_points, w + p.row_out
+        call(p.row_derivatives, p.row_n, points, w + p.at, out, w + p.row_pull, w + p.row_slopes, w + p.row_sums)
+        for entry in range((p.linear + size) * size):
+            w[p.sums + entry] += w[p.row_sums + entry]
+    for k in range(size):
+        slope = splat(0.0)
+        for i in range(p.row_n):
+            slope += w[p.row_weight + i] * w[p.row_slopes + k * p.row_n + i]
+        for j in range(p.linear):
+            slope -= w[p.row_rotated + j] * w[p.overlap + j * size + k]
+        w[p.row_slope + k] = slope
+        w[p.descent + k] += w[p.multiplier] * slope
+
+
+@inner
+def differentiate(p: Plan, w: Rows) -> None:
+    """After `project`: minus half the gradient in `descent`, and half the Hessian in `gauss` and `newton`."""
+    n, size, linear = p.n, p.nonlinear, p.linear
+    overlap, sums = w + p.overlap, w + p.sums
+    for i in range(n):
+        w[p.pull + i] = w[p.root_weight + i] * w[p.residual + i]
+    call(p.derivatives, n, w + p.points, w + p.at, w + p.out, w + p.pull, w + p.slopes, sums)
+    if p.across:
+        for entry in range((linear + size) * size):
+            sums[entry] = gathered(p, sums[entry])
+    for k in range(size):
+        slope = w + (p.slopes + k * n)
+        for i in range(n):
+            slope[i] *= w[p.root_weight + i]
+        for j in range(linear):
+            overlap[j * size + k] = dot(p, w + (p.basis + j * n), slope) * w[p.inverse + j]
+            subtract(p, slope, overlap[j * size + k], w + (p.basis + j * n))
+        w[p.descent + k] = dot(p, slope, w + p.residual)
+    if p.has_row:
+        _row_derivatives(p, w)
+
+    stiffness = where(abs(w[p.multiplier]) > 0.0, 1.0 / (w[p.row_variance] + w[p.softness]), 0.0)
+    for k in range(size):
+        rotate(p, w, sums + k, size)
+        # How the constraint moves with this coordinate once the linear parameters have followed it.
+        w[p.step + k] = w[p.row_slope + k]
+        for j in range(linear * p.has_row):
+            w[p.step + k] += w[p.row_rotated + j] * w[p.inverse + j] * sums[j * size + k]
+        for m in range(k + 1):
+            gauss = dot(p, w + (p.slopes + k * n), w + (p.slopes + m * n))
+            newton = gauss - sums[(linear + k) * size + m]
+            for j in range(linear):
+                bend_k, bend_m = sums[j * size + k], sums[j * size + m]
+                newton += (overlap[j * size + k] - w[p.inverse + j] * bend_k) * bend_m + bend_k * overlap[j * size + m]
+            w[p.gauss + k * size + m] = gauss + stiffness * w[p.row_slope + k] * w[p.row_slope + m]
+            w[p.newton + k * size + m] = newton + stiffness * w[p.step + k] * w[p.step + m]

@@ -1,0 +1,49 @@
+"""Copy a problem into a lane. A problem is a curve, its design, and perhaps a target."""
+
+import math
+
+from halfmax.kernel.compiler import inner
+from halfmax.kernel.contract import Array
+from halfmax.kernel.elementary import where
+from halfmax.kernel.lanes import WIDTH, Rows
+from halfmax.solver.plan import Plan
+
+
+@inner
+def load_lane(w: Rows, first: int, lane: int, table: Array, index: int) -> None:
+    for row in range(table.shape[1]):
+        w[first + row, lane] = table[index, row]
+
+
+@inner
+def load_all(w: Rows, first: int, table: Array, index: int, spread: int) -> None:
+    """Into every lane, but for the first `spread` rows, whose numbers are dealt out across the lanes."""
+    for entry in range(spread * WIDTH):
+        w[first, entry] = table[index, entry]
+    for row in range(table.shape[1] - spread * WIDTH):
+        w[first + spread + row] = table[index, spread * WIDTH + row]
+
+
+@inner
+def hold(p: Plan, w: Rows) -> None:
+    """Pin the held coordinate at its target and the fixed linear parameters at their values."""
+    if p.held >= 0:
+        w[p.lower + p.held] = w[p.upper + p.held] = w[p.target]
+    for j in range(p.linear):
+        fixed = w[p.lower + p.nonlinear + j] == w[p.upper + p.nonlinear + j]
+        w[p.active + j] = where(fixed, -1.0, where(w[p.iteration] == 0.0, 0.0, w[p.active + j]))
+
+
+@inner
+def keep_logit(p: Plan, w: Rows, lane: int) -> None:
+    """A start that is given a new steepness keeps the response at its nearest dose, and so stays in its valley."""
+    old, new = w[p.position + p.steepness, lane], w[p.target, lane]
+    location, anchor = w[p.position + p.location, lane], w[p.first_dose, lane]
+    if old == new or p.across:
+        return
+    for i in range(1, p.n):
+        dose = w[p.points + p.axis + i, lane]
+        if abs(dose - location) < abs(anchor - location):
+            anchor = dose
+    logit = min(max(math.exp(p.power * old) * (location - anchor), -p.reach_below), p.reach_above)
+    w[p.position + p.location, lane] = anchor + logit * math.exp(-p.power * new)

@@ -1,0 +1,125 @@
+"""The Levenberg-Marquardt step rule.
+
+Each coordinate is damped in proportion to its own gradient. Convergence stays quadratic, and a coordinate that has
+almost stopped mattering, on its way to a limit, still takes steps of full size.
+"""
+
+import math
+
+from halfmax.kernel.compiler import inner
+from halfmax.kernel.elementary import maximum, minimum, sqrt, where
+from halfmax.kernel.lanes import Lanes, Rows, bits, splat
+from halfmax.solver.algebra import backward, factorise, forward
+from halfmax.solver.chart import clip, leave
+from halfmax.solver.plan import ORDER_GAP, Plan
+
+FIRST_DAMPING = 0.25
+_LONGEST_STEP = 4.0
+RUNNING, CONVERGED, EXHAUSTED = 0.0, 1.0, 2.0
+
+
+@inner
+def next_damping(damping: Lanes, agreement: Lanes, length: Lanes) -> Lanes:
+    """`agreement` is the gain over the predicted gain. A step is at most about 1/damping long."""
+    relaxed = where(agreement > 0.75, 0.25 * damping, where(agreement > 0.25, damping, 2.0 * damping))
+    return maximum(1e-12, where(agreement >= 0.0, relaxed, maximum(4.0 * damping, 1.0 / length)))
+
+
+@inner
+def _keep_if_better(p: Plan, w: Rows) -> Lanes:
+    """Returns how well the last prediction came true, or 1 where there was none."""
+    better = w[p.sse] <= w[p.best_sse]
+    agreement = where(better, (w[p.best_sse] - w[p.sse]) / w[p.predicted], -1.0)
+    length = splat(1e-30)
+    for k in range(p.nonlinear):
+        length = maximum(length, abs(w[p.last_step + k]))
+    first = w[p.iteration] == 0.0
+    w[p.damping] = where(first, FIRST_DAMPING, next_damping(w[p.damping], agreement, length))
+    for row in range(p.best_sse - p.sse):
+        w[p.best_sse + row] = where(better | first, w[p.sse + row], w[p.best_sse + row])
+    w[p.iteration] += 1.0
+    return where(first, 1.0, agreement)
+
+
+@inner
+def _solve_damped(p: Plan, w: Rows) -> Lanes:
+    """Newton's step where its matrix is positive definite (returning 1), and Gauss-Newton's elsewhere."""
+    size, matrix, moving, descent = p.nonlinear, w + p.factor, w + p.moving, w + p.best_descent
+    for k in range(size):
+        here = w[p.best_chart + k]
+        stuck = where(descent[k] > 0.0, w[p.best_ceiling + k] - here, here - w[p.best_floor + k]) < 1e-12
+        moving[k] = where(stuck | (w[p.lower + k] == w[p.upper + k]), 0.0, 1.0)
+    newton = splat(1.0)
+    for attempt in range(2):
+        for k in range(size):
+            for m in range(k + 1):
+                entry = where(newton > 0.0, w[p.best_newton + k * size + m], w[p.best_gauss + k * size + m])
+                matrix[k * size + m] = where(moving[k] * moving[m] > 0.0, entry, 0.0)
+            ridge = w[p.damping] * abs(descent[k]) + 1e-14 * w[p.best_gauss + k * size + k] + 1e-280
+            matrix[k * size + k] += where(moving[k] > 0.0, ridge, 1.0)
+            w[p.step + k] = where(moving[k] > 0.0, descent[k], 0.0)
+        for pair in range(p.pairs):
+            # Two coordinates that press against each other move as one.
+            a, b = p.smaller[pair], p.larger[pair]
+            touching = (w[p.best_chart + b] - w[p.best_chart + a] < 1.5 * ORDER_GAP) & (descent[a] > descent[b])
+            spring = where(
+                touching, 1e8 * (abs(matrix[a * size + a] * moving[a]) + abs(matrix[b * size + b] * moving[b])), 0.0
+            )
+            matrix[a * size + a] += spring
+            matrix[b * size + b] += spring
+            matrix[max(a, b) * size + min(a, b)] -= spring * moving[a] * moving[b]
+        definite = factorise(size, matrix)
+        if attempt or not bits(definite == 0.0):
+            break
+        newton = definite
+    forward(size, matrix, w + p.step)
+    backward(size, matrix, w + p.step)
+    return newton
+
+
+@inner
+def _predicted_gain(p: Plan, w: Rows, newton: Lanes) -> Lanes:
+    size, gain = p.nonlinear, splat(0.0)
+    for k in range(size):
+        slope = 2.0 * w[p.best_descent + k]
+        for m in range(k + 1):
+            entry = where(newton > 0.0, w[p.best_newton + k * size + m], w[p.best_gauss + k * size + m])
+            slope -= (1.0 if m == k else 2.0) * entry * w[p.step + m]
+        gain += where(w[p.step + k] == 0.0, 0.0, slope * w[p.step + k])
+    return gain
+
+
+@inner
+def advance(p: Plan, w: Rows) -> Lanes:
+    """Judge the point just tried and choose the next. A lane that ends has its answer in `position` and `sse`."""
+    size, step = p.nonlinear, w + p.step
+    agreement = _keep_if_better(p, w)
+    newton = _solve_damped(p, w)
+    length = splat(0.0)
+    for k in range(size):
+        length = maximum(length, abs(step[k]))
+    for k in range(size):
+        step[k] *= minimum(1.0, _LONGEST_STEP / length)
+    gain = w[p.predicted] = _predicted_gain(p, w, newton)
+
+    sse = w[p.best_sse] + w[p.pure_error]
+    rounding = 1e-15 * sqrt(w[p.best_sse] * w[p.total]) + 1e-31 * w[p.total]
+    settled = ~(gain > p.gain * sse + rounding)
+    trusted = (newton > 0.0) & (gain <= p.final_gain * sse + rounding) & (length < where(settled, 1e-3, p.final_step))
+    # Towards a limit the sum of squares falls off exponentially, and Newton's steps neither shrink nor grow.
+    stride = where(agreement > 1.1, where(gain < 1e-6 * sse, 8.0, 2.5), 1.0)
+    for k in range(size):
+        marching = step[k] * w[p.last_step + k] > 0.5 * w[p.last_step + k] * w[p.last_step + k]
+        w[p.last_step + k] = step[k]
+        here = w[p.best_chart + k]
+        wanted = step[k] * where(marching & ~trusted, stride, 1.0)
+        step[k] = clip(wanted, w[p.best_floor + k] - here, w[p.best_ceiling + k] - here)
+        trusted &= step[k] == wanted
+    leave(p, w)
+
+    state = where(settled | trusted, CONVERGED, where(w[p.iteration] >= p.iterations, EXHAUSTED, RUNNING))
+    for k in range(size):
+        w[p.position + k] = where((state > 0.0) & ~trusted, w[p.best_position + k], w[p.position + k])
+    found = maximum(0.0, w[p.best_sse] - where(trusted, gain, 0.0))
+    w[p.sse] = where(found >= 0.0, found, math.inf)
+    return state
