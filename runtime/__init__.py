@@ -1,1 +1,36 @@
 """Global fits and profile likelihoods for dose-response, assay and PK/PD curves."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from halfmax.errors import InputError as InputError
+    from halfmax.inference.fit import Fit as Fit
+    from halfmax.inference.fitting import fit as fit
+    from halfmax.inference.interval import Interval as Interval
+    from halfmax.inference.model import Model as Model
+    from halfmax.inference.model import models as models
+    from halfmax.inference.profile import Profile as Profile
+
+# Each name is imported on first use, so that the command line starts at once.
+_HOMES = {
+    "Fit": "inference.fit",
+    "InputError": "errors",
+    "Interval": "inference.interval",
+    "Model": "inference.model",
+    "Profile": "inference.profile",
+    "fit": "inference.fitting",
+    "models": "inference.model",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'halfmax' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"halfmax.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

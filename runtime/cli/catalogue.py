@@ -1,0 +1,40 @@
+"""`halfmax models` and `halfmax generate`."""
+
+from typing import Annotated
+
+import typer
+
+
+def models() -> None:
+    """List the built-in models and their equations."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    import halfmax as hm
+
+    table = Table(box=None, padding=(0, 2, 0, 0))
+    table.add_column("model", no_wrap=True)
+    table.add_column("equation", overflow="fold")
+    table.add_column("what it is")
+    for name, model in hm.models().items():
+        spec = model.spec
+        equation = f"{'log10(y)' if spec.log_response else 'y'} = {spec.formula}" if spec.formula else ""
+        table.add_row(*map(Text, (", ".join([name, *spec.aliases]), equation, spec.description)))
+    console = Console()
+    (console if console.is_terminal else Console(width=200)).print(table)
+
+
+def generate(
+    check: Annotated[bool, typer.Option("--check", help="Change nothing, and fail on drift.")] = False,
+) -> None:
+    """Write generated/ from the declarations in derive/catalogue.py."""
+    from halfmax.derive.generate import generate
+
+    differences = generate(check=check)
+    for difference in differences:
+        print(difference if check else f"Updated: {difference.replace(' is ', ' was ').replace(' has ', ' had ')}")
+    if check and differences:
+        print("Run `halfmax generate`, and commit the result.")
+        raise typer.Exit(1)
+    print("generated/ is up to date.")

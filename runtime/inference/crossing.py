@@ -1,0 +1,144 @@
+"""The ends of a quantity's confidence set, and the pieces between them."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from halfmax.inference.estimate import Part
+from halfmax.inference.quantity import Footholds, Quantity
+from halfmax.kernel.contract import Array
+from halfmax.solver import walk
+from halfmax.solver.batch import Optima, Problems
+from halfmax.solver.plan import Indices
+
+_PIECE_GRID = 48
+
+
+class Kind(IntEnum):
+    unresolved = 0
+    crossing = 1
+    open = 2
+    bound = 3
+    fixed = 4
+
+
+class Ends(NamedTuple):
+    """One side, for each case."""
+
+    value: Array
+    kind: NDArray[np.int8]
+    z: Array
+    position: Array
+
+
+def optima_within(part: Part, budget: Array) -> Optima:
+    """Every distinct local optimum within `budget` of the best, by curve. A curve with no budget has none."""
+    curve = np.flatnonzero(budget > 0)
+    found = part.batch.search(Problems(curve), allowance=budget[curve])
+    found = found._replace(problem=curve[found.problem])
+    found = found.take(found.sse <= (part.sse + budget)[found.problem])
+    apart = (abs(found.position - part.position[found.problem]) > 1e-2).any(1)
+    best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
+    found = Optima(*(np.concatenate(pair) for pair in zip(best, found.take(apart), strict=True)))
+    return found.take(np.argsort(found.problem, kind="stable"))
+
+
+def _root(quantity: Quantity, case: Indices, sse: Array) -> Array:
+    return np.sqrt(np.maximum(sse - quantity.part.sse[quantity.curve[case]], 0) / quantity.budget[case])
+
+
+def _run(quantity: Quantity, case: Indices, walks: walk.Walk, inside: Array, side: int, one_sided: bool) -> Ends:
+    """Walks are on the scale side*z, so that they all move upwards."""
+    walls, rows = quantity.walls()
+    walls, walks["wall_row"] = side * walls, rows[case]
+    start, outside = inside.copy(), np.full(inside.shape, np.nan)
+    active = np.flatnonzero(walks["state"] == walk.WALKING)
+    while active.size:
+        thorough = walks["thorough"][active] > 0
+        for flag, turn in ((False, active[~thorough]), (True, active[thorough])):
+            if turn.size:
+                found = quantity.solve(case[turn], side * walks["trial"][turn], side * one_sided, start[turn], flag)
+                roots = _root(quantity, case[turn], found.sse)
+                walk.advance_walks(walks, turn, roots, found.position, inside, outside, start, walls)
+        active = active[walks["state"][active] == walk.WALKING]
+
+    state, which, z = walks["state"], int(side > 0), side * walks["end"]
+    reached = state == walk.REACHED
+    value = np.where(reached, quantity.range.value[which, case], quantity.from_z(case, z))
+    kind = np.where(reached, np.where(quantity.range.bounded[which, case], Kind.bound, Kind.open), Kind.crossing)
+    if (jumps := np.flatnonzero(state == walk.JUMP)).size:
+        value[jumps], beyond = quantity.resolve_jump(case[jumps], z[jumps], inside[jumps], side)
+        kind[jumps[beyond]] = Kind.open
+    value[state == walk.LOST], kind[state == walk.LOST] = np.nan, Kind.unresolved
+    # A crossing can lie past the largest number.
+    kind[(kind == Kind.crossing) & (value == quantity.range.value[which, case])] = Kind.open
+    z = np.where(state == walk.JUMP, side * walks["inside"], np.where(reached, side * walks["far"], z))
+    return Ends(value, kind.astype(np.int8), z, inside)
+
+
+def _begin(quantity: Quantity, case: Indices, z: Array, sse: Array, stride: Array, side: int) -> walk.Walk:
+    working, far = (side * ends[::side, case] for ends in quantity.range[:2])
+    root = np.minimum(_root(quantity, case, sse), 1)
+    stride = np.clip(np.nan_to_num(stride, nan=1) * (1.01 - root), 1e-13, (working[1] - working[0]) / 6)
+    return walk.begin(np.maximum(side * z, far[0]), root, stride, working[0], working[1], far[1])
+
+
+def hull_end(quantity: Quantity, known: Footholds, side: int) -> Ends:
+    """The outermost value on one side. A case with no foothold is unresolved."""
+    count = quantity.cases.size
+    ends = Ends(
+        np.full(count, np.nan), np.zeros(count, np.int8), np.full(count, np.nan), quantity.part.position[quantity.curve]
+    )
+    order = np.lexsort([-side * known.z, known.case])
+    case, position, sse, z, stride = (field[order[np.diff(known.case[order], prepend=-1) > 0]] for field in known)
+    walks = _begin(quantity, case, z, sse, stride, side)
+    wary = quantity.wary(case, position)
+    walks["wary"] |= wary
+    walks["thorough"] |= wary
+    walks["stride"][wary] = np.maximum(walks["stride"][wary], 0.05)
+    walks["trial"][wary] = np.minimum(np.maximum(walks["trial"], walks["inside"] + 0.05), walks["far"])[wary]
+    for whole, found in zip(ends, _run(quantity, case, walks, position, side, quantity.one_sided), strict=True):
+        whole[case] = found
+    return ends
+
+
+def pieces(quantity: Quantity, known: Footholds, lower: Ends, upper: Ends) -> list[list[tuple[float, float]]]:
+    """For each case, the separate ranges that make up its set, found between the footholds and on a grid."""
+    usable = np.flatnonzero((lower.kind != Kind.unresolved) & (upper.kind != Kind.unresolved))
+    spread = np.bincount(known.case, minlength=quantity.cases.size)[usable] > 1
+    wide = usable[spread]  # with one optimum the set is connected
+    ends = np.array([lower.z[wide], upper.z[wide]])
+    core = np.clip(quantity.range.working[:, wide], *ends)
+    grid = np.vstack([np.linspace(*ends, _PIECE_GRID // 3), np.linspace(*core, _PIECE_GRID)])
+    own = np.isin(known.case, wide)
+    case = np.r_[np.tile(wide, len(grid)), known.case[own]]
+    z = np.clip(np.r_[grid.ravel(), known.z[own]], lower.z[case], upper.z[case])
+    start = np.vstack([lower.position[case[: grid.size]], known.position[own]])
+    order = np.lexsort([z, case])
+    case, z = case[order], z[order]
+    found = quantity.solve(case, z, 0, start[order], thorough=True)
+    inside = (
+        (_root(quantity, case, found.sse) <= 1) | (order >= grid.size) | (z <= lower.z[case]) | (z >= upper.z[case])
+    )
+
+    edges: list[list[float]] = [[] for _ in quantity.cases]
+    for side in (1, -1):
+        last = np.flatnonzero((np.diff(case) == 0) & (np.diff(inside.astype(int)) == -side)) + (side < 0)
+        walks = _begin(quantity, case[last], z[last], found.sse[last], abs(z[last + side] - z[last]) / 2, side)
+        walks["outside"], walks["outside_root"] = (
+            side * z[last + side],
+            _root(quantity, case[last], found.sse[last + side]),
+        )
+        walks["trial"], walks["near"] = (walks["inside"] + walks["outside"]) / 2, -np.inf
+        walks["wary"] = walks["thorough"] = walks["confirmed"] = 1
+        for index, value in zip(
+            case[last], _run(quantity, case[last], walks, found.position[last], side, False).value, strict=True
+        ):
+            edges[index].append(float(value))
+    result: list[list[tuple[float, float]]] = [[] for _ in quantity.cases]
+    for index in usable:
+        ordered = [float(lower.value[index]), *sorted(edges[index]), float(upper.value[index])]
+        result[index] = list(zip(ordered[::2], ordered[1::2], strict=True))
+    return result

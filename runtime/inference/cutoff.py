@@ -1,0 +1,63 @@
+"""How far the sum of squares may rise inside a confidence set, and the statistic that measures the rise."""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtri, ndtri, stdtrit
+
+from halfmax.errors import InputError, unknown_name
+from halfmax.inference.data import per_curve
+from halfmax.inference.solution import Solution
+from halfmax.kernel.contract import Array
+
+# "auto", "chi2", or a value of the profile statistic, for all curves or for each.
+Cutoff: TypeAlias = str | ArrayLike
+
+
+def check_level(level: float) -> None:
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
+        raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level!r}.")
+
+
+def multiplier(solution: Solution, level: float, normal: bool = False) -> Array:
+    """z where sigma is known, and t where it is estimated."""
+    check_level(level)
+    if normal or solution.data.sigma is not None:
+        return np.full(solution.count, ndtri((1 + level) / 2))
+    distinct, back = np.unique(solution.df, return_inverse=True)
+    return np.asarray(stdtrit(distinct, (1 + level) / 2)[back])
+
+
+def statistic_cutoff(solution: Solution, level: float, cutoff: Cutoff) -> Array:
+    """The largest profile statistic inside the set, for each curve."""
+    check_level(level)
+    if not isinstance(cutoff, str):
+        given = per_curve(cutoff, solution.count, "The cutoff")
+        if not np.all((given > 0) & (given < np.inf)):
+            raise InputError("A cutoff must be positive and finite.")
+        return given * np.ones(solution.count)
+    if cutoff not in ("auto", "chi2"):
+        raise unknown_name("cutoff", cutoff, ["auto", "chi2"])
+    if cutoff == "chi2" or solution.data.sigma is not None:
+        return np.full(solution.count, chdtri(1, 1 - level))
+    return np.asarray(solution.n * np.log1p(multiplier(solution, level) ** 2 / np.maximum(solution.df, 1)))
+
+
+def budget(solution: Solution, level: float, cutoff: Cutoff) -> Array:
+    """The rise in the sum of squares at the cutoff. NaN where the noise is neither known nor estimable."""
+    limit = statistic_cutoff(solution, level, cutoff)
+    if solution.data.sigma is not None:
+        return np.where(np.isnan(solution.sse), np.nan, limit * solution.data.sigma**2)
+    return np.where(solution.has_noise, solution.sse * np.expm1(limit / np.maximum(solution.n, 1)), np.nan)
+
+
+def statistic(solution: Solution, sse: Array) -> Array:
+    """Twice the fall in log-likelihood, for sums of squares with the curves as their first axis."""
+    shape = (-1, *[1] * (sse.ndim - 1))
+    rise = sse - solution.sse.reshape(shape)
+    np.maximum(rise, 0, out=rise)
+    if solution.data.sigma is not None:
+        return np.divide(rise, solution.data.sigma.reshape(shape) ** 2, out=rise)
+    rise /= np.where(solution.has_noise, solution.sse, np.nan).reshape(shape)
+    return np.multiply(np.log1p(rise, out=rise), solution.n.reshape(shape), out=rise)

@@ -1,0 +1,211 @@
+"""Check what a user passes to `fit`, and give it one shape.
+
+A fault in something that every curve shares raises. A fault in one curve of a batch marks that curve alone.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from halfmax.errors import InputError, unknown_name
+from halfmax.inference.model import Model
+from halfmax.kernel.contract import DOMAINS, Array
+
+Flags = NDArray[np.bool_]
+Bounds = Mapping[str, tuple[ArrayLike | None, ArrayLike | None]]
+
+LARGEST = 1e100  # beyond it, squares overflow
+
+
+@dataclass(frozen=True)
+class Data:
+    """Arrays have the curves first. All but `y` have one row if the curves share it."""
+
+    x: Array  # (curves, inputs, points)
+    y: Array  # NaN where a point is missing; on the scale on which the model is fitted
+    weight: Array
+    sigma: Array | None  # (curves,), of a point of weight 1
+    lower: Array  # (curves, parameters); equal to `upper` for a fixed parameter
+    upper: Array
+    faults: dict[int, str]  # why a curve cannot be used
+    single: bool
+    complete: bool  # whether no point is missing
+
+    @property
+    def fixed(self) -> Flags:
+        return np.asarray((self.lower == self.upper).all(0))
+
+    @property
+    def present(self) -> Flags:
+        return np.asarray(~np.isnan(self.y))
+
+    def take(self, rows: NDArray[np.int64], single: bool = False) -> "Data":
+        x, weight, lower, upper = (rows_of(array, rows) for array in (self.x, self.weight, self.lower, self.upper))
+        sigma = None if self.sigma is None else rows_of(self.sigma, rows)
+        faults = {new: self.faults[old] for new, old in enumerate(rows.tolist()) if old in self.faults}
+        return Data(x, self.y[rows], weight, sigma, lower, upper, faults, single, self.complete)
+
+
+def rows_of(array: Any, rows: Any) -> Any:
+    """Some curves' rows of an array that may be shared."""
+    return array if len(array) == 1 else array[rows]
+
+
+def numbers(values: object, what: str) -> Array:
+    """A copy, so that a result never changes with the caller's array. Masked entries are missing."""
+    try:
+        if isinstance(values, np.ma.MaskedArray):
+            values = values.astype(float).filled(np.nan)
+        array = np.asarray(values)
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"they are {array.dtype}")
+        return array.astype(float, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be numbers, in rows of equal length with NaN for gaps ({error}).") from None
+
+
+def input_arrays(model: Model, x: Any) -> list[Array]:
+    if not (hasattr(x, "columns") and all(name in x.columns for name in model.inputs)) and not isinstance(x, Mapping):
+        if len(model.inputs) > 1:
+            raise InputError(f"This model has the inputs {', '.join(model.inputs)}. Pass x as a mapping of them.")
+        return [numbers(x, "The doses")]
+    for name in model.inputs:
+        if name not in x:
+            raise unknown_name("column of x", name, map(str, x))
+    return [numbers(x[name], f"The values of {name}") for name in model.inputs]
+
+
+def _per_point(values: Array, shape: tuple[int, ...], what: str) -> Array:
+    if values.shape not in (shape, shape[1:], (1, shape[1])):
+        given = shape[1:] if shape[0] == 1 else shape
+        hint = " Each row of y is a curve: try y.T." if values.shape == shape[:1] and shape[0] > 1 else ""
+        raise InputError(f"{what} has shape {values.shape}, but y has {given}. Give one value for each point.{hint}")
+    return values.reshape(-1, shape[1])
+
+
+def per_curve(value: object, curves: int, what: str) -> Array:
+    array = numbers(value, what)
+    if array.shape not in ((), (1,), (curves,)) or np.isnan(array).any():
+        raise InputError(f"{what} must be one number, or one for each curve, and not NaN.")
+    return array.reshape(-1)
+
+
+def _box(model: Model, fixed: Mapping[str, ArrayLike], bounds: Bounds, curves: int) -> tuple[Array, Array]:
+    ends: list[list[Any]] = [list(DOMAINS[parameter.domain]) for parameter in model.spec.parameters]
+    if not fixed and not bounds:
+        return tuple(np.array(ends).reshape(-1, 2).T[:, None])  # type: ignore[return-value]
+    for name, pair in bounds.items():
+        end = ends[model.index(name)]
+        if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
+            raise InputError(f"The bounds of {name} must be a pair (lower, upper), with None for no bound.")
+        domain = tuple(end)
+        for side, tighten in enumerate((np.maximum, np.minimum)):
+            if pair[side] is not None:
+                end[side] = tighten(end[side], per_curve(pair[side], curves, f"A bound of {name}"))
+        if np.any(end[0] >= end[1]):
+            raise InputError(f"The bounds of {name} leave it no room in {domain}. Widen them, or use `fixed`.")
+    for name, given in fixed.items():
+        i, value = model.index(name), per_curve(given, curves, f"The fixed value of {name}")
+        parameter = model.spec.parameters[i]
+        needs_log = parameter.domain == "positive" and not parameter.linear
+        if np.any((value < ends[i][0]) | (value > ends[i][1]) | (abs(value) > LARGEST) | (needs_log & (value == 0))):
+            raise InputError(f"{name} cannot be fixed at {given}: it must lie between {ends[i][0]} and {ends[i][1]}.")
+        ends[i] = [value, value]
+    box = np.array(np.broadcast_arrays(*(np.atleast_1d(side) for end in ends for side in end))).T
+    lower, upper = box[:, 0::2], box[:, 1::2]
+    for smaller, larger in model.spec.ordered:
+        if np.any(lower[:, model.index(smaller)] >= upper[:, model.index(larger)]):
+            raise InputError(f"{smaller} must be below {larger} in this model. Change the fixed values or bounds.")
+    return lower, upper
+
+
+def _noise(shape: tuple[int, ...], sigma: ArrayLike | None, weights: ArrayLike | None) -> tuple[Array, Array | None]:
+    weight = np.ones((1, shape[1])) if weights is None else numbers(weights, "The weights")
+    weight = _per_point(np.full(shape[1], weight) if weight.ndim == 0 else weight, shape, "weights")
+    if sigma is None:
+        return weight, None
+    known = numbers(sigma, "sigma")
+    if known.shape in ((), (1,), (shape[0], 1)):
+        if not np.all((known > 0) & (known < LARGEST)):
+            raise InputError("sigma must be positive and finite. Leave it out to estimate it from the residuals.")
+        return weight, known.reshape(-1)
+    known = _per_point(known, shape, "sigma")
+    with np.errstate(all="ignore"):
+        return np.where((known > 0) & (known < np.inf), weight / known**2, np.nan), np.ones(1)
+
+
+def _suspects(model: Model, x: Array, y: Array, weight: Array) -> list[tuple[Flags, Array, str]]:
+    """Each way in which a point can be unusable: where, the values, and what to say."""
+    found = [
+        (~(abs(y) <= LARGEST), y, "the response {} is infinite or too large. Use NaN for a missing point"),
+        (~((weight >= 0) & (weight < np.inf)), weight, "its weight or sigma is not a positive, finite number"),
+    ]
+    for name, domain, values in zip(model.inputs, model.spec.input_domains, x.transpose(1, 0, 2), strict=True):
+        found.append((~(abs(values) <= LARGEST), values, f"{name} is {{}}. Every response needs a finite {name}"))
+        if domain != "real":
+            found.append((values < 0, values, "the dose {} is negative. If the doses are logarithms, pass 10**x"))
+        if domain == "positive":
+            found.append((values == 0, values, "this model has no value at dose 0. Leave it out, or use another model"))
+    if model.spec.log_response:
+        found.append((y <= 0, y, "this model needs positive responses, not {}. Leave it out, or use another model"))
+    return found
+
+
+def prepare(
+    model: Model,
+    x: Any,
+    y: ArrayLike,
+    fixed: Mapping[str, ArrayLike] | None = None,
+    bounds: Bounds | None = None,
+    sigma: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+) -> Data:
+    responses = numbers(y, "The responses")
+    if responses.ndim not in (1, 2) or responses.shape[-1] == 0:
+        raise InputError(f"y has shape {responses.shape}. Give (points,) for one curve or (curves, points) for many.")
+    single = responses.ndim == 1
+    responses = responses.reshape(-1, responses.shape[-1])
+    inputs = [_per_point(values, responses.shape, "x") for values in input_arrays(model, x)]
+    doses = inputs[0][:, None] if len(inputs) == 1 else np.stack(np.broadcast_arrays(*inputs), axis=1)
+    weight, known = _noise(responses.shape, sigma, weights)
+    lower, upper = _box(model, fixed or {}, bounds or {}, len(responses))
+
+    faults: dict[int, str] = {}
+    complete = weights is None or bool(weight.all())
+    if not complete:
+        responses = np.where(weight == 0, np.nan, responses)
+    for wrong, values, problem in _suspects(model, doses, responses, weight):
+        if not np.count_nonzero(wrong):
+            continue
+        complete = False
+        shared = len(values) < len(responses) and not np.isnan(values[wrong]).all()
+        wrong, values = wrong & ~np.isnan(responses), np.broadcast_to(values, responses.shape)
+        for curve in np.flatnonzero(wrong.any(1)).tolist():
+            point = int(wrong[curve].argmax())
+            faults.setdefault(curve, f"At point {point + 1}, {problem.replace('{}', f'{values[curve, point]:g}')}.")
+            if single or shared:
+                raise InputError(faults[curve])
+    if not complete:
+        for curve in np.flatnonzero(np.isnan(responses).all(1)).tolist():
+            faults[curve] = "The curve has no responses."
+            if single:
+                raise InputError(faults[curve])
+        responses[list(faults)] = np.nan
+    responses = np.log10(responses) if model.spec.log_response else responses
+    data = Data(doses, responses, weight, known, lower, upper, faults, single, complete)
+    return _hold_at_data(model, data) if model.spec.held_at else data
+
+
+def _hold_at_data(model: Model, data: Data) -> Data:
+    """Fix the parameters that the model takes from the data, unless the user has."""
+    lower, upper = (np.repeat(end, len(data.y) // len(end), axis=0) for end in (data.lower, data.upper))
+    for name, end in model.spec.held_at.items():
+        i = model.index(name)
+        dose = np.where(data.present, data.x[:, 0] * (1 if end == "highest" else -1), -np.inf)
+        weight = np.where(data.present & (dose == dose.max(1, keepdims=True)), data.weight, 0)
+        mean = np.nansum(weight * data.y, axis=1) / np.maximum(weight.sum(1), 1e-300)
+        lower[:, i] = upper[:, i] = np.clip(mean, lower[:, i], upper[:, i])
+    return replace(data, lower=lower, upper=upper)

@@ -1,0 +1,335 @@
+"""Quantities that the solver holds through a constraint: linear parameters, responses and expressions."""
+
+from functools import cached_property
+
+import numpy as np
+
+from halfmax.inference.data import Flags
+from halfmax.inference.estimate import Part, natural
+from halfmax.inference.quantity import Quantity, Range
+from halfmax.kernel.contract import DOMAINS, Array, Expression
+from halfmax.solver.batch import PROFILE, Optima, Problems
+from halfmax.solver.plan import Accuracy, Indices, Row
+from halfmax.solver.space import with_logs
+
+OPEN = 1e4  # a value this many times its usual size stands for an infinite one
+_SIDES = np.array([[-1.0], [1.0]])
+# The slack allowed in a constraint, as a share of the interval's width. Linear parameters can meet one exactly. Without
+# their help it is a narrow curved valley, which is entered loosely first.
+_EXACT, _LOOSE, _TIGHT = 1e-8, 0.1, 2e-3
+
+
+class Constraint(Quantity):
+    """`row` is evaluated at `inputs`, (cases, inputs, points), and summed with `weights`, (cases, points)."""
+
+    one_sided = True
+
+    def __init__(
+        self, part: Part, budget: Array, row: Row, inputs: Array, weights: Array, curve: Indices | None = None
+    ) -> None:
+        super().__init__(part, budget, curve)
+        self.row, self.inputs, self.weights = row, inputs, weights
+        self.exact = bool(self.space.linear) and not (self.space.fixed | self.space.limited)[self.space.linear].any()
+        self.noise = np.zeros(self.cases.size)  # the variance of the target itself, for unit noise
+
+    def _coefficients(self, inputs: Array) -> Array:
+        """(linear + 1, cases): the quantity as a linear function, in the middle of the working range."""
+        constant = np.zeros((len(self.space.linear) + 1, self.cases.size))
+        constant[: len(self.row.constant)] = np.array(self.row.constant)[:, None]
+        if self.row.kernels is None:
+            return constant
+        points = list(inputs.transpose(1, 0, 2))
+        columns = self.space.columns(self.row.kernels, points, self.space.middle[self.design], self.design)
+        return constant + np.nan_to_num(np.array(columns) * self.weights, posinf=0, neginf=0).sum(2)
+
+    def _usual(self, inputs: Array) -> tuple[Array, Array]:
+        """The row's value when the curve is flat, and the size of its usual departures from that."""
+        *slopes, offset = self._coefficients(inputs)
+        space, curve = self.space, self.curve
+        coefficients = np.array(slopes).reshape(-1, curve.size)
+        origin = offset + np.array(space.shape.shift) @ coefficients * self.batch.centre[curve]
+        size = np.sqrt(self.batch.total[curve] + self.budget)
+        unit = 2 * size * np.linalg.norm(coefficients * space.linear_units[self.design].T, axis=0)
+        return origin, np.where(unit > 0, unit, np.where(offset != 0, abs(offset), 1.0))
+
+    @cached_property
+    def scale(self) -> tuple[Array, Array]:
+        """The origin and unit of z."""
+        origin, unit = self._usual(self.inputs)
+        with np.errstate(invalid="ignore"):
+            size = abs(self.estimate - origin)
+        return origin, np.where(size < np.inf, np.maximum(unit, size), unit)
+
+    def _z(self, case: Indices, row_value: Array) -> Array:
+        return np.asarray(np.arcsinh((row_value - self.scale[0][case]) / self.scale[1][case]))
+
+    def _row_value(self, case: Indices, z: Array) -> Array:
+        return np.asarray(self.scale[0][case] + self.scale[1][case] * np.sinh(z))
+
+    def to_z(self, case: Indices, value: Array) -> Array:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self._z(case, np.log(value) if self.logarithmic else value)
+
+    def from_z(self, case: Indices, z: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.exp(self._row_value(case, z)) if self.logarithmic else self._row_value(case, z)
+
+    def _problems(self, case: Indices, target: Array | float, side: Array | int, inputs: Array) -> Problems:
+        """With an infinite softness, which `solve` replaces."""
+        linear = len(self.space.linear)
+        targets = np.zeros((case.size, 3 + linear + (2 * self.space.shape.inputs + 1) * self.row.points))
+        targets[:, 0], targets[:, 1], targets[:, 2] = target, side, np.inf
+        if self.row.points:
+            targets[:, 3 + linear :][:, : 2 * inputs.shape[1] * self.row.points] = with_logs(inputs)
+            targets[:, -self.row.points :] = self.weights[case]
+        return Problems(self.curve[case], targets, row=self.row)
+
+    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
+        return self._problems(case, self._row_value(case, z), side, self.inputs[case])
+
+    def unconstrained(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        """The row's value at positions, and its variance for unit noise."""
+        found = self.batch.describe(self._problems(case, 0.0, 0, self.inputs[case]), position)
+        return found.row_value, found.row_variance
+
+    @cached_property
+    def at_estimate(self) -> tuple[Array, Array]:
+        return self.unconstrained(self.cases, self.part.position[self.curve])
+
+    def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        value, variance = self.unconstrained(case, position)
+        z = self._z(case, value)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return z, np.sqrt(variance * self.budget[case]) / self.scale[1][case] / np.cosh(z)
+
+    @cached_property
+    def estimate(self) -> Array:
+        """Infinite where it has run off with the parameters, and NaN where they leave it undetermined."""
+        value, variance = self.at_estimate
+        origin, unit = self._usual(self.inputs)
+        with np.errstate(over="ignore", invalid="ignore"):
+            vague = (self.part.status[self.curve] != 0) & ~(
+                variance * (self.batch.total[self.curve] + self.budget) < 1e9 * unit**2
+            )
+            return np.where(vague, np.where(abs(value - origin) > 1e3 * unit, (value - origin) * np.inf, np.nan), value)
+
+    @cached_property
+    def range(self) -> Range:
+        ones = np.ones((2, self.cases.size))
+        return Range(2 * _SIDES * ones, np.arcsinh(OPEN) * _SIDES * ones, ones < 0, np.inf * _SIDES * ones)
+
+    @cached_property
+    def slack_unit(self) -> Array:
+        """The softness at which the constraint may be missed by the width of the interval."""
+        widest = self.scale[1] ** 2 / self.budget
+        return (
+            np.clip(np.nan_to_num(self.at_estimate[1], nan=np.inf), 1e-6 * widest, widest) if not self.exact else widest
+        )
+
+    def softened(self, case: Indices, problems: Problems, slack: float) -> Problems:
+        problems.table[:, 2] = slack**2 * self.slack_unit[case] + self.noise[case]
+        return problems
+
+    def solve(
+        self,
+        case: Indices,
+        z: Array,
+        side: Array | int,
+        start: Array | None,
+        thorough: bool,
+        accuracy: Accuracy = PROFILE,
+    ) -> Optima:
+        problems = self.softened(case, self.problems(case, z, side), _EXACT if self.exact else _LOOSE)
+        if start is not None and not thorough:
+            found = self.batch.polish(problems, start, accuracy)
+        else:
+            found = self.batch.search(problems, accuracy, start)
+        if not self.exact:
+            tight = self.softened(case, problems, _TIGHT)[found.problem]
+            found = self.batch.polish(tight, found.position, accuracy)._replace(problem=found.problem)
+        return found.best(case.size)
+
+    def held(self, case: Indices, z: Array, side: Array | int = 0) -> Problems:
+        return self.softened(case, self.problems(case, z, side), _EXACT if self.exact else _TIGHT)
+
+    def standard_error(self) -> Array:
+        regular = np.isfinite(self.estimate) & ~self.part.at_bound.any(0)[self.curve]
+        return np.where(regular, np.sqrt(self.at_estimate[1]) * (self.estimate if self.logarithmic else 1), np.nan)
+
+    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
+        return self.from_z(case, self.at(case, position)[0] if not self.exact else z), np.zeros(case.size, bool)
+
+
+class LinearParameter(Constraint):
+    def __init__(self, part: Part, budget: Array, index: int) -> None:
+        space, count = part.batch.space, part.sse.size
+        row = Row(constant=tuple(float(i == index) for i in space.linear))
+        super().__init__(part, budget, row, np.empty((count, 1, 0)), np.empty((count, 0)))
+        self.index, self.exact = index, True
+
+    @cached_property
+    def estimate(self) -> Array:
+        return np.asarray(self.part.values[self.index])
+
+    def standard_error(self) -> Array:
+        return np.asarray(np.sqrt(self.part.variance[self.index]))
+
+    @cached_property
+    def range(self) -> Range:
+        space, unbounded = self.space, super().range
+        ends = np.array([space.lower[self.design, self.index], space.upper[self.design, self.index]])
+        far = np.where(np.isfinite(ends), self._z(self.cases, ends), unbounded.far)
+        edges = np.array(DOMAINS[space.spec.parameters[self.index].domain])[:, None]
+        return Range(unbounded.working, far, ends != edges, ends)
+
+
+class Response(Constraint):
+    """The mean response at a dose, or a weighted sum of such responses."""
+
+    def __init__(self, part: Part, budget: Array, inputs: Array, weights: Array, curve: Indices | None = None) -> None:
+        super().__init__(part, budget, Row(part.batch.space.shape.kernels, inputs.shape[2]), inputs, weights, curve)
+
+    def _usual(self, inputs: Array) -> tuple[Array, Array]:
+        # A response's usual size is that of the data, wherever it is taken.
+        size = (self.batch.total[self.curve] + self.budget) / self.space.designs.weight.sum(1)[self.design]
+        extrapolated = super()._usual(inputs)[1] if self.space.shape.nonlinear == 0 else 0.0
+        return self.batch.centre[self.curve], np.maximum(2 * np.sqrt(size), extrapolated)
+
+
+class Formula(Constraint):
+    """An expression of the parameters that is linear in the linear ones. A potency takes `odds`."""
+
+    def __init__(self, part: Part, budget: Array, expression: Expression, odds: float | None = None) -> None:
+        ones = np.ones((part.sse.size, 1))
+        super().__init__(part, budget, Row(expression.kernels, 1), ones[:, None] * (odds or 0.0), ones)
+        self.expression, self.odds = expression, odds
+        self.logarithmic = expression.form == "log"
+        self.exact &= any(self.space.spec.parameters[i].name in expression.trends for i in self.space.linear)
+
+    @staticmethod
+    def evaluate(expression: Expression, odds: float | None, parameters: Array) -> Array:
+        with np.errstate(all="ignore"):
+            value = expression.value(*([] if odds is None else [odds]), *parameters) + np.zeros(parameters.shape[1:])
+            # The stand-in for log 0 comes through as an enormous number.
+            return np.where(abs(value) > 1e90, value * np.inf, value)
+
+    def value(self, parameters: Array) -> Array:
+        return self.evaluate(self.expression, self.odds, parameters)
+
+    @cached_property
+    def scale(self) -> tuple[Array, Array]:
+        if self.logarithmic:
+            return self._usual(self.inputs)[0], np.full(self.cases.size, 3.0)
+        return super().scale
+
+    @cached_property
+    def estimate(self) -> Array:
+        direct = self.value(self.part.values)
+        if not self.logarithmic:
+            finite = np.isfinite(self.part.values).all(0) & (self.part.status == 0)
+            return np.where(finite, direct, super().estimate)
+        value, variance = self.at_estimate
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.where(
+                np.isnan(direct) & (variance * self.batch.total < 1e5) & ~self._at_step, np.exp(value), direct
+            )
+
+    @cached_property
+    def _at_step(self) -> Flags:
+        space = self.space
+        if space.shape.location < 0:
+            return np.zeros(self.cases.size, bool)
+        return np.asarray(np.isnan(self.part.values[space.nonlinear[space.shape.location]]))
+
+    @cached_property
+    def range(self) -> Range:
+        plain = super().range
+        if not self.logarithmic:
+            return plain
+        # Past a factor of e^600 a value is no longer a number.
+        return plain._replace(far=np.arcsinh(200) * np.sign(plain.far), value=np.exp(plain.value))
+
+    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
+        """Where a coordinate has come up against the edge of the search, the expression's value in that limit."""
+        found = super().resolve_jump(case, z, position, side)[0]
+        space, design = self.space, self.design[case]
+        values = natural(self.batch, case, position, self.batch.describe(Problems(case), position).linear)[0]
+        for k, (i, axis) in enumerate(zip(space.nonlinear, space.axes, strict=True)):
+            for edge, lean, end in zip(
+                (axis.lowest, axis.highest), (-1, 1), DOMAINS[space.spec.parameters[i].domain], strict=True
+            ):
+                values[i, lean * (position[:, k] - edge[design]) > -1] = end
+        limit = self.value(values)
+        beyond = (np.isinf(limit) | (limit == 0)) & (side * (limit - found) > 0)
+        return np.where(beyond, limit, found), beyond
+
+
+class ImplicitFormula(Formula):
+    """Any other expression. Its kernels give something that is 0 where the expression equals their input."""
+
+    one_sided = False
+
+    def _raw(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        linear = self.batch.describe(Problems(self.curve[case]), position).linear
+        return self.value(natural(self.batch, self.curve[case], position, linear)[0]), linear
+
+    @cached_property
+    def estimate(self) -> Array:
+        return self.value(self.part.values)
+
+    @cached_property
+    def scale(self) -> tuple[Array, Array]:
+        usual = self.space.linear_units[self.design].T * np.sqrt(self.batch.total + self.budget)
+        usual *= 1 + np.arange(len(usual))[:, None]  # unequal, in case the expression is of a difference
+        unit = np.zeros(self.cases.size)
+        for size in (
+            self.estimate,
+            self.value(natural(self.batch, self.curve, self.space.middle[self.design], usual)[0]),
+        ):
+            unit = np.maximum(unit, np.nan_to_num(abs(size), posinf=0))
+        return np.zeros_like(unit), np.where(unit > 0, unit, 1.0)
+
+    def _linearised(self, case: Indices, value: Array, linear: Array) -> Problems:
+        problems = self._problems(case, 0.0, 0, value[:, None, None])
+        problems.table[:, 3 : 3 + len(linear)] = linear.T
+        return problems
+
+    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
+        return self._linearised(case, self._row_value(case, z), self.part.linear[:, case])
+
+    def unconstrained(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        value, linear = self._raw(case, position)
+        shifts = 0.0, self.scale[1][case]
+        here, there = (self.batch.describe(self._linearised(case, value + shift, linear), position) for shift in shifts)
+        with np.errstate(all="ignore"):
+            return value, here.row_variance * (shifts[1] / (there.row_value - here.row_value)) ** 2
+
+    @cached_property
+    def slack_unit(self) -> Array:
+        value = np.nan_to_num(self.estimate, posinf=0, neginf=0)
+        found = self.batch.describe(
+            self._linearised(self.cases, value, self.part.linear), self.space.middle[self.design]
+        )
+        return np.maximum(np.nan_to_num(found.row_give if self.exact else found.row_variance), 1e-200)
+
+    def solve(
+        self,
+        case: Indices,
+        z: Array,
+        side: Array | int,
+        start: Array | None,
+        thorough: bool,
+        accuracy: Accuracy = PROFILE,
+    ) -> Optima:
+        found = super().solve(case, z, side, start, thorough, accuracy)
+        problems = self.held(case, z)
+        about = problems.table[:, 3 : 3 + len(self.space.linear)]
+        for _ in range(30):
+            linear = self.batch.describe(problems, found.position).linear.T
+            if not np.any(abs(linear - about) > 1e-6 * abs(linear)):
+                break
+            about[:] = linear
+            previous, found = found, self.batch.polish(problems, found.position, accuracy)
+            if np.allclose(previous.sse, found.sse, rtol=1e-9, atol=0):
+                break
+        return found

@@ -1,0 +1,197 @@
+"""The result of `halfmax.fit`."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from halfmax.errors import InputError
+from halfmax.inference import diagnostics, inverse, subjects, wording
+from halfmax.inference.cutoff import Cutoff
+from halfmax.inference.data import Data
+from halfmax.inference.estimate import Status
+from halfmax.inference.interval import Interval, interval
+from halfmax.inference.model import Model
+from halfmax.inference.profile import Contour, Profile, contour, profile
+from halfmax.inference.solution import Solution
+from halfmax.kernel.contract import Array, schur_complements
+
+if TYPE_CHECKING:
+    import polars as pl
+
+STATUS_NAMES = np.array([status.name for status in Status])
+_PICKLE_FORMAT = 1
+
+
+class Fit:
+    """One curve's results are numbers, and a batch's are arrays with a value for each curve."""
+
+    def __init__(self, solution: Solution) -> None:
+        self.solution, self.model, self.data = solution, solution.model, solution.data
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        """The estimates. One that runs off is 0 or ±inf, and one that the data leave undetermined is NaN."""
+        return self.solution.by_name(self.solution.values.copy())
+
+    @cached_property
+    def se(self) -> dict[str, Any]:
+        """Standard errors from the expected information. NaN unless the estimate is free, finite and off its bounds."""
+        return self.solution.by_name(self.solution.se.copy())
+
+    @cached_property
+    def free(self) -> tuple[str, ...]:
+        """The parameters that are not fixed."""
+        return tuple(name for name, fixed in zip(self.model.parameters, self.data.fixed, strict=True) if not fixed)
+
+    @cached_property
+    def sse(self) -> Any:
+        """The weighted sum of squared residuals."""
+        return self.solution.out(self.solution.sse.copy())
+
+    @cached_property
+    def n(self) -> Any:
+        """The number of points that were fitted."""
+        return self.solution.out(self.solution.n.copy())
+
+    @cached_property
+    def df(self) -> Any:
+        return self.solution.out(self.solution.df.copy())
+
+    @cached_property
+    def sigma(self) -> Any:
+        """The noise of a point of weight 1: as given, or else estimated as sqrt(sse/df)."""
+        return self.solution.out(np.sqrt(self.solution.noise_variance))
+
+    @cached_property
+    def status(self) -> Any:
+        """One of "ok", "limit", "bound", "not_identified", "failed" and "invalid"."""
+        return self.solution.out(STATUS_NAMES[self.solution.status])
+
+    @cached_property
+    def reason(self) -> Any:
+        """The status in words, where there is something to say."""
+        return self.solution.out(wording.status_reasons(self.solution))
+
+    @cached_property
+    def limit(self) -> Any:
+        """Where the status is "limit", the limiting curve and the parameters that lead to it."""
+        return self.solution.out(wording.limit_names(self.solution))
+
+    @cached_property
+    def score(self) -> dict[str, Any]:
+        """The log-likelihood's gradient at the estimates."""
+        return self.solution.by_name(diagnostics.calculus(self.solution, "score").T)
+
+    def _information(self, kind: str) -> np.ndarray:
+        return diagnostics.free_block(self.solution, diagnostics.calculus(self.solution, f"{kind}_information"))
+
+    @cached_property
+    def information(self) -> Any:
+        """The expected (Fisher) information, with a row and a column for each of `free`."""
+        return self.solution.out(self._information("expected"))
+
+    @cached_property
+    def observed_information(self) -> Any:
+        return self.solution.out(self._information("observed"))
+
+    @cached_property
+    def profile_information(self) -> dict[str, Any]:
+        """For each free parameter, the information that is left once the others are estimated: 1/se²."""
+        with np.errstate(invalid="ignore"):
+            complements = schur_complements(self._information("expected")).T
+        return {name: self.solution.out(values) for name, values in zip(self.free, complements, strict=True)}
+
+    def predict(self, x: Any) -> Any:
+        """The fitted response at a dose, at (k,) doses, or at (curves, k). At a limit, the limiting curve's."""
+        inputs, scalar = self.solution.inputs(x)
+        fitted = self.solution.response_scale(self.solution.predict(inputs))
+        return self.solution.out(fitted[:, 0] if scalar else fitted)
+
+    def interval(self, name: str, level: float = 0.95, method: str = "profile", cutoff: Cutoff = "auto") -> Interval:
+        """For a parameter, a potency ("EC50", "EC90", "pEC50"), "AUC", or an expression of the parameters.
+
+        `cutoff` is "auto" (by F where sigma is estimated), "chi2", or a value of the profile statistic.
+        """
+        return interval(self.solution, subjects.subject_of(self.solution, name), level, method, cutoff)
+
+    def band(self, x: Any, level: float = 0.95, method: str = "profile", cutoff: Cutoff = "auto") -> Interval:
+        """The interval of the mean response at each dose. Doses are given as to `predict`."""
+        inputs, scalar = self.solution.inputs(x)
+        subject = subjects.response_subject(self.solution, "response", inputs, None if scalar else inputs[0].shape[1])
+        return interval(self.solution, subject, level, method, cutoff)
+
+    def invert(
+        self, response: ArrayLike, level: float = 0.95, weight: ArrayLike | None = None, cutoff: Cutoff = "auto"
+    ) -> Interval:
+        """The dose that gives a response (a number, (k,) or (curves, k)), with its profile interval.
+
+        Without `weight` the response is exact, as for an absolute IC50. For a new reading give its weight, on the
+        scale of the fit's own: 1 for one unweighted well, or 3 for the mean of three. Its noise is then included.
+        """
+        return inverse.invert(self.solution, response, weight, level, cutoff)
+
+    def profile(self, name: str, values: ArrayLike | None = None) -> Profile:
+        """The best fit with a quantity held at each value. Without values, a grid that shows the profile's shape."""
+        return profile(self.solution, subjects.subject_of(self.solution, name), values)
+
+    def contour(
+        self, first: str, second: str, first_values: ArrayLike | None = None, second_values: ArrayLike | None = None
+    ) -> Contour:
+        """The best fit with two parameters held at each pair of values."""
+        return contour(self.solution, (first, second), (first_values, second_values))
+
+    def combinations(self, level: float = 0.95) -> dict[str, Interval]:
+        """Combinations of parameters, such as Emax/EC50, that data can pin down while their parts run off."""
+        known = self.model.spec.combinations
+        return {text: self.interval(text, level) for text in known if len(set(known[text].trends) & set(self.free)) > 1}
+
+    def diagnose(self, level: float = 0.95) -> diagnostics.Diagnostics:
+        return diagnostics.diagnose(self.solution, level)
+
+    def to_frame(self, level: float = 0.95, dose_at: Sequence[float] = (), intervals: bool = True) -> "pl.DataFrame":
+        """A Polars frame with a row for each curve. `dose_at` adds the dose for each of those responses."""
+        from halfmax.inference.table import frame
+
+        return frame(self, level, dose_at, intervals)
+
+    def __len__(self) -> int:
+        return self.solution.count
+
+    def __getitem__(self, index: Any) -> "Fit":
+        """One curve's fit, or with a slice, a mask or a list of curves, a smaller batch's."""
+        rows = np.atleast_1d(np.arange(len(self))[index])
+        start = {i: value[rows % value.size] for i, value in self.solution.start.items()}
+        data = self.data.take(rows, single=np.ndim(index) == 0 and not isinstance(index, slice))
+        return solve(self.model, data, start, self.solution.threads)
+
+    def __repr__(self) -> str:
+        from halfmax.inference.summary import summary
+
+        return summary(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the question and not the solver's state, so that any later version can open it."""
+        return restore, (
+            _PICKLE_FORMAT,
+            self.model.origin,
+            dict(vars(self.data)),
+            dict(self.solution.start),
+            self.solution.threads,
+        )
+
+
+def solve(model: Model, data: Data, start: Mapping[int, Array], threads: int) -> Fit:
+    if model.spec.interpolation:
+        from halfmax.inference.interpolation import Interpolation, Splines
+
+        return Interpolation(Splines(model, data, threads))
+    return Fit(Solution(model, data, start, threads))
+
+
+def restore(version: int, origin: Any, data: dict[str, Any], start: dict[int, Any], threads: int) -> Fit:
+    if version > _PICKLE_FORMAT:
+        raise InputError("This fit was saved by a newer halfmax. Upgrade to open it.")
+    return solve(Model.from_origin(origin), Data(**data), start, threads)

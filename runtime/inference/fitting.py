@@ -1,0 +1,54 @@
+"""`halfmax.fit`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from halfmax.errors import InputError
+from halfmax.inference.data import Bounds, per_curve, prepare
+from halfmax.inference.fit import Fit, solve
+from halfmax.inference.model import Model, as_model
+from halfmax.inference.parallel import thread_count
+from halfmax.kernel.contract import DOMAINS, Array
+
+
+def fit(
+    model: str | Model,
+    x: Any,
+    y: ArrayLike,
+    *,
+    fixed: Mapping[str, ArrayLike] | None = None,
+    bounds: Bounds | None = None,
+    sigma: ArrayLike | None = None,
+    weights: ArrayLike | None = None,
+    start: Mapping[str, ArrayLike] | None = None,
+    threads: int | None = None,
+) -> Fit:
+    """The global least-squares fit of one curve, or of many.
+
+    model: a built-in's name, a formula, or a `Model`.
+    x: doses, (points,) or (curves, points). With several inputs, a mapping of their names to such arrays.
+    y: responses, (points,) or (curves, points). NaN is a missing point.
+    fixed, bounds: values, and pairs (lower, upper) with None for no bound. Each is one number or one a curve.
+    sigma: the noise, if it is known: one number, one a curve as (curves, 1), or one a point.
+    weights: inverse variances, one a point. A weight of 0 leaves a point out.
+    start: one more place to search from. None is needed.
+    threads: for this fit and every later call on it. By default, the usable cores.
+    """
+    model = as_model(model)
+    data = prepare(model, x, y, fixed, bounds, sigma, weights)
+    return solve(model, data, _starts(model, start, len(data.y)) if start else {}, thread_count(threads))
+
+
+def _starts(model: Model, start: Mapping[str, ArrayLike], curves: int) -> dict[int, Array]:
+    if not isinstance(start, Mapping):
+        raise InputError(f"start must map names to values, such as {{{model.parameters[0]!r}: 1}}.")
+    found = {model.index(name): per_curve(value, curves, f"The start of {name}") for name, value in start.items()}
+    for i, value in found.items():
+        parameter = model.spec.parameters[i]
+        low, high = DOMAINS[parameter.domain]
+        if not parameter.linear and np.any((value <= low) | (value >= high)):
+            raise InputError(f"The start of {parameter.name} must lie between {low} and {high}.")
+    return found

@@ -1,0 +1,63 @@
+"""Turn a run of curves into batches for the solver: one for each number of distinct doses."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from halfmax.inference.data import Data, rows_of
+from halfmax.inference.model import Model
+from halfmax.kernel.contract import Array
+from halfmax.solver.batch import Batch
+from halfmax.solver.designs import collapse, distinct_rows
+from halfmax.solver.plan import Indices
+from halfmax.solver.space import LONG, Space
+
+_CHUNK_CURVES, _CHUNK_POINTS = 8192, 1 << 19
+
+
+def chunks(data: Data) -> list[Indices]:
+    """The usable curves, in runs that fit the processor's cache and do not depend on the number of threads."""
+    rows = np.delete(np.arange(len(data.y)), list(data.faults)) if data.faults else np.arange(len(data.y))
+    size = max(1, min(_CHUNK_CURVES, _CHUNK_POINTS // data.y.shape[1]))
+    return [rows] if 0 < rows.size <= size else np.array_split(rows, -(-rows.size // size)) if rows.size else []
+
+
+def _spaces(model: Model, x: Array, weight: Array, *per_design: Array) -> list[tuple[Indices, Space]]:
+    return [
+        (members, Space(model.spec, designs, *(array[members] for array in per_design)))
+        for members, designs in collapse(x, weight)
+    ]
+
+
+@lru_cache(maxsize=64)
+def _shared_space(model: Model, x: bytes, weight: bytes, lower: bytes, upper: bytes) -> Space:
+    """A loop that fits one curve a call lays out its design once."""
+    doses = np.frombuffer(x).reshape(1, len(model.inputs), -1)
+    return _spaces(model, doses, *(np.frombuffer(row)[None] for row in (weight, lower, upper)), np.ones(1))[0][1]
+
+
+def batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
+    """Within a batch, curves of one design are consecutive, which lets the scan share its table."""
+    x, weight, lower, upper = (rows_of(array, rows) for array in (data.x, data.weight, data.lower, data.upper))
+    sized = any(parameter.dimension[-1] and not parameter.linear for parameter in model.spec.parameters)
+    if data.complete and not sized and len(x) == len(weight) == len(lower) == 1 and x.shape[2] <= LONG:
+        space = _shared_space(model, x.tobytes(), weight.tobytes(), lower.tobytes(), upper.tobytes())
+        yield Batch(space, data.y, rows, np.zeros(rows.size, np.int64))
+        return
+
+    size = np.ones(1)
+    if sized:
+        size = np.exp2(np.frexp(np.nanmax(abs(data.y[rows]), axis=1))[1])
+    if not data.complete:
+        weight = np.where(np.isnan(data.y[rows]), 0.0, weight)
+        x = x if len(x) == 1 else np.where(weight[:, None] > 0, x, 0.0)
+    arrays = x, weight, lower, upper, size
+    varying = [array.reshape(rows.size, -1) for array in arrays if len(array) == rows.size]
+    first, match = distinct_rows(np.hstack(varying) if varying else np.zeros((rows.size, 1)))
+    order = np.argsort(match, kind="stable")
+    for members, space in _spaces(model, *(array[first % len(array)] for array in arrays)):
+        number = np.full(first.size, -1)
+        number[members] = np.arange(members.size)
+        own = order[number[match[order]] >= 0]
+        yield Batch(space, data.y, rows[own], number[match[own]])

@@ -1,0 +1,112 @@
+"""Splines through the mean responses. They have no parameters, so they predict and invert but give no intervals."""
+
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.interpolate import CubicSpline, PPoly
+
+from halfmax.errors import InputError
+from halfmax.inference.crossing import Kind
+from halfmax.inference.cutoff import Cutoff
+from halfmax.inference.data import Data, rows_of
+from halfmax.inference.estimate import Status
+from halfmax.inference.fit import Fit
+from halfmax.inference.interval import Interval, from_span, plain_span
+from halfmax.inference.model import Model
+from halfmax.inference.solution import Solution
+from halfmax.inference.subjects import Subject
+from halfmax.kernel.contract import Array
+from halfmax.solver.designs import collapse, distinct_rows
+from halfmax.solver.plan import Indices
+
+
+class Splines(Solution):
+    """One piecewise polynomial for each design, with a column for each of its curves."""
+
+    def __init__(self, model: Model, data: Data, threads: int) -> None:
+        super().__init__(model, data, {}, threads)
+        self.splines: list[tuple[Indices, PPoly]] = []
+        self.sse, self.df = np.full(self.count, np.nan), np.zeros(self.count, np.int64)
+        self.status = np.full(self.count, Status.invalid)
+        x = np.where(data.present, data.x[:, 0], 0.0)
+        weight = np.where(data.present, data.weight, 0.0)
+        first, match = distinct_rows(np.hstack([x, weight])) if self.count else (self.df, self.df)
+        for row, rows in zip(
+            first, np.split(np.argsort(match, kind="stable"), np.bincount(match).cumsum()), strict=False
+        ):
+            if weight[row].any():
+                self._add(rows, x[row], weight[row])
+        if data.single and data.faults:
+            raise InputError(data.faults[0])
+
+    def _add(self, rows: Indices, x: Array, weight: Array) -> None:
+        design = next(collapse(x[None, None], weight[None]))[1]
+        knots, point_of, y = design.x[0, 0], design.point_of[0], np.nan_to_num(self.data.y[rows]).T
+        if knots.size < 2:
+            self.data.faults.update(dict.fromkeys(rows.tolist(), "Interpolation needs at least two distinct doses."))
+            return
+        means = np.zeros((knots.size, rows.size))
+        np.add.at(means, point_of, weight[:, None] * y)
+        means /= design.weight[0, :, None]
+        if self.model.spec.interpolation == 1:
+            spline = PPoly(np.array([np.diff(means, axis=0) / np.diff(knots)[:, None], means[:-1]]), knots, False)
+        else:
+            spline = CubicSpline(knots, means, bc_type="natural", extrapolate=False)
+        self.splines.append((rows, spline))
+        self.sse[rows], self.df[rows] = weight @ (y - means[point_of]) ** 2, np.count_nonzero(weight) - knots.size
+        self.status[rows] = Status.ok
+
+    def predict(self, inputs: list[Array]) -> Array:
+        """NaN outside the tested doses."""
+        result = np.full((self.count, inputs[0].shape[1]), np.nan)
+        for rows, spline in self.splines:
+            x = np.broadcast_to(rows_of(inputs[0], rows), (rows.size, result.shape[1]))
+            piece = np.clip(np.searchsorted(spline.x, x, side="right") - 1, 0, spline.x.size - 2)
+            value = np.zeros(x.shape)
+            for coefficients in spline.c:
+                value = value * (x - spline.x[piece]) + coefficients[piece, np.arange(rows.size)[:, None]]
+            result[rows] = np.where((spline.x[0] <= x) & (x <= spline.x[-1]), value, np.nan)
+        return result
+
+    def doses(self, readings: Array) -> Array:
+        """The lowest tested dose that gives each reading."""
+        result = np.full((self.count, readings.shape[1]), np.nan)
+        for rows, spline in self.splines:
+            own = np.broadcast_to(rows_of(readings, rows), (rows.size, readings.shape[1]))
+            shifted = spline.c[..., None].repeat(own.shape[1], axis=-1)
+            shifted[-1] -= np.where(np.isfinite(own), own, 0)
+            roots = PPoly(shifted, spline.x).roots(extrapolate=False)
+            lowest = np.array([np.fmin.reduce(found, initial=np.nan) for found in roots.flat]).reshape(own.shape)
+            # Rounding can put a root at the last dose just outside it.
+            last = np.isnan(lowest) & np.isclose(spline(spline.x[-1])[:, None], own, rtol=1e-12, atol=0)
+            result[rows] = np.where(np.isfinite(own), np.where(last, spline.x[-1], lowest), np.nan)
+        return result
+
+
+class Interpolation(Fit):
+    solution: Splines
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise InputError(
+            f"{self.model.name} has no parameters, so only predict and invert apply. Fit a formula instead."
+        )
+
+    interval = band = profile = contour = diagnose = _information = _refuse
+
+    @cached_property
+    def score(self) -> dict[str, Any]:
+        return {}
+
+    def invert(
+        self, response: ArrayLike, level: float = 0.95, weight: ArrayLike | None = None, cutoff: Cutoff = "auto"
+    ) -> Interval:
+        readings, scalar = self.solution.grid(response, "The responses")
+        doses = self.solution.doses(readings)
+        doses = doses[:, 0] if scalar else doses
+        notes = np.where(np.isnan(doses), "the curve never reaches this response", "").astype(object)
+        span = plain_span(self.solution, doses, np.full((2, *doses.shape), np.nan), Kind.unresolved)
+        return from_span(
+            self.solution, Subject("dose", self._refuse), level, "interpolation", span._replace(notes=lambda: notes)
+        )

@@ -1,0 +1,269 @@
+"""Confidence intervals, by profile likelihood or by Wald."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from halfmax.errors import unknown_name
+from halfmax.inference import crossing, cutoff, wording
+from halfmax.inference.crossing import Ends, Kind
+from halfmax.inference.cutoff import Cutoff
+from halfmax.inference.estimate import Part
+from halfmax.inference.parallel import in_threads
+from halfmax.inference.quantity import Footholds, Quantity
+from halfmax.inference.solution import Solution
+from halfmax.inference.subjects import Subject
+from halfmax.kernel.contract import Array
+from halfmax.solver.batch import ESTIMATE, Optima
+
+_KINDS = np.array([kind.name for kind in Kind])
+
+
+class Span(NamedTuple):
+    """An interval's arrays, with the curves first. `ends` and `kinds` have the two sides before that."""
+
+    estimate: Array
+    ends: Array
+    kinds: np.ndarray
+    # The slow extras: each end's parameters as (2, parameters, curves, ...), and each case's pieces.
+    witnesses: Callable[[], Array]
+    pieces: Callable[[], np.ndarray]
+    notes: Callable[[], np.ndarray] | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Interval:
+    """The hull of a confidence set. Fields are numbers for one curve, and arrays for many."""
+
+    name: str
+    level: float
+    method: str
+    estimate: Any
+    lower: Any
+    upper: Any
+    span: Span = field(compare=False)
+    _solution: Solution = field(compare=False)
+    _subject: Subject = field(compare=False)
+
+    @cached_property
+    def lower_kind(self) -> Any:
+        """One of "crossing", "open" (the edge of the domain), "bound" (the user's), "fixed" and "unresolved" (NaN)."""
+        return self._solution.out(_KINDS[self.span.kinds[0]])
+
+    @cached_property
+    def upper_kind(self) -> Any:
+        return self._solution.out(_KINDS[self.span.kinds[1]])
+
+    @cached_property
+    def qualifier(self) -> Any:
+        """How to quote it: "=" the estimate, "<" upper, ">" lower, "between" them, or "unknown"."""
+        low, high = self.span.kinds == Kind.crossing
+        supported = np.isfinite(self.span.estimate) & (low & high | (self.span.kinds[0] == Kind.fixed))
+        return self._solution.out(np.select([supported, low & high, low, high], ["=", "between", ">", "<"], "unknown"))
+
+    @cached_property
+    def reason(self) -> Any:
+        """Why an end is not a plain crossing, in words."""
+        return self._solution.out(wording.interval_reasons(self._solution, self._subject, self.span))
+
+    @cached_property
+    def pieces(self) -> Any:
+        """The separate (lower, upper) ranges that make up the set."""
+        return self._solution.out(self.span.pieces())
+
+    @cached_property
+    def _witnesses(self) -> list[dict[str, Any]]:
+        return [self._solution.by_name(side) for side in self.span.witnesses()]
+
+    @property
+    def lower_params(self) -> dict[str, Any]:
+        """Parameters that attain a finite lower end, so that it can be verified. NaN for an open one."""
+        return self._witnesses[0]
+
+    @property
+    def upper_params(self) -> dict[str, Any]:
+        return self._witnesses[1]
+
+    def __iter__(self) -> Any:
+        return iter((self.lower, self.upper))
+
+    def __repr__(self) -> str:
+        return wording.interval_text(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        extras = "lower_kind", "upper_kind", "qualifier", "reason", "pieces", "_witnesses"
+        return {
+            name: getattr(self, name) for name in ("name", "level", "method", "estimate", "lower", "upper", *extras)
+        }
+
+
+def scatter(
+    solution: Solution, subject: Subject, pieces: list[Any], missing: Any, leading: tuple[int, ...] = ()
+) -> Any:
+    """One array (*leading, curves[, width]) from each part's, whose last axis is its cases."""
+    trailing = () if subject.width is None else (subject.width,)
+    whole = np.full((*leading, solution.count, *trailing), missing)
+    for part, piece in zip(solution.parts, pieces, strict=True):
+        whole[(*[slice(None)] * len(leading), part.rows)] = np.reshape(piece, (*leading, part.sse.size, *trailing))
+    return whole
+
+
+def working_budget(part: Part, budget: Array) -> Array:
+    """A rise in the sum of squares to scale the search by, even where there is no threshold."""
+    own = budget[part.batch.rows]
+    return np.where(own > 0, own, np.maximum(1e-3 * part.batch.total, 1e-200))
+
+
+def optima_within(solution: Solution, budget: Array) -> list[Optima]:
+    """Kept, since every interval at one level starts from them."""
+    known = solution.kept.get("optima")
+    if known is None or not np.array_equal(known[0], budget, equal_nan=True):
+        known = budget, solution.each(lambda part: crossing.optima_within(part, budget[part.batch.rows]))
+        solution.kept["optima"] = known
+    return list(known[1])
+
+
+def _witness(quantity: Quantity, ends: Ends, side: int) -> Array:
+    found = np.full((len(quantity.space.fixed), quantity.cases.size), np.nan)
+    case = np.flatnonzero((ends.kind == Kind.crossing) | (ends.kind == Kind.bound))
+    lean = side * quantity.one_sided
+    position = quantity.solve(case, ends.z[case], lean, ends.position[case], False, ESTIMATE).position
+    found[:, case] = quantity.parameters(case, ends.z[case], position, lean)
+    return found
+
+
+def _objects(items: list[Any]) -> np.ndarray:
+    return np.fromiter(items, object, len(items))
+
+
+def profile_span(solution: Solution, subject: Subject, budget: Array) -> Span:
+    optima = optima_within(solution, budget)
+
+    def prepare(index: int) -> tuple[Quantity, Footholds]:
+        part = solution.parts[index]
+        quantity = subject.make(part, working_budget(part, budget))
+        return quantity, quantity.footholds(optima[index])
+
+    def solve(index: int) -> tuple[Array, Ends, Ends]:
+        quantity, known = prepare(index)
+        spare = solution.threads // len(solution.parts) if quantity.cases.size > 200 else 1
+        lower, upper = in_threads(lambda side: crossing.hull_end(quantity, known, side), (-1, 1), max(spare, 1))
+        return quantity.estimate, lower, upper
+
+    indices = range(len(solution.parts))
+    found = in_threads(solve, indices, solution.threads)
+
+    def witnesses() -> Array:
+        sides = [[_witness(prepare(i)[0], found[i][1 + (side > 0)], side) for side in (-1, 1)] for i in indices]
+        return np.asarray(scatter(solution, subject, sides, np.nan, (2, len(solution.model.parameters))))
+
+    def pieces() -> np.ndarray:
+        lists = in_threads(lambda i: _objects(crossing.pieces(*prepare(i), *found[i][1:])), indices, solution.threads)
+        whole = scatter(solution, subject, lists, None)
+        return _objects([own or [] for own in whole.flat]).reshape(whole.shape)
+
+    return Span(
+        scatter(solution, subject, [estimate for estimate, _, _ in found], np.nan),
+        scatter(solution, subject, [[lower.value, upper.value] for _, lower, upper in found], np.nan, (2,)),
+        scatter(solution, subject, [[lower.kind, upper.kind] for _, lower, upper in found], np.int8(0), (2,)),
+        witnesses,
+        pieces,
+    )
+
+
+def plain_span(solution: Solution, estimate: Array, ends: Array, kind: Kind) -> Span:
+    """An interval in one piece that no parameters attain."""
+    pairs = ends.reshape(2, -1).T
+    return Span(
+        estimate,
+        ends,
+        np.where(np.isnan(ends), np.int8(Kind.unresolved), np.int8(kind)),
+        lambda: np.full((2, len(solution.model.parameters), *estimate.shape), np.nan),
+        lambda: _objects([[] if np.isnan(pair).any() else [tuple(pair.tolist())] for pair in pairs]).reshape(
+            estimate.shape
+        ),
+    )
+
+
+def estimate_and_error(solution: Solution, subject: Subject) -> tuple[Array, Array]:
+    """The delta method's standard error, which is NaN where the estimate is not a regular one."""
+
+    def read(part: Part) -> list[Array]:
+        quantity = subject.make(part, working_budget(part, solution.noise_variance))
+        return [
+            quantity.estimate,
+            quantity.standard_error() * np.sqrt(solution.noise_variance[part.batch.rows])[quantity.curve],
+        ]
+
+    estimate, error = scatter(solution, subject, solution.each(read), np.nan, (2,))
+    return estimate, error
+
+
+def _wald_span(solution: Solution, subject: Subject, multiplier: Array) -> Span:
+    estimate, error = estimate_and_error(solution, subject)
+    if solution.data.sigma is None:
+        multiplier = np.where(solution.has_noise, multiplier, np.nan)
+    if subject.to_base:
+        step = 1e-6 * np.maximum(abs(estimate), 1e-300)
+        with np.errstate(invalid="ignore"):
+            error = error * abs(subject.from_base(estimate + step) - subject.from_base(estimate - step)) / (2 * step)
+        estimate = subject.from_base(estimate)
+    reach = (error.T * multiplier).T
+    return plain_span(solution, estimate, np.array([estimate - reach, estimate + reach]), Kind.crossing)
+
+
+def _carried_over(subject: Subject, base: Span) -> Span:
+    order = slice(None, None, 1 if subject.rising else -1)
+
+    def pieces() -> np.ndarray:
+        whole = base.pieces()
+        edges = [[edge for piece in own for edge in piece] for own in whole.flat]
+        table = np.full((max(map(len, edges), default=0), len(edges)), np.nan)
+        for case, own in enumerate(edges):
+            table[: len(own), case] = own
+        table = np.array([subject.from_base(row.reshape(whole.shape)).ravel() for row in table]).reshape(table.shape)
+        mapped = [table[: len(own), case].tolist()[order] for case, own in enumerate(edges)]
+        return _objects([list(zip(own[::2], own[1::2], strict=True)) for own in mapped]).reshape(whole.shape)
+
+    ends = np.array([subject.from_base(end) for end in base.ends])[order]
+    return base._replace(
+        estimate=subject.from_base(base.estimate),
+        ends=ends,
+        kinds=base.kinds[order],
+        witnesses=lambda: base.witnesses()[order],
+        pieces=pieces,
+    )
+
+
+def _span(solution: Solution, subject: Subject, level: float, method: str, limit: Cutoff) -> Span:
+    if subject.parameter is not None and solution.data.fixed[subject.parameter]:
+        value = solution.values[subject.parameter]
+        return plain_span(solution, value, np.array([value, value]), Kind.fixed)
+    if method == "wald" and (subject.width is None or subject.base is None):
+        return _wald_span(
+            solution, subject, cutoff.multiplier(solution, level, normal=isinstance(limit, str) and limit == "chi2")
+        )
+    if subject.base:
+        return _carried_over(subject, _span(solution, subject.base, level, method, limit))
+    if subject.parameter is None or not isinstance(limit, str):
+        return profile_span(solution, subject, cutoff.budget(solution, level, limit))
+    key = subject.parameter, level, limit
+    if key not in solution.kept:
+        solution.kept[key] = profile_span(solution, subject, cutoff.budget(solution, level, limit))
+    kept: Span = solution.kept[key]
+    return kept
+
+
+def from_span(solution: Solution, subject: Subject, level: float, method: str, span: Span) -> Interval:
+    numbers = (solution.out(array.copy()) for array in (span.estimate, *span.ends))
+    return Interval(subject.name, level, method, *numbers, span, solution, subject)  # type: ignore[call-arg, arg-type]
+
+
+def interval(solution: Solution, subject: Subject, level: float, method: str, limit: Cutoff) -> Interval:
+    if method not in ("profile", "wald"):
+        raise unknown_name("method", method, ["profile", "wald"])
+    cutoff.check_level(level)
+    return from_span(solution, subject, level, method, _span(solution, subject, level, method, limit))

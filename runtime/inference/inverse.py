@@ -1,0 +1,179 @@
+"""The dose that gives a response, with the set of doses at which the data allow that response."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from halfmax.errors import InputError
+from halfmax.inference import cutoff
+from halfmax.inference.data import Flags
+from halfmax.inference.derived import Response
+from halfmax.inference.estimate import Part
+from halfmax.inference.interval import Interval, from_span, profile_span, scatter, working_budget
+from halfmax.inference.quantity import Footholds, Range
+from halfmax.inference.roots import bracketed_roots
+from halfmax.inference.solution import Solution
+from halfmax.inference.subjects import Subject
+from halfmax.kernel.contract import Array
+from halfmax.solver.batch import Optima, Problems
+from halfmax.solver.plan import Indices
+
+_FARTHEST_LOG, _FARTHEST_RANGES = 600.0, 1e9
+_TESTED = np.arcsinh(0.5)  # z at the ends of the tested range
+_OUTSIDE = np.array([0.02, 0.08, 0.25, 1.0])  # how much of the way to the far end to look beyond that range
+_NOTES = np.array(
+    [
+        "",
+        "it lies outside the tested doses",
+        "the curve reaches this response more than once, and this is the lowest such dose",
+        "the fitted curve never reaches this response",
+        "there is no response to invert",
+    ],
+    object,
+)
+
+
+class Dose(Response):
+    """z is the dose, measured from the middle of the tested range, and the response there is held at the reading."""
+
+    def __init__(self, part: Part, budget: Array, readings: Array, noise: Array) -> None:
+        curve = np.arange(part.sse.size).repeat(readings.shape[1])
+        x = part.batch.space.designs.x[:, 0]
+        self.is_log = part.batch.space.spec.input_domains[0] != "real"
+        self.doses = part.batch.space.log_doses if self.is_log else x
+        span = self.doses[:, -1] - self.doses[:, 0]
+        self.middle, self.span = (self.doses[:, 0] + self.doses[:, -1]) / 2, np.where(span > 0, span, 1.0)
+        super().__init__(part, budget, x[part.batch.design_of[curve], None, -1:], np.ones((curve.size, 1)), curve)
+        self.reading, self.noise = readings.ravel(), noise.ravel()
+
+    def to_z(self, case: Indices, value: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            place = np.log(value) if self.is_log else value
+        return np.asarray(np.arcsinh((place - self.middle[self.design[case]]) / self.span[self.design[case]]))
+
+    def from_z(self, case: Indices, z: Array) -> Array:
+        place = self.middle[self.design[case]] + self.span[self.design[case]] * np.sinh(z)
+        return np.asarray(np.exp(place) if self.is_log else place)
+
+    def _excess(self, case: Indices, z: Array) -> Array:
+        """The fitted response minus the reading. `z` is (..., cases)."""
+        x = self.from_z(case, z).reshape(-1, case.size).T
+        return np.asarray((self.part.predict(self.curve[case], [x]).T - self.reading[case]).reshape(z.shape))
+
+    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
+        # The curve must come at least as far as the reading, from whichever side the fitted one is on.
+        towards = -np.sign(np.nan_to_num(self._excess(case, z))) if case.size else 0
+        return self._problems(case, self.reading[case], towards, self.from_z(case, z)[:, None, None])
+
+    @cached_property
+    def range(self) -> Range:
+        sides = np.array([[-1.0], [1.0]]) * np.ones(self.cases.size)
+        far = np.arcsinh(_FARTHEST_LOG / self.span[self.design] if self.is_log else _FARTHEST_RANGES)
+        return Range(0.65 * sides, far * sides, sides == 0, np.exp(np.inf * sides) if self.is_log else np.inf * sides)
+
+    @cached_property
+    def crossings(self) -> tuple[Array, Indices]:
+        """z where the fitted curve meets the reading, and a note. A dose in the tested range comes first."""
+        beyond = _TESTED + _OUTSIDE[:, None] * (self.range.far[1] - _TESTED)
+        within = np.linspace(-_TESTED, _TESTED, 3 if self.space.spec.potency else 65)[:, None] * np.ones(
+            self.cases.size
+        )
+        z = np.vstack([-beyond[::-1], within, beyond])
+        excess = self._excess(self.cases, z)
+        changes = np.sign(excess[:-1]) * np.sign(excess[1:]) < 0
+        changes |= (excess[1:] == 0) & (excess[:-1] != 0) & (abs(z[1:]) <= _TESTED)
+        cell = np.arange(len(changes))[:, None]
+        distance = np.maximum(np.maximum(_OUTSIDE.size - cell, cell + 1 + _OUTSIDE.size - len(changes)), 0)
+        # Past the last dose, a step's or an unidentified fit's curve is an accident of the search.
+        changes &= (distance == 0) | ~np.isnan(self.part.values).any(0)[self.curve] | self._extrapolates
+        first = np.where(changes, distance, len(changes)).argmin(0)
+        case = np.flatnonzero(changes.any(0))
+        found = np.full(self.cases.size, np.nan)
+        bracket = z[first[case], case], z[first[case] + 1, case]
+        found[case] = bracketed_roots(lambda own, trial: self._excess(case[own], trial), *bracket)
+        note = np.select(
+            [np.isnan(self.reading), np.isnan(found), changes.sum(0) > 1, abs(found) > _TESTED * (1 + 1e-9)],
+            [4, 3, 2, 1],
+        )
+        return found, note
+
+    @cached_property
+    def _extrapolates(self) -> Flags:
+        """A line in log dose leaves the location undetermined, but is still a curve that can be followed."""
+        shape = self.space.shape
+        if shape.location < 0:
+            return np.zeros(self.cases.size, bool)
+        return np.asarray(
+            self.part.values[self.space.nonlinear[shape.steepness], self.curve] == (0 if shape.power > 0 else np.inf)
+        )
+
+    @cached_property
+    def estimate(self) -> Array:
+        return self.from_z(self.cases, self.crossings[0])
+
+    @cached_property
+    def scale(self) -> tuple[Array, Array]:
+        return self._usual(self.inputs)
+
+    @cached_property
+    def slack_unit(self) -> Array:
+        return np.asarray(self.scale[1] ** 2 / self.budget) * (1 if self.exact else 1e-2)
+
+    def footholds(self, optima: Optima) -> Footholds:
+        """The estimate, and each far end at which the reading is allowed."""
+        case = np.flatnonzero(np.isin(self.curve, optima.problem) & ~np.isnan(self.reading))
+        own = case[~np.isnan(self.crossings[0][case])]
+        z, position = self.crossings[0][own], self.part.position[self.curve[own]]
+        variance = self.batch.describe(self.problems(own, z, 0), position).row_variance + self.noise[own]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            slope = abs(self._excess(own, z + 1e-6) - self._excess(own, z - 1e-6)) / 2e-6 if own.size else 1.0
+            stride = np.maximum(np.sqrt(variance * self.budget[own]) / slope, 1e-6)
+        found = [Footholds(own, position, self.part.sse[self.curve[own]], z, stride)]
+        for far in self.range.far:
+            there = self.solve(case, far[case], 0, self.part.position[self.curve[case]], thorough=True)
+            inside = there.sse <= (self.part.sse[self.curve] + self.budget)[case]
+            found.append(
+                Footholds(*(field[inside] for field in (case, there.position, there.sse, far[case], far[case] ** 2)))
+            )
+        return Footholds(*(np.concatenate(fields) for fields in zip(*found, strict=True)))
+
+    def walls(self) -> tuple[Array, Indices]:
+        if self.space.shape.location < 0:
+            return super().walls()
+        return np.arcsinh((self.doses - self.middle[:, None]) / self.span[:, None]), self.design
+
+    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
+        return self.from_z(case, z), np.zeros(case.size, bool)
+
+
+def invert(
+    solution: Solution, response: ArrayLike, weight: ArrayLike | None, level: float, limit: cutoff.Cutoff
+) -> Interval:
+    if len(solution.model.inputs) > 1:
+        raise InputError("Only a model with one input can be inverted.")
+    readings, scalar = solution.grid(response, "The responses")
+    if np.isinf(readings).any():
+        raise InputError("A response to invert is infinite. Use NaN for a missing one.")
+    weights = np.full((1, 1), np.inf) if weight is None else solution.grid(weight, "The readings' weights")[0]
+    if (weights <= 0).any() or weights.shape[1] not in (1, readings.shape[1]):
+        raise InputError("Give the readings one positive weight, or one each.")
+    if solution.model.spec.log_response:
+        readings = np.log10(np.where(readings > 0, readings, np.nan))
+    shape = solution.count, readings.shape[1]
+    readings, noise = (
+        np.broadcast_to(np.where(np.isnan(weights), np.nan, readings), shape),
+        np.broadcast_to(1 / weights, shape),
+    )
+
+    def make(part: Part, budget: Array) -> Dose:
+        return Dose(part, budget, readings[part.batch.rows], noise[part.batch.rows])
+
+    subject = Subject("dose", make, None if scalar else shape[1], is_dose=True)
+    budget = cutoff.budget(solution, level, limit)
+
+    def notes() -> np.ndarray:
+        codes = solution.each(lambda part: make(part, working_budget(part, budget)).crossings[1])
+        return np.asarray(_NOTES[scatter(solution, subject, codes, 0)])
+
+    return from_span(solution, subject, level, "profile", profile_span(solution, subject, budget)._replace(notes=notes))

@@ -1,0 +1,133 @@
+"""Decide whether an optimum is really a limit, and what becomes of each parameter there.
+
+A coordinate with almost no information is pushed to each edge of its domain, and the others re-optimised. If the
+fit is no worse there, the limit wins.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from halfmax.inference.data import Flags
+from halfmax.kernel.contract import Array
+from halfmax.solver.batch import ESTIMATE, Batch, Description, Problems
+from halfmax.solver.plan import ORDER_GAP, Indices
+
+# Variances times the total sum of squares: past the first a limit is suspected, and past the second the data say
+# nothing about the parameter.
+_SUSPECT, _UNDETERMINED = 1e5, 1e9
+_RUNAWAY = 1e3  # a linear parameter that is undetermined and this many times its usual size has run off
+_NUDGE = 0.7  # a doubling
+_PROBE, _GLANCE = ESTIMATE._replace(iterations=4), ESTIMATE._replace(iterations=1)
+
+
+class Fates(NamedTuple):
+    """For each parameter and curve: -1 or 1 where it runs to an edge, NaN where it is undetermined, and else 0."""
+
+    nonlinear: Array
+    linear: Array
+    merged: Flags  # nonlinear parameters that have met their neighbour in an order
+    on_dose: Flags  # a step that leaves one dose part way up, so that its location is that dose
+
+
+def suspects(batch: Batch, position: Array, found: Description) -> Indices:
+    """The curves whose optimum may not be a regular one."""
+    space = batch.space
+    vague = ~(found.chart_variance * batch.total <= _SUSPECT).all(0) | (batch.total == 0)
+    units = space.linear_units if len(space.lower) == 1 else space.linear_units[batch.design_of]
+    vague |= (found.linear_variance > _UNDETERMINED * units.T**2).any(0)
+    for smaller, larger in space.shape.ordered:
+        vague |= position[:, larger] - position[:, smaller] < 1e-2
+    return np.flatnonzero(vague)
+
+
+class Prober:
+    """Moves the given curves to whichever limits tie with their optima."""
+
+    def __init__(self, batch: Batch, curve: Indices, position: Array, sse: Array, chart_variance: Array) -> None:
+        self.batch, self.space, self.curve, self.design = batch, batch.space, curve, batch.design_of[curve]
+        self.position, self.total = position, batch.total[curve]
+        # The columns at an edge are good to about eight digits.
+        self.tie = sse + 1e-8 * (sse + np.sqrt(sse * self.total)) + 1e-20 * self.total
+        self.vague = ~(chart_variance * self.total <= _SUSPECT) | (self.total == 0)
+        self.fate = np.zeros(chart_variance.shape)
+        self.merged = np.zeros(chart_variance.shape, bool)
+        self.stepped = np.zeros(curve.size, bool)
+        self.elsewhere: list[tuple[Indices, Array]] = []
+
+    def _try(self, index: Indices, k: int, value: Array, thorough: bool = True) -> tuple[Indices, Array]:
+        """Which of these curves tie with coordinate k held at a value, and where."""
+        if not index.size:
+            return index, self.position[index]
+        accuracy = (
+            _GLANCE if not thorough else _PROBE if self.space.shape.location >= 0 else ESTIMATE._replace(iterations=25)
+        )
+        found = self.batch.polish(Problems(self.curve[index], value[:, None], k), self.position[index], accuracy)
+        ties = found.sse <= self.tie[index]
+        return index[ties], found.position[ties]
+
+    def _edge(self, index: Indices, k: int, side: Array) -> tuple[Indices, Array]:
+        """Those of the curves that have no bound on that side, and the edge there."""
+        axis, design = self.space.axes[k], self.design[index]
+        edge = np.where(side > 0, axis.highest[design], axis.lowest[design])
+        unbounded = (self.space.floor[design, k] <= edge) & (edge <= self.space.ceiling[design, k])
+        return index[unbounded], edge[unbounded]
+
+    def _push(self, k: int) -> None:
+        shape, axis = self.space.shape, self.space.axes[k]
+        outward = np.where(self.position[:, k] > (axis.low + axis.high)[self.design] / 2, 1.0, -1.0)
+        index = np.flatnonzero(self.vague[k] & ~self.merged[k])
+        index, edge = self._edge(index, k, outward[index])
+        tied, position = self._try(index, k, edge)
+        if k == shape.location:
+            # A step stays where it is, but learns what else would fit as well.
+            steps = self.stepped[tied]
+            self.elsewhere.append((tied[steps], position[steps]))
+            tied, position = tied[~steps], position[~steps]
+        elif k != shape.steepness:
+            # The edge can be out of reach, behind an overflow or along a curved valley. Levelling off is enough.
+            rest = np.setdiff1d(index, tied)
+            nudged, there = self._try(rest, k, self.position[rest, k] + _NUDGE * outward[rest])
+            tied, position = np.r_[tied, nudged], np.vstack([position, there])
+        self.position[tied], self.fate[k, tied] = position, outward[tied]
+        if k == shape.steepness:
+            self.stepped[tied] = outward[tied] == shape.power
+        index, edge = self._edge(tied, k, -outward[tied])
+        self.fate[k, self._try(index, k, edge, thorough=False)[0]] = np.nan
+
+    def _merge(self, smaller: int, larger: int) -> None:
+        axis = self.space.axes[smaller]
+        gap, middle = np.diff(self.position[:, [smaller, larger]])[:, 0], self.position[:, [smaller, larger]].mean(1)
+        index = np.flatnonzero(
+            (gap < 1e-2)
+            & (abs(middle - (axis.low + axis.high)[self.design] / 2) < (axis.high - axis.low)[self.design] / 2 + 6)
+        )
+        start = self.position[index]
+        start[:, smaller], start[:, larger] = middle[index] - ORDER_GAP / 2, middle[index] + ORDER_GAP / 2
+        found = self.batch.polish(Problems(self.curve[index]), start, _GLANCE)
+        ties = found.sse <= self.tie[index] * (1 + 1e-7)
+        self.position[index[ties]] = found.position[ties]
+        self.merged[np.ix_([smaller, larger], index[ties])] = True
+
+    def run(self) -> tuple[Description, Fates]:
+        space, shape = self.space, self.space.shape
+        for pair in shape.ordered:
+            self._merge(*pair)
+        for k in sorted(range(shape.nonlinear), key=lambda k: k != shape.steepness):
+            if not space.fixed[space.nonlinear[k]]:
+                self._push(k)
+        found = self.batch.describe(Problems(self.curve), self.position)
+
+        free = ~space.fixed[space.nonlinear, None]
+        unknown = free & (~(found.chart_variance * self.total <= _UNDETERMINED) | (self.total == 0)) & ~self.merged
+        self.fate[unknown & (self.fate == 0)] = np.nan
+        units = space.linear_units[self.design].T
+        loose = found.linear_variance > _UNDETERMINED * units**2
+        for index, position in self.elsewhere:
+            there = self.batch.describe(Problems(self.curve[index]), position)
+            loose[:, index] |= there.linear_variance > _UNDETERMINED * units[:, index] ** 2
+        size = (found.linear - np.outer(shape.shift, self.batch.centre[self.curve])) / units
+        ran_off = (size**2 > _RUNAWAY**2 * self.total) & ~self.stepped & (self.total > 0)
+        linear = np.where(loose, np.where(ran_off, np.sign(size), np.nan), 0.0)
+        on_dose = self.stepped & (self.fate[shape.location] == 0 if shape.location >= 0 else False)
+        return found, Fates(self.fate, linear, self.merged, on_dose)

@@ -1,0 +1,105 @@
+"""A model: a generated module, whether it ships with halfmax or comes from a user's formula."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from halfmax.errors import InputError, unknown_name
+from halfmax.generated import ALIASES, MODULES
+from halfmax.inference import formulas
+from halfmax.kernel.contract import Spec
+
+_NAMES = {name.casefold(): name for name in MODULES} | {alias.casefold(): name for alias, name in ALIASES.items()}
+
+
+def _names(given: str | Iterable[object]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
+
+
+class Model:
+    """A formula, derived and compiled on first use and kept in the user's cache.
+
+    Every name in `formula` that is not one of the `inputs` is a parameter. `positive` ones stay above 0, and
+    `fractions` between 0 and 1. `ordered` lists parameters from smallest to largest, where terms could otherwise be
+    swapped. `potency` is the dose for a fraction `p` of the effect, and makes EC50, EC90 and the like available.
+    """
+
+    def __init__(
+        self,
+        formula: object,
+        positive: str | Iterable[object] = (),
+        inputs: str | Iterable[object] = ("x",),
+        ordered: Iterable[object] = (),
+        fractions: str | Iterable[object] = (),
+        potency: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        text = formula if isinstance(formula, str) else formulas.formula_text(formula)
+        fields: dict[str, Any] = {"name": name or " ".join(text.split()), "formula": text, "potency": potency}
+        for key, given in (("positive", positive), ("inputs", inputs), ("ordered", ordered), ("fractions", fractions)):
+            fields[key] = _names(given)
+        self.__setstate__({"origin": fields})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"origin": self.origin}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A built-in's name, or the fields of a declaration: all that another process needs to build the model.
+        self.origin: str | dict[str, Any] = state["origin"]
+        self.module: ModuleType = (
+            import_module(f"halfmax.generated.{MODULES[self.origin]}")
+            if isinstance(self.origin, str)
+            else formulas.model_module(self.origin)
+        )
+        self.spec: Spec = self.module.SPEC
+        self.name, self.formula, self.inputs = self.spec.name, self.spec.formula, self.spec.inputs
+        self.parameters = tuple(parameter.name for parameter in self.spec.parameters)
+
+    @classmethod
+    def from_origin(cls, origin: str | dict[str, Any]) -> "Model":
+        model = cls.__new__(cls)
+        model.__setstate__({"origin": origin})
+        return model
+
+    @property
+    def built_in(self) -> bool:
+        return isinstance(self.origin, str)
+
+    def index(self, parameter: str) -> int:
+        if parameter not in self.parameters:
+            raise unknown_name(f"{self.name} parameter", parameter, self.parameters)
+        return self.parameters.index(parameter)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.module is other.module
+
+    def __hash__(self) -> int:
+        return hash(self.module)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}: {self.formula}>" if self.name != self.formula else f"<Model {self.formula}>"
+
+
+@lru_cache(maxsize=256)
+def _from_text(text: str) -> Model:
+    if name := _NAMES.get(text.strip().casefold().replace("_", "-").replace(" ", "-")):
+        return Model.from_origin(name)
+    if not any(sign in text for sign in "+*/^(="):
+        raise unknown_name("model", text, MODULES)
+    return Model(text)
+
+
+def as_model(model: "str | Model") -> Model:
+    """A built-in by its name in any letter case, or else a formula."""
+    if isinstance(model, str):
+        return _from_text(model)
+    if not isinstance(model, Model):
+        raise InputError(f"The model must be a name, a formula or an hm.Model, not {type(model).__name__}.")
+    return model
+
+
+def models() -> dict[str, Model]:
+    """The built-in models."""
+    return {name: as_model(name) for name in MODULES}

@@ -1,0 +1,208 @@
+"""The things that can be profiled, each as the solver must be asked about it.
+
+A quantity belongs to one part of a fit. It has a *case* for each of the part's curves or, for a band or an inverse,
+for each curve and dose. Walks move on its z scale, which is linear where the data are and logarithmic beyond.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from halfmax.inference.data import Flags
+from halfmax.inference.estimate import Part, natural
+from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.solver.batch import PROFILE, Optima, Problems
+from halfmax.solver.plan import Accuracy, Indices
+
+NO_WALLS = np.empty((1, 0))
+
+
+class Range(NamedTuple):
+    """On the z scale, (2, cases) for the lower and upper side."""
+
+    working: Array  # where the profile has its shape
+    far: Array  # where the search ends
+    bounded: Flags  # whether that is a user's bound
+    value: Array  # the quantity there, on its own scale
+
+
+class Footholds(NamedTuple):
+    """Points known to be inside the set, with the quantity's z and a first stride at each."""
+
+    case: Indices
+    position: Array
+    sse: Array
+    z: Array
+    stride: Array
+
+
+class Quantity:
+    # Whether "at least this value" can be asked, which makes the profile monotone and the scan more reliable.
+    one_sided = False
+    logarithmic = False
+    same_for_all = False  # whether every case has the same z scale
+
+    def __init__(self, part: Part, budget: Array, curve: Indices | None = None) -> None:
+        """`budget` is, for each curve, a rise in the sum of squares that matters."""
+        self.part, self.batch, self.space = part, part.batch, part.batch.space
+        self.curve = np.arange(part.sse.size) if curve is None else curve
+        self.design, self.budget = self.batch.design_of[self.curve], budget[self.curve]
+        self.cases = np.arange(self.curve.size)
+
+    def to_z(self, case: Indices, value: Array) -> Array:
+        raise NotImplementedError
+
+    def from_z(self, case: Indices, z: Array) -> Array:
+        raise NotImplementedError
+
+    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
+        raise NotImplementedError
+
+    def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        """z at positions, and the step in z that uses up the budget if the profile is a parabola."""
+        raise NotImplementedError
+
+    @cached_property
+    def range(self) -> Range:
+        raise NotImplementedError
+
+    @cached_property
+    def estimate(self) -> Array:
+        raise NotImplementedError
+
+    def footholds(self, optima: Optima) -> Footholds:
+        """`optima` holds every local optimum within the threshold, by curve. Each piece of the set contains one."""
+        first = np.searchsorted(optima.problem, np.arange(self.part.sse.size + 1))
+        counts = np.diff(first)[self.curve]
+        case = np.repeat(self.cases, counts)
+        own = optima.take(np.arange(case.size) + np.repeat(first[self.curve] - (counts.cumsum() - counts), counts))
+        z, stride = self.at(case, own.position)
+        known = ~np.isnan(z)
+        return Footholds(case[known], own.position[known], own.sse[known], z[known], stride[known])
+
+    def standard_error(self) -> Array:
+        """By the delta method, for unit noise."""
+        raise NotImplementedError
+
+    def held(self, case: Indices, z: Array, side: Array | int = 0) -> Problems:
+        """The problems as they are finally solved."""
+        return self.problems(case, z, side)
+
+    def parameters(self, case: Indices, z: Array, position: Array, side: Array | int = 0) -> Array:
+        """(parameters, cases) at solutions."""
+        linear = self.batch.describe(self.held(case, z, side), position).linear
+        return natural(self.batch, self.curve[case], position, linear)[0]
+
+    def walls(self) -> tuple[Array, Indices]:
+        """Rows of the z at which the profile may jump, and each case's row."""
+        return NO_WALLS, np.zeros_like(self.cases)
+
+    def wary(self, case: Indices, position: Array) -> Flags:
+        """Where local solves are not to be trusted from the start."""
+        return np.zeros(case.size, bool)
+
+    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
+        """The end to report where the profile jumps, and whether the jump is only the limit of the arithmetic."""
+        return self.from_z(case, z), np.zeros(case.size, bool)
+
+    def solve(
+        self,
+        case: Indices,
+        z: Array,
+        side: Array | int,
+        start: Array | None,
+        thorough: bool,
+        accuracy: Accuracy = PROFILE,
+    ) -> Optima:
+        """The least sum of squares with the quantity at z (or beyond it on `side`): the global one if `thorough`."""
+        problems = self.problems(case, z, side)
+        if start is not None and not thorough:
+            return self.batch.polish(problems, start, accuracy)
+        return self.batch.search(problems, accuracy, start).best(case.size)
+
+
+class Coordinate(Quantity):
+    """A nonlinear parameter, which the solver holds exactly."""
+
+    def __init__(self, part: Part, budget: Array, index: int) -> None:
+        super().__init__(part, budget)
+        self.index, self.k = index, self.space.nonlinear.index(index)
+        self.axis, self.domain = self.space.axes[self.k], self.space.spec.parameters[index].domain
+        self.is_location, self.logarithmic = self.k == self.space.shape.location, self.domain == "positive"
+        self.same_for_all = len(self.space.lower) == 1
+
+    def _z(self, design: Indices, coordinate: Array) -> Array:
+        if not self.is_location:
+            return coordinate
+        return np.asarray(
+            np.arcsinh((coordinate - (self.axis.low + self.axis.high)[design] / 2) / self.axis.scale[design])
+        )
+
+    def _coordinate(self, design: Indices, z: Array) -> Array:
+        if not self.is_location:
+            return z
+        return np.asarray((self.axis.low + self.axis.high)[design] / 2 + self.axis.scale[design] * np.sinh(z))
+
+    def to_z(self, case: Indices, value: Array) -> Array:
+        return self._z(self.design[case], self.space.coordinate(self.k, value, self.design[case]))
+
+    def from_z(self, case: Indices, z: Array) -> Array:
+        return self.space.value(self.k, self._coordinate(self.design[case], z), self.design[case])[0]
+
+    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
+        return Problems(self.curve[case], self._coordinate(self.design[case], z)[:, None], self.k)
+
+    def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        found, z = (
+            self.batch.describe(Problems(self.curve[case]), position),
+            self._z(self.design[case], position[:, self.k]),
+        )
+        if not self.is_location:
+            return z, np.sqrt(found.chart_variance[self.k] * self.budget[case])
+        return z, np.sqrt(found.location_variance * self.budget[case]) / self.axis.scale[self.design[case]] / np.cosh(z)
+
+    @cached_property
+    def range(self) -> Range:
+        space, design = self.space, self.design
+        ends = np.array([space.lower[design, self.index], space.upper[design, self.index]])
+        far = np.array([space.floor[design, self.k], space.ceiling[design, self.k]])
+        # A parameter cannot pass its neighbour in an order, so the neighbour's bounds hold for it too.
+        for pair in space.shape.ordered:
+            for side, (other, own) in enumerate((pair, pair[::-1])):
+                if own == self.k:
+                    tighten = (np.maximum, np.minimum)[side]
+                    far[side] = tighten(far[side], (space.floor, space.ceiling)[side][design, other])
+                    ends[side] = tighten(ends[side], (space.lower, space.upper)[side][design, space.nonlinear[other]])
+        working = np.array([self.axis.low[design], self.axis.high[design]])
+        working += np.array([[-0.2], [0.2]]) * self.axis.scale[design] * self.is_location
+        bounded = ends != np.array(DOMAINS[self.domain])[:, None]
+        return Range(self._z(design, working), self._z(design, far), bounded, ends)
+
+    @cached_property
+    def estimate(self) -> Array:
+        return np.asarray(self.part.values[self.index])
+
+    def standard_error(self) -> Array:
+        return np.asarray(np.sqrt(self.part.variance[self.index]))
+
+    def walls(self) -> tuple[Array, Indices]:
+        if not self.is_location:
+            return super().walls()
+        return self._z(np.arange(len(self.space.lower))[:, None], self.space.doses), self.design
+
+    def wary(self, case: Indices, position: Array) -> Flags:
+        if not self.is_location:
+            return super().wary(case, position)
+        shape, axis = self.space.shape, self.space.axes[self.space.shape.steepness]
+        steep = (axis.high if shape.power > 0 else axis.low)[self.design[case]]
+        return np.asarray(shape.power * (position[:, shape.steepness] - steep) > -1)
+
+    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
+        value = self.from_z(case, z)
+        if self.is_location:
+            doses = self.space.designs.x[self.design[case], 0]
+            nearest = doses[np.arange(case.size), abs(doses - value[:, None]).argmin(1)]
+            return np.where(np.isclose(nearest, value, rtol=1e-9, atol=0), nearest, value), np.zeros(case.size, bool)
+        beyond = side * (z - self.range.working[int(side > 0), case]) > 0
+        return np.where(beyond, self.range.value[int(side > 0), case], value), beyond

@@ -1,0 +1,151 @@
+"""The solved parts of a fit, gathered into arrays over all its curves. `Fit` is its public face."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from halfmax.errors import InputError
+from halfmax.inference.data import Data, Flags, input_arrays, numbers, rows_of
+from halfmax.inference.estimate import Part, Status, estimate
+from halfmax.inference.grouping import batches, chunks
+from halfmax.inference.model import Model
+from halfmax.inference.parallel import in_threads
+from halfmax.kernel.contract import Array
+from halfmax.solver.plan import Indices
+
+Result = TypeVar("Result")
+
+MOST_GRID_POINTS = 250_000_000  # 2 GB for each array of results
+
+
+def check_size(*sizes: int) -> None:
+    if np.prod(sizes, dtype=float) > MOST_GRID_POINTS:
+        shape = " x ".join(f"{size:,}" for size in sizes)
+        raise InputError(
+            f"{shape} results pass the limit of {MOST_GRID_POINTS:,}. Use fewer values, or fewer curves a call."
+        )
+
+
+class Solution:
+    """Arrays of parameters are (parameters, curves). Nothing here is squeezed for a single curve."""
+
+    def __init__(self, model: Model, data: Data, start: Mapping[int, Array], threads: int) -> None:
+        self.model, self.data, self.start, self.threads, self.count = model, data, start, threads, len(data.y)
+        self.kept: dict[Any, Any] = {}  # what intervals share, such as each curve's other optima
+
+        def solve(rows: Indices) -> list[Part]:
+            return [estimate(model, batch, start) for batch in batches(model, data, rows)]
+
+        runs = chunks(data) if model.spec.kernels else []
+        self.parts = [part for parts in in_threads(solve, runs, threads) for part in parts]
+
+    def each(self, work: Callable[[Part], Result]) -> list[Result]:
+        return in_threads(work, self.parts, self.threads)
+
+    def gather(self, read: Callable[[Part], Any], missing: Any = np.nan, leading: tuple[int, ...] = ()) -> Any:
+        """One array from each part's, whose last axis is its curves."""
+        whole = np.full((*leading, self.count), missing)
+        for part in self.parts:
+            whole[..., part.rows] = read(part)
+        return whole
+
+    def out(self, array: Any) -> Any:
+        """An array over the curves as users get it: for a single curve, without that axis."""
+        if not self.data.single:
+            return array
+        return array[0].item() if array.ndim == 1 and array.dtype != object else array[0]
+
+    def by_name(self, arrays: Any) -> dict[str, Any]:
+        return {name: self.out(array) for name, array in zip(self.model.parameters, arrays, strict=True)}
+
+    @cached_property
+    def values(self) -> Array:
+        return np.asarray(self.gather(lambda part: part.values, leading=(len(self.model.parameters),)))
+
+    @cached_property
+    def sse(self) -> Array:
+        return np.asarray(self.gather(lambda part: part.sse))
+
+    @cached_property
+    def status(self) -> Indices:
+        return np.asarray(self.gather(lambda part: part.status, np.int8(Status.invalid)))
+
+    @cached_property
+    def n(self) -> Indices:
+        return np.full(self.count, self.data.y.shape[1]) if self.data.complete else self.data.present.sum(1)
+
+    @cached_property
+    def df(self) -> Indices:
+        return np.maximum(self.n - np.count_nonzero(~self.data.fixed), 0)
+
+    @cached_property
+    def has_noise(self) -> Flags:
+        """Whether the residuals can estimate the noise: there are some, and they are more than rounding."""
+
+        def rounding(part: Part) -> Array:
+            mass = part.batch.space.designs.weight.sum(1)[part.batch.design_of]
+            exactness = np.where(part.status == Status.ok, 1e-24, 1e-15)  # a limit's columns have fewer digits
+            return np.asarray(exactness * part.batch.total + 1e-30 * mass * part.batch.centre**2)
+
+        return np.asarray((self.df > 0) & (self.sse > self.gather(rounding)))
+
+    @cached_property
+    def noise_variance(self) -> Array:
+        """Of a point of weight 1."""
+        if self.data.sigma is not None:
+            return self.data.sigma**2 * np.ones(self.count)
+        return self.sse / np.where(self.df > 0, self.df, np.nan)
+
+    @cached_property
+    def se(self) -> Array:
+        variance = self.gather(lambda part: part.variance, leading=(len(self.model.parameters),))
+        return np.asarray(np.sqrt(variance * self.noise_variance))
+
+    def grid(self, values: ArrayLike, what: str) -> tuple[Array, bool]:
+        """A number, (k,) or (curves, k) as a table with one row or a row a curve, and whether it was a number."""
+        array = numbers(values, what)
+        if array.ndim > 2 or (array.ndim == 2 and len(array) not in (1, self.count)):
+            raise InputError(f"{what} have shape {array.shape}. Give a number, (k,), or ({self.count}, k).")
+        check_size(self.count, array.shape[-1] if array.ndim else 1)
+        return np.atleast_2d(array), array.ndim == 0
+
+    def inputs(self, x: Any) -> tuple[list[Array], bool]:
+        grids = [self.grid(values, "The doses") for values in input_arrays(self.model, x)]
+        for (values, _), domain in zip(grids, self.model.spec.input_domains, strict=True):
+            if domain != "real" and (values < 0).any():
+                raise InputError("A dose is negative. If the doses are logarithms, pass 10**x.")
+        try:
+            return list(np.broadcast_arrays(*(values for values, _ in grids))), all(scalar for _, scalar in grids)
+        except ValueError:
+            raise InputError("The inputs have different numbers of points.") from None
+
+    def predict(self, inputs: list[Array]) -> Array:
+        """(curves, k), on the scale on which the model is fitted."""
+        result = np.full((self.count, inputs[0].shape[1]), np.nan)
+
+        def fill(part: Part) -> None:
+            step = max(1, (1 << 16) // max(result.shape[1], 1))
+            for first in range(0, part.sse.size, step):
+                own = slice(first, first + step)
+                result[part.batch.rows[own]] = part.predict(own, [rows_of(x, part.batch.rows[own]) for x in inputs])
+
+        self.each(fill)
+        for x, domain in zip(inputs, self.model.spec.input_domains, strict=True):
+            if domain == "positive":
+                result[np.broadcast_to(x == 0, result.shape)] = np.nan
+        return result
+
+    def response_scale(self, fitted: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return 10**fitted if self.model.spec.log_response else fitted
+
+    @cached_property
+    def dose_range(self) -> Array:
+        """(2, curves): the lowest and highest tested dose. Dose 0 is a control, and is left out if the axis is log."""
+        x = np.where(self.data.present, self.data.x[:, 0], np.nan)
+        if self.model.spec.input_domains[0] != "real":
+            x[x == 0] = np.nan
+        return np.array([np.fmin.reduce(x, axis=1), np.fmax.reduce(x, axis=1)])

@@ -1,0 +1,138 @@
+"""What a name such as "C", "EC90", "pEC50", "AUC" or "Emax/EC50" asks for."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from halfmax.errors import InputError, unknown_name
+from halfmax.inference import formulas
+from halfmax.inference.derived import Formula, ImplicitFormula, LinearParameter, Response
+from halfmax.inference.estimate import Part
+from halfmax.inference.quantity import Coordinate, Quantity
+from halfmax.inference.solution import Solution
+from halfmax.kernel.contract import Array, Expression
+
+_AREA_POINTS = 48
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Something to profile. Each curve has `width` cases of it, or with None just one."""
+
+    name: str
+    make: Callable[[Part, Array], Quantity]
+    width: int | None = None
+    parameter: int | None = None  # if it is one of the model's
+    # It may be a monotone function of another subject, whose interval then carries over exactly.
+    base: "Subject | None" = None
+    from_base: Callable[[Array], Array] = np.asarray
+    to_base: Callable[[Array], Array] | None = None
+    rising: bool = True
+    is_dose: bool = False
+
+
+def parameter_subject(solution: Solution, name: str) -> Subject:
+    index = solution.model.index(name)
+    parameter = solution.model.spec.parameters[index]
+    kind = LinearParameter if parameter.linear else Coordinate
+    is_dose = parameter.dimension[0] == 1 and not any(parameter.dimension[1:]) and parameter.domain == "positive"
+    return Subject(name, lambda part, budget: kind(part, budget, index), parameter=index, is_dose=is_dose)
+
+
+def _expression_subject(solution: Solution, name: str, expression: Expression, odds: float | None = None) -> Subject:
+    kind = ImplicitFormula if expression.form == "implicit" else Formula
+    subject = Subject(name, lambda part, budget: kind(part, budget, expression, odds), is_dose=odds is not None)
+    free = [p for p in expression.trends if not solution.data.fixed[solution.model.index(p)]]
+    if not free:
+        raise InputError(f"{name} depends only on fixed parameters, so it has no interval or profile.")
+    if len(free) > 1 or not expression.trends[free[0]]:
+        return subject
+    base = parameter_subject(solution, free[0])
+
+    def from_base(value: Array) -> Array:
+        parameters = solution.values.copy()
+        parameters[base.parameter] = value
+        return Formula.evaluate(expression, odds, parameters)
+
+    return replace(subject, base=base, from_base=from_base, rising=expression.trends[free[0]] > 0)
+
+
+def _negative_log(value: Array) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(-np.log10(value))
+
+
+def _potency_subject(solution: Solution, name: str, percent: float) -> Subject:
+    spec = solution.model.spec
+    if spec.potency is None:
+        raise InputError(f"{spec.name} has no two asymptotes to define {name} by. For a response's dose, use invert().")
+    if not 0 < percent < 100:
+        raise InputError(f"{name} is not a potency: the percentage must lie between 0 and 100.")
+    if percent == 50 and spec.ec50:
+        return replace(parameter_subject(solution, spec.ec50), name=name)
+    return _expression_subject(solution, name, spec.potency, percent / (100 - percent))
+
+
+def area_doses(solution: Solution) -> Array:
+    """(curves, k): midpoints of equal steps over the tested range, in log dose where the model takes doses."""
+    share = (np.arange(_AREA_POINTS) + 0.5) / _AREA_POINTS
+    low, high = solution.dose_range[..., None]
+    if solution.count and (solution.dose_range == solution.dose_range[:, :1]).all():
+        low, high = low[:1], high[:1]
+    is_log = solution.model.spec.input_domains[0] != "real"
+    return np.asarray(low * (high / low) ** share if is_log else low + (high - low) * share)
+
+
+def response_subject(solution: Solution, name: str, inputs: list[Array], width: int | None) -> Subject:
+    """The response at each of `width` doses for each curve."""
+    doses = np.broadcast_to(np.stack(inputs, axis=-1), (solution.count, inputs[0].shape[1], len(inputs)))
+
+    def make(part: Part, budget: Array) -> Quantity:
+        own = doses[part.batch.rows].reshape(-1, len(inputs), 1)
+        return Response(part, budget, own, np.ones((len(own), 1)), np.arange(part.sse.size).repeat(doses.shape[1]))
+
+    subject = Subject(name, make, width)
+    return (
+        replace(subject, base=subject, from_base=solution.response_scale)
+        if solution.model.spec.log_response
+        else subject
+    )
+
+
+def _area_subject(solution: Solution) -> Subject:
+    if len(solution.model.inputs) > 1:
+        raise InputError("The area under the curve needs a model with one input.")
+    doses = np.broadcast_to(area_doses(solution), (solution.count, _AREA_POINTS))
+
+    def make(part: Part, budget: Array) -> Quantity:
+        own = doses[part.batch.rows]
+        return Response(part, budget, own[:, None], np.full(own.shape, 1 / _AREA_POINTS))
+
+    return Subject("AUC", make)
+
+
+def subject_of(solution: Solution, name: str) -> Subject:
+    model = solution.model
+    if not isinstance(name, str):
+        raise InputError(f"Name a parameter or an expression as text, such as {model.parameters[0]!r}.")
+    name = name.strip()
+    if name in model.parameters:
+        return parameter_subject(solution, name)
+    if match := re.fullmatch(r"(p?)EC([0-9]+(?:\.[0-9]+)?)", name):
+        dose = _potency_subject(solution, name.removeprefix("p"), float(match[2]))
+        if not match[1]:
+            return dose
+        return Subject(name, dose.make, base=dose, from_base=_negative_log, to_base=lambda p: 10.0**-p, rising=False)
+    if re.fullmatch(r"p?IC[0-9.]+", name):
+        relative = name.replace("IC", "EC")
+        raise InputError(f"{name} can mean two things. Use {relative!r} for the relative one, or invert(response).")
+    if name == "AUC":
+        return _area_subject(solution)
+    if name.isidentifier():
+        raise unknown_name(f"{model.name} parameter", name, [*model.parameters, *["EC50"] * bool(model.spec.potency)])
+    known = {text.replace(" ", ""): expression for text, expression in model.spec.combinations.items()}
+    return _expression_subject(
+        solution, name, known.get(name.replace(" ", "")) or formulas.expression(model.origin, name)
+    )

@@ -1,0 +1,93 @@
+"""A fit as a table with a row for each curve, which stays useful where the potency is open."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from halfmax.inference import cutoff
+from halfmax.inference.fit import Fit
+from halfmax.inference.interval import Interval
+from halfmax.inference.solution import Solution
+from halfmax.inference.subjects import area_doses
+from halfmax.kernel.contract import DOMAINS
+
+Columns = Iterator[tuple[str, Any]]
+
+
+def rests_on_one_well(solution: Solution, level: float) -> np.ndarray:
+    """A flat line is outside the confidence set, but fits the rest as well as that once one well is left out."""
+    data = solution.data
+    weight = np.where(data.present, data.weight, 0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mass = weight.sum(1, keepdims=True)
+        y = np.nan_to_num(data.y)
+        squares = weight * (y - (weight * y).sum(1, keepdims=True) / mass) ** 2
+        flat = squares.sum(1)
+        without_one = flat - np.fmax.reduce(squares * mass / (mass - weight), axis=1)
+    threshold = solution.sse + np.nan_to_num(cutoff.budget(solution, level, "auto")) + 1e-12 * flat
+    return np.asarray((solution.df > 0) & (flat > threshold) & (without_one <= threshold))
+
+
+def _ends(name: str, interval: Interval, kinds: bool) -> Columns:
+    yield f"{name}_lower", interval.lower
+    yield f"{name}_upper", interval.upper
+    if kinds:
+        yield f"{name}_lower_kind", interval.lower_kind
+        yield f"{name}_upper_kind", interval.upper_kind
+
+
+def _parameters(fit: Fit, level: float, intervals: bool) -> Columns:
+    for i, parameter in enumerate(fit.model.spec.parameters):
+        name, (low, high) = parameter.name, DOMAINS[parameter.domain]
+        yield name, fit.params[name]
+        yield f"{name}_se", fit.se[name]
+        if intervals:
+            # An end on a user's bound would otherwise look like any other number.
+            bounded = name in fit.free and bool(
+                (fit.data.lower[:, i] > low).any() or (fit.data.upper[:, i] < high).any()
+            )
+            yield from _ends(name, fit.interval(name, level), bounded)
+
+
+def _screening(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool) -> Columns:
+    solution, spec = fit.solution, fit.model.spec
+    if intervals and spec.potency and (spec.ec50 or set(spec.potency.trends) & set(fit.free)):
+        potency = fit.interval("EC50", level)
+        yield "potency_qualifier", potency.qualifier
+        if not spec.ec50:
+            yield "EC50", potency.estimate
+            yield from _ends("EC50", potency, kinds=False)
+    yield "dose_min", solution.dose_range[0]
+    yield "dose_max", solution.dose_range[1]
+    top = solution.dose_range[1][:, None]
+    yield "top_response", fit.predict(top)
+    if intervals:
+        yield from _ends("top_response", fit.band(top, level), kinds=False)
+    yield "auc", fit.predict(area_doses(solution)).mean(-1)
+    yield "rests_on_one_well", rests_on_one_well(solution, level)
+    for response in dose_at:
+        name, dose = f"dose_at_{response:g}", fit.invert(response, level)
+        yield name, dose.estimate
+        yield from _ends(name, dose, kinds=False)
+        yield f"{name}_qualifier", dose.qualifier
+
+
+def frame(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool) -> pl.DataFrame:
+    cutoff.check_level(level)
+    intervals = intervals and bool(fit.model.parameters)
+    parameters = dict(_parameters(fit, level, intervals))
+    first = {"curve": np.arange(len(fit)), "status": fit.status}
+    last = {"sse": fit.sse, "points": fit.n, "df": fit.df, "residual_sd": fit.sigma}
+    if len(fit.model.inputs) == 1:
+        last = dict(_screening(fit, level, list(dict.fromkeys(np.ravel(dose_at).tolist())), intervals)) | last
+    last["reason"] = fit.reason
+
+    def series(name: str, values: Any) -> pl.Series:
+        column = np.ravel(values)
+        return pl.Series(name, column.tolist(), pl.String) if column.dtype.kind in "OU" else pl.Series(name, column)
+
+    # A formula's parameter keeps its name, and a column of ours that would clash takes an underscore.
+    before, after = ({name + "_" * (name in parameters): v for name, v in own.items()} for own in (first, last))
+    return pl.DataFrame([series(*column) for column in (before | parameters | after).items()])

@@ -1,0 +1,143 @@
+"""Results in words that tell a scientist what to trust."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from halfmax.inference.crossing import Kind
+from halfmax.inference.estimate import Status
+from halfmax.inference.solution import Solution
+from halfmax.inference.subjects import Subject
+
+if TYPE_CHECKING:
+    from halfmax.inference.interval import Interval, Span
+
+_SHOWN_ROWS = 8
+
+
+def number(value: float, width: float = math.inf) -> str:
+    """Three digits, or as many as it takes to show a difference of `width`."""
+    if not math.isfinite(value):
+        return "undetermined" if math.isnan(value) else "∞" if value > 0 else "-∞"
+    needed = math.ceil(math.log10(abs(value) / width)) + 2 if value and 0 < width < math.inf else 0
+    digits = min(max(needed, 3), 12)
+    return f"{value:.0f}" if 10**digits <= round(abs(value)) < 1e6 else f"{value:.{digits}g}"
+
+
+def _open_causes(solution: Solution, subject: Subject) -> tuple[str, str]:
+    """Why the lower and the upper end would be open."""
+    if subject.base and subject.to_base:
+        return _open_causes(solution, subject.base)[::-1]
+    spec, plain = (
+        solution.model.spec,
+        ("the data do not rule out smaller values", "the data do not rule out larger values"),
+    )
+    if spec.transition and subject.name == spec.transition.steepness:
+        causes = "the curve may be a straight line in log dose", "the doses are too far apart to show how steep it is"
+        return causes if spec.transition.logarithmic else plain
+    if subject.is_dose and spec.potency:
+        return "the change may start below the lowest dose", "the curve has not levelled off"
+    return plain
+
+
+def interval_reasons(solution: Solution, subject: Subject, span: "Span") -> np.ndarray:
+    causes = _open_causes(solution, subject)
+
+    def sentence(*kinds: Kind) -> str:
+        if kinds == (Kind.open, Kind.open):
+            return "no limit on either side: the data do not determine it"
+        phrases = {
+            Kind.open: "no {side} limit: {cause}",
+            Kind.bound: "the {side} end is your bound, not a limit set by the data",
+            Kind.unresolved: "the {side} end could not be found",
+        }
+        sides = zip(kinds, ("lower", "upper"), causes, strict=True)
+        return "; ".join(phrases[kind].format(side=side, cause=cause) for kind, side, cause in sides if kind in phrases)
+
+    reasons = np.array([[sentence(low, high) for high in Kind] for low in Kind], object)[span.kinds[0], span.kinds[1]]
+    unresolved = (span.kinds == Kind.unresolved).all(0)
+    if span.notes:
+        notes = span.notes()
+        reasons = np.where((notes == "") | (reasons == ""), notes + reasons, notes + "; " + reasons)
+        reasons = np.where(unresolved & np.isnan(span.estimate), notes, reasons)
+        unresolved = unresolved & ~np.isnan(span.estimate)
+    if solution.data.sigma is None and solution.model.spec.kernels:
+        reasons[(unresolved.T & ~solution.has_noise).T] = "the residuals cannot estimate the noise: pass sigma"
+    reasons[solution.status >= Status.failed] = "the curve was not fitted"
+    return np.asarray(reasons)
+
+
+def interval_line(name: str, estimate: float, lower: float, upper: float, qualifier: str, reason: str) -> str:
+    low, high, middle = (number(value, upper - lower) for value in (lower, upper, estimate))
+    text = {
+        "=": f"{name} = {middle} " + (f"({low} to {high})" if lower < upper else "(fixed)"),
+        "between": f"{name} is between {low} and {high}",
+        ">": f"{name} > {low}",
+        "<": f"{name} < {high}",
+        "unknown": f"{name} = {middle}" if math.isnan(lower) and math.isfinite(estimate) else f"{name} is unknown",
+    }[qualifier]
+    return f"{text} ({reason})" if reason else text
+
+
+def interval_text(interval: "Interval") -> str:
+    fields: list[Any] = [interval.estimate, interval.lower, interval.upper, interval.qualifier, interval.reason]
+    columns = [np.ravel(field) for field in fields]
+    lines = [
+        interval_line(interval.name, *case) for case in zip(*(column[:_SHOWN_ROWS] for column in columns), strict=True)
+    ]
+    if np.ndim(interval.lower) == 0:
+        return lines[0]
+    more = [f"... and {columns[0].size - _SHOWN_ROWS:,} more"] * (columns[0].size > _SHOWN_ROWS)
+    return "\n  ".join([f"{100 * interval.level:g}% {interval.method} intervals", *lines, *more])
+
+
+def limit_names(solution: Solution) -> np.ndarray:
+    """For each curve at a limit, the limiting curve and the parameters that lead to it."""
+    spec, values = solution.model.spec, solution.values
+    curve = np.flatnonzero(solution.status == Status.limit)
+    names = np.full(solution.count, "", object)
+    if not curve.size:
+        return names
+    merged = solution.gather(lambda part: part.merged, False, (len(values),))[:, curve]
+    floor = np.array([parameter.domain != "real" for parameter in spec.parameters])[:, None] & (values[:, curve] == 0)
+    full = np.array([parameter.domain == "fraction" for parameter in spec.parameters])[:, None] & (
+        values[:, curve] == 1
+    )
+    codes = np.select(
+        [floor, full, values[:, curve] == np.inf, values[:, curve] == -np.inf, np.isnan(values[:, curve]), merged],
+        [1, 2, 3, 4, 5, 6],
+    )
+    codes[solution.data.fixed] = 0
+    patterns, pattern_of = np.unique(7 ** np.arange(len(values)) @ codes, return_index=True, return_inverse=True)[1:]
+
+    def describe(code: np.ndarray) -> str:
+        own = dict(zip(solution.model.parameters, code.tolist(), strict=True))
+        edges = {name: (0.0, 1.0, math.inf, -math.inf)[c - 1] for name, c in own.items() if 0 < c < 5}
+        moves = [f"{name} → {number(edge)}" for name, edge in edges.items()]
+        moves += [" = ".join(name for name, c in own.items() if c == 6)] * (6 in code)
+        unknown = [name for name, c in own.items() if c == 5]
+        known = next((f"{limit.name}: " for limit in spec.limits if edges.get(limit.parameter) == limit.edge), "")
+        return known + "; ".join(filter(None, [", ".join(moves), f"{', '.join(unknown)} undetermined" * bool(unknown)]))
+
+    names[curve] = np.array([describe(codes[:, first]) for first in patterns], object)[pattern_of]
+    return names
+
+
+def status_reasons(solution: Solution) -> np.ndarray:
+    status, reasons = solution.status, np.full(solution.count, "", object)
+    reasons[status == Status.not_identified] = (
+        "These doses cannot separate the parameters. Test more distinct doses, or fix a parameter."
+    )
+    reasons[status == Status.failed] = "The search did not converge. Check the model at these doses, or pass start."
+    limits = status == Status.limit
+    reasons[limits] = "The best curve is reached only in a limit (" + limit_names(solution)[limits] + ")."
+    at_bound = solution.gather(lambda part: part.at_bound, False, (len(solution.values),))
+    for name, own in zip(solution.model.parameters, at_bound, strict=True):
+        reasons[own & (reasons != "")] += " "
+        reasons[own] += f"{name} lies on your bound, so the data do not support its value."
+    tied = solution.gather(lambda part: part.tied, False) & (solution.status == Status.ok)
+    reasons[tied] = "Other parameter values fit exactly as well. Choose among them with start, ordered or positive."
+    for curve, fault in solution.data.faults.items():
+        reasons[curve] = fault
+    return np.asarray(reasons)
