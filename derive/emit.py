@@ -101,7 +101,7 @@ def _statistics(structure: Structure, printer: Printer) -> list[str]:
     matrix = "symmetric(summed({}))"
     weighted, observed = arguments(WEIGHT), arguments(RESPONSE, WEIGHT)
     profile = [
-        '"""Each parameter's Schur complement: the expected information that is left once the rest are free."""',
+        '"""Schur complements: the expected information left for each parameter once the rest are free."""',
         f"return schur_complements(expected_information({', '.join(map(printer.doprint, weighted))}))",
     ]
     return [

@@ -172,7 +172,7 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: La
 
 
 def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """The Schur complement of the expected information for each parameter: what is left once the rest are free."""
+    """Schur complements: the expected information left for each parameter once the rest are free."""
     return schur_complements(expected_information(x, w, A, B, C, D, G))
 
 

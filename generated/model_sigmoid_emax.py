@@ -118,7 +118,7 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, E
 
 
 def profile_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
-    """The Schur complement of the expected information for each parameter: what is left once the rest are free."""
+    """Schur complements: the expected information left for each parameter once the rest are free."""
     return schur_complements(expected_information(x, w, E0, Emax, EC50, h))
 
 
