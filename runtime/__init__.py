@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from halfmax.inference.model import Model as Model
     from halfmax.inference.model import models as models
     from halfmax.inference.profile import Profile as Profile
+    from halfmax.screen.pipeline import fit_table as fit_table
 
 # Each name is imported on first use, so that the command line starts at once.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "Model": "inference.model",
     "Profile": "inference.profile",
     "fit": "inference.fitting",
+    "fit_table": "screen.pipeline",
     "models": "inference.model",
 }
 __all__ = list(_HOMES)

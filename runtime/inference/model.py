@@ -82,11 +82,15 @@ class Model:
         return f"<Model {self.name}: {self.formula}>" if self.name != self.formula else f"<Model {self.formula}>"
 
 
+def is_formula(text: str) -> bool:
+    return any(sign in text for sign in "+*/^(=")
+
+
 @lru_cache(maxsize=256)
 def _from_text(text: str) -> Model:
     if name := _NAMES.get(text.strip().casefold().replace("_", "-").replace(" ", "-")):
         return Model.from_origin(name)
-    if not any(sign in text for sign in "+*/^(="):
+    if not is_formula(text):
         raise unknown_name("model", text, MODULES)
     return Model(text)
 

@@ -1,0 +1,128 @@
+"""Options that several commands take, and what turns their text into arguments."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from halfmax.errors import InputError
+
+if TYPE_CHECKING:
+    from halfmax.inference.model import Model
+
+
+def option(panel: str, name: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
+
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, Excel or Parquet table.")]
+
+Curve = Annotated[list[str] | None, option("Table", "--curve", "COLUMN", "Names the curves. Repeat for several.")]
+Dose = Annotated[str | None, option("Table", "--dose", "COLUMN", "Holds the doses.")]
+Response = Annotated[
+    list[str] | None, option("Table", "--response", "COLUMN", "Holds the responses. Repeat for replicates.")
+]
+LogDose = Annotated[bool, option("Table", "--log-dose", None, "The doses are base-10 logarithms.")]
+Layout = Annotated[str | None, option("Table", "--layout", "long|wide", "A row a point, or a column a curve.")]
+Sheet = Annotated[str | None, option("Table", "--sheet", "NAME", "A workbook's sheet, by name or number.")]
+Decimal = Annotated[str | None, option("Table", "--decimal", "MARK", "The decimal mark, where 1,234 is ambiguous.")]
+Encoding = Annotated[str | None, option("Table", "--encoding", "NAME", "A text file's encoding, such as cp1251.")]
+
+ModelText = Annotated[str, option("Model", "--model", "MODEL", "A name from `halfmax models`, or a formula in x.")]
+Positive = Annotated[list[str] | None, option("Model", "--positive", "P,Q", "A formula's parameters that exceed 0.")]
+Ordered = Annotated[list[str] | None, option("Model", "--ordered", "P,Q", "A formula's parameters, smallest first.")]
+Fix = Annotated[list[str] | None, option("Model", "--fix", "P=V", "Hold a parameter at a value. Repeatable.")]
+Bound = Annotated[
+    list[str] | None, option("Model", "--bound", "P=LO:HI", "Bound a parameter. An end may be empty. Repeatable.")
+]
+Start = Annotated[list[str] | None, option("Model", "--start", "P=V", "One more place to search from. Repeatable.")]
+Sigma = Annotated[str | None, option("Model", "--sigma", "S", "The noise, if it is known: a number or a column.")]
+Weights = Annotated[
+    str | None, option("Model", "--weights", "W", "A column of inverse variances, or a rule such as 1/y^2.")
+]
+
+Out = Annotated[Path | None, option("Results", "--out", "FILE", "Write a .csv, .tsv, .xlsx or .parquet file.")]
+Level = Annotated[float, option("Results", "--level", "L", "The confidence level.")]
+
+Threads = Annotated[int | None, option("Speed", "--threads", "N", "By default, the usable cores.")]
+Scheduler = Annotated[str | None, option("Speed", "--scheduler", "ADDRESS", "Work on this Dask cluster.")]
+
+
+def names(given: list[str] | None) -> list[str]:
+    """From an option that may be repeated, or hold several names with commas between."""
+    return [name.strip() for text in given or () for name in text.split(",") if name.strip()]
+
+
+def parse_model(text: str, positive: list[str] | None = None, ordered: list[str] | None = None) -> "Model":
+    from halfmax.inference.model import Model, as_model, is_formula
+
+    if not (positive or ordered):
+        return as_model(text)
+    if not is_formula(text):
+        raise InputError(f"--positive and --ordered are for formulas. To restrict {as_model(text).name}, use --bound.")
+    return Model(text, positive=names(positive), ordered=names(ordered))
+
+
+def _assignments(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in given or ():
+        name, equals, value = (piece.strip() for piece in text.partition("="))
+        if not (name and equals):
+            raise InputError(f"Cannot read {flag} {text}. Write it like {flag} {example}.")
+        if name in found:
+            raise InputError(f"{flag} is given twice for {name}. Keep one.")
+        found[name] = value
+    return found
+
+
+def _number(text: str, where: str) -> float:
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        raise InputError(
+            f"In {where}, {text!r} is not a number. Use a decimal point, and repeat the option for each parameter."
+        ) from None
+
+
+def parse_values(flag: str, given: list[str] | None) -> dict[str, float]:
+    """For `--fix` and `--start`."""
+    return {name: _number(text, f"{flag} {name}={text}") for name, text in _assignments(flag, given, "A=0").items()}
+
+
+def parse_bounds(given: list[str] | None) -> dict[str, tuple[float | None, float | None]]:
+    bounds = {}
+    for name, text in _assignments("--bound", given, "B=0.5:4").items():
+        where = f"--bound {name}={text}"
+        if text.count(":") != 1:
+            raise InputError(f"Cannot read {where}. Write {name}=LO:HI, and leave an end empty for no bound.")
+        lower, upper = (_number(end, where) if end.strip() else None for end in text.split(":"))
+        bounds[name] = lower, upper
+    return bounds
+
+
+def parse_sigma(text: str | None) -> float | str | None:
+    """A number, or else a column's name."""
+    try:
+        return None if text is None else float(text)
+    except ValueError:
+        return text
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[Any]:
+    """A Dask client for `--scheduler`, or None without it."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install it with: pip install 'halfmax[dask]'") from None
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}. Check that it is running.") from None
+    with client:
+        yield client

@@ -1,0 +1,102 @@
+"""Fit every curve of a table, a chunk at a time, on threads or on a cluster."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from halfmax.errors import InputError
+from halfmax.files import Curves, read_curves
+from halfmax.inference.fit import Fit
+from halfmax.inference.model import Model, as_model
+from halfmax.inference.parallel import Client, map_chunks, thread_count
+from halfmax.screen.analysis import CHUNK_CURVES, Analysis, Chunk, chunks
+
+Visit = Callable[[Chunk, Fit], Any]
+
+_READING = "curve", "dose", "response", "log_dose", "layout", "sheet", "decimal", "encoding"
+
+
+class Screen(NamedTuple):
+    table: pl.DataFrame  # a row a curve, in the order of the input
+    visited: list[Any]  # what `visit` gave for each chunk
+
+
+def fit_table(
+    source: object,
+    model: str | Model = "4pl",
+    *,
+    level: float = 0.95,
+    dose_at: Sequence[float] = (),
+    intervals: bool = True,
+    threads: int | None = None,
+    client: Client | None = None,
+    **options: Any,
+) -> pl.DataFrame:
+    """Fit every curve of a file or a frame, and give a Polars frame with a row for each, in the order of the input.
+
+    source: a CSV, TSV, Excel or Parquet file, a pandas or Polars frame, or a mapping of name to column.
+    level, dose_at, intervals: as for `Fit.to_frame`.
+    client: a Dask client, whose workers then do the fitting.
+    options: those of `halfmax.files.read_curves` (curve, dose, response, log_dose, layout, sheet, decimal, encoding)
+        and of `halfmax.fit` (fixed, bounds, start, sigma, weights). `sigma` and `weights` may name a column.
+    """
+    reading, fitting = split_options(options)
+    analysis = Analysis(as_model(model), fitting, level, dose_at, intervals)
+    return fit_screen(read_curves(source, **reading), analysis, threads=threads, client=client).table
+
+
+def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those for reading the table, and those for `halfmax.fit`. Weights such as "1/y" are a rule, not a column."""
+
+    def is_for_reading(name: str, value: Any) -> bool:
+        names_column = name in ("sigma", "weights") and isinstance(value, str) and not value.startswith("1/")
+        return name in _READING or names_column
+
+    given = {name: value for name, value in options.items() if value is not None}
+    reading = {name: value for name, value in given.items() if is_for_reading(name, value)}
+    return reading, {name: value for name, value in given.items() if name not in reading}
+
+
+def fit_screen(
+    curves: Curves,
+    analysis: Analysis,
+    *,
+    threads: int | None = None,
+    client: Client | None = None,
+    visit: Visit | None = None,
+    advance: Callable[[int], None] = lambda curves: None,
+) -> Screen:
+    """`visit` sees each chunk with its fit, on the thread or worker that made it, before the fit is dropped.
+
+    `advance` is told of each number of curves that is done.
+    """
+    threads = thread_count(threads)
+    # A large screen keeps every thread busy with whole chunks. A smaller one divides each chunk's work.
+    outer = max(1, min(threads, len(curves) // CHUNK_CURVES))
+    work = partial(_answer, analysis, visit, 1 if client else threads // outer)
+    rows, frames, visited = [], [], []
+    for own_rows, frame, seen in map_chunks(work, chunks(curves), outer, client):
+        rows.append(own_rows)
+        frames.append(frame)
+        visited.append(seen)
+        advance(frame.height)
+    table, order = pl.concat(frames), np.concatenate(rows)
+    if np.any(order[1:] < order[:-1]):
+        table = table[np.argsort(order)]
+    return Screen(_whole_screen(table, analysis), visited)
+
+
+def _answer(analysis: Analysis, visit: Visit | None, threads: int, chunk: Chunk) -> tuple[Any, pl.DataFrame, Any]:
+    fitted = analysis.fit(chunk, threads)
+    return chunk.batch.rows, analysis.frame(chunk, fitted), visit(chunk, fitted) if visit else None
+
+
+def _whole_screen(table: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
+    """The steps that need a column of every chunk."""
+    if (table[analysis.column("status")] == "invalid").all():
+        first = f"No curve can be fitted. The first is {str(table[0, 0])!r}. " * (table.height > 1)
+        raise InputError(first + table[analysis.column("reason")][0])
+    return table
