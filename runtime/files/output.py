@@ -19,7 +19,7 @@ MAX_EXCEL_ROWS = 1_048_575  # below the header
 MAX_EXCEL_COLUMNS = 16_384
 MAX_EXCEL_CHARACTERS = 32_767
 _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
-_SIGNED_NUMBER = r"^[+-](?:[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?)?$"
+_HARMLESS = r"^(?:=|[+-](?:[0-9]*\.?[0-9]+(?:[eE][+-]?[0-9]+)?)?)$"  # a sign alone, or a signed number
 
 
 def check_output(path: FilePath, *, source: object = None, rows: int = 0) -> None:
@@ -59,7 +59,7 @@ def write_csv(frames: Frames, stream: TextIO, *, separator: str = ",") -> None:
 
 
 def _defused(text: pl.Series) -> pl.Series:
-    risky = (text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED_NUMBER)).fill_null(False)
+    risky = (text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)).fill_null(False)
     return ("'" + text).zip_with(risky, text).alias(text.name)
 
 
