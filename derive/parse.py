@@ -1,18 +1,20 @@
 """Formula text to a SymPy expression. Nothing is evaluated, and no name but `pi` and the functions is special."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, NoReturn
 
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
+from halfmax.derive.points import PointSum
 from halfmax.errors import InputError
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 24
 MAX_OPERATIONS = 200
 MAX_EXPONENT = 100
+MAX_EXPANDED = 2000
 
 FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     "abs": sp.Abs,
@@ -58,9 +60,12 @@ def names_in(text: str) -> list[str]:
 
 
 def parse(text: str) -> sp.Expr:
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}. Shorten it.")
-    return _Parser(text).formula()
+    return _Parser(text, FUNCTIONS, {}).formula()
+
+
+def parse_by_hand(text: str, definitions: Mapping[str, str]) -> sp.Expr:
+    """Hand algebra, which may also sum over the points and use names that are defined by further text."""
+    return _Parser(text, FUNCTIONS | {"sum": PointSum}, definitions).formula()
 
 
 def _tokens(text: str) -> Iterator[_Token]:
@@ -72,10 +77,16 @@ def _tokens(text: str) -> Iterator[_Token]:
 class _Parser:
     """Recursive descent, with Python's precedence: -x^2 is -(x^2), and a^b^c is a^(b^c)."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(
+        self, text: str, functions: Mapping[str, Callable[[sp.Expr], sp.Expr]], definitions: Mapping[str, str | None]
+    ) -> None:
+        if len(text) > MAX_LENGTH:
+            raise InputError(f"The formula has {len(text):,} characters, and the limit is {MAX_LENGTH:,}. Shorten it.")
+        # A definition is None while it is itself being read.
+        self.functions, self.definitions = functions, definitions
         self.text, self.tokens = text, _tokens(text)
         self.next = next(self.tokens)
-        self.depth = self.operations = 0
+        self.depth = self.operations = self.expanded = 0
 
     def fail(self, token: _Token, problem: str) -> NoReturn:
         start = max(0, token.place - 60)
@@ -167,17 +178,39 @@ class _Parser:
                 self.fail(token, "this number is out of range.")
             return self.checked(token, sp.Rational(token.text))
         if self.take("("):
-            if token.text not in FUNCTIONS:
-                self.fail(token, f"{token.text!r} is no function. Write * to multiply, or use: {', '.join(FUNCTIONS)}.")
-            return self.checked(token, FUNCTIONS[token.text](self.bracketed()))
+            if token.text not in self.functions:
+                known = ", ".join(self.functions)
+                self.fail(token, f"{token.text!r} is no function. Write * to multiply, or use: {known}.")
+            return self.checked(token, self.functions[token.text](self.bracketed()))
         if token.text in FUNCTIONS:
             self.fail(token, f"{token.text} is a function: write {token.text}(...).")
         if not token.text.isidentifier():
             self.fail(token, f"{token.text!r} cannot be a name. Write powers with ^.")
+        if token.text in self.definitions:
+            return self.defined(token)
         return sp.pi if token.text == "pi" else symbol(token.text)
 
+    def defined(self, token: _Token) -> sp.Expr:
+        """Each use counts towards the depth and has its operations counted again, which bounds the result's size."""
+        if (text := self.definitions[token.text]) is None:
+            self.fail(token, f"{token.text} is defined in terms of itself.")
+        inner = _Parser(text, self.functions, {**self.definitions, token.text: None})
+        inner.depth = self.depth
+        result = inner.formula()
+        self.expanded += inner.operations + inner.expanded
+        if self.expanded > MAX_EXPANDED:
+            self.fail(token, f"the definitions come to more than {MAX_EXPANDED:,} operations. Simplify them.")
+        return result
 
-class _Unparser(StrPrinter):  # type: ignore[misc]
+
+class NaturalOrder:
+    """For a printer: write 1 + u and y - mu, where SymPy has u + 1 and -mu + y."""
+
+    def _as_ordered_terms(self, total: sp.Add, order: str | None = None) -> list[sp.Expr]:
+        return sorted(total.as_ordered_terms(), key=lambda term: (term.could_extract_minus_sign(), not term.is_number))
+
+
+class _Unparser(NaturalOrder, StrPrinter):  # type: ignore[misc]
     def _print_Float(self, number: sp.Float) -> str:
         return repr(float(number))
 
@@ -197,4 +230,9 @@ def unparse(expression: object) -> str:
     for name in sorted(variable.name for variable in expression.free_symbols):
         if not NAME.fullmatch(name) or name == "pi":
             raise InputError(f"{name!r} cannot be a name in a formula. Use letters, digits and underscores.")
-    return str(_Unparser().doprint(expression))
+    return written(expression)
+
+
+def written(expression: sp.Expr) -> str:
+    """An expression in the notation of formulas."""
+    return str(_Unparser().doprint(expression)).replace("**", "^")

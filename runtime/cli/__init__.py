@@ -1,10 +1,12 @@
 """The `halfmax` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
-from halfmax.cli import catalogue, fit
+from halfmax.cli import algebra, catalogue, fit
 from halfmax.cli.application import app, command, main
 
 command(fit.fit)
 command(catalogue.models)
 command(catalogue.generate)
+command(algebra.show)
+command(algebra.check)
 
 __all__ = ["app", "main"]

@@ -1,0 +1,87 @@
+"""`halfmax show` and `halfmax check`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from halfmax.errors import InputError
+
+if TYPE_CHECKING:
+    from halfmax.derive import Algebra
+
+ModelText = Annotated[str, typer.Argument(metavar="MODEL", help="A built-in's name, or a formula.")]
+Fix = Annotated[list[str] | None, typer.Option(metavar="P[=V]", help="A parameter that is known, and its value.")]
+Positive = Annotated[list[str] | None, typer.Option(metavar="P", help="A formula's parameter that is above 0.")]
+Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME", help="A formula's input, if not x.")]
+OfOne = tuple[str, str] | None
+OfTwo = tuple[str, str, str] | None
+
+
+def _assignments(option: str, texts: list[str] | None) -> dict[str, str | None]:
+    found: dict[str, str | None] = {}
+    for name, sign, value in (text.partition("=") for text in texts or ()):
+        if name.strip() in found:
+            raise InputError(f"{option} gives {name.strip()} twice. Keep one.")
+        found[name.strip()] = value if sign else None
+    return found
+
+
+def _algebra(model: str, fix: list[str] | None, positive: list[str] | None, inputs: list[str] | None) -> "Algebra":
+    from halfmax.derive import Algebra
+    from halfmax.inference.model import Model
+
+    if (positive or inputs) and model.replace("-", "").isalnum():
+        raise InputError("--positive and --input describe a formula, and a built-in has its own. Leave them out.")
+    chosen = Model(model, positive or (), inputs or ("x",)) if positive or inputs else model
+    return Algebra(chosen, _assignments("--fix", fix))
+
+
+def show(
+    model: ModelText,
+    latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX, for amsmath.")] = False,
+    fix: Fix = None,
+    positive: Positive = None,
+    inputs: Inputs = None,
+) -> None:
+    """Print a model's Jacobian, score, information, closed-form estimates and limit models."""
+    algebra = _algebra(model, fix, positive, inputs)
+    print(algebra.latex() if latex else algebra)
+
+
+def check(
+    model: ModelText,
+    jacobian: Annotated[OfOne, typer.Option(metavar="P EXPR", help="The mean's derivative by P.")] = None,
+    score: Annotated[OfOne, typer.Option(metavar="P EXPR", help="The log-likelihood's derivative by P.")] = None,
+    information: Annotated[OfTwo, typer.Option(metavar="P Q EXPR", help="An entry of the expected one.")] = None,
+    observed_information: Annotated[OfTwo, typer.Option(metavar="P Q EXPR", help="Minus a Hessian entry.")] = None,
+    profile_information: Annotated[OfOne, typer.Option(metavar="P EXPR", help="P's Schur complement.")] = None,
+    estimate: Annotated[OfOne, typer.Option(metavar="P EXPR", help="A linear parameter in closed form.")] = None,
+    rss: Annotated[str | None, typer.Option(metavar="EXPR", help="The RSS that the linear parameters leave.")] = None,
+    let: Annotated[list[str] | None, typer.Option(metavar="NAME=EXPR", help="A definition of your own.")] = None,
+    fix: Fix = None,
+    positive: Positive = None,
+    inputs: Inputs = None,
+) -> None:
+    """Compare hand algebra with ours. Exits with 0 if it is equal, and with 1 if not."""
+    from halfmax import derive
+
+    offered = {
+        "jacobian": jacobian,
+        "score": score,
+        "information": information,
+        "observed information": observed_information,
+        "profile information": profile_information,
+        "estimate": estimate,
+        "rss": None if rss is None else (rss,),
+    }
+    claims = {quantity: arguments for quantity, arguments in offered.items() if arguments}
+    if not claims:
+        raise InputError('Say what to check, such as --jacobian Emax "x/(EC50 + x)". --help lists the choices.')
+    definitions = _assignments("--let", let)
+    if not all(definitions.values()):
+        raise InputError('--let takes a name and its formula, such as --let "f = x/(EC50 + x)".')
+    algebra = _algebra(model, fix, positive, inputs)
+    verdicts = {name: derive.check(algebra, name, *arguments, let=definitions) for name, arguments in claims.items()}
+    for quantity, verdict in verdicts.items():
+        print(f"{quantity}: {verdict}" if len(verdicts) > 1 else verdict)
+    raise typer.Exit(0 if all(verdicts.values()) else 1)
