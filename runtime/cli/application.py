@@ -1,7 +1,12 @@
-"""What every command shares: the Typer application, and how mistakes and long waits are reported."""
+"""What every command shares: the Typer application, how mistakes are reported, and how the process ends."""
 
+import gc
+import io
+import os
+import re
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any
 
@@ -16,6 +21,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+_INTERRUPTED = 130
+_SHORTER = {"fixed": "fix", "bounds": "bound"}
+
+
+def with_flags(message: str, options: Collection[str]) -> str:
+    """Messages name Python's arguments, such as `log_dose`. A command's user knows that one as --log-dose."""
+
+    def flag(match: re.Match[str]) -> str:
+        name = _SHORTER.get(match[1], match[1])
+        return "--" + name.replace("_", "-") if name in options else match[0]
+
+    return re.sub(r"`(\w+)`", flag, message)
+
 
 def command(function: Callable[..., None]) -> None:
     """Register a command. A user's mistake ends it with one message and exit code 2."""
@@ -24,12 +42,25 @@ def command(function: Callable[..., None]) -> None:
     def guarded(*arguments: Any, **options: Any) -> None:
         try:
             function(*arguments, **options)
+            sys.stdout.flush()  # here, where Typer keeps a closed pipe quiet
         except InputError as error:
-            print(f"Error: {error}", file=sys.stderr)
+            print(f"Error: {with_flags(str(error), options)}", file=sys.stderr)
             raise typer.Exit(2) from None
 
     app.command()(guarded)
 
 
 def main() -> None:
-    app()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed then too
+    # Importing Numba makes many objects and no garbage. Searching them for it took a fifth of a short run.
+    gc.set_threshold(200_000)
+    try:
+        app()
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED:
+            os._exit(_INTERRUPTED)  # a thread may be deep in a compilation, and Python would wait for it
+        raise
+    finally:
+        gc.freeze()

@@ -14,6 +14,7 @@ import polars as pl
 
 from halfmax.errors import InputError
 from halfmax.files.cells import Grid, column_letters, file_kind, open_grids
+from halfmax.files.forks import check_polars_survived
 from halfmax.files.header import Header, find_header
 from halfmax.files.names import fold, spellings, split_unit, standard_unit
 from halfmax.files.numbers import Floats, Indices, Numbers, decimal_marks, parse_numbers
@@ -132,6 +133,7 @@ def read_parts(
     source: object, *, sheet: str | int | None, decimal: str | None, encoding: str | None, expect: Collection[str]
 ) -> Iterator[Table]:
     """The table in one or more runs of rows, so that a large file is never in memory as text."""
+    check_polars_survived()
     if not isinstance(source, str | os.PathLike):
         name, parts = "The table", _frame_parts(_as_frame(source).lazy(), "The table")
     else:

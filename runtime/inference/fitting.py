@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError
+from halfmax.inference.cluster import ClusterFit
 from halfmax.inference.data import Bounds, per_curve, prepare
 from halfmax.inference.fit import Fit, solve
 from halfmax.inference.model import Model, as_model
-from halfmax.inference.parallel import thread_count
+from halfmax.inference.parallel import Client, thread_count
 from halfmax.kernel.contract import DOMAINS, Array
 
 
@@ -25,6 +26,7 @@ def fit(
     weights: ArrayLike | None = None,
     start: Mapping[str, ArrayLike] | None = None,
     threads: int | None = None,
+    client: Client | None = None,
 ) -> Fit:
     """The global least-squares fit of one curve, or of many.
 
@@ -36,10 +38,14 @@ def fit(
     weights: inverse variances, one a point. A weight of 0 leaves a point out.
     start: one more place to search from. None is needed.
     threads: for this fit and every later call on it. By default, the usable cores.
+    client: a Dask client, whose workers then fit a batch and find its intervals and profiles.
     """
     model = as_model(model)
     data = prepare(model, x, y, fixed, bounds, sigma, weights)
-    return solve(model, data, _starts(model, start, len(data.y)) if start else {}, thread_count(threads))
+    starts = _starts(model, start, len(data.y)) if start else {}
+    if client is not None and len(data.y) > 1 and model.spec.kernels:
+        return ClusterFit(model, data, starts, thread_count(threads), client)
+    return solve(model, data, starts, thread_count(threads))
 
 
 def _starts(model: Model, start: Mapping[str, ArrayLike], curves: int) -> dict[int, Array]:

@@ -32,15 +32,17 @@ def check_size(*sizes: int) -> None:
 class Solution:
     """Arrays of parameters are (parameters, curves). Nothing here is squeezed for a single curve."""
 
-    def __init__(self, model: Model, data: Data, start: Mapping[int, Array], threads: int) -> None:
+    def __init__(
+        self, model: Model, data: Data, start: Mapping[int, Array], threads: int, parts: list[Part] | None = None
+    ) -> None:
         self.model, self.data, self.start, self.threads, self.count = model, data, start, threads, len(data.y)
         self.kept: dict[Any, Any] = {}  # what intervals share, such as each curve's other optima
 
         def solve(rows: Indices) -> list[Part]:
             return [estimate(model, batch, start) for batch in batches(model, data, rows)]
 
-        runs = chunks(data) if model.spec.kernels else []
-        self.parts = [part for parts in in_threads(solve, runs, threads) for part in parts]
+        runs = chunks(data) if model.spec.kernels and parts is None else []
+        self.parts = parts or [part for own in in_threads(solve, runs, threads) for part in own]
 
     def each(self, work: Callable[[Part], Result]) -> list[Result]:
         return in_threads(work, self.parts, self.threads)

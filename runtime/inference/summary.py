@@ -9,30 +9,30 @@ from halfmax.inference.fit import Fit
 from halfmax.inference.wording import number
 
 
-def _pinned_combinations(fit: Fit) -> list[str]:
+def _pinned_combinations(fit: Fit, level: float) -> list[str]:
     """Where parameters have open intervals, the declared combinations of them that do not."""
-    if sum(fit.interval(name).qualifier != "=" for name in fit.free) < 2:
+    if sum(fit.interval(name, level).qualifier != "=" for name in fit.free) < 2:
         return []
-    return [f"The data do pin down {found}" for found in fit.combinations().values() if found.qualifier == "="]
+    return [f"The data do pin down {found}" for found in fit.combinations(level).values() if found.qualifier == "="]
 
 
-def _curve(fit: Fit) -> list[str]:
+def _curve(fit: Fit, level: float) -> list[str]:
     lines = [f"{fit.model.name} fit to {fit.n} points: {fit.status}", *filter(None, [fit.reason])]
     if fit.solution.status[0] >= Status.failed or not fit.model.parameters:
         return lines
     noise = "given" if fit.data.sigma is not None else f"on {fit.df} df"
-    lines += [f"SSE {number(fit.sse)}, sigma {number(fit.sigma)} ({noise}). 95% profile intervals:"]
+    lines += [f"SSE {number(fit.sse)}, sigma {number(fit.sigma)} ({noise}). {100 * level:g}% profile intervals:"]
     spec = fit.model.spec
     meanings = {parameter.name: parameter.meaning for parameter in spec.parameters}
     if spec.potency and not spec.ec50 and set(spec.potency.trends) & set(fit.free):
         meanings["EC50"] = ""
-    lines += [f"  {fit.interval(name)}" + f"  [{meaning}]" * bool(meaning) for name, meaning in meanings.items()]
-    return lines + _pinned_combinations(fit)
+    lines += [f"  {fit.interval(name, level)}" + f"  [{meaning}]" * bool(meaning) for name, meaning in meanings.items()]
+    return lines + _pinned_combinations(fit, level)
 
 
-def summary(fit: Fit) -> str:
+def summary(fit: Fit, level: float = 0.95) -> str:
     if fit.data.single:
-        return "\n".join(_curve(fit))
+        return "\n".join(_curve(fit, level))
     counts = Counter(dict(zip(*np.unique(fit.status, return_counts=True), strict=True)))
     statuses = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
     return f"{fit.model.name} fits of {len(fit):,} curves: {statuses}\nfit[i] shows one curve, and fit.to_frame() all."
