@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.noise.weights import Suspect, by_rule
 
 Flags = NDArray[np.bool_]
 Bounds = Mapping[str, tuple[ArrayLike | None, ArrayLike | None]]
@@ -33,6 +34,8 @@ class Data:
     faults: dict[int, str]  # why a curve cannot be used
     single: bool
     complete: bool  # whether no point is missing
+    weighting: str = "none"  # "given", or the rule that made the weights
+    noise: str = "constant"
 
     @property
     def fixed(self) -> Flags:
@@ -46,7 +49,8 @@ class Data:
         x, weight, lower, upper = (rows_of(array, rows) for array in (self.x, self.weight, self.lower, self.upper))
         sigma = None if self.sigma is None else rows_of(self.sigma, rows)
         faults = {new: self.faults[old] for new, old in enumerate(rows.tolist()) if old in self.faults}
-        return Data(x, self.y[rows], weight, sigma, lower, upper, faults, single, self.complete)
+        own = {"x": x, "y": self.y[rows], "weight": weight, "sigma": sigma, "lower": lower, "upper": upper}
+        return replace(self, **own, faults=faults, single=single)
 
 
 def rows_of(array: Any, rows: Any) -> Any:
@@ -137,7 +141,7 @@ def _noise(shape: tuple[int, ...], sigma: ArrayLike | None, weights: ArrayLike |
         return np.where((known > 0) & (known < np.inf), weight / known**2, np.nan), np.ones(1)
 
 
-def _suspects(model: Model, x: Array, y: Array, weight: Array) -> list[tuple[Flags, Array, str]]:
+def _suspects(model: Model, x: Array, y: Array, weight: Array) -> list[Suspect]:
     """Each way in which a point can be unusable: where, the values, and what to say."""
     found = [
         (~(abs(y) <= LARGEST), y, "the response {} is infinite or too large. Use NaN for a missing point"),
@@ -170,6 +174,10 @@ def prepare(
     responses = responses.reshape(-1, responses.shape[-1])
     inputs = [_per_point(values, responses.shape, "x") for values in input_arrays(model, x)]
     doses = inputs[0][:, None] if len(inputs) == 1 else np.stack(np.broadcast_arrays(*inputs), axis=1)
+    weighting = "none" if weights is None else "given"
+    unweighable: list[Suspect] = []
+    if isinstance(weights, str):
+        weighting, weights, unweighable = by_rule(weights, doses, responses, model.spec.log_response)
     weight, known = _noise(responses.shape, sigma, weights)
     lower, upper = _box(model, fixed or {}, bounds or {}, len(responses))
 
@@ -177,7 +185,7 @@ def prepare(
     complete = weights is None or bool(weight.all())
     if not complete:
         responses = np.where(weight == 0, np.nan, responses)
-    for wrong, values, problem in _suspects(model, doses, responses, weight):
+    for wrong, values, problem in _suspects(model, doses, responses, weight) + unweighable:
         if not np.count_nonzero(wrong):
             continue
         complete = False
@@ -195,7 +203,7 @@ def prepare(
                 raise InputError(faults[curve])
         responses[list(faults)] = np.nan
     responses = np.log10(responses) if model.spec.log_response else responses
-    data = Data(doses, responses, weight, known, lower, upper, faults, single, complete)
+    data = Data(doses, responses, weight, known, lower, upper, faults, single, complete, weighting)
     return _hold_at_data(model, data) if model.spec.held_at else data
 
 

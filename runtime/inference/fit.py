@@ -30,6 +30,8 @@ class Fit:
 
     def __init__(self, solution: Solution) -> None:
         self.solution, self.model, self.data = solution, solution.model, solution.data
+        self.noise = self.data.noise  # "constant", or the noise model
+        self.weighting = self.data.weighting  # "none", "given", or a rule such as "1/y^2"
 
     @cached_property
     def params(self) -> dict[str, Any]:

@@ -35,7 +35,7 @@ def fit(
     y: responses, (points,) or (curves, points). NaN is a missing point.
     fixed, bounds: values, and pairs (lower, upper) with None for no bound. Each is one number or one a curve.
     sigma: the noise, if it is known: one number, one a curve as (curves, 1), or one a point.
-    weights: inverse variances, one a point. A weight of 0 leaves a point out.
+    weights: inverse variances, one a point. A weight of 0 leaves a point out. Or "1/y", "1/y^2" or "1/SD^2".
     start: one more place to search from. None is needed.
     threads: for this fit and every later call on it. By default, the usable cores.
     client: a Dask client, whose workers then fit a batch and find its intervals and profiles.

@@ -12,6 +12,7 @@ from halfmax.files import Curves, read_curves
 from halfmax.inference.fit import Fit
 from halfmax.inference.model import Model, as_model
 from halfmax.inference.parallel import Client, map_chunks, thread_count
+from halfmax.noise.weights import rule_named
 from halfmax.screen.analysis import CHUNK_CURVES, Analysis, Chunk, chunks
 
 Visit = Callable[[Chunk, Fit], Any]
@@ -52,8 +53,8 @@ def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, An
     """Those for reading the table, and those for `halfmax.fit`. Weights such as "1/y" are a rule, not a column."""
 
     def is_for_reading(name: str, value: Any) -> bool:
-        names_column = name in ("sigma", "weights") and isinstance(value, str) and not value.startswith("1/")
-        return name in _READING or names_column
+        names_column = name in ("sigma", "weights") and isinstance(value, str)
+        return name in _READING or (names_column and not (value.startswith("1/") or rule_named(value)))
 
     given = {name: value for name, value in options.items() if value is not None}
     reading = {name: value for name, value in given.items() if is_for_reading(name, value)}
