@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from halfmax.assess.comparison import compare as compare
     from halfmax.errors import InputError as InputError
     from halfmax.inference.fit import Fit as Fit
     from halfmax.inference.fitting import fit as fit
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from halfmax.inference.model import Model as Model
     from halfmax.inference.model import models as models
     from halfmax.inference.profile import Profile as Profile
+    from halfmax.screen.parts import fit_parts as fit_parts
     from halfmax.screen.pipeline import fit_table as fit_table
 
 # Each name is imported on first use, so that the command line starts at once.
@@ -20,7 +22,9 @@ _HOMES = {
     "Interval": "inference.interval",
     "Model": "inference.model",
     "Profile": "inference.profile",
+    "compare": "assess.comparison",
     "fit": "inference.fitting",
+    "fit_parts": "screen.parts",
     "fit_table": "screen.pipeline",
     "models": "inference.model",
 }

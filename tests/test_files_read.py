@@ -275,9 +275,9 @@ def test_batches_hold_every_point_once(rows, max_curves):
 
 
 def test_shared_doses_are_one_row(saved):
-    (batch,) = read_curves(saved("dose,a,b,c\n1,2,3,4\n5,6,,8\n")).batches(start=1)
-    assert (batch.rows.tolist(), batch.x.tolist()) == ([1, 2], [1, 5])
-    assert_array_equal(batch.y, [[3, np.nan], [4, 8]])
+    (batch,) = read_curves(saved("dose,a,b,c\n1,2,3,4\n5,6,,8\n")).batches()
+    assert (batch.rows.tolist(), batch.x.tolist()) == ([0, 1, 2], [1, 5])
+    assert_array_equal(batch.y, [[2, 6], [3, np.nan], [4, 8]])
 
 
 def test_reading_in_parts_changes_nothing(saved, monkeypatch):

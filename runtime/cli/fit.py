@@ -1,17 +1,20 @@
 """`halfmax fit`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable
+from inspect import signature
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from halfmax.cli import options
+from halfmax.cli.application import with_flags
 from halfmax.cli.options import option
 from halfmax.cli.progress import note, progress
+from halfmax.errors import InputError
 
 if TYPE_CHECKING:
-    import polars as pl
-
-    from halfmax.files import Curves
     from halfmax.screen.analysis import Analysis
+    from halfmax.screen.parts import Written
 
 DoseAt = Annotated[
     list[float] | None,
@@ -47,7 +50,7 @@ def fit(
 ) -> None:
     """Fit every curve of a table, with profile-likelihood intervals.
 
-    Without --out, it prints a summary on a terminal, and CSV into a pipe.
+    Without --out, it prints a summary on a terminal, and CSV into a pipe. FILE may be a folder of Parquet files.
     """
     from halfmax.files import check_output, read_curves, write_csv, write_table
     from halfmax.screen import overview
@@ -72,30 +75,45 @@ def fit(
         }
     )
     analysis = Analysis(options.parse_model(model, positive, ordered), fitting, level, dose_at or (), not no_intervals)
-    curves = read_curves(file, **reading)
-    if out:
-        check_output(out, source=file, rows=len(curves))
-    for line in curves.notes:
-        note(line)
-    with options.cluster(scheduler) as client, progress(len(curves)) as advance:
-        table = fit_screen(curves, analysis, threads=threads, client=client, advance=advance).table
-    if out:
-        write_table(table, out, source=file)
-        print(*overview.counts(table, analysis), f"Wrote {out}", sep="\n")
-    elif sys.stdout.isatty():
-        print(*_summary(table, curves, analysis), sep="\n")
+    if file.is_dir():
+        table, notes = _fit_folder(file, out, reading, analysis, threads, scheduler)
+        _tell(notes)
     else:
-        write_csv(table, sys.stdout)
-    for line in overview.cautions(table, analysis):
-        note(line)
+        curves = read_curves(file, **reading)
+        _tell(curves.notes)
+        if out:
+            check_output(out, source=file, rows=len(curves))
+        with options.cluster(scheduler) as client, progress(len(curves)) as advance:
+            table = fit_screen(curves, analysis, threads=threads, client=client, advance=advance).table
+        if out:
+            write_table(table, out, source=file)
+        elif sys.stdout.isatty():
+            print(*overview.summary(table, curves, analysis), sep="\n")
+        else:
+            write_csv(table, sys.stdout)
+    if out:
+        print(*overview.counts(table, analysis), f"Wrote {out}", sep="\n")
+    _tell(overview.cautions(table, analysis))
 
 
-def _summary(table: "pl.DataFrame", curves: "Curves", analysis: "Analysis") -> list[str]:
-    from halfmax.screen import overview
-    from halfmax.screen.analysis import chunks
+def _tell(lines: Iterable[str]) -> None:
+    sys.stdout.flush()
+    for line in lines:
+        note(with_flags(line, signature(fit).parameters))
 
-    if table.height == 1:
-        fitted = analysis.fit(next(chunks(curves)))[0]
-        return [repr(fitted), *(f"At {y:g}, {fitted.invert(y, analysis.level)}" for y in analysis.dose_at)]
-    rows = overview.leading_rows(table, analysis, curves.dose_unit)
-    return [*overview.counts(table, analysis), "", *rows, "", "For every column of every curve, add --out results.csv."]
+
+def _fit_folder(
+    folder: Path,
+    out: Path | None,
+    reading: dict[str, Any],
+    analysis: "Analysis",
+    threads: int | None,
+    scheduler: str | None,
+) -> "Written":
+    from halfmax.screen.parts import parquet_files, write_parts
+
+    files = parquet_files(folder)
+    if out is None or out.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise InputError("A folder of Parquet files gives a folder of Parquet files. Name a new one with --out.")
+    with options.cluster(scheduler) as client, progress(len(files), "files") as advance:
+        return write_parts(files, out, reading, analysis, threads, client, advance)

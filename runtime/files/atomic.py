@@ -50,5 +50,21 @@ def atomic_write(path: str | os.PathLike[str], *, source: object = None) -> Iter
         raise _cannot_write(path, error) from error
 
 
+@contextmanager
+def atomic_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a scratch folder, which becomes `path` only if the block ends well. Nothing is ever replaced."""
+    if os.path.lexists(Path(path).expanduser()):
+        raise InputError(f"{path} exists already. Give the name of a new folder.")
+    target = check_writable(path)
+    try:
+        with tempfile.TemporaryDirectory(prefix=".halfmax-", dir=target.parent, ignore_cleanup_errors=True) as folder:
+            scratch = Path(folder, target.name)
+            scratch.mkdir()
+            yield scratch
+            scratch.rename(target)
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
 def _cannot_write(path: str | os.PathLike[str], error: OSError) -> InputError:
     return InputError(f"Cannot write {path}: {error.strerror or error}. Close it if it is open, or write elsewhere.")

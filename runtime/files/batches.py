@@ -10,7 +10,7 @@ import polars as pl
 from halfmax.errors import InputError
 from halfmax.files.numbers import Floats, Indices
 
-MAX_BATCH_POINTS = 4_000_000
+MAX_BATCH_POINTS = 500_000
 
 
 class Batch(NamedTuple):
@@ -41,24 +41,23 @@ class Curves:
     def __len__(self) -> int:
         return self.keys.height
 
-    def batches(self, max_curves: int = 50_000, *, start: int = 0, stop: int | None = None) -> Iterator[Batch]:
-        """Each curve of `start:stop` once. Lengths in a batch differ by under a factor of two.
+    def batches(self, max_curves: int = 50_000) -> Iterator[Batch]:
+        return map(self.batch, self.groups(max_curves))
 
-        Batches are in order of length, not of rows; ranges let a caller finish the rows in order, in bounded memory.
-        """
+    def groups(self, max_curves: int) -> list[Indices]:
+        """Each curve's row once, in groups whose lengths differ by under a factor of two, the shortest first."""
         if max_curves < 1:
             raise InputError(f"`max_curves` must be at least 1, not {max_curves}.")
-        chosen = np.arange(*slice(start, stop).indices(len(self)))
-        lengths = self.offsets[chosen + 1] - self.offsets[chosen]
+        lengths = np.diff(self.offsets)
         classes = np.ceil(np.log2(lengths))
+        groups = []
         for size_class in np.unique(classes):
-            members = classes == size_class
-            rows = chosen[members]
-            step = max(1, min(max_curves, MAX_BATCH_POINTS // int(lengths[members].max())))
-            for first in range(0, rows.size, step):
-                yield self._batch(rows[first : first + step])
+            rows = np.flatnonzero(classes == size_class)
+            most = max(1, min(max_curves, MAX_BATCH_POINTS // int(lengths[rows].max())))
+            groups += np.array_split(rows, -(-rows.size // most))
+        return groups
 
-    def _batch(self, rows: Indices) -> Batch:
+    def batch(self, rows: Indices) -> Batch:
         starts, stops = self.offsets[rows, None], self.offsets[rows + 1, None]
         positions = starts + np.arange((stops - starts).max())
         padding = positions >= stops

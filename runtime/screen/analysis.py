@@ -1,6 +1,6 @@
 """What is asked of every curve in a table, and its answer for one chunk of curves."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,11 +9,15 @@ import polars as pl
 
 from halfmax.errors import InputError
 from halfmax.files import Batch, Curves
+from halfmax.files.numbers import Indices
+from halfmax.inference.cutoff import check_level
 from halfmax.inference.fit import Fit
 from halfmax.inference.fitting import fit
 from halfmax.inference.model import Model
 
-CHUNK_CURVES = 8192
+_CHUNK_CURVES = 4096
+_DIGEST = "status", "potency_qualifier", "missing", "reason"
+_PER_PARAMETER = "fixed", "bounds", "start"
 
 
 class Chunk(NamedTuple):
@@ -25,9 +29,13 @@ class Chunk(NamedTuple):
     problems: pl.Series
 
 
-def chunks(curves: Curves) -> Iterator[Chunk]:
-    for batch in curves.batches(CHUNK_CURVES):
-        yield Chunk(batch, curves.keys[batch.rows], curves.missing[batch.rows], curves.problems[batch.rows])
+def chunk_rows(curves: Curves) -> list[Indices]:
+    """These depend on the table alone, so results do not depend on what runs them."""
+    return curves.groups(_CHUNK_CURVES)
+
+
+def chunk_of(curves: Curves, rows: Indices) -> Chunk:
+    return Chunk(curves.batch(rows), curves.keys[rows], curves.missing[rows], curves.problems[rows])
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,15 @@ class Analysis:
     intervals: bool = True
 
     def __post_init__(self) -> None:
+        """Mistakes that need no data show before a large file is read."""
+        check_level(self.level)
+        for name, given in self.options.items():
+            for value in given.values() if name in _PER_PARAMETER and isinstance(given, Mapping) else [given]:
+                ends = value if name == "bounds" and isinstance(value, tuple | list) else [value]
+                if name in (*_PER_PARAMETER, "sigma", "weights") and any(map(np.ndim, ends)):
+                    raise InputError(f"With a table, `{name}` cannot hold an array. For that, use hm.fit.")
+        for name in (name for option in _PER_PARAMETER for name in self.options.get(option, ())):
+            self.model.index(name)
         if len(self.model.inputs) > 1:
             raise InputError(f"A table gives one input, but this model has {len(self.model.inputs)}. Use hm.fit.")
 
@@ -65,6 +82,11 @@ class Analysis:
         results.insert_column(after_points, pl.Series(self.column("missing"), chunk.missing))
         names = with_curve_column(chunk.keys)
         return names.rename(lambda name: _unlike(name, results.columns, names.columns)).hstack(results)
+
+    def digest(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The curves' names, and the few columns that a summary and `whole_screen` read."""
+        names = table.columns[: table.get_column_index(self.column("status"))]
+        return table[[*names, *(name for name in map(self.column, _DIGEST) if name in table.columns)]]
 
     def column(self, name: str) -> str:
         """A formula's parameter keeps its name, so a column of ours that would clash has an underscore."""

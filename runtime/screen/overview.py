@@ -2,8 +2,10 @@
 
 import polars as pl
 
+from halfmax.files import Curves
+from halfmax.inference.summary import summary as printed_fit
 from halfmax.inference.wording import interval_line, number
-from halfmax.screen.analysis import Analysis
+from halfmax.screen.analysis import Analysis, chunk_of, chunk_rows
 
 LEADING_ROWS = 10
 _NAME_WIDTH = 40
@@ -58,7 +60,7 @@ def cautions(table: pl.DataFrame, analysis: Analysis) -> list[str]:
     return lines
 
 
-def leading_rows(table: pl.DataFrame, analysis: Analysis, unit: str | None) -> list[str]:
+def _leading_rows(table: pl.DataFrame, analysis: Analysis, unit: str | None) -> list[str]:
     """Each curve's potency as it should be quoted, or for a model that has none, its estimates."""
     potency = analysis.model.spec.ec50 or "EC50"
     has_potency = "potency_qualifier" in table.columns
@@ -77,3 +79,13 @@ def leading_rows(table: pl.DataFrame, analysis: Analysis, unit: str | None) -> l
     widths = [max(len(row[column]) for row in cells) for column in (0, 1)]
     lines = [f"{name:<{widths[0]}}  {status:<{widths[1]}}  {result}" for name, status, result in cells]
     return lines + [f"... and {table.height - LEADING_ROWS:,} more"] * (table.height > LEADING_ROWS)
+
+
+def summary(table: pl.DataFrame, curves: Curves, analysis: Analysis) -> list[str]:
+    """For one curve the printed fit, and for a screen its counts and its first curves."""
+    if table.height == 1:
+        fitted = analysis.fit(chunk_of(curves, chunk_rows(curves)[0]))[0]
+        doses = [f"For a response of {y:g}, {fitted.invert(y, analysis.level)}" for y in analysis.dose_at]
+        return [printed_fit(fitted, analysis.level), *doses]
+    rows = _leading_rows(table, analysis, curves.dose_unit)
+    return [*counts(table, analysis), "", *rows, "", "For every column of every curve, add --out results.csv."]

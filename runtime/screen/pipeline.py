@@ -1,19 +1,22 @@
 """Fit every curve of a table, a chunk at a time, on threads or on a cluster."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from halfmax.errors import InputError
+from halfmax.errors import InputError, unknown_name
 from halfmax.files import Curves, read_curves
 from halfmax.inference.fit import Fit
+from halfmax.inference.fitting import fit
 from halfmax.inference.model import Model, as_model
 from halfmax.inference.parallel import Client, map_chunks, thread_count
 from halfmax.noise.weights import rule_named
-from halfmax.screen.analysis import CHUNK_CURVES, Analysis, Chunk, chunks
+from halfmax.screen.analysis import Analysis, Chunk, chunk_of, chunk_rows
 
 Visit = Callable[[Chunk, Fit], Any]
 
@@ -46,7 +49,10 @@ def fit_table(
     """
     reading, fitting = split_options(options)
     analysis = Analysis(as_model(model), fitting, level, dose_at, intervals)
-    return fit_screen(read_curves(source, **reading), analysis, threads=threads, client=client).table
+    curves = read_curves(source, **reading)
+    for note in curves.notes:
+        warnings.warn(note, stacklevel=2)
+    return fit_screen(curves, analysis, threads=threads, client=client).table
 
 
 def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -56,12 +62,21 @@ def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, An
         names_column = name in ("sigma", "weights") and isinstance(value, str)
         return name in _READING or (names_column and not (value.startswith("1/") or rule_named(value)))
 
+    known = [*_READING, *list(signature(fit).parameters)[3:]]
+    for name in options.keys() - known:
+        raise unknown_name("option", name, known)
     given = {name: value for name, value in options.items() if value is not None}
     reading = {name: value for name, value in given.items() if is_for_reading(name, value)}
     return reading, {name: value for name, value in given.items() if name not in reading}
 
 
-def fit_screen(
+def fit_screen(curves: Curves, analysis: Analysis, **how: Any) -> Screen:
+    """The finished table. `how` is as for `fit_chunks`."""
+    table, visited = fit_chunks(curves, analysis, **how)
+    return Screen(whole_screen(table, analysis), visited)
+
+
+def fit_chunks(
     curves: Curves,
     analysis: Analysis,
     *,
@@ -74,29 +89,26 @@ def fit_screen(
 
     `advance` is told of each number of curves that is done.
     """
-    threads = thread_count(threads)
-    # A large screen keeps every thread busy with whole chunks. A smaller one divides each chunk's work.
-    outer = max(1, min(threads, len(curves) // CHUNK_CURVES))
-    work = partial(_answer, analysis, visit, 1 if client else threads // outer)
-    rows, frames, visited = [], [], []
-    for own_rows, frame, seen in map_chunks(work, chunks(curves), outer, client):
-        rows.append(own_rows)
+    threads, groups = thread_count(threads), chunk_rows(curves)
+    # Threads take whole chunks, and share one only as far as it is a large part of the screen.
+    shared = 1 if client else max(1, round(threads * max(map(len, groups)) / len(curves)))
+    work, chunks = partial(_answer, analysis, visit, shared), (chunk_of(curves, rows) for rows in groups)
+    frames, visited = [], []
+    for frame, seen in map_chunks(work, chunks, min(threads, len(groups)), client):
         frames.append(frame)
         visited.append(seen)
         advance(frame.height)
-    table, order = pl.concat(frames), np.concatenate(rows)
-    if np.any(order[1:] < order[:-1]):
-        table = table[np.argsort(order)]
-    return Screen(_whole_screen(table, analysis), visited)
+    table, order = pl.concat(frames), np.concatenate(groups)
+    return Screen(table[np.argsort(order)] if np.any(order[1:] < order[:-1]) else table, visited)
 
 
-def _answer(analysis: Analysis, visit: Visit | None, threads: int, chunk: Chunk) -> tuple[Any, pl.DataFrame, Any]:
+def _answer(analysis: Analysis, visit: Visit | None, threads: int, chunk: Chunk) -> tuple[pl.DataFrame, Any]:
     fitted = analysis.fit(chunk, threads)
-    return chunk.batch.rows, analysis.frame(chunk, fitted), visit(chunk, fitted) if visit else None
+    return analysis.frame(chunk, fitted), visit(chunk, fitted) if visit else None
 
 
-def _whole_screen(table: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
-    """The steps that need a column of every chunk."""
+def whole_screen(table: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
+    """The steps that need a column of every chunk. For a folder of parts, `table` is only `Analysis.digest`."""
     if (table[analysis.column("status")] == "invalid").all():
         first = f"No curve can be fitted. The first is {str(table[0, 0])!r}. " * (table.height > 1)
         raise InputError(first + table[analysis.column("reason")][0])

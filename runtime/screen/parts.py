@@ -1,0 +1,134 @@
+"""A screen too large for one machine: a folder of Parquet files in, and a folder of results out.
+
+Each worker reads its own file and writes its own results. Only a few narrow columns ever meet in one place.
+"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from halfmax.errors import InputError
+from halfmax.files import read_curves, write_table
+from halfmax.files.atomic import atomic_folder
+from halfmax.files.cells import FilePath
+from halfmax.inference.model import Model, as_model
+from halfmax.inference.parallel import Client, map_chunks, thread_count
+from halfmax.screen.analysis import Analysis
+from halfmax.screen.pipeline import fit_chunks, split_options, whole_screen
+
+
+class Written(NamedTuple):
+    digest: pl.DataFrame  # a row a curve, with the columns that a summary needs
+    notes: list[str]
+
+
+class _Part(NamedTuple):
+    digest: pl.DataFrame
+    schema: pl.Schema
+    dose_unit: str | None
+    notes: tuple[str, ...]
+
+
+def fit_parts(
+    source: FilePath,
+    out: FilePath,
+    model: str | Model = "4pl",
+    *,
+    level: float = 0.95,
+    dose_at: Sequence[float] = (),
+    intervals: bool = True,
+    threads: int | None = None,
+    client: Client | None = None,
+    **options: Any,
+) -> pl.LazyFrame:
+    """As `fit_table`, for a folder of Parquet files that each hold whole curves. Gives a scan of the results.
+
+    out: a new folder, which gets a file of results for each file of `source`. Workers must see both at these paths.
+    """
+    reading, fitting = split_options(options)
+    files = parquet_files(source)
+    write_parts(files, out, reading, Analysis(as_model(model), fitting, level, dose_at, intervals), threads, client)
+    return pl.scan_parquet([Path(out).expanduser().resolve() / file.name for file in files], glob=False)
+
+
+def parquet_files(source: FilePath) -> list[Path]:
+    """In the order of their names, with numbers in order of size."""
+    files = [file for file in Path(source).expanduser().resolve().glob("*.parquet") if not file.name.startswith(".")]
+    if not files:
+        raise InputError(f"{source} is not a folder of .parquet files. Give such a folder, or one table's file.")
+    return sorted(files, key=lambda file: (len(file.name), file.name))
+
+
+def write_parts(
+    files: list[Path],
+    out: FilePath,
+    reading: dict[str, Any],
+    analysis: Analysis,
+    threads: int | None,
+    client: Client | None,
+    advance: Callable[[int], None] = lambda files: None,
+) -> Written:
+    with atomic_folder(out) as folder:
+        work = partial(_fit_part, reading, analysis, 1 if client else thread_count(threads), folder)
+        parts = []
+        for part in map_chunks(work, files, 1, client):
+            parts.append(part)
+            _check_alike(parts[0], part, files[0].name, files[len(parts) - 1].name)
+            advance(1)
+        before = pl.concat(part.digest for part in parts)
+        _check_whole(before[:, : before.get_column_index(analysis.column("status"))], parts, files)
+        digest = whole_screen(before, analysis)
+        changed = [column for column in digest if not (column.name in before and column.equals(before[column.name]))]
+        if changed:
+            list(map_chunks(_amend, _amendments(pl.DataFrame(changed), parts, files, folder), 1, client))
+        for entry in os.scandir(folder):
+            if entry.is_dir():  # the scratch folder of a worker that died while writing
+                shutil.rmtree(entry)
+    return Written(digest, list(dict.fromkeys(note for part in parts for note in part.notes)))
+
+
+def _fit_part(reading: dict[str, Any], analysis: Analysis, threads: int, folder: Path, file: Path) -> _Part:
+    curves = read_curves(file, **reading)
+    table = fit_chunks(curves, analysis, threads=threads).table
+    write_table(table, folder / file.name)
+    return _Part(analysis.digest(table), table.schema, curves.dose_unit, curves.notes)
+
+
+def _check_alike(first: _Part, part: _Part, first_name: str, name: str) -> None:
+    if part.schema != first.schema or part.dose_unit != first.dose_unit:
+        raise InputError(f"{first_name} and {name} differ in their columns or dose units. Make the files alike.")
+
+
+def _check_whole(names: pl.DataFrame, parts: list[_Part], files: list[Path]) -> None:
+    """Half a curve would be fitted without complaint."""
+    repeated = names.is_duplicated()
+    if repeated.any():
+        name = names.filter(repeated).head(1)
+        holders = [
+            file.name
+            for file, part in zip(files, parts, strict=True)
+            if part.digest.join(name, on=name.columns, nulls_equal=True).height
+        ]
+        raise InputError(
+            f"The curve {str(name[0, 0])!r} is in both {holders[0]} and {holders[1]}. "
+            "Keep each curve in one file, and give different curves different names."
+        )
+
+
+def _amendments(
+    columns: pl.DataFrame, parts: list[_Part], files: list[Path], folder: Path
+) -> Iterator[tuple[Path, pl.DataFrame]]:
+    first = 0
+    for file, part in zip(files, parts, strict=True):
+        yield folder / file.name, columns.slice(first, part.digest.height)
+        first += part.digest.height
+
+
+def _amend(amendment: tuple[Path, pl.DataFrame]) -> None:
+    path, columns = amendment
+    write_table(pl.read_parquet(path, glob=False).with_columns(columns), path)

@@ -1,0 +1,17 @@
+"""Simulated screens of ten-point 4PL curves."""
+
+import numpy as np
+import polars as pl
+
+DOSES = 10 / 3.0 ** np.arange(10)[::-1]
+
+
+def responses(count):
+    """A smaller screen is the start of a larger one."""
+    midpoints = 10 ** np.random.default_rng(0).uniform(-1.7, -0.7, (count, 1))
+    return 100 / (1 + DOSES / midpoints) + np.random.default_rng(1).normal(0, 3, (count, DOSES.size))
+
+
+def long_table(count):
+    names = "c" + pl.Series(np.arange(count).repeat(DOSES.size)).cast(pl.String)
+    return pl.DataFrame({"curve": names, "dose": np.tile(DOSES, count), "response": responses(count).ravel()})
