@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from halfmax.assess import criteria, goodness
 from halfmax.errors import InputError
 from halfmax.inference import diagnostics, inverse, subjects, wording
 from halfmax.inference.cutoff import Cutoff
@@ -105,6 +106,39 @@ class Fit:
         with np.errstate(invalid="ignore"):
             complements = schur_complements(self._information("expected")).T
         return {name: self.solution.out(values) for name, values in zip(self.free, complements, strict=True)}
+
+    @cached_property
+    def residuals(self) -> Any:
+        """Observed minus fitted, in the shape of y, on the scale on which the model is fitted."""
+        return self.solution.out(criteria.residuals(self.solution))
+
+    @cached_property
+    def r2(self) -> Any:
+        return self.solution.out(criteria.r_squared(self.solution))
+
+    @cached_property
+    def aic(self) -> Any:
+        return self.solution.out(criteria.aic(self.solution))
+
+    @cached_property
+    def aicc(self) -> Any:
+        """NaN where it is undefined, and `goodness.aicc_reason` says why."""
+        return self.solution.out(criteria.aicc(self.solution))
+
+    @cached_property
+    def independence(self) -> dict[str, Any]:
+        """For each free parameter: 1 if no other can stand in for it, and 0 if it is redundant."""
+        return dict(zip(self.free, map(self.solution.out, goodness.independence(self.solution)), strict=True))
+
+    @cached_property
+    def independence_bars(self) -> dict[str, Any]:
+        """From 0 to 10, on a log scale."""
+        return {name: self.solution.out(goodness.bars(np.ravel(own))) for name, own in self.independence.items()}
+
+    @cached_property
+    def goodness(self) -> goodness.Goodness:
+        """Standardised residuals, the lack-of-fit test, and flags for patterns, uneven spread and outliers."""
+        return goodness.goodness(self.solution)
 
     def predict(self, x: Any) -> Any:
         """The fitted response at a dose, at (k,) doses, or at (curves, k). At a limit, the limiting curve's."""

@@ -1,6 +1,7 @@
 """Results in words that tell a scientist what to trust."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,6 +24,12 @@ def number(value: float, width: float = math.inf) -> str:
     needed = math.ceil(math.log10(abs(value) / width)) + 2 if value and 0 < width < math.inf else 0
     digits = min(max(needed, 3), 12)
     return f"{value:.0f}" if 10**digits <= round(abs(value)) < 1e6 else f"{value:.{digits}g}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table's lines."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _open_causes(solution: Solution, subject: Subject) -> tuple[str, str]:
@@ -117,6 +124,7 @@ def limit_names(solution: Solution) -> np.ndarray:
         moves = [f"{name} → {number(edge)}" for name, edge in edges.items()]
         moves += [" = ".join(name for name, c in own.items() if c == 6)] * (6 in code)
         unknown = [name for name, c in own.items() if c == 5]
+        edges |= {f"{larger} - {smaller}": 0.0 for smaller, larger in spec.ordered if own[smaller] == own[larger] == 6}
         known = next((f"{limit.name}: " for limit in spec.limits if edges.get(limit.parameter) == limit.edge), "")
         return known + "; ".join(filter(None, [", ".join(moves), f"{', '.join(unknown)} undetermined" * bool(unknown)]))
 

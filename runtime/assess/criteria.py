@@ -1,0 +1,70 @@
+"""Residuals, R² and Akaike's criteria."""
+
+import numpy as np
+
+from halfmax.inference.data import Data
+from halfmax.inference.solution import Solution
+from halfmax.kernel.contract import Array
+from halfmax.solver.plan import Indices
+
+
+def fitted(solution: Solution) -> Array:
+    """(curves, points), on the scale on which the model is fitted."""
+    return solution.predict(list(solution.data.x.transpose(1, 0, 2)))
+
+
+def residuals(solution: Solution) -> Array:
+    return solution.data.y - fitted(solution)
+
+
+def flat_line(data: Data) -> tuple[Array, Array, Array]:
+    """For each curve the total weight, the weighted mean, and the sum of squares about it."""
+    weight, y = np.where(data.present, data.weight, 0), np.nan_to_num(data.y)
+    mass = weight.sum(1)
+    # Measured from one of its own responses, a constant curve has no scatter at all, not just a rounding's worth.
+    origin = y[np.arange(len(y)), data.present.argmax(1)]
+    y -= origin[:, None]
+    shift = (weight * y).sum(1) / np.where(mass > 0, mass, 1)
+    return mass, origin + shift, (weight * (y - shift[:, None]) ** 2).sum(1)
+
+
+def r_squared(solution: Solution) -> Array:
+    flat = flat_line(solution.data)[2]
+    return 1 - solution.sse / np.where(flat > 0, flat, np.nan)
+
+
+def mean_parameters(solution: Solution) -> Indices:
+    """How many numbers of the mean come from the data, be they fitted, held at a mean response or a spline's knots."""
+    if solution.model.spec.interpolation:
+        return solution.n - solution.df
+    return np.full(solution.count, np.count_nonzero(~solution.data.fixed) + len(solution.model.spec.held_at))
+
+
+def estimated(solution: Solution) -> Indices:
+    """Akaike's K."""
+    return mean_parameters(solution) + (solution.data.sigma is None)
+
+
+def aic(solution: Solution) -> Array:
+    if solution.data.sigma is not None:
+        misfit = solution.sse / solution.data.sigma**2
+    else:
+        misfit = solution.n * np.log(np.where(solution.has_noise, solution.sse, np.nan) / np.maximum(solution.n, 1))
+    return np.asarray(misfit + 2 * estimated(solution))
+
+
+def aicc(solution: Solution) -> Array:
+    k = estimated(solution)
+    spare = solution.n - k - 1
+    return np.asarray(aic(solution) + 2 * k * (k + 1) / np.where(spare > 0, spare, np.nan))
+
+
+def aicc_reasons(solution: Solution) -> np.ndarray:
+    """Why AICc is NaN, where it is."""
+    reasons, needed = np.full(solution.count, "", object), estimated(solution) + 2
+    reasons[np.isnan(aic(solution))] = "the fit is exact, so the noise cannot be estimated. Give sigma"
+    for least in np.unique(needed).tolist():
+        short = (needed == least) & (solution.n < least)
+        reasons[short] = f"it needs at least {least} points. Add points, or fix a parameter"
+    reasons[np.isnan(solution.sse)] = "the curve has no fit"
+    return reasons

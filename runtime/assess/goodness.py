@@ -1,0 +1,198 @@
+"""What the residuals and the Jacobian say about a fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import betainc, fdtrc, ndtr, stdtr
+
+from halfmax.assess import criteria
+from halfmax.inference.data import rows_of
+from halfmax.inference.estimate import Part, Status, natural
+from halfmax.inference.solution import Solution
+from halfmax.kernel.contract import Array, schur_complements
+
+FLAG_RATE = 0.01  # how often a sound curve raises each flag
+_FLAGS = "patterned", "uneven spread", "outlier"
+_FLAG_TEXTS = np.array(
+    [", ".join(flag for flag, on in zip(_FLAGS, own, strict=True) if on) for own in product((0, 1), repeat=3)], object
+)
+_BARS, _BARS_A_DECADE = 10, 2
+_LEAST_PURE_DF = 3  # with fewer, neighbouring residuals show a pattern better than replicates do
+
+
+@dataclass(frozen=True)
+class Goodness:
+    """Fields are numbers for one curve, and arrays for many. A test that the data are too few for gives NaN."""
+
+    standardised_residuals: Any
+    lack_of_fit_f: Any
+    lack_of_fit_df: tuple[Any, Any]
+    lack_of_fit_p: Any
+    pattern_p: Any
+    spread_p: Any
+    outlier_p: Any  # for the most extreme point, allowing for the number of points
+    patterned: Any
+    uneven_spread: Any
+    outliers: Any  # marks points. They stay in the fit.
+    flags: Any  # those three in words
+    aicc_reason: Any  # why AICc is NaN, where it is
+
+
+class _Projection(NamedTuple):
+    """A part's curves as rows, scaled by the root of the weights. Missing points are 0."""
+
+    residuals: Array
+    basis: Array  # (parameters, curves, points): the directions in which the fit can move, orthonormal or 0
+    present: np.ndarray
+
+
+def _jacobian(solution: Solution, part: Part) -> Array:
+    """(free parameters, curves, points), weighted. At a limit it is taken at the point that stands for the limit."""
+    data, rows = solution.data, part.batch.rows
+    values = natural(part.batch, np.arange(rows.size), part.position, part.linear)[0]
+    with np.errstate(all="ignore"):
+        slopes = solution.model.module.jacobian(*rows_of(data.x, rows).transpose(1, 0, 2), *values[..., None])
+        root = np.sqrt(np.where(np.isnan(data.y[rows]), 0, rows_of(data.weight, rows)))
+        weighted = np.array([slope * root for slope in slopes])[~data.fixed]
+    weighted[~np.isfinite(weighted)] = 0
+    return weighted
+
+
+def _unit(vectors: Array, least: float = 0) -> Array:
+    """Along the last axis. Those no longer than `least` become 0."""
+    with np.errstate(over="ignore"):
+        length = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    return np.asarray(vectors / np.where(length > least, length, np.inf))
+
+
+def independence(solution: Solution) -> Array:
+    """(free parameters, curves): the share of each one's information that the others cannot take over."""
+
+    def read(part: Part) -> Array:
+        columns = _unit(_jacobian(solution, part)).transpose(1, 0, 2)
+        shares = schur_complements(columns @ columns.mT).T
+        # A parameter that has run off, or is undetermined, no longer moves the curve.
+        lost = np.isnan(part.variance) & ~part.at_bound
+        return np.where(part.status == Status.failed, np.nan, np.where(lost[~solution.data.fixed], 0, shares))
+
+    return np.asarray(solution.gather(read, leading=(np.count_nonzero(~solution.data.fixed),)))
+
+
+def bars(shares: Array) -> np.ndarray:
+    """Ten down to 0.32, and two fewer for each factor of ten."""
+    return np.ceil(_BARS + _BARS_A_DECADE * np.log10(np.fmax(shares, 1e-5))).clip(0, _BARS).astype(np.int64)
+
+
+def _project(solution: Solution, part: Part, residuals: Array) -> _Projection:
+    data, rows = solution.data, part.batch.rows
+    with np.errstate(invalid="ignore"):
+        weighted = np.nan_to_num(residuals[rows] * np.sqrt(rows_of(data.weight, rows)))
+    basis, direction = _unit(_jacobian(solution, part)), _unit(weighted)
+    for j, column in enumerate(basis):
+        for earlier in basis[:j]:
+            column -= np.vecdot(column, earlier)[:, None] * earlier
+        basis[j] = _unit(column, 1e-7)
+        # Where the residuals still pull, a bound or a limit holds the parameter, and it absorbs no noise.
+        basis[j, abs(np.vecdot(basis[j], direction)) > 1e-2] = 0
+    return _Projection(weighted, basis, ~np.isnan(data.y[rows]))
+
+
+def _share_below(own: _Projection, apply: Callable[[Array], Array], trace: Array, trace_of_square: Array) -> Array:
+    """P(r'Ar / r'r is below what was seen), for a symmetric A with eigenvalues in [0, 1] that `apply` multiplies by.
+
+    It is the beta distribution with the ratio's exact mean and variance, as Durbin and Watson proposed.
+    """
+    moved = apply(own.basis)
+    inner = own.basis.transpose(1, 0, 2) @ moved.transpose(1, 2, 0)
+    first = trace - np.einsum("cjj->c", inner)
+    second = trace_of_square - 2 * np.vecdot(moved, moved).sum(0) + np.einsum("cjk,cjk->c", inner, inner)
+    df = own.present.sum(1) - np.vecdot(own.basis, own.basis).sum(0)
+    with np.errstate(all="ignore"):
+        mean, variance = first / df, 2 * (df * second - first**2) / (df**2 * (df + 2))
+        size = np.where((df > 2.5) & (variance > 1e-12), mean * (1 - mean) / variance - 1, np.nan)
+        seen = np.vecdot(own.residuals, apply(own.residuals)) / np.vecdot(own.residuals, own.residuals)
+    return np.asarray(betainc(mean * size, (1 - mean) * size, seen.clip(0, 1)))
+
+
+def _serial_p(own: _Projection, dose: Array) -> Array:
+    """Whether residuals at neighbouring doses are too alike."""
+    order = np.argsort(np.where(own.present, dose, np.inf), axis=1, kind="stable")
+    curve = np.arange(len(order))[:, None]
+    own = _Projection(own.residuals[curve, order], own.basis[:, curve, order], own.present[curve, order])
+
+    def roughness(values: Array) -> Array:
+        steps = np.diff(values) * own.present[:, 1:]
+        return np.asarray(np.diff(steps, prepend=0, append=0) / -4)
+
+    gaps = own.present.sum(1) - 1
+    return _share_below(own, roughness, gaps / 2, (6 * gaps - 2) / 16)
+
+
+def _spread_p(own: _Projection, fitted: Array) -> Array:
+    """Whether the squared residuals rise or fall with the fitted response."""
+    fitted = np.where(own.present, fitted, np.nan)
+    height = fitted - np.fmin.reduce(fitted, axis=1, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        height = np.nan_to_num(height / np.fmax.reduce(height, axis=1, keepdims=True))
+    below = _share_below(own, lambda values: values * height, height.sum(1), np.vecdot(height, height))
+    return np.asarray(2 * np.minimum(below, 1 - below))
+
+
+def _lack_of_fit(solution: Solution) -> tuple[Array, np.ndarray, np.ndarray]:
+    """F and its degrees of freedom: the misfit of the dose means, against the scatter of replicates."""
+    pure = solution.gather(lambda part: part.batch.pure_error)
+    pure_df = solution.n - solution.gather(lambda part: part.batch.space.shape.points, 0)
+    df = np.maximum(solution.df - pure_df, 0)
+    with np.errstate(all="ignore"):
+        ratio = np.maximum(solution.sse - pure, 0) / df / (pure / pure_df)
+    return np.where((df > 0) & (pure > 0), ratio, np.nan), df, pure_df
+
+
+def _outlier_p(solution: Solution, standardised: Array) -> Array:
+    """Bonferroni's probability for a residual, judged by the noise of the curve's other points."""
+    df, n = solution.df[:, None], solution.n[:, None]
+    if solution.data.sigma is not None:
+        return np.asarray(np.minimum(2 * n * ndtr(-abs(standardised)), 1))
+    with np.errstate(all="ignore"):
+        deleted = abs(standardised) * np.sqrt((df - 1) / np.maximum(df - standardised**2, 0))
+    return np.asarray(np.minimum(2 * n * stdtr(df - 1, -deleted), 1))
+
+
+def goodness(solution: Solution) -> Goodness:
+    data, fitted = solution.data, criteria.fitted(solution)
+    residuals = data.y - fitted
+    standardised = np.full(data.y.shape, np.nan)
+    serial_p, spread_p = np.full((2, solution.count), np.nan)
+    noise = np.where(solution.has_noise | (data.sigma is not None), solution.noise_variance, np.nan)
+    lack, lack_df, pure_df = _lack_of_fit(solution)
+    replicated = (pure_df >= _LEAST_PURE_DF) & ~np.isnan(lack)
+
+    def fill(part: Part) -> None:
+        rows, own = part.batch.rows, _project(solution, part, residuals)
+        slack = 1 - np.einsum("jcn,jcn->cn", own.basis, own.basis)
+        variance = np.where(own.present & (slack > 1e-8), slack, np.nan) * noise[rows, None]
+        standardised[rows] = own.residuals / np.sqrt(variance)
+        spread_p[rows] = _spread_p(own, fitted[rows])
+        if data.x.shape[1] == 1 and not replicated[rows].all():
+            serial_p[rows] = _serial_p(own, rows_of(data.x, rows)[:, 0])
+
+    solution.each(fill)
+    lack_p = fdtrc(lack_df, pure_df, lack)
+    pattern_p, spread_p = np.where(solution.has_noise, [np.where(replicated, lack_p, serial_p), spread_p], np.nan)
+    outlier_p = _outlier_p(solution, np.fmax.reduce(abs(standardised), axis=1, keepdims=True))[:, 0]
+    patterned, uneven, wild = (p < FLAG_RATE for p in (pattern_p, spread_p, outlier_p))
+    outliers = np.zeros(data.y.shape, bool)
+    if wild.any():
+        outliers = _outlier_p(solution, np.where(wild[:, None], standardised, np.nan)) < FLAG_RATE
+    flags = _FLAG_TEXTS[4 * patterned + 2 * uneven + wild]
+    out = solution.out
+    return Goodness(
+        out(standardised),
+        out(lack),
+        (out(lack_df), out(pure_df)),
+        *map(out, (lack_p, pattern_p, spread_p, outlier_p, patterned, uneven, outliers, flags)),
+        out(criteria.aicc_reasons(solution)),
+    )
