@@ -49,7 +49,7 @@ def measure(job, *arguments):
 
 def in_fresh_process(job, *arguments):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, job, *arguments).result()
+        return pool.submit(job, *arguments).result()
 
 
 def main(count):
@@ -57,11 +57,11 @@ def main(count):
         folder = Path(name)
         in_fresh_process(make_inputs, folder, count)
         for path in sorted(folder.iterdir()):
-            seconds, peak = in_fresh_process(read_batches, path)
-            ratio = seconds / in_fresh_process(polars_read, path)[0]
+            seconds, peak = in_fresh_process(measure, read_batches, path)
+            ratio = seconds / in_fresh_process(measure, polars_read, path)[0]
             print(f"read  {path.name:16}{seconds:8.3f} s {peak:6.0f} MB {ratio:6.1f} × Polars' bare read")
         for name, rows in (("out.csv", count), ("out.parquet", count), ("out.xlsx", min(count, 10_000))):
-            seconds, peak = in_fresh_process(write_results, folder / name, rows)
+            seconds, peak = in_fresh_process(measure, write_results, folder / name, rows)
             print(f"write {name:16}{seconds:8.3f} s {peak:6.0f} MB  {rows:,} rows of 45 columns")
 
 
