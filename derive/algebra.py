@@ -8,9 +8,12 @@ from typing import Any
 import sympy as sp
 
 from halfmax.derive.analysis import analyse, linear_subset, split_linear
+from halfmax.derive.budget import bounded
+from halfmax.derive.catalogue import CATALOGUE
 from halfmax.derive.compare import Variables
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.likelihood import differentiate
+from halfmax.derive.limits import LimitModel, limit_models
 from halfmax.derive.parse import parse, symbol
 from halfmax.derive.points import Evaluator, total
 from halfmax.derive.sheet import Sheet
@@ -181,6 +184,12 @@ class Algebra:
         """The weighted residual sum of squares, with the linear parameters at their estimates."""
         return schur_complement(self.gram, len(self.linear))
 
+    @cached_property
+    def limits(self) -> tuple[LimitModel, ...]:
+        """The curves that remain as a free parameter runs to an edge, with every linear parameter free."""
+        found = limit_models(self.structure, budgeted=self.structure.declaration not in CATALOGUE)
+        return tuple(limit for limit in found if self.fixed.keys().isdisjoint(limit.parameter.split(" - ")))
+
     def evaluate(self, expression: sp.Expr, /, **values: Any) -> float:
         """An expression's value, given a number for each parameter and a sequence for each of x, y and w (or 1)."""
         given = {self.w: 1} | {
@@ -199,7 +208,7 @@ class Algebra:
     def sheet(self) -> Sheet:
         from halfmax.derive.show import model_sheet
 
-        return model_sheet(self)
+        return bounded(lambda: model_sheet(self))
 
     def latex(self) -> str:
         return self.sheet.latex()

@@ -10,6 +10,7 @@ from halfmax.derive.declaration import Declaration
 from halfmax.derive.dimensions import dimensions
 from halfmax.derive.parse import NAME, names_in, parse, symbol
 from halfmax.derive.stable import Log, Logistic, Softplus, stabilise
+from halfmax.derive.tidy import factored
 from halfmax.errors import InputError, unknown_name
 from halfmax.kernel.contract import MAX_PARAMETERS, Domain, Parameter, Transition
 
@@ -137,7 +138,7 @@ def _tidy(column: sp.Expr) -> sp.Expr:
     """Put 1 - a/(a + x) over one denominator, where its terms would cancel."""
     rational = all(power.exp.is_Integer for power in column.atoms(sp.Pow)) and not column.atoms(sp.Function)
     if rational and column.is_Add and sp.S.One in column.args and sp.count_ops(column) < 20:
-        return sp.factor(column)
+        return factored(column)
     return column
 
 

@@ -8,7 +8,11 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
 
+from halfmax.errors import InputError
+
 Result = TypeVar("Result")
+
+DERIVATION_SECONDS = 30.0
 
 
 def within(seconds: float, work: Callable[[], Result]) -> Result:
@@ -36,3 +40,13 @@ def within(seconds: float, work: Callable[[], Result]) -> Result:
         while worker.is_alive() and not outcome.done():
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit))
             worker.join(0.2)
+
+
+def bounded(work: Callable[[], Result]) -> Result:
+    """For work on a user's text that has nothing to fall back on."""
+    try:
+        return within(DERIVATION_SECONDS, work)
+    except (TimeoutError, RecursionError):
+        raise InputError(
+            f"The formula is too intricate to derive in {DERIVATION_SECONDS:g} s. Use fewer parameters or less nesting."
+        ) from None

@@ -1,12 +1,15 @@
 """The built-in models. To add one, declare it here and run `halfmax generate`."""
 
-from halfmax.derive.declaration import Declaration
+from math import inf
+
+from halfmax.derive.declaration import Approach, Declaration
 from halfmax.kernel.contract import Transition
 
 _EMAX = {"E0": "response at dose 0", "Emax": "greatest change from E0", "EC50": "dose for half of Emax"}
 _LOGISTIC = {"A": "response at dose 0", "B": "slope factor", "C": "EC50", "D": "response at infinite dose"}
 _LOGISTIC_POTENCY = "C*(p/(1 - p))^(1/B)"
 _POLYNOMIAL = {"A": "intercept", "B": "slope", "C": "quadratic term", "D": "cubic term", "G": "quartic term"}
+_ONE_PLATEAU, _WEIBULL = "a one-sided curve", "a Weibull curve"
 _BINDING = {"A": "maximum response", "B": "dose for half of A"}
 
 
@@ -54,6 +57,11 @@ CATALOGUE = (
         positive=("B", "C", "G"),
         aliases=("5P",),
         potency="C*((1 - p)^(-1/G) - 1)^(1/B)",
+        limits=(
+            Approach("G", 0.0, _ONE_PLATEAU),
+            Approach("B", inf),
+            Approach("G", inf, _WEIBULL, along={"C": "C*G^(1/B)"}, columns=("1", "exp(-(x/C)^B)")),
+        ),
     ),
     Declaration(
         "5pl-alternate",
@@ -63,6 +71,11 @@ CATALOGUE = (
         positive=("B", "C", "G"),
         aliases=("5P-alternate",),
         potency="C*(((1 - p)^(-1/G) - 1)/(2^(1/G) - 1))^(1/B)",
+        limits=(
+            Approach("G", 0.0, _ONE_PLATEAU, along={"C": "C*2^(1/(G*B))"}, columns=("1", "log(1 + (x/C)^B)")),
+            Approach("B", inf),
+            Approach("G", inf, _WEIBULL),
+        ),
     ),
     Declaration(
         "brain-cousens",
@@ -148,6 +161,10 @@ CATALOGUE = (
         fractions=("B",),
         ordered=("C", "G"),
         dose=True,
+        limits=(
+            Approach("C", 0.0, "one site plus a term in 1/x", along={"B": "1 - B*C"}),
+            Approach("G", inf, "one site plus a straight line", along={"B": "B/G"}),
+        ),
     ),
     Declaration(
         "gaussian",
@@ -156,6 +173,11 @@ CATALOGUE = (
         {"A": "height", "B": "centre", "C": "width"},
         positive=("C",),
         transition=Transition("B", "C", power=-1, logarithmic=False, reach=(20.0, 20.0)),
+        limits=(
+            Approach("C", 0.0),
+            Approach("B", inf, along={"C": "sqrt(B*C)"}, columns=("exp(x/C)",)),
+            Approach("B", -inf, along={"C": "sqrt(-B*C)"}, columns=("exp(-x/C)",)),
+        ),
     ),
     Declaration("point-to-point", "", "straight lines between the mean responses", interpolation=1),
     Declaration("cubic-spline", "", "natural cubic spline through the mean responses", interpolation=3),

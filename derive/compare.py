@@ -10,13 +10,13 @@ from typing import Any, Literal
 
 import sympy as sp
 
-from halfmax.derive.budget import within
+from halfmax.derive.budget import bounded, within
 from halfmax.derive.parse import written
 from halfmax.derive.points import Evaluator, PointSum, context, total
 from halfmax.errors import InputError
 
 TRIALS, DIGITS = 60, 40
-_PROOF_SECONDS, _TRIAL_SECONDS = 3.0, 30.0
+_PROOF_SECONDS = 3.0
 _FEWEST_TRIALS = 10
 
 Values = dict[sp.Symbol, Any]
@@ -68,10 +68,7 @@ def compare(
     theirs: sp.Expr, ours: sp.Expr, variables: Variables, mistakes: Mapping[str, sp.Expr] | None = None
 ) -> Verdict:
     """`mistakes` maps a sentence to the expression that someone who made that slip would have written."""
-    try:
-        verdict = within(_TRIAL_SECONDS, lambda: _by_trials(theirs, ours, variables, mistakes or {}))
-    except TimeoutError:
-        raise InputError("These expressions are too large to compare. Fix some parameters.") from None
+    verdict = bounded(lambda: _by_trials(theirs, ours, variables, mistakes or {}))
     try:
         if verdict and within(_PROOF_SECONDS, lambda: _is_zero(theirs - ours, variables)):
             return Verdict("proved", ours, verdict.trials)
@@ -205,7 +202,7 @@ def _unnested(term: sp.Expr, per_point: list[sp.Symbol]) -> sp.Expr:
     inner = {node: sp.Dummy() for node in term.atoms(PointSum)}
     if not inner:
         return PointSum(term)
-    flat = sp.Add(*(total(part, per_point) for part in sp.Add.make_args(sp.expand(term.xreplace(inner)))))
+    flat = sp.Add(*(total(sp.factor(part), per_point) for part in sp.Add.make_args(sp.expand(term.xreplace(inner)))))
     return flat.xreplace({name: node for node, name in inner.items()})
 
 

@@ -6,6 +6,19 @@ from halfmax.kernel.contract import Transition
 
 
 @dataclass(frozen=True)
+class Approach:
+    """A parameter running to an edge, and whatever the series cannot find out about that limit."""
+
+    parameter: str
+    edge: float
+    name: str = ""
+    # Other parameters that move with it, each as a formula. There a parameter's own name is what stays finite.
+    along: dict[str, str] = field(default_factory=dict)
+    # The limiting columns, as many as there are linear parameters.
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Declaration:
     name: str
     formula: str
@@ -26,6 +39,8 @@ class Declaration:
     combinations: tuple[str, ...] = ()
     # A hint for the search. A sigmoid in log dose is found without it.
     transition: Transition | None = None
+    # Limits that need help, or a better name. Where several apply, the first names the result. mpmath checks each.
+    limits: tuple[Approach, ...] = ()
     # Whether the formula gives log10 of the response.
     log_response: bool = False
     # Parameters that are held at the mean response of the "lowest" or "highest" dose.

@@ -1,16 +1,21 @@
 """The source of a generated module. The same declaration always gives the same bytes."""
 
+import math
 import re
 from collections.abc import Sequence
 
 import sympy as sp
 
 from halfmax.derive.analysis import Structure, analyse
+from halfmax.derive.budget import bounded
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.expression import ODDS, expression_source, parse_quantity, potency
 from halfmax.derive.kernels import kernel_source
 from halfmax.derive.likelihood import RESPONSE, WEIGHT, calculus
+from halfmax.derive.limits import LimitModel, limit_models
+from halfmax.derive.parse import symbol, written
 from halfmax.derive.printer import ELEMENTARY, Printer, function, indent, signature
+from halfmax.derive.stable import stabilise
 
 BANNER = "# Written by `halfmax generate`. Do not edit: change the declaration and run that again."
 _IMPORTS = {
@@ -36,7 +41,12 @@ def module(summary: str, blocks: Sequence[str]) -> str:
     return "\n".join([BANNER, f'"""{docstring}"""', "", *imports, "", "", body, ""])
 
 
-def model_source(declaration: Declaration) -> str:
+def model_source(declaration: Declaration, budgeted: bool = True) -> str:
+    """Only built-ins go without a budget, so that their bytes do not depend on the machine's speed."""
+    return bounded(lambda: _model_source(declaration, True)) if budgeted else _model_source(declaration, False)
+
+
+def _model_source(declaration: Declaration, budgeted: bool) -> str:
     fields = {
         name: repr(getattr(declaration, name))
         for name in ("name", "formula", "inputs", "description", "aliases", "log_response", "held_at", "interpolation")
@@ -68,6 +78,9 @@ def model_source(declaration: Declaration) -> str:
         entries.append(f"{text!r}: {source.constructor}")
     if entries:
         fields["combinations"] = _listed("{", entries, "}")
+    if limits := [_limit(k, m, structure, printer) for k, m in enumerate(limit_models(structure, budgeted))]:
+        blocks += [source for source, _ in limits]
+        fields["limits"] = _listed("(", [constructor for _, constructor in limits], ")")
     left = "log10(y)" if declaration.log_response else "y"
     return module(f"{title}\n\n    {left} = {' '.join(declaration.formula.split())}\n", [*blocks, _spec(fields)])
 
@@ -75,8 +88,22 @@ def model_source(declaration: Declaration) -> str:
 def quantity_source(declaration: Declaration, text: str) -> str:
     """A module whose EXPRESSION is a function of a model's parameters."""
     structure = analyse(declaration)
-    source = expression_source("", structure, parse_quantity(structure, text), Printer(structure.symbols))
+    source = bounded(
+        lambda: expression_source("", structure, parse_quantity(structure, text), Printer(structure.symbols))
+    )
     return module(" ".join(text.split()), [*source.functions, f"EXPRESSION = {source.constructor}"])
+
+
+def _limit(k: int, limit: LimitModel, structure: Structure, printer: Printer) -> tuple[str, str]:
+    """The function that gives a limit's columns, and its entry in the Spec."""
+    arguments = [*structure.inputs, *(symbol(parameter.name) for parameter in structure.nonlinear)]
+    columns = [stabilise(column, structure.positive) for column in limit.columns]
+    summary = f"The columns and the offset as {limit.heading}."
+    edge = repr(limit.edge) if math.isfinite(limit.edge) else f"float('{limit.edge}')"
+    return (
+        function(printer, f"limit_{k}", arguments, summary, columns, "({})"),
+        f"Limit({limit.parameter!r}, {edge}, {limit.name!r}, {written(limit.mean)!r}, limit_{k})",
+    )
 
 
 def _listed(opening: str, items: "Sequence[str] | map[str]", closing: str) -> str:
@@ -124,6 +151,7 @@ def _statistics(structure: Structure, printer: Printer) -> list[str]:
             "Minus the log-likelihood's Hessian.",
             triangle(derived.observed_information),
             matrix,
+            shortened=False,  # factoring would multiply the residual out, and its terms cancel
         ),
         "\n".join([signature(printer, "profile_information", weighted), *indent(profile)]),
     ]

@@ -1,15 +1,18 @@
-"""Keep generated/ in step with the catalogue."""
+"""Keep generated/ and the manual's table of models in step with the catalogue."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from halfmax.derive.catalogue import CATALOGUE
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import BANNER, model_source
+from halfmax.derive.noise import NOISES, noise_source
 from halfmax.errors import InputError
 
-FOLDER = Path(__file__).parent.parent / "generated"
+ROOT = Path(__file__).parent.parent
+PAGE = "docs/models.md"
+TABLE_START, TABLE_END = "<!-- `halfmax generate` writes this table. -->", "<!-- End of the table. -->"
 
 
 def module_name(model: str) -> str:
@@ -24,26 +27,59 @@ def sources(catalogue: Iterable[Declaration]) -> dict[str, str]:
         name = module_name(declaration.name)
         if f"{name}.py" in files:
             raise InputError(f"Two models are called {declaration.name!r}. Rename one.")
-        files[f"{name}.py"] = model_source(declaration)
+        files[f"{name}.py"] = model_source(declaration, budgeted=False)
         index.append(f"    {declaration.name!r}: {name!r},")
         aliases += [f"    {alias!r}: {declaration.name!r}," for alias in declaration.aliases]
     summary = '"""The built-in models: one module each, mathematics only."""'
     tables = ["MODULES: dict[str, str] = {", *index, "}", "ALIASES: dict[str, str] = {", *aliases, "}"]
+    files |= {f"noise_{noise.name}.py": noise_source(noise) for noise in NOISES}
+    tables += ["NOISES: dict[str, str] = {", *(f"    {n.name!r}: 'noise_{n.name}'," for n in NOISES), "}"]
     return files | {"__init__.py": "\n".join([BANNER, summary, "", *tables, ""])}
 
 
-def generate(folder: Path = FOLDER, catalogue: Iterable[Declaration] = CATALOGUE, check: bool = False) -> list[str]:
+def _table_row(declaration: Declaration) -> str:
+    def joined(parts: Iterable[str], separator: str = "; ") -> str:
+        return separator.join(filter(None, parts))
+
+    left = "log10(y)" if declaration.log_response else "y"
+    domains = [
+        f"{', '.join(declaration.positive)} > 0" if declaration.positive else "",
+        *(f"0 ≤ {name} ≤ 1" for name in declaration.fractions),
+        " ≤ ".join(declaration.ordered),
+    ]
+    cells = [
+        joined((f"`{name}`" for name in (declaration.name, *declaration.aliases)), ", "),
+        declaration.description,
+        f"`{left} = {declaration.formula}`" if declaration.formula else "",
+        joined(f"{name}: {meaning}" for name, meaning in declaration.meanings.items()),
+        joined(domains),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def with_table(page: str, catalogue: Iterable[Declaration]) -> str:
+    """The manual's page, with the table of models between its markers."""
+    before, start, rest = page.partition(TABLE_START)
+    _, end, after = rest.partition(TABLE_END)
+    if not (start and end):
+        raise InputError(f"{PAGE} has lost the markers of its table. Put back {TABLE_START} and {TABLE_END}.")
+    rows = ["| Model | What it is | Equation | Parameters | Constraints |", "|---|---|---|---|---|"]
+    return "\n".join([before + start, "", *rows, *map(_table_row, catalogue), "", end + after])
+
+
+def generate(root: Path = ROOT, catalogue: Sequence[Declaration] = CATALOGUE, check: bool = False) -> list[str]:
     """Write what differs and remove orphans, or with `check` only look. Returns a line for each difference."""
-    wanted = sources(catalogue)
+    wanted = {root / "generated" / name: text for name, text in sources(catalogue).items()}
+    if (page := root / PAGE).exists():  # an installed package has no manual
+        wanted[page] = with_table(page.read_text(encoding="utf-8"), catalogue)
     differences = []
-    for name, text in wanted.items():
-        path = folder / name
+    for path, text in wanted.items():
         if not path.exists() or path.read_text(encoding="utf-8") != text:
-            differences.append(f"{name} is {'out of date' if path.exists() else 'missing'}")
+            differences.append(f"{path.name} is {'out of date' if path.exists() else 'missing'}")
             if not check:
                 path.write_text(text, encoding="utf-8", newline="\n")
-    for path in sorted(folder.glob("*.py")):
-        if path.name not in wanted:
+    for path in sorted((root / "generated").glob("*.py")):
+        if path not in wanted:
             differences.append(f"{path.name} has no declaration")
             if not check:
                 path.unlink()

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from halfmax.derive.tidy import tidy
+
 # Dummies cannot collide with a user's names.
 RESPONSE, WEIGHT = sp.Dummy("y", real=True), sp.Dummy("w", positive=True)
 
@@ -42,9 +44,9 @@ def calculus(
     # In an exponential family the curvature is linear in y, so its expectation is its value at y = mean.
     expected_bend = bend.subs(RESPONSE, mu).subs(mu, mean)
     pull, bend = sp.factor(pull).subs(mu, mean), bend.subs(mu, mean)
-    jacobian = tuple(differentiate(mean, parameter) for parameter in parameters)
+    jacobian = tuple(tidy(differentiate(mean, parameter)) for parameter in parameters)
     size = len(parameters)
-    second = {(i, j): differentiate(jacobian[i], parameters[j]) for i in range(size) for j in range(i + 1)}
+    second = {(i, j): tidy(differentiate(jacobian[i], parameters[j])) for i in range(size) for j in range(i + 1)}
     return Calculus(
         mean=mean,
         residual=RESPONSE - mean,

@@ -17,6 +17,8 @@ _LARGEST_ARGUMENT = 1e40  # the cost of exp(z) grows with the number of digits i
 class PointSum(sp.Function):  # type: ignore[misc]
     """The sum of its argument over the data points."""
 
+    is_number = False  # even sum(1) depends on the data
+
     def _eval_derivative(self, variable: sp.Symbol) -> sp.Expr:
         slope = self.args[0].diff(variable)
         return PointSum(slope) if slope != 0 else slope

@@ -11,7 +11,9 @@ from sympy.codegen.cfunctions import expm1
 from sympy.printing.precedence import precedence
 from sympy.printing.str import StrPrinter
 
+from halfmax.derive.points import Peak, Step
 from halfmax.derive.stable import Log, Logistic, Softplus
+from halfmax.derive.tidy import factored
 
 # The name in `halfmax.kernel.elementary` of each function.
 _FUNCTIONS = {
@@ -64,20 +66,20 @@ def prepare(expressions: Iterable[sp.Expr]) -> list[sp.Expr]:
 
 
 def shorten(expression: sp.Expr) -> sp.Expr:
-    """Factor a small prepared expression, as a polynomial in its functions, if that saves operations."""
-    parts = sorted(expression.atoms(sp.Function), key=sp.default_sort_key)
-    opaque = {part: sp.Symbol(f"#part{k:03}") for k, part in enumerate(parts)}
-    polynomial = expression.xreplace(opaque)
-    cost = sp.count_ops(polynomial)
-    degree = sum(abs(power.exp) for power in polynomial.atoms(sp.Pow) if power.base.is_Add and power.exp.is_number)
-    if cost > 80 or degree > 4 or len(polynomial.free_symbols) > 10 or not polynomial.is_polynomial():
-        return expression
-    factored = sp.factor(polynomial)
-    return factored.xreplace({v: k for k, v in opaque.items()}) if sp.count_ops(factored) < cost else expression
+    """A prepared expression in factors, if that saves operations."""
+    candidate = factored(expression)
+    return candidate if _cost(candidate) < _cost(expression) else expression
+
+
+def _cost(expression: sp.Expr) -> int:
+    """Functions are free, since each is computed once however often it is used."""
+    return int(sp.count_ops(expression.xreplace({part: sp.Dummy() for part in expression.atoms(sp.Function)})))
 
 
 class Printer(StrPrinter):  # type: ignore[misc]
     """Gives every symbol an identifier of its own, whatever a user called it."""
+
+    printmethod = "_kernel"  # not the functions' own notation for people
 
     def __init__(self, first: Iterable[sp.Symbol] = ()) -> None:
         super().__init__()
@@ -126,6 +128,13 @@ class Printer(StrPrinter):  # type: ignore[misc]
     def _print_sign(self, node: sp.sign) -> str:
         return f"where({self._print(node.args[0])} < 0.0, -1.0, 1.0)"
 
+    def _print_Step(self, node: Step) -> str:
+        return f"where({self._print(node.args[0])} > 0.0, 1.0, 0.0)"
+
+    def _print_Peak(self, node: Peak) -> str:
+        height = self.parenthesize(node.args[0], 1000, strict=True)
+        return f"where({height} == {height}.max(-1, keepdims=True), 1.0, 0.0)"
+
     def _print_Function(self, node: sp.Function) -> str:
         raise NotImplementedError(f"No kernel can compute {node.func}.")
 
@@ -155,9 +164,10 @@ def function(
     summary: str,
     expressions: Sequence[sp.Expr],
     wrap: str | None = None,
+    shortened: bool = True,
 ) -> str:
     """A function of arrays. It returns the one expression or, with `wrap`, all of them in place of its {}."""
-    assignments, results = printer.common([shorten(expression) for expression in prepare(expressions)])
+    assignments, results = printer.common([shorten(e) if shortened else e for e in prepare(expressions)])
     if wrap is None:
         returned = [f"return {printer.doprint(results[0])}"]
     else:

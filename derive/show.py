@@ -88,5 +88,6 @@ def model_sheet(algebra: Algebra) -> Sheet:
             ],
             f"Residual ({algebra.y} is {response})": [(r, algebra.y - mu)],
             **{heading: [(left, right.subs(short)) for left, right in lines] for heading, lines in derived.items()},
+            **{f"Limit as {limit.heading}": [(mu, limit.mean)] for limit in algebra.limits},
         }
     )

@@ -4,8 +4,8 @@
     y = D + (A - D)/(1 + (x/C)^B)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, log_dose, logistic_pair
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, log_dose, logistic_pair, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -65,71 +65,63 @@ def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: La
     t7 = t3*t6
     t8 = t6**2
     t9 = t3*t4**2*t8
-    t10 = B*(1/C)
-    t11 = t4*t10
-    t12 = t2*t6
-    t13 = t10*t12
-    t14 = w*t8
-    t15 = t2*t14
+    t10 = (1/C)
+    t11 = t10*B
+    t12 = t4*t11
+    t13 = w*t8
+    t14 = t2*t13
     return symmetric(summed(
         t3,
         t5*t7,
         t0**2*t9,
-        t7*t11,
-        t0*t9*t10,
-        w*(t13*A - t13*D)**2,
-        w*t12,
-        t5*t15,
-        t11*t15,
-        t14,
+        t7*t12,
+        t0*t9*t11,
+        t9*t10**2*B**2,
+        w*t2*t6,
+        t5*t14,
+        t12*t14,
+        t13,
     ))
 
 
 def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = -t0
-    t2 = t1*B
-    t3 = logistic_pair(t2)
+    t0 = log_dose(C)
+    t1 = log_dose(x)
+    t2 = t0 - t1
+    t3 = logistic_pair(-t2*B)
     t4 = t3[1]
-    t5 = t4**2
-    t6 = t4*D
-    t7 = t3[0]
-    t8 = t7*D
-    t9 = -y + 2*t4*A - t6 + t8
-    t10 = w*t4*t7
-    t11 = t0*t10
-    t12 = t4*A
-    t13 = t7*t12
-    t14 = t4*t8
-    t15 = t0*t13 + t1*t14
-    t16 = t7**2
-    t17 = t5*t8
-    t18 = t0*t1
-    t19 = t7*A
-    t20 = t5*t19
-    t21 = -y + t8 + t12
-    t22 = w*t21
-    t23 = (1/C)
-    t24 = t10*B
-    t25 = t23*t24
-    t26 = t13*t23
-    t27 = t14*t23
-    t28 = t2*t23
-    t29 = t0*t16*t23*B
-    t30 = 2*t8
-    t31 = y - t12 + t19 - t30
+    t5 = w*t4**2
+    t6 = t3[0]
+    t7 = A - D
+    t8 = t2*t7
+    t9 = -y + t4*A + t6*D
+    t10 = w*t6
+    t11 = t4*t10
+    t12 = t9*t11
+    t13 = t2*t12
+    t14 = t2**2
+    t15 = t6**2
+    t16 = t5*t7**2*t15
+    t17 = t6*B
+    t18 = (1/C)
+    t19 = t7*t18
+    t20 = t4*B
+    t21 = t9*t10*t20
+    t22 = t18*t21
+    t23 = t18**2
+    t24 = w*t15
     return symmetric(summed(
-        w*t5,
-        t9*t11,
-        w*t15**2 + t22*(t0**2*t12*t16 + t1**2*t17 + t6*t16*t18 + t18*t20),
-        t9*t25,
-        w*t15*(t26*B - t27*B) + t22*(-t6*t29 + t12*t29 - t17*t28 + t20*t28 + t26 - t27),
-        t23**2*t24*(A - D)*(y*t4*B - y*t7*B + 2*t4*t7*A*B - t4*t30*B - t5*A*B + t16*B*D - t21),
-        t10,
-        t11*t31,
-        t25*t31,
-        w*t16,
+        t5,
+        t5*t6*t8 + t13,
+        -t7*t12*t14*(t4 - t6) + t14*t16,
+        t5*t17*t19 + t22,
+        t2*t16*t18*B - t12*t19*(t0*t4*B - t0*t17 + t1*t6*B - t1*t20 - 1),
+        -t7*t21*t23*(-t17 + t20 + 1) + t16*t23*B**2,
+        t11,
+        t4*t8*t24 - t13,
+        t19*t20*t24 - t22,
+        t24,
     ))
 
 
@@ -270,6 +262,43 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
         sums[7] += pull[i]*(-t0*A + t0*D)
 
 
+def limit_0(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: a step."""
+    t0 = C - x
+    return (
+        where(t0 > 0.0, 1.0, 0.0),
+        where(-t0 > 0.0, 1.0, 0.0),
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as B → 0: a straight line in log x, with a jump at x = 0."""
+    return (
+        1,
+        log_dose(x),
+        0,
+    )
+
+
+def limit_2(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as C → ∞: a power law."""
+    return (
+        1,
+        exp(B*log_dose(x)),
+        0,
+    )
+
+
+def limit_3(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as C → 0: a power law, with a jump at x = 0."""
+    return (
+        1,
+        exp(-B*log_dose(x)),
+        0,
+    )
+
+
 SPEC = Spec(
     name='4pl',
     formula='D + (A - D)/(1 + (x/C)^B)',
@@ -291,4 +320,10 @@ SPEC = Spec(
     combinations={
         '(D - A)/C^B': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'A': -1, 'B': 0, 'C': 0, 'D': 1}),
     },
+    limits=(
+        Limit('B', float('inf'), 'a step', 'a*step(C - x) + b*step(x - C)', limit_0),
+        Limit('B', 0.0, 'a straight line in log x, with a jump at x = 0', 'a + b*log(x)', limit_1),
+        Limit('C', float('inf'), 'a power law', 'a + b*x^B', limit_2),
+        Limit('C', 0.0, 'a power law, with a jump at x = 0', 'a + b/x^B', limit_3),
+    ),
 )

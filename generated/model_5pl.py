@@ -4,8 +4,8 @@
     y = D + (A - D)/(1 + (x/C)^B)^G
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, log_dose, logistic_pair, softplus
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, expm1, log_dose, logistic_pair, softplus, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -67,113 +67,100 @@ def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: La
     t2 = softplus(t1)
     t3 = t2*G
     t4 = w*exp(-2*t3)
-    t5 = t0*t4
-    t6 = A - D
-    t7 = logistic_pair(t1)[0]
+    t5 = logistic_pair(t1)[0]
+    t6 = t0*t5
+    t7 = A - D
     t8 = t7*G
-    t9 = t6*t8
-    t10 = t6**2
-    t11 = t4*t10
-    t12 = t7**2*G**2
-    t13 = B*(1/C)
-    t14 = t9*t13
-    t15 = t5*t10
-    t16 = -t3
-    t17 = exp(t16)
-    t18 = t8*t13*t17
-    t19 = expm1(t16)
-    t20 = w*t17*t19
-    t21 = t2*t6
-    t22 = t3*t7
+    t9 = t4*t8
+    t10 = t4*t7**2
+    t11 = t5**2*t10*G**2
+    t12 = (1/C)
+    t13 = t12*B
+    t14 = t5*t13
+    t15 = -t3
+    t16 = expm1(t15)
+    t17 = w*t16*exp(t15)
+    t18 = t8*t17
+    t19 = t2*t7
+    t20 = t3*t10
     return symmetric(summed(
         t4,
-        t5*t9,
-        t0**2*t11*t12,
-        t4*t14,
-        t12*t13*t15,
-        w*(t18*A - t18*D)**2,
-        -t20,
-        -t0*t9*t20,
+        t6*t9,
+        t0**2*t11,
+        t9*t14,
+        t0*t11*t13,
+        t11*t12**2*B**2,
+        -t17,
+        -t6*t18,
+        -t14*t18,
+        w*t16**2,
+        -t4*t19,
+        -t6*t20,
         -t14*t20,
-        w*t19**2,
-        -t4*t21,
-        -t15*t22,
-        -t11*t13*t22,
-        t20*t21,
-        w*(-t2*t17*A + t2*t17*D)**2,
+        t17*t19,
+        t2**2*t10,
     ))
 
 
 def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = -t0
-    t2 = t1*B
-    t3 = softplus(t2)
-    t4 = t3*G
-    t5 = -t4
-    t6 = exp(t5)
-    t7 = t6*D
-    t8 = expm1(t5)
-    t9 = t8*D
-    t10 = y + t9
-    t11 = 2*t6*A - t7 - t10
-    t12 = w*t6
-    t13 = t11*t12
-    t14 = logistic_pair(t2)
-    t15 = t14[0]
-    t16 = t15*G
-    t17 = t0*t16
-    t18 = t6*A
-    t19 = t1*t15
-    t20 = t18*t19
-    t21 = t1*t6*t15*D*G - t20*G
-    t22 = t1**2
-    t23 = t18*t22
-    t24 = G**2
-    t25 = t15**2
-    t26 = t24*t25
-    t27 = t7*t22
-    t28 = t14[1]
-    t29 = t16*t28
-    t30 = -t6*A
-    t31 = w*(-t10 - t30)
-    t32 = (1/C)
-    t33 = t15*t32
-    t34 = t33*G
-    t35 = t34*B
-    t36 = t7*t34
-    t37 = t18*t34*B - t36*B
-    t38 = w*t21
-    t39 = t16*B
-    t40 = t32**2
-    t41 = t7*t40
-    t42 = t18*t40
-    t43 = B**2
-    t44 = t26*t43
-    t45 = t29*t43
-    t46 = -y + t8*A - 2*t9 - t30
-    t47 = t12*t46
-    t48 = t3*t12
-    t49 = t3*t6*D - t3*t18
-    t50 = t7*t19
-    t51 = t33*B
+    t0 = log_dose(C)
+    t1 = log_dose(x)
+    t2 = t0 - t1
+    t3 = -t2*B
+    t4 = softplus(t3)
+    t5 = t4*G
+    t6 = w*exp(-2*t5)
+    t7 = logistic_pair(t3)
+    t8 = t7[0]
+    t9 = t8*G
+    t10 = t2*t9
+    t11 = A - D
+    t12 = t6*t11
+    t13 = -t5
+    t14 = expm1(t13)
+    t15 = exp(t13)
+    t16 = w*t15
+    t17 = t16*(-y - t14*D + t15*A)
+    t18 = t10*t17
+    t19 = t2**2
+    t20 = t6*t11**2
+    t21 = t8**2*t20*G**2
+    t22 = t7[1]
+    t23 = t11*t17
+    t24 = t9*t23
+    t25 = (1/C)
+    t26 = t9*B
+    t27 = t25*t26
+    t28 = t17*t27
+    t29 = t25*B
+    t30 = t22*B
+    t31 = t25**2
+    t32 = t14*t16
+    t33 = t11*t32
+    t34 = t4*t11
+    t35 = t4*t17
+    t36 = t2*t8
+    t37 = t5*t20
+    t38 = t23*(t5 - 1)
+    t39 = t8*t29
+    t40 = t4**2
     return symmetric(summed(
-        w*exp(-2*t4),
-        t13*t17,
-        w*t21**2 + t31*(t23*t26 - t23*t29 - t26*t27 + t27*t29),
-        t13*t35,
-        t31*(t1*t6*t15*t28*t32*A*B*G + t1*t6*t24*t25*t32*B*D - t2*t18*t26*t32 - t2*t28*t36 + t6*t15*t32*A*G - t36) + t37*t38,
-        w*t37**2 + t31*(t39*t41 - t39*t42 - t41*t44 + t41*t45 + t42*t44 - t42*t45),
-        -t8*t12,
-        -t17*t47,
-        -t35*t47,
-        w*t8**2,
-        -t11*t48,
-        t31*(t4*t20 - t4*t50 - t20 + t50) + t38*t49,
-        w*t37*t49 + t31*(t3*t6*t15*t32*B*D*G - t4*t18*t51 + t6*t15*t32*A*B - t7*t51),
-        t46*t48,
-        t3**2*t13*(A - D),
+        t6,
+        t10*t12 + t18,
+        t19*t21 - t19*t24*(-t9 + t22),
+        t12*t27 + t28,
+        t2*t21*t29 - t24*t25*(t0*t22*B - t0*t26 + t1*t8*B*G - t1*t30 - 1),
+        t21*t31*B**2 - t23*t26*t31*(-t26 + t30 + 1),
+        -t32,
+        -t10*t33 - t18,
+        -t27*t33 - t28,
+        w*t14**2,
+        -t6*t34 - t35,
+        -t36*t37 - t36*t38,
+        -t37*t39 - t38*t39,
+        t32*t34 + t35,
+        t20*t40 + t23*t40,
     ))
 
 
@@ -317,6 +304,61 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
         sums[14] += pull[i]*(-t2**2*t7*G*kept_0*(t2*t6*kept_0*exp(2*t3) - t4 - t5))
 
 
+def limit_0(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as G → 0: a one-sided curve."""
+    return (
+        1,
+        log_dose(1 + exp(-B*log_dose(C))*exp(B*log_dose(x))),
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: a step."""
+    t0 = C - x
+    return (
+        where(t0 > 0.0, 1.0, 0.0),
+        where(-t0 > 0.0, 1.0, 0.0),
+        0,
+    )
+
+
+def limit_2(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as G → ∞: a Weibull curve."""
+    return (
+        1,
+        exp(-exp(B*(-log_dose(C) + log_dose(x)))),
+        0,
+    )
+
+
+def limit_3(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as B → 0: a straight line in log x, with a jump at x = 0."""
+    return (
+        1,
+        log_dose(x),
+        0,
+    )
+
+
+def limit_4(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as C → ∞: a power law."""
+    return (
+        1,
+        exp(B*log_dose(x)),
+        0,
+    )
+
+
+def limit_5(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as C → 0: a power law, with a jump at x = 0."""
+    return (
+        1,
+        exp(-B*G*log_dose(x)),
+        0,
+    )
+
+
 SPEC = Spec(
     name='5pl',
     formula='D + (A - D)/(1 + (x/C)^B)^G',
@@ -335,4 +377,12 @@ SPEC = Spec(
     shifted=('A', 'D'),
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0)),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=3), potency_value, form='log', trends={'B': 0, 'C': 1, 'G': -1}),
+    limits=(
+        Limit('G', 0.0, 'a one-sided curve', 'a + b*log(1 + x^B/C^B)', limit_0),
+        Limit('B', float('inf'), 'a step', 'a*step(C - x) + b*step(x - C)', limit_1),
+        Limit('G', float('inf'), 'a Weibull curve', 'a + b*exp(-(x/C)^B)', limit_2),
+        Limit('B', 0.0, 'a straight line in log x, with a jump at x = 0', 'a + b*log(x)', limit_3),
+        Limit('C', float('inf'), 'a power law', 'a + b*x^B', limit_4),
+        Limit('C', 0.0, 'a power law, with a jump at x = 0', 'a + b/x^(B*G)', limit_5),
+    ),
 )

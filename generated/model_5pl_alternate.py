@@ -4,8 +4,8 @@
     y = D + (A - D)/(1 + (2^(1/G) - 1)*(x/C)^B)^G
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, log_dose, logistic_pair, softplus
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, expm1, log_dose, logistic_pair, softplus, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -32,19 +32,19 @@ def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lane
     t4 = -t2
     t5 = expm1(t4)
     t6 = t2 - t3*B + log_dose(-t5)
-    t7 = softplus(t6)
-    t8 = -t7*G
+    t7 = G*softplus(t6)
+    t8 = -t7
     t9 = exp(t8)
-    t10 = t9*(A - D)
-    t11 = G*logistic_pair(t6)[0]
-    t12 = t10*t11
-    t13 = t0**2*t1*t11
+    t10 = logistic_pair(t6)[0]
+    t11 = t9*(A - D)
+    t12 = t10*t11*G
+    t13 = t1*t10
     return (
         t9,
         t3*t12,
         t12*B*(1/C),
         -expm1(t8),
-        -t10*(t7 + t13*(1/t5)*exp(t4) - t13),
+        -t0*t11*(t5*t7 - t5*t13 + t13*exp(t4))*(1/t5),
     )
 
 
@@ -57,22 +57,22 @@ def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, 
     t4 = -t2
     t5 = expm1(t4)
     t6 = t2 - t3*B + log_dose(-t5)
-    t7 = softplus(t6)
-    t8 = -t7*G
+    t7 = G*softplus(t6)
+    t8 = -t7
     t9 = exp(t8)
     t10 = expm1(t8)
     t11 = w*(-y + t9*A - t10*D)
     t12 = t9*t11
-    t13 = G*logistic_pair(t6)[0]
-    t14 = t12*t13*(A - D)
-    t15 = t0**2*t1
-    t16 = -t7 - t13*(t15*(1/t5)*exp(t4) - t15)
+    t13 = logistic_pair(t6)[0]
+    t14 = t12*(A - D)
+    t15 = t13*t14*G
+    t16 = t1*t13
     return summed(
         -t12,
-        -t3*t14,
-        -t14*B*(1/C),
+        -t3*t15,
+        -t15*B*(1/C),
         t10*t11,
-        -t11*(t9*t16*A - t9*t16*D),
+        t0*t14*(t5*t7 - t5*t16 + t16*exp(t4))*(1/t5),
     )
 
 
@@ -82,49 +82,48 @@ def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: La
     t1 = 0.6931471805599453
     t2 = t0*t1
     t3 = log_dose(C) - log_dose(x)
-    t4 = -t3
-    t5 = -t2
-    t6 = expm1(t5)
-    t7 = t2 + t4*B + log_dose(-t6)
-    t8 = softplus(t7)
-    t9 = t8*G
-    t10 = w*exp(-2*t9)
-    t11 = t3*t10
-    t12 = A - D
-    t13 = logistic_pair(t7)[0]
-    t14 = t13*G
-    t15 = t12*t14
-    t16 = t12**2*t13**2*G**2
-    t17 = B*(1/C)
-    t18 = t15*t17
-    t19 = -t9
-    t20 = exp(t19)
-    t21 = t14*t20
-    t22 = t17*t21
-    t23 = t22*A - t22*D
-    t24 = expm1(t19)
-    t25 = w*t20
-    t26 = t24*t25
-    t27 = t0**2*t1
-    t28 = t20*(-t8 - t14*(t27*(1/t6)*exp(t5) - t27))
-    t29 = t28*A - t28*D
-    t30 = w*t29
+    t4 = -t2
+    t5 = expm1(t4)
+    t6 = t2 - t3*B + log_dose(-t5)
+    t7 = G*softplus(t6)
+    t8 = w*exp(-2*t7)
+    t9 = logistic_pair(t6)[0]
+    t10 = t3*t9
+    t11 = A - D
+    t12 = t8*t11
+    t13 = t12*G
+    t14 = t8*t11**2
+    t15 = t9**2*t14*G**2
+    t16 = (1/C)
+    t17 = t16*B
+    t18 = t9*t17
+    t19 = -t7
+    t20 = expm1(t19)
+    t21 = w*t20*exp(t19)
+    t22 = t11*t21
+    t23 = t22*G
+    t24 = t1*t9
+    t25 = t5*t7 - t5*t24 + t24*exp(t4)
+    t26 = (1/t5)
+    t27 = t25*t26
+    t28 = t0*t27
+    t29 = t14*t27
     return symmetric(summed(
-        t10,
-        t11*t15,
-        t3**2*t10*t16,
-        t10*t18,
-        t11*t16*t17,
-        w*t23**2,
-        -t26,
-        -t3*t15*t26,
-        -t18*t26,
-        w*t24**2,
-        t25*t29,
-        t30*(t4*t13*t20*D*G - t4*t21*A),
-        t23*t30,
-        -t24*t30,
-        w*t29**2,
+        t8,
+        t10*t13,
+        t3**2*t15,
+        t13*t18,
+        t3*t15*t17,
+        t15*t16**2*B**2,
+        -t21,
+        -t10*t23,
+        -t18*t23,
+        w*t20**2,
+        -t12*t28,
+        -t10*t29,
+        -t18*t29,
+        t22*t28,
+        t0**2*t14*t25**2*t26**2,
     ))
 
 
@@ -133,91 +132,81 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: La
     t0 = (1/G)
     t1 = 0.6931471805599453
     t2 = t0*t1
-    t3 = log_dose(C) - log_dose(x)
-    t4 = -t3
-    t5 = t4*B
-    t6 = -t2
-    t7 = expm1(t6)
-    t8 = t2 + t5 + log_dose(-t7)
-    t9 = softplus(t8)
-    t10 = t9*G
-    t11 = -t10
-    t12 = exp(t11)
-    t13 = t12*D
-    t14 = expm1(t11)
-    t15 = t14*D
-    t16 = y + t15
-    t17 = w*t12
-    t18 = t17*(2*t12*A - t13 - t16)
-    t19 = logistic_pair(t8)
-    t20 = t19[0]
-    t21 = t20*G
-    t22 = t3*t21
-    t23 = t12*A
-    t24 = t4*t20
-    t25 = t24*G
-    t26 = t4*t12*t20*D*G - t23*t25
-    t27 = t4**2
-    t28 = t23*t27
-    t29 = G**2
-    t30 = t20**2
-    t31 = t29*t30
-    t32 = t13*t27
-    t33 = t19[1]
-    t34 = t21*t33
-    t35 = -t12*A
-    t36 = w*(-t16 - t35)
-    t37 = (1/C)
-    t38 = t20*t37
-    t39 = t38*B
-    t40 = t39*G
-    t41 = -t13*t40 + t23*t40
-    t42 = w*t26
-    t43 = t13*t38*G
-    t44 = t21*B
-    t45 = t37**2
-    t46 = t13*t45
-    t47 = t23*t45
-    t48 = B**2
-    t49 = t31*t48
-    t50 = t34*t48
-    t51 = t17*(-y + t14*A - 2*t15 - t35)
-    t52 = t0**2*t1
-    t53 = (1/t7)
-    t54 = exp(t6)
-    t55 = t53*t54
-    t56 = t52*t55 - t52
-    t57 = t20*t56
-    t58 = t57*G
-    t59 = -t9 - t58
-    t60 = t12*t36*t59
-    t61 = t23*t59
-    t62 = t13*t59
-    t63 = t61 - t62
-    t64 = -t24 - t25*t33*t56
-    t65 = w*t63
-    t66 = t33*t37*t58*B + t39
-    t67 = t59**2
-    t68 = t0**3
-    t69 = t0**4
-    t70 = t1**2
-    t71 = -t21*(-2*t1*t55*t68 + 2*t1*t68 - t53**2*t69*t70*exp(-2*t2) + t53*t54*t69*t70) - t34*t56**2 - 2*t57
+    t3 = log_dose(C)
+    t4 = log_dose(x)
+    t5 = t3 - t4
+    t6 = -t5
+    t7 = -t2
+    t8 = expm1(t7)
+    t9 = t2 + t6*B + log_dose(-t8)
+    t10 = softplus(t9)
+    t11 = t10*G
+    t12 = w*exp(-2*t11)
+    t13 = logistic_pair(t9)
+    t14 = t13[0]
+    t15 = t14*G
+    t16 = t5*t15
+    t17 = A - D
+    t18 = t12*t17
+    t19 = -t11
+    t20 = expm1(t19)
+    t21 = exp(t19)
+    t22 = -y - t20*D + t21*A
+    t23 = w*t21
+    t24 = t22*t23
+    t25 = t16*t24
+    t26 = t5**2
+    t27 = t12*t17**2
+    t28 = t14**2*t27*G**2
+    t29 = t13[1]
+    t30 = t17*t24
+    t31 = t15*t30
+    t32 = (1/C)
+    t33 = t15*B
+    t34 = t32*t33
+    t35 = t24*t34
+    t36 = t32*B
+    t37 = t29*B
+    t38 = t32**2
+    t39 = t20*t23
+    t40 = t17*t39
+    t41 = exp(t7)
+    t42 = t1*t14
+    t43 = t41*t42
+    t44 = t8*t42
+    t45 = t8*t11 + t43 - t44
+    t46 = (1/t8)
+    t47 = t0*t46
+    t48 = t45*t47
+    t49 = t24*t48
+    t50 = t45*t46
+    t51 = t14*t27*t50
+    t52 = t17*t21
+    t53 = t14*t50*t52
+    t54 = t6*t29
+    t55 = t47*t52
+    t56 = t0**2
+    t57 = t46**2
+    t58 = t1*t56
+    t59 = t41*t46*t58 - t58
+    t60 = t15*t59
+    t61 = t29*t59
     return symmetric(summed(
-        w*exp(-2*t10),
-        t18*t22,
-        w*t26**2 + t36*(t28*t31 - t28*t34 - t31*t32 + t32*t34),
-        t18*t40,
-        t36*(t4*t12*t20*t33*t37*A*B*G + t4*t12*t29*t30*t37*B*D - t5*t23*t31*t37 - t5*t33*t43 + t12*t20*t37*A*G - t43) + t41*t42,
-        w*t41**2 + t36*(t44*t46 - t44*t47 - t46*t49 + t46*t50 + t47*t49 - t47*t50),
-        -t14*t17,
-        -t22*t51,
-        -t40*t51,
-        w*t14**2,
-        t17*t63 + t60,
-        t36*(t4*t12*t20*t59*D*G + t12*t64*A - t13*t64 - t25*t61) + t42*t63,
-        t36*(-t13*t66 + t23*t66 + t40*t61 - t40*t62) + t41*t65,
-        -t14*t65 - t60,
-        w*t63**2 + t36*(-t13*t67 - t13*t71 + t23*t67 + t23*t71),
+        t12,
+        t16*t18 + t25,
+        t26*t28 - t26*t31*(-t15 + t29),
+        t18*t34 + t35,
+        t5*t28*t36 - t31*t32*(t3*t29*B - t3*t33 + t4*t14*B*G - t4*t37 - 1),
+        t28*t38*B**2 - t30*t33*t38*(-t33 + t37 + 1),
+        -t39,
+        -t16*t40 - t25,
+        -t34*t40 - t35,
+        w*t20**2,
+        -t18*t48 - t49,
+        w*t22*(t6*t53 - t55*(t6*t8*t15 + t43*t54 - t44*t54)) - t5*t51,
+        w*t22*(-t36*t53 - t55*(t1*t8*t14*t29*t32*B - t8*t34 - t32*t37*t43)) - t36*t51,
+        t40*t48 + t49,
+        w*t22*(t0**3*t1*t17*t21*t41*t45*t57 + t17*t21*t45*t46*t56 - t45*t55*(-t10 - t60) - t55*(t2*t10*t41 + t8*t10 + t8*t60 + t43*t61 - t44*t61)) + t27*t45**2*t56*t57,
     ))
 
 
@@ -404,6 +393,62 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
         sums[14] += pull[i]*(G*(t0*(-t2*t7*t13 + t2*t7 - t7*t11) + t15*(-t2*t17 - t8**2*t19*exp(2*t9) + t10*t19 + t11*t17 + t12**2*t20*exp(-2*t3) - t13*t20 + t14*t17)))
 
 
+def limit_0(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as G → 0: a one-sided curve."""
+    return (
+        1,
+        log_dose(exp(B*(-log_dose(C) + log_dose(x))) + 1),
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: a step."""
+    t0 = C - x
+    return (
+        where(t0 > 0.0, 1.0, 0.0),
+        where(-t0 > 0.0, 1.0, 0.0),
+        0,
+    )
+
+
+def limit_2(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as G → ∞: a Weibull curve."""
+    return (
+        1,
+        exp(-exp(-B*log_dose(C))*exp(B*log_dose(x))*0.6931471805599453),
+        0,
+    )
+
+
+def limit_3(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as B → 0: a straight line in log x, with a jump at x = 0."""
+    return (
+        1,
+        log_dose(x),
+        0,
+    )
+
+
+def limit_4(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as C → ∞: a power law."""
+    return (
+        1,
+        exp(B*log_dose(x)),
+        0,
+    )
+
+
+def limit_5(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as C → 0: a power law, with a jump at x = 0."""
+    t0 = (1/G)*0.6931471805599453
+    return (
+        1,
+        exp(-G*(t0 + B*log_dose(x) + log_dose(-expm1(-t0)))),
+        0,
+    )
+
+
 SPEC = Spec(
     name='5pl-alternate',
     formula='D + (A - D)/(1 + (2^(1/G) - 1)*(x/C)^B)^G',
@@ -423,4 +468,12 @@ SPEC = Spec(
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0)),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=3), potency_value, form='log', trends={'B': 0, 'C': 1, 'G': 0}),
     ec50='C',
+    limits=(
+        Limit('G', 0.0, 'a one-sided curve', 'a + b*log(1 + (x/C)^B)', limit_0),
+        Limit('B', float('inf'), 'a step', 'a*step(C - x) + b*step(x - C)', limit_1),
+        Limit('G', float('inf'), 'a Weibull curve', 'a + b*exp(-x^B*log(2)/C^B)', limit_2),
+        Limit('B', 0.0, 'a straight line in log x, with a jump at x = 0', 'a + b*log(x)', limit_3),
+        Limit('C', float('inf'), 'a power law', 'a + b*x^B', limit_4),
+        Limit('C', 0.0, 'a power law, with a jump at x = 0', 'a + b/(x^B*(2^(1/G) - 1))^G', limit_5),
+    ),
 )

@@ -4,8 +4,8 @@
     y = A*exp(-B*x) + C*exp(-D*x)
 """
 
-from halfmax.kernel.contract import Kernels, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -74,32 +74,30 @@ def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: La
 def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
     t0 = B*x
-    t1 = exp(-2*t0)
-    t2 = w*t1
-    t3 = exp(-t0)
-    t4 = w*t3
-    t5 = t3*A
-    t6 = D*x
-    t7 = exp(-t6)
-    t8 = t7*C
-    t9 = x*(-y + t5 + t8)
-    t10 = t3*t8
-    t11 = w*x**2
-    t12 = t5*t7
-    t13 = w*x
-    t14 = exp(-2*t6)
-    t15 = w*t14
+    t1 = w*exp(-2*t0)
+    t2 = exp(-t0)
+    t3 = w*t2
+    t4 = t2*A
+    t5 = D*x
+    t6 = exp(-t5)
+    t7 = t6*C
+    t8 = -y + t4 + t7
+    t9 = t8*x
+    t10 = x**2
+    t11 = w*t8*t10
+    t12 = w*t6
+    t13 = w*exp(-2*t5)
     return symmetric(summed(
-        t2,
-        -t2*A*x - t4*t9,
-        t11*A*(-y*t3 + 2*t1*A + t10),
-        t4*t7,
-        -t12*t13,
-        t15,
-        -t10*t13,
-        t5*t8*t11,
-        -w*t7*t9 - t15*C*x,
-        t11*C*(-y*t7 + t12 + 2*t14*C),
+        t1,
+        -t1*A*x - t3*t9,
+        t1*t10*A**2 + t4*t11,
+        t3*t6,
+        -t4*t12*x,
+        t13,
+        -t3*t7*x,
+        w*t4*t7*t10,
+        -t9*t12 - t13*C*x,
+        t7*t11 + t10*t13*C**2,
     ))
 
 
@@ -150,6 +148,34 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         sums[7] += pull[i]*(t5*(t3 - 1))
 
 
+def limit_0(x: Lanes, B: Lanes, D: Lanes) -> Lanes:
+    """The columns and the offset as B - D → 0: the curve a*exp(-D*x) + b*x*exp(-D*x)."""
+    t0 = exp(-D*x)
+    return (
+        t0,
+        t0*x,
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, D: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: an exponential plus a spike at the lowest x."""
+    return (
+        exp(-D*x),
+        where((-x) == (-x).max(-1, keepdims=True), 1.0, 0.0),
+        0,
+    )
+
+
+def limit_2(x: Lanes, B: Lanes, D: Lanes) -> Lanes:
+    """The columns and the offset as D → 0: an exponential plus a constant."""
+    return (
+        exp(-B*x),
+        1,
+        0,
+    )
+
+
 SPEC = Spec(
     name='bi-exponential',
     formula='A*exp(-B*x) + C*exp(-D*x)',
@@ -164,4 +190,9 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('real',),
     ordered=(('D', 'B'),),
+    limits=(
+        Limit('B - D', 0.0, 'the curve a*exp(-D*x) + b*x*exp(-D*x)', 'a*exp(-D*x) + b*x*exp(-D*x)', limit_0),
+        Limit('B', float('inf'), 'an exponential plus a spike at the lowest x', 'a*exp(-D*x) + b*peak(-x)', limit_1),
+        Limit('D', 0.0, 'an exponential plus a constant', 'a*exp(-B*x) + b', limit_2),
+    ),
 )

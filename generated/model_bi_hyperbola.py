@@ -4,7 +4,7 @@
     y = A*x/(B + x) + C*x/(D + x)
 """
 
-from halfmax.kernel.contract import Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
 from halfmax.kernel.elementary import exp
 from halfmax.kernel.lanes import Lanes, Rows
 
@@ -76,30 +76,28 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: La
     t1 = t0**2
     t2 = w*x**2
     t3 = t1*t2
-    t4 = -y
-    t5 = (1/(D + x))
-    t6 = C*x
-    t7 = t5*t6
-    t8 = A*x
-    t9 = t0*t8
-    t10 = 2*t9
-    t11 = w*x
-    t12 = -2*y
-    t13 = 2*t7
-    t14 = t3*A
-    t15 = t5**2
-    t16 = t2*t15
+    t4 = t0**3
+    t5 = A*x
+    t6 = (1/(D + x))
+    t7 = C*x
+    t8 = w*(-y + t0*t5 + t6*t7)
+    t9 = t8*x
+    t10 = 2*t8
+    t11 = t3*A
+    t12 = t6**2
+    t13 = t2*t12
+    t14 = t6**3
     return symmetric(summed(
         t3,
-        -t1*t11*(t4 + t7 + t10),
-        w*t0**3*t8*(3*t9 + t12 + t13),
-        t0*t2*t5,
-        -t5*t14,
-        t16,
-        -t0*t16*C,
-        t14*t15*C,
-        -t11*t15*(t4 + t9 + t13),
-        w*t5**3*t6*(3*t7 + t10 + t12),
+        -t1*t9 - t2*t4*A,
+        t0**4*t2*A**2 + t4*t5*t10,
+        t0*t2*t6,
+        -t6*t11,
+        t13,
+        -t0*t13*C,
+        t11*t12*C,
+        -t2*t14*C - t9*t12,
+        t2*t6**4*C**2 + t7*t10*t14,
     ))
 
 
@@ -152,6 +150,34 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         sums[7] += pull[i]*(t3*(2*D*kept_1 - 1))
 
 
+def limit_0(x: Lanes, B: Lanes, D: Lanes) -> Lanes:
+    """The columns and the offset as D - B → 0: the curve a*x/(B + x) + b*x/(B + x)^2."""
+    t0 = (1/(B + x))
+    return (
+        t0*x,
+        t0**2*x,
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, D: Lanes) -> Lanes:
+    """The columns and the offset as B → 0: a hyperbola plus a constant, with a jump at x = 0."""
+    return (
+        x*(1/(D + x)),
+        1,
+        0,
+    )
+
+
+def limit_2(x: Lanes, B: Lanes, D: Lanes) -> Lanes:
+    """The columns and the offset as D → ∞: a hyperbola plus a straight line."""
+    return (
+        x*(1/(B + x)),
+        x,
+        0,
+    )
+
+
 SPEC = Spec(
     name='bi-hyperbola',
     formula='A*x/(B + x) + C*x/(D + x)',
@@ -166,4 +192,9 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=2),
     input_domains=('nonnegative',),
     ordered=(('B', 'D'),),
+    limits=(
+        Limit('D - B', 0.0, 'the curve a*x/(B + x) + b*x/(B + x)^2', 'a*x/(B + x) + b*x/(B + x)^2', limit_0),
+        Limit('B', 0.0, 'a hyperbola plus a constant, with a jump at x = 0', 'a*x/(D + x) + b', limit_1),
+        Limit('D', float('inf'), 'a hyperbola plus a straight line', 'a*x/(B + x) + b*x', limit_2),
+    ),
 )

@@ -4,8 +4,8 @@
     y = D + (A - D + G*x)/(1 + (x/C)^B)
 """
 
-from halfmax.kernel.contract import Kernels, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, log_dose, logistic_pair
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, log_dose, logistic_pair, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -61,112 +61,92 @@ def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, 
 def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """Fisher's information, with w each point's inverse variance."""
     t0 = log_dose(C) - log_dose(x)
-    t1 = -t0
-    t2 = logistic_pair(t1*B)
-    t3 = t2[1]
-    t4 = w*t3**2
-    t5 = G*x
-    t6 = t5 + A - D
-    t7 = t0*t6
-    t8 = t2[0]
-    t9 = t4*t8
-    t10 = t8**2
-    t11 = t4*t6**2*t10
-    t12 = (1/C)
-    t13 = t12*B
-    t14 = t6*t13
-    t15 = t3*t8
-    t16 = t13*t15
-    t17 = t15*D
-    t18 = t0*t15
-    t19 = w*t15
-    t20 = w*t10
-    t21 = t3*t20
-    t22 = t4*x
-    t23 = t8*t22
+    t1 = logistic_pair(-t0*B)
+    t2 = t1[1]
+    t3 = w*t2**2
+    t4 = A - D + G*x
+    t5 = t0*t4
+    t6 = t1[0]
+    t7 = t3*t6
+    t8 = t6**2
+    t9 = t3*t4**2*t8
+    t10 = (1/C)
+    t11 = t10*B
+    t12 = t4*t11
+    t13 = w*t2*t6
+    t14 = w*t8
+    t15 = t2*t14
+    t16 = t3*x
+    t17 = t6*t16
     return symmetric(summed(
-        t4,
-        t7*t9,
-        t0**2*t11,
-        t9*t14,
-        w*(t1*t17 + t5*t18 + t18*A)*(t5*t16 - t13*t17 + t16*A),
-        t11*t12**2*B**2,
-        t19,
-        t7*t21,
-        t14*t21,
-        t20,
-        t22,
-        t7*t23,
-        t14*t23,
-        t19*x,
-        t4*x**2,
+        t3,
+        t5*t7,
+        t0**2*t9,
+        t7*t12,
+        t0*t9*t11,
+        t9*t10**2*B**2,
+        t13,
+        t5*t15,
+        t12*t15,
+        t14,
+        t16,
+        t5*t17,
+        t12*t17,
+        t13*x,
+        t3*x**2,
     ))
 
 
 def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = -t0
-    t2 = t1*B
-    t3 = logistic_pair(t2)
+    t0 = log_dose(C)
+    t1 = log_dose(x)
+    t2 = t0 - t1
+    t3 = logistic_pair(-t2*B)
     t4 = t3[1]
     t5 = t4**2
     t6 = w*t5
-    t7 = t4*D
-    t8 = t4*A
-    t9 = G*x
-    t10 = t4*t9
-    t11 = t3[0]
-    t12 = t11*D
-    t13 = -y + t12
-    t14 = -t7 + 2*t8 + 2*t10 + t13
-    t15 = w*t4*t11
-    t16 = t0*t15
-    t17 = t8*t11
-    t18 = t4*t12
-    t19 = t10*t11
-    t20 = t0*t17 + t0*t19 + t1*t18
-    t21 = t11**2
-    t22 = t0**2*t21
-    t23 = t5*t12
-    t24 = t0*t1
-    t25 = t11*A
-    t26 = t5*t25
-    t27 = t7*t21
-    t28 = t9*t11
-    t29 = t5*t28
-    t30 = w*(t8 + t10 + t13)
-    t31 = (1/C)
-    t32 = t31*B
-    t33 = t15*t32
-    t34 = t17*t31
-    t35 = t18*t31
-    t36 = t19*t31
-    t37 = t34*B - t35*B + t36*B
-    t38 = t2*t31
-    t39 = t0*t32
-    t40 = t31**2
-    t41 = t40*B
-    t42 = B**2
-    t43 = t40*t42
-    t44 = y - t8 - t10 - 2*t12 + t25 + t28
-    t45 = t15*x
-    t46 = t14*t45
+    t7 = t3[0]
+    t8 = G*x
+    t9 = t8 + A - D
+    t10 = t2*t9
+    t11 = t7*t10
+    t12 = w*t7
+    t13 = t4*t12
+    t14 = -y + t4*t8 + t4*A + t7*D
+    t15 = t2*t14
+    t16 = t13*t15
+    t17 = t2**2
+    t18 = t9**2
+    t19 = t7**2
+    t20 = t13*t14
+    t21 = t7*B
+    t22 = (1/C)
+    t23 = t9*t22
+    t24 = t21*t23
+    t25 = t4*B
+    t26 = t12*t14*t25
+    t27 = t22*t26
+    t28 = t6*t18*t19
+    t29 = t22**2
+    t30 = w*t19
+    t31 = t6*x
+    t32 = t13*x
     return symmetric(summed(
         t6,
-        t14*t16,
-        w*t20**2 + t30*(t1**2*t23 + t8*t22 + t10*t22 + t24*t26 + t24*t27 + t24*t29),
-        t14*t33,
-        w*t20*t37 + t30*(t8*t21*t39 + t10*t21*t39 - t23*t38 + t26*t38 - t27*t39 + t29*t38 + t34 - t35 + t36),
-        w*t37**2 + t30*(t4*t11*t40*B*D + t4*t21*t40*t42*A + t4*t21*t40*t42*G*x + t5*t11*t40*t42*D - t17*t41 - t19*t41 - t26*t43 - t27*t43 - t29*t43),
-        t15,
-        t16*t44,
-        t33*t44,
-        w*t21,
-        t6*x,
-        t0*t46,
-        t32*t46,
-        t45,
+        t6*t11 + t16,
+        w*t5*t17*t18*t19 - t9*t17*t20*(t4 - t7),
+        t6*t24 + t27,
+        t2*t22*t28*B - t20*t23*(t0*t4*B - t0*t21 + t1*t7*B - t1*t25 - 1),
+        -t9*t26*t29*(-t21 + t25 + 1) + t28*t29*B**2,
+        t13,
+        t4*t10*t30 - t16,
+        t23*t25*t30 - t27,
+        t30,
+        t31,
+        t11*t31 + t15*t32,
+        t24*t31 + t27*x,
+        t32,
         t6*x**2,
     ))
 
@@ -231,6 +211,49 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         sums[9] += pull[i]*(t6)
 
 
+def limit_0(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: a step."""
+    t0 = C - x
+    t1 = where(t0 > 0.0, 1.0, 0.0)
+    return (
+        t1,
+        where(-t0 > 0.0, 1.0, 0.0),
+        t1*x,
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as B → 0: a straight line in log x plus a straight line, with a jump at x = 0."""
+    return (
+        1,
+        log_dose(x),
+        x,
+        0,
+    )
+
+
+def limit_2(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as C → ∞: a power law plus a straight line."""
+    return (
+        1,
+        exp(B*log_dose(x)),
+        x,
+        0,
+    )
+
+
+def limit_3(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as C → 0: a power law, with a jump at x = 0."""
+    t0 = log_dose(x)
+    return (
+        1,
+        exp(-t0*B),
+        exp(t0*(1 - B)),
+        0,
+    )
+
+
 SPEC = Spec(
     name='brain-cousens',
     formula='D + (A - D + G*x)/(1 + (x/C)^B)',
@@ -247,4 +270,10 @@ SPEC = Spec(
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0)),
+    limits=(
+        Limit('B', float('inf'), 'a step', 'a*step(C - x) + b*step(x - C) + c*x*step(C - x)', limit_0),
+        Limit('B', 0.0, 'a straight line in log x plus a straight line, with a jump at x = 0', 'a + b*log(x) + c*x', limit_1),
+        Limit('C', float('inf'), 'a power law plus a straight line', 'a + b*x^B + c*x', limit_2),
+        Limit('C', 0.0, 'a power law, with a jump at x = 0', 'a + b/x^B + c*x^(1 - B)', limit_3),
+    ),
 )

@@ -4,7 +4,7 @@
     y = E0 + Emax*x/(EC50 + x)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
 from halfmax.kernel.elementary import exp
 from halfmax.kernel.lanes import Lanes, Rows
 
@@ -60,17 +60,20 @@ def expected_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes
 def observed_information(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
     t0 = (1/(EC50 + x))
-    t1 = w*x
-    t2 = t0**2
-    t3 = t1*t2
-    t4 = t0*Emax*x
+    t1 = t0*x
+    t2 = x**2
+    t3 = w*t0**2
+    t4 = t3*x
+    t5 = w*t2
+    t6 = t0**3*Emax
+    t7 = -y + t1*Emax + E0
     return symmetric(summed(
         w,
-        t0*t1,
-        w*t2*x**2,
-        -t3*Emax,
-        -t3*(-y + 2*t4 + E0),
-        t0**3*t1*Emax*(-2*y + 3*t4 + 2*E0),
+        w*t1,
+        t2*t3,
+        -t4*Emax,
+        -t4*t7 - t5*t6,
+        2*w*t6*t7*x + t0**4*t5*Emax**2,
     ))
 
 
@@ -161,6 +164,24 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
         sums[2] += pull[i]*(t1)
 
 
+def limit_0(x: Lanes, EC50: Lanes) -> Lanes:
+    """The columns and the offset as EC50 → ∞: a straight line."""
+    return (
+        1,
+        x,
+        0,
+    )
+
+
+def limit_1(x: Lanes, EC50: Lanes) -> Lanes:
+    """The columns and the offset as EC50 → 0: a straight line in 1/x, with a jump at x = 0."""
+    return (
+        1,
+        (1/x),
+        0,
+    )
+
+
 SPEC = Spec(
     name='emax',
     formula='E0 + Emax*x/(EC50 + x)',
@@ -179,4 +200,8 @@ SPEC = Spec(
     combinations={
         'Emax/EC50': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'Emax': 1, 'EC50': 0}),
     },
+    limits=(
+        Limit('EC50', float('inf'), 'a straight line', 'a + b*x', limit_0),
+        Limit('EC50', 0.0, 'a straight line in 1/x, with a jump at x = 0', 'a + b/x', limit_1),
+    ),
 )

@@ -4,8 +4,8 @@
     y = A + B*(1 - exp(-x/C))
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, log_dose
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, expm1, log_dose, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -68,19 +68,20 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: La
     t1 = t0*x
     t2 = -t1
     t3 = expm1(t2)
-    t4 = exp(t2)
-    t5 = t4*B
-    t6 = w*t0**2
-    t7 = t3*B
-    t8 = y - A
-    t9 = t0**4*x**2
+    t4 = w*t3
+    t5 = t0**2
+    t6 = exp(t2)
+    t7 = w*t5*t6*x
+    t8 = t6*B*x
+    t9 = -y - t3*B + A
+    t10 = w*t0**4
     return symmetric(summed(
         w,
-        -w*t3,
+        -t4,
         w*t3**2,
-        -t5*t6*x,
-        t4*t6*x*(2*t7 + t8),
-        w*t9*B**2*exp(-2*t1) + w*(-t7 - t8)*(2*t0**3*t4*B*x - t5*t9),
+        -t7*B,
+        t4*t5*t8 - t7*t9,
+        -t8*t9*t10*(-2*C + x) + t10*B**2*x**2*exp(-2*t1),
     ))
 
 
@@ -170,6 +171,24 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
         sums[2] += pull[i]*(t1)
 
 
+def limit_0(x: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as C → ∞: a straight line."""
+    return (
+        1,
+        x,
+        0,
+    )
+
+
+def limit_1(x: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as C → 0: a spike at the lowest x."""
+    return (
+        1,
+        where((-x) == (-x).max(-1, keepdims=True), 1.0, 0.0),
+        0,
+    )
+
+
 SPEC = Spec(
     name='exponential',
     formula='A + B*(1 - exp(-x/C))',
@@ -187,4 +206,8 @@ SPEC = Spec(
     combinations={
         'B/C': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'B': 1, 'C': 0}),
     },
+    limits=(
+        Limit('C', float('inf'), 'a straight line', 'a + b*x', limit_0),
+        Limit('C', 0.0, 'a spike at the lowest x', 'a + b*peak(-x)', limit_1),
+    ),
 )

@@ -4,8 +4,8 @@
     y = A*exp(-(x - B)^2/(2*C^2))
 """
 
-from halfmax.kernel.contract import Kernels, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -73,31 +73,31 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: La
     """Minus the log-likelihood's Hessian."""
     t0 = (1/C)
     t1 = t0**2
-    t2 = -B + x
-    t3 = t2**2
-    t4 = t1*t3
-    t5 = exp(-t4)
-    t6 = w*t5
-    t7 = exp(-t4/2)
-    t8 = w*(-y*t7 + 2*t5*A)
-    t9 = t0**4
-    t10 = 2*B - 2*x
-    t11 = t10**2/4
-    t12 = t6*A**2
-    t13 = t7*A
-    t14 = t9*t13
-    t15 = -y + t7*A
-    t16 = w*t15
-    t17 = t0**3
-    t18 = t0**5*t3/2
-    t19 = t0**6*t2**4
+    t2 = B - x
+    t3 = -t2
+    t4 = t3**2
+    t5 = t1*t4
+    t6 = w*exp(-t5)
+    t7 = t1*t3
+    t8 = t6*A
+    t9 = exp(-t5/2)
+    t10 = w*(-y + t9*A)
+    t11 = t9*t10
+    t12 = t0**4
+    t13 = t6*A**2
+    t14 = t9*t10*A
+    t15 = t0**3*t4
+    t16 = t0**5
+    t17 = C**2
+    t18 = B**2 - 2*B*x + x**2
+    t19 = t0**6
     return symmetric(summed(
         t6,
-        t1*t2*t8,
-        t9*t11*t12 + t16*(-t1*t13 + t11*t14),
-        t3*t8*t17,
-        w*t15*(t7*t10*t17*A - t10*t13*t18) - t10*t12*t18,
-        t12*t19 + t16*(-3*t3*t14 + t13*t19),
+        t7*t8 + t7*t11,
+        t4*t12*t13 + t12*t14*(-t2 - C)*(-B + C + x),
+        t8*t15 + t11*t15,
+        t3**3*t13*t16 + t3*t14*t16*(-2*t17 + t18),
+        t3**4*t13*t19 + t4*t14*t19*(-3*t17 + t18),
     ))
 
 
@@ -153,6 +153,38 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         sums[5] += pull[i]*(C*(t0*t13 + t13**2*t14 + t14*(-3*t1**4*t10 + 4*t3*t12*B_logit - t5*t11)))
 
 
+def limit_0(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as C → 0: a spike."""
+    return (
+        where((-(-B + x)**2) == (-(-B + x)**2).max(-1, keepdims=True), 1.0, 0.0),
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: an exponential."""
+    return (
+        exp(x*(1/C)),
+        0,
+    )
+
+
+def limit_2(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as B → -∞: an exponential."""
+    return (
+        exp(-x*(1/C)),
+        0,
+    )
+
+
+def limit_3(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as C → ∞: a flat line."""
+    return (
+        1,
+        0,
+    )
+
+
 SPEC = Spec(
     name='gaussian',
     formula='A*exp(-(x - B)^2/(2*C^2))',
@@ -166,4 +198,10 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('real',),
     transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(20.0, 20.0)),
+    limits=(
+        Limit('C', 0.0, 'a spike', 'a*peak(-(x - B)^2)', limit_0),
+        Limit('B', float('inf'), 'an exponential', 'a*exp(x/C)', limit_1),
+        Limit('B', float('-inf'), 'an exponential', 'a*exp(-x/C)', limit_2),
+        Limit('C', float('inf'), 'a flat line', 'a', limit_3),
+    ),
 )

@@ -4,7 +4,7 @@
     y = A*x/(B + x)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
 from halfmax.kernel.elementary import exp
 from halfmax.kernel.lanes import Lanes, Rows
 
@@ -52,11 +52,14 @@ def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
 def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
     t0 = (1/(B + x))
-    t1 = w*t0**2
+    t1 = t0**2
+    t2 = w*x**2
+    t3 = t0**3
+    t4 = w*(-y + t0*A*x)
     return symmetric(summed(
-        t1*x**2,
-        -t1*x*(-y + 2*t0*A*x),
-        w*t0**3*A*x*(-2*y + 3*t0*A*x),
+        t1*t2,
+        -t1*t4*x - t2*t3*A,
+        t0**4*t2*A**2 + 2*t3*t4*A*x,
     ))
 
 
@@ -141,6 +144,22 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
         sums[1] += pull[i]*(t1)
 
 
+def limit_0(x: Lanes, B: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: a straight line through the origin."""
+    return (
+        x,
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes) -> Lanes:
+    """The columns and the offset as B → 0: a flat line, with a jump at x = 0."""
+    return (
+        1,
+        0,
+    )
+
+
 SPEC = Spec(
     name='hyperbola',
     formula='A*x/(B + x)',
@@ -157,4 +176,8 @@ SPEC = Spec(
     combinations={
         'A/B': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'A': 1, 'B': 0}),
     },
+    limits=(
+        Limit('B', float('inf'), 'a straight line through the origin', 'a*x', limit_0),
+        Limit('B', 0.0, 'a flat line, with a jump at x = 0', 'a', limit_1),
+    ),
 )

@@ -4,7 +4,7 @@
     y = A*x/(B + x) + C*x
 """
 
-from halfmax.kernel.contract import Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
 from halfmax.kernel.elementary import exp
 from halfmax.kernel.lanes import Lanes, Rows
 
@@ -63,13 +63,13 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: La
     t1 = t0**2
     t2 = w*x**2
     t3 = t1*t2
-    t4 = C*x
+    t4 = t0**3
     t5 = A*x
-    t6 = t0*t5
+    t6 = w*(-y + t0*t5 + C*x)
     return symmetric(summed(
         t3,
-        -w*t1*x*(-y + t4 + 2*t6),
-        w*t0**3*t5*(-2*y + 2*t4 + 3*t6),
+        -t1*t6*x - t2*t4*A,
+        t0**4*t2*A**2 + 2*t4*t5*t6,
         t0*t2,
         -t3*A,
         t2,
@@ -110,6 +110,24 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         sums[2] += pull[i]*(t1*(2*B*kept_0 - 1))
 
 
+def limit_0(x: Lanes, B: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: a straight line plus a parabola."""
+    return (
+        x,
+        x**2,
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes) -> Lanes:
+    """The columns and the offset as B → 0: a straight line, with a jump at x = 0."""
+    return (
+        x,
+        1,
+        0,
+    )
+
+
 SPEC = Spec(
     name='hyperbola-linear',
     formula='A*x/(B + x) + C*x',
@@ -122,4 +140,8 @@ SPEC = Spec(
     ),
     kernels=Kernels(columns, derivatives, kept=1),
     input_domains=('nonnegative',),
+    limits=(
+        Limit('B', float('inf'), 'a straight line plus a parabola', 'a*x + b*x^2', limit_0),
+        Limit('B', 0.0, 'a straight line, with a jump at x = 0', 'a*x + b', limit_1),
+    ),
 )

@@ -4,8 +4,8 @@
     y = E0 + Emax*x^h/(EC50^h + x^h)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, log_dose, logistic_pair
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, log_dose, logistic_pair, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -21,15 +21,15 @@ def residual(x: Lanes, y: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) 
 
 def jacobian(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
     """The mean's slope by each parameter."""
-    t0 = -log_dose(EC50) + log_dose(x)
-    t1 = logistic_pair(t0*h)
+    t0 = log_dose(EC50) - log_dose(x)
+    t1 = logistic_pair(-t0*h)
     t2 = t1[0]
     t3 = t2*Emax*t1[1]
     return (
         1,
         t2,
         -t3*h*(1/EC50),
-        t0*t3,
+        -t0*t3,
     )
 
 
@@ -52,68 +52,66 @@ def score(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: 
 def expected_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
     """Fisher's information, with w each point's inverse variance."""
     t0 = log_dose(EC50) - log_dose(x)
-    t1 = -t0
-    t2 = logistic_pair(t1*h)
-    t3 = t2[0]
-    t4 = w*t3
-    t5 = w*t3**2
-    t6 = t2[1]
-    t7 = t6*Emax
-    t8 = (1/EC50)
-    t9 = t8*h
-    t10 = t7*t9
-    t11 = t5*t6**2*Emax**2
-    t12 = t1*t7
+    t1 = logistic_pair(-t0*h)
+    t2 = t1[0]
+    t3 = w*t2
+    t4 = w*t2**2
+    t5 = t1[1]
+    t6 = t5*Emax
+    t7 = (1/EC50)
+    t8 = t7*h
+    t9 = t6*t8
+    t10 = t4*t5**2*Emax**2
+    t11 = t0*t6
     return symmetric(summed(
         w,
+        t3,
         t4,
-        t5,
-        -t4*t10,
-        -t5*t10,
-        t8**2*t11*h**2,
-        t4*t12,
-        t5*t12,
-        t0*t9*t11,
-        t1**2*t11,
+        -t3*t9,
+        -t4*t9,
+        t7**2*t10*h**2,
+        -t3*t11,
+        -t4*t11,
+        t0*t8*t10,
+        t0**2*t10,
     ))
 
 
 def observed_information(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
-    t0 = log_dose(EC50) - log_dose(x)
-    t1 = -t0
-    t2 = t1*h
-    t3 = logistic_pair(t2)
+    t0 = log_dose(EC50)
+    t1 = log_dose(x)
+    t2 = t0 - t1
+    t3 = logistic_pair(-t2*h)
     t4 = t3[0]
     t5 = w*t4
-    t6 = t4**2
-    t7 = w*t6
-    t8 = t3[1]
-    t9 = (1/EC50)
-    t10 = t8*t9
-    t11 = t5*t10*h
-    t12 = t4*Emax
-    t13 = 2*t12
-    t14 = -y + E0
-    t15 = t13 + t14
-    t16 = t8*E0
-    t17 = y*t4
-    t18 = t8*t13
-    t19 = t12 + t14
-    t20 = t5*t8
-    t21 = t20*Emax
-    t22 = t2*t8**2*t9
+    t6 = w*t4**2
+    t7 = t5*Emax
+    t8 = (1/EC50)
+    t9 = t3[1]
+    t10 = t9*h
+    t11 = t8*t10
+    t12 = t6*Emax
+    t13 = -y + t4*Emax + E0
+    t14 = t5*t13
+    t15 = t8**2
+    t16 = t6*t9**2*Emax**2
+    t17 = t4*h
+    t18 = t7*t13
+    t19 = t2*t9
+    t20 = t9*t18
+    t21 = t2**2
     return symmetric(summed(
         w,
         t5,
-        t7,
-        -t11*Emax,
-        -t11*t15,
-        -t9**2*t21*h*(y*t8*h + t4*E0*h + t6*Emax*h - t16*h - t17*h - t18*h - t19),
-        t1*t21,
-        -t0*t15*t20,
-        w*t19*(t1*t6*t8*t9*Emax*h - t10*t12 - t12*t22) - t7*t22*Emax**2,
-        -t0**2*t21*(y*t8 + t4*E0 + t6*Emax - t16 - t17 - t18),
+        t6,
+        -t7*t11,
+        -t11*t12 - t11*t14,
+        t10*t15*t18*(t10 - t17 + 1) + t15*t16*h**2,
+        -t7*t19,
+        -t12*t19 - t14*t19,
+        t2*t8*t16*h + t8*t20*(t0*t9*h - t0*t17 + t1*t4*h - t1*t10 - 1),
+        t16*t21 + t20*t21*(-t4 + t9),
     ))
 
 
@@ -245,6 +243,42 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
         sums[7] += pull[i]*(t3*(t2 - 1))
 
 
+def limit_0(x: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """The columns and the offset as h → ∞: a step."""
+    return (
+        1,
+        where(-EC50 + x > 0.0, 1.0, 0.0),
+        0,
+    )
+
+
+def limit_1(x: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """The columns and the offset as EC50 → ∞: a power law."""
+    return (
+        1,
+        exp(h*log_dose(x)),
+        0,
+    )
+
+
+def limit_2(x: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """The columns and the offset as EC50 → 0: a power law, with a jump at x = 0."""
+    return (
+        1,
+        exp(-h*log_dose(x)),
+        0,
+    )
+
+
+def limit_3(x: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+    """The columns and the offset as h → 0: a straight line in log x, with a jump at x = 0."""
+    return (
+        1,
+        log_dose(x),
+        0,
+    )
+
+
 SPEC = Spec(
     name='sigmoid-emax',
     formula='E0 + Emax*x^h/(EC50^h + x^h)',
@@ -265,4 +299,10 @@ SPEC = Spec(
     combinations={
         'Emax/EC50^h': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'Emax': 1, 'EC50': 0, 'h': 0}),
     },
+    limits=(
+        Limit('h', float('inf'), 'a step', 'a + b*step(x - EC50)', limit_0),
+        Limit('EC50', float('inf'), 'a power law', 'a + b*x^h', limit_1),
+        Limit('EC50', 0.0, 'a power law, with a jump at x = 0', 'a + b/x^h', limit_2),
+        Limit('h', 0.0, 'a straight line in log x, with a jump at x = 0', 'a + b*log(x)', limit_3),
+    ),
 )

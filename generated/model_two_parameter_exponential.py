@@ -4,8 +4,8 @@
     y = A*exp(B*x)
 """
 
-from halfmax.kernel.contract import Kernels, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, expm1, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -51,12 +51,14 @@ def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
 def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
     t0 = B*x
-    t1 = exp(2*t0)
-    t2 = w*(-y*exp(t0) + 2*t1*A)
+    t1 = w*exp(2*t0)
+    t2 = exp(t0)
+    t3 = w*(-y + t2*A)
+    t4 = x**2
     return symmetric(summed(
-        w*t1,
-        t2*x,
-        t2*A*x**2,
+        t1,
+        t1*A*x + t2*t3*x,
+        t1*t4*A**2 + t2*t3*t4*A,
     ))
 
 
@@ -91,6 +93,22 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         sums[1] += pull[i]*(t0*A*(B + B_rate**2*x))
 
 
+def limit_0(x: Lanes, B: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: a spike at the highest x."""
+    return (
+        where(x == x.max(-1, keepdims=True), 1.0, 0.0),
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes) -> Lanes:
+    """The columns and the offset as B → -∞: a spike at the lowest x."""
+    return (
+        where((-x) == (-x).max(-1, keepdims=True), 1.0, 0.0),
+        0,
+    )
+
+
 SPEC = Spec(
     name='two-parameter-exponential',
     formula='A*exp(B*x)',
@@ -102,4 +120,8 @@ SPEC = Spec(
     ),
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('real',),
+    limits=(
+        Limit('B', float('inf'), 'a spike at the highest x', 'a*peak(x)', limit_0),
+        Limit('B', float('-inf'), 'a spike at the lowest x', 'a*peak(-x)', limit_1),
+    ),
 )

@@ -4,7 +4,7 @@
     y = D + (A - D)*(B/(1 + x/C) + (1 - B)/(1 + x/G))
 """
 
-from halfmax.kernel.contract import Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
 from halfmax.kernel.elementary import exp, logistic_pair
 from halfmax.kernel.lanes import Lanes, Rows
 
@@ -23,160 +23,141 @@ def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lane
 
 def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """The mean's slope by each parameter."""
-    t0 = (1/C)
-    t1 = (1/(t0*x + 1))
-    t2 = 1 - B
-    t3 = (1/G)
-    t4 = (1/(t3*x + 1))
-    t5 = C + x
-    t6 = (1/t5)
-    t7 = (1/(G + x))
-    t8 = t6*t7*x
-    t9 = t8*D
-    t10 = A*x
-    t11 = t5 - B*C + B*G
-    t12 = t11*D*x
+    t0 = B - 1
+    t1 = x*(A - D)
+    t2 = C + x
+    t3 = (1/t2)
+    t4 = (1/(G + x))
+    t5 = t3*t4
     return (
-        t1*B + t2*t4,
-        t9*(-C + G) + A*(t1 - t4),
-        t0**2*t1**2*t10*B + t2*t9 - t6**2*t7*t12,
-        t8*t11,
-        t2*t3**2*t4**2*t10 - t6*t7**2*t12 + t9*B,
+        -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1)),
+        t1*t5*(C - G),
+        t1*t3**2*B,
+        t5*x*(t2 - B*C + B*G),
+        -t0*t1*t4**2,
     )
 
 
 def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """The log-likelihood's gradient."""
-    t0 = (1/C)
-    t1 = (1/(t0*x + 1))
-    t2 = 1 - B
-    t3 = (1/G)
-    t4 = (1/(t3*x + 1))
-    t5 = t1*B + t2*t4
-    t6 = C + x
-    t7 = t6 - B*C + B*G
-    t8 = (1/t6)
-    t9 = (1/(G + x))
-    t10 = t8*t9*D*x
-    t11 = w*(-y + t5*A + t7*t10)
-    t12 = A*x
-    t13 = t7*D*x
+    t0 = B - 1
+    t1 = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
+    t2 = C + x
+    t3 = (1/t2)
+    t4 = (1/(G + x))
+    t5 = t3*t4*x
+    t6 = t5*(t2 - B*C + B*G)
+    t7 = w*(-y + t1*A + t6*D)
+    t8 = t7*(A - D)
+    t9 = t8*x
     return summed(
-        -t5*t11,
-        -t11*(t10*(-C + G) + A*(t1 - t4)),
-        -t11*(t0**2*t1**2*t12*B + t2*t10 - t8**2*t9*t13),
-        -t7*t8*t9*t11*x,
-        -t11*(t2*t3**2*t4**2*t12 - t8*t9**2*t13 + t10*B),
+        -t1*t7,
+        -t5*t8*(C - G),
+        -t3**2*t9*B,
+        -t6*t7,
+        t0*t4**2*t9,
     )
 
 
 def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """Fisher's information, with w each point's inverse variance."""
-    t0 = (1/C)
-    t1 = (1/(t0*x + 1))
-    t2 = 1 - B
-    t3 = (1/G)
-    t4 = (1/(t3*x + 1))
-    t5 = t1*B + t2*t4
-    t6 = C + x
-    t7 = (1/t6)
-    t8 = (1/(G + x))
-    t9 = t8*D*x
-    t10 = t7*t9
-    t11 = t10*(-C + G) + A*(t1 - t4)
-    t12 = w*t5
-    t13 = A*x
-    t14 = t7**2
-    t15 = t6 - B*C + B*G
-    t16 = t0**2*t1**2*t13*B + t2*t10 - t9*t14*t15
-    t17 = w*t11
-    t18 = t7*t15*x
-    t19 = t8*t18
-    t20 = w*t16
-    t21 = t8**2
-    t22 = t2*t3**2*t4**2*t13 + t10*B - t18*t21*D
+    t0 = B - 1
+    t1 = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
+    t2 = A - D
+    t3 = C + x
+    t4 = (1/t3)
+    t5 = w*t1*x
+    t6 = t4*t5
+    t7 = (1/(G + x))
+    t8 = C - G
+    t9 = t7*t8
+    t10 = w*x**2
+    t11 = t2**2*t10
+    t12 = t4**2
+    t13 = t7**2
+    t14 = t12*t13
+    t15 = t11*t14
+    t16 = t2*B
+    t17 = t4**3
+    t18 = t3 - B*C + B*G
+    t19 = t7*t18
+    t20 = t10*t14
+    t21 = t0*t2
+    t22 = t4*t7**3
     return symmetric(summed(
-        w*t5**2,
-        t11*t12,
-        w*t11**2,
-        t12*t16,
-        t16*t17,
-        w*t16**2,
-        t12*t19,
-        t17*t19,
-        t19*t20,
-        w*t14*t15**2*t21*x**2,
-        t12*t22,
-        t17*t22,
-        t20*t22,
-        w*t19*t22,
-        w*t22**2,
+        w*t1**2,
+        t2*t6*t9,
+        t8**2*t15,
+        t5*t12*t16,
+        t9*t11*t17*B,
+        t4**4*t11*B**2,
+        t6*t19,
+        t2*t8*t18*t20,
+        t10*t16*t17*t19,
+        t18**2*t20,
+        -t5*t13*t21,
+        -t0*t8*t11*t22,
+        -t0*t15*B,
+        -t10*t18*t21*t22,
+        t0**2*t7**4*t11,
     ))
 
 
 def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
-    t0 = (1/C)
-    t1 = (1/(t0*x + 1))
-    t2 = 1 - B
-    t3 = (1/G)
-    t4 = (1/(t3*x + 1))
-    t5 = t1*B + t2*t4
-    t6 = -C + G
-    t7 = C + x
-    t8 = (1/t7)
-    t9 = (1/(G + x))
-    t10 = t9*x
-    t11 = t8*t10
-    t12 = t11*D
-    t13 = t1 - t4
-    t14 = t6*t12 + t13*A
-    t15 = w*t5
-    t16 = t7 - B*C + B*G
-    t17 = w*(-y + t5*A + t12*t16)
-    t18 = t0**2
-    t19 = t1**2
+    t0 = B - 1
+    t1 = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
+    t2 = C + x
+    t3 = (1/t2)
+    t4 = t3*x
+    t5 = (1/(G + x))
+    t6 = C - G
+    t7 = t5*t6
+    t8 = w*t4*t7
+    t9 = A - D
+    t10 = t1*t9
+    t11 = t2 - B*C + B*G
+    t12 = t5*t11
+    t13 = t4*t12
+    t14 = -y + t1*A + t13*D
+    t15 = t8*t14
+    t16 = x**2
+    t17 = t9**2*t16
+    t18 = t5**2
+    t19 = w*t3**2
     t20 = t18*t19
-    t21 = t17*x
-    t22 = A*x
-    t23 = t8**2
-    t24 = t10*t23
-    t25 = t16*t24
-    t26 = t2*t12 + t20*t22*B - t25*D
-    t27 = w*t14
-    t28 = t6*D
-    t29 = 2*B
-    t30 = t24*D
-    t31 = 2*t2
-    t32 = x**2
-    t33 = t32*A
-    t34 = t16*D
-    t35 = t11*t16
-    t36 = w*t26
-    t37 = t9**2
-    t38 = t4**2
-    t39 = t3**2*t38
-    t40 = t22*t39
-    t41 = t8*t37*x
-    t42 = t16*t41
-    t43 = t2*t40 + t12*B - t42*D
-    t44 = t41*D
+    t21 = t19*B
+    t22 = t10*x
+    t23 = t14*x
+    t24 = t21*t23
+    t25 = w*t17
+    t26 = t3**3*B
+    t27 = t9*t23
+    t28 = w*t26
+    t29 = 2*t27
+    t30 = t16*t20
+    t31 = t9*t11
+    t32 = w*t18
+    t33 = t0*t32
+    t34 = t23*t33
+    t35 = t0*t5**3
+    t36 = t3*t35
     return symmetric(summed(
-        w*t5**2,
-        t13*t17 + t14*t15,
-        w*t14**2,
-        t15*t26 + t20*t21*B,
-        t17*(-t12 + t18*t19*A*x - t24*t28) + t26*t27,
-        w*t26**2 + t17*(t0**4*t1**3*t29*t33 - t0**3*t19*t22*t29 + 2*t8**3*t10*t34 - t30*t31),
-        t15*t35,
-        t6*t11*t17 + t27*t35,
-        t17*(t2*t11 - t25) + t35*t36,
-        w*t16**2*t23*t32*t37,
-        t2*t21*t39 + t15*t43,
-        t17*(t12 - t28*t41 - t40) + t27*t43,
-        t17*(-t2*t44 + t16*t23*t37*D*x - t30*B) + t36*t43,
-        w*t35*t43 + t17*(t11*B - t42),
-        w*t43**2 + t17*(t3**4*t4**3*t31*t33 - t3**3*t22*t31*t38 + 2*t8*t9**3*t34*x - t29*t44),
+        w*t1**2,
+        t8*t10 + t15,
+        t6**2*t17*t20,
+        t21*t22 + t24,
+        t7*t25*t26 + t19*t27,
+        t3**4*t25*B**2 - t28*t29,
+        w*t1*t13,
+        t6*t30*t31 - t15,
+        t9*t12*t16*t28 - t24,
+        t11**2*t30,
+        -t22*t33 - t34,
+        -t6*t25*t36 - t27*t32,
+        -t0*t17*t18*t21,
+        -w*t16*t31*t36 + t34,
+        w*t29*t35 + t0**2*t5**4*t25,
     ))
 
 
@@ -280,6 +261,52 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         sums[14] += pull[i]*(G*(t18**3*t29*A*B_rest*kept_3**3 - t18**2*t20*A + t25*D + D*G*(2*t13*kept_0*kept_1**3*x - 2*t24*B)))
 
 
+def limit_0(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as C → 0: one site plus a term in 1/x, with a jump at x = 0."""
+    return (
+        1,
+        B*(1/(x*(1/G) + 1)) + (1/x),
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as G → ∞: one site plus a straight line."""
+    t0 = C + x
+    return (
+        1,
+        x*(t0 + B)*(1/t0),
+        0,
+    )
+
+
+def limit_2(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as G - C → 0: a hyperbola."""
+    return (
+        1,
+        (1/(C + x)),
+        0,
+    )
+
+
+def limit_3(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as B → 1: a hyperbola."""
+    return (
+        1,
+        (1/(C + x)),
+        0,
+    )
+
+
+def limit_4(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
+    """The columns and the offset as B → 0: a hyperbola."""
+    return (
+        1,
+        (1/(G + x)),
+        0,
+    )
+
+
 SPEC = Spec(
     name='two-site-competition',
     formula='D + (A - D)*(B/(1 + x/C) + (1 - B)/(1 + x/G))',
@@ -296,4 +323,11 @@ SPEC = Spec(
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     ordered=(('C', 'G'),),
+    limits=(
+        Limit('C', 0.0, 'one site plus a term in 1/x, with a jump at x = 0', 'a + b*(B/(1 + x/G) + 1/x)', limit_0),
+        Limit('G', float('inf'), 'one site plus a straight line', 'a + b*x*(B + C + x)/(C + x)', limit_1),
+        Limit('G - C', 0.0, 'a hyperbola', 'a + b/(C + x)', limit_2),
+        Limit('B', 1.0, 'a hyperbola', 'a + b/(C + x)', limit_3),
+        Limit('B', 0.0, 'a hyperbola', 'a + b/(G + x)', limit_4),
+    ),
 )
