@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from halfmax.assess.comparison import compare as compare
+    from halfmax.assess.study import simulate as simulate
     from halfmax.errors import InputError as InputError
     from halfmax.inference.fit import Fit as Fit
     from halfmax.inference.fitting import fit as fit
@@ -27,6 +28,7 @@ _HOMES = {
     "fit_parts": "screen.parts",
     "fit_table": "screen.pipeline",
     "models": "inference.model",
+    "simulate": "assess.study",
 }
 __all__ = list(_HOMES)
 

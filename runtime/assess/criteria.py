@@ -1,4 +1,4 @@
-"""Residuals, R² and Akaike's criteria."""
+"""Residuals, R² and Akaike's criteria, and the plain least squares that they and the tests rest on."""
 
 import numpy as np
 
@@ -26,6 +26,23 @@ def flat_line(data: Data) -> tuple[Array, Array, Array]:
     y -= origin[:, None]
     shift = (weight * y).sum(1) / np.where(mass > 0, mass, 1)
     return mass, origin + shift, (weight * (y - shift[:, None]) ** 2).sum(1)
+
+
+def unit(vectors: Array, least: float = 0) -> Array:
+    """Along the last axis. Those no longer than `least` become 0."""
+    with np.errstate(over="ignore"):
+        length = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    return np.asarray(vectors / np.where(length > least, length, np.inf))
+
+
+def orthonormalised(columns: Array) -> Array:
+    """(columns, curves, points), by Gram and Schmidt. One that adds nothing to those before it becomes 0."""
+    basis = unit(columns)
+    for j, column in enumerate(basis):
+        for earlier in basis[:j]:
+            column -= np.vecdot(column, earlier)[:, None] * earlier
+        basis[j] = unit(column, 1e-7)
+    return basis
 
 
 def r_squared(solution: Solution) -> Array:

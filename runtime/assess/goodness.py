@@ -61,18 +61,11 @@ def _jacobian(solution: Solution, part: Part) -> Array:
     return weighted
 
 
-def _unit(vectors: Array, least: float = 0) -> Array:
-    """Along the last axis. Those no longer than `least` become 0."""
-    with np.errstate(over="ignore"):
-        length = np.sqrt(np.vecdot(vectors, vectors))[..., None]
-    return np.asarray(vectors / np.where(length > least, length, np.inf))
-
-
 def independence(solution: Solution) -> Array:
     """(free parameters, curves): the share of each one's information that the others cannot take over."""
 
     def read(part: Part) -> Array:
-        columns = _unit(_jacobian(solution, part)).transpose(1, 0, 2)
+        columns = criteria.unit(_jacobian(solution, part)).transpose(1, 0, 2)
         shares = schur_complements(columns @ columns.mT).T
         # A parameter that has run off, or is undetermined, no longer moves the curve.
         lost = np.isnan(part.variance) & ~part.at_bound
@@ -90,13 +83,10 @@ def _project(solution: Solution, part: Part, residuals: Array) -> _Projection:
     data, rows = solution.data, part.batch.rows
     with np.errstate(invalid="ignore"):
         weighted = np.nan_to_num(residuals[rows] * np.sqrt(rows_of(data.weight, rows)))
-    basis, direction = _unit(_jacobian(solution, part)), _unit(weighted)
-    for j, column in enumerate(basis):
-        for earlier in basis[:j]:
-            column -= np.vecdot(column, earlier)[:, None] * earlier
-        basis[j] = _unit(column, 1e-7)
-        # Where the residuals still pull, a bound or a limit holds the parameter, and it absorbs no noise.
-        basis[j, abs(np.vecdot(basis[j], direction)) > 1e-2] = 0
+    columns = criteria.unit(_jacobian(solution, part))
+    # Where the residuals still pull, a bound or a limit holds the parameter, and it absorbs no noise.
+    columns[abs(np.vecdot(columns, criteria.unit(weighted))) > 1e-3] = 0
+    basis = criteria.orthonormalised(columns)
     return _Projection(weighted, basis, ~np.isnan(data.y[rows]))
 
 

@@ -44,7 +44,8 @@ def _probe_curves(small: Solution, blank: Data, probe: np.ndarray) -> Array:
     curves, generator = np.empty(blank.y.shape), np.random.default_rng(0)
     for batch in batches(small.model, blank, np.arange(len(curves))):
         space, design, own = batch.space, batch.design_of, probe[batch.rows]
-        position = space.middle[design] + generator.uniform(-1.5, 1.5, (_PROBES, space.shape.nonlinear))[own]
+        steps = np.linspace(-1.5, 1.5, _PROBES)[:, None] + generator.uniform(-0.2, 0.2, space.shape.nonlinear)
+        position = space.middle[design] + generator.permuted(steps, axis=0)[own]
         linear = space.linear_units[design].T * generator.uniform(-2, 2, (len(space.linear), _PROBES))[:, own]
         values = natural(batch, np.arange(own.size), position, linear)[0]
         values = values.clip(space.lower[design].T, space.upper[design].T)

@@ -1,9 +1,11 @@
 """The `halfmax` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
-from halfmax.cli import algebra, catalogue, fit
+from halfmax.cli import algebra, catalogue, compare, fit, simulate
 from halfmax.cli.application import app, command, main
 
 command(fit.fit)
+command(compare.compare)
+command(simulate.simulate)
 command(catalogue.models)
 command(catalogue.generate)
 command(algebra.show)

@@ -20,6 +20,9 @@ DoseAt = Annotated[
     list[float] | None,
     option("Results", "--dose-at", "RESPONSE", "Add the dose for this response, such as an absolute IC50. Repeatable."),
 ]
+Baseline = Annotated[
+    float | None, option("Results", "--baseline", "RESPONSE", "The no-effect response, to test for activity against.")
+]
 NoIntervals = Annotated[bool, option("Speed", "--no-intervals", None, "Give estimates and standard errors only.")]
 
 
@@ -36,6 +39,7 @@ def fit(
     out: options.Out = None,
     level: options.Level = 0.95,
     dose_at: DoseAt = None,
+    baseline: Baseline = None,
     curve: options.Curve = None,
     dose: options.Dose = None,
     response: options.Response = None,
@@ -55,26 +59,11 @@ def fit(
     from halfmax.files import check_output, read_curves, write_csv, write_table
     from halfmax.screen import overview
     from halfmax.screen.analysis import Analysis
-    from halfmax.screen.pipeline import fit_screen, split_options
+    from halfmax.screen.pipeline import fit_screen
 
-    reading, fitting = split_options(
-        {
-            "curve": curve or None,
-            "dose": dose,
-            "response": response or None,
-            "log_dose": log_dose,
-            "layout": layout,
-            "sheet": sheet,
-            "decimal": decimal,
-            "encoding": encoding,
-            "fixed": options.parse_values("--fix", fix),
-            "bounds": options.parse_bounds(bound),
-            "start": options.parse_values("--start", start),
-            "sigma": options.parse_sigma(sigma),
-            "weights": weights,
-        }
-    )
-    analysis = Analysis(options.parse_model(model, positive, ordered), fitting, level, dose_at or (), not no_intervals)
+    reading, fitting = options.table_options(locals())
+    chosen = options.parse_model(model, positive, ordered)
+    analysis = Analysis(chosen, fitting, level, dose_at or (), not no_intervals, baseline)
     if file.is_dir():
         table, notes = _fit_folder(file, out, reading, analysis, threads, scheduler)
         _tell(notes)

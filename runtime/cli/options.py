@@ -1,6 +1,6 @@
 """Options that several commands take, and what turns their text into arguments."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -77,7 +77,7 @@ def _assignments(flag: str, given: list[str] | None, example: str) -> dict[str, 
     return found
 
 
-def _number(text: str, where: str) -> float:
+def parse_number(text: str, where: str) -> float:
     try:
         return float(text.replace("−", "-"))
     except ValueError:
@@ -88,7 +88,9 @@ def _number(text: str, where: str) -> float:
 
 def parse_values(flag: str, given: list[str] | None) -> dict[str, float]:
     """For `--fix` and `--start`."""
-    return {name: _number(text, f"{flag} {name}={text}") for name, text in _assignments(flag, given, "A=0").items()}
+    return {
+        name: parse_number(text, f"{flag} {name}={text}") for name, text in _assignments(flag, given, "A=0").items()
+    }
 
 
 def parse_bounds(given: list[str] | None) -> dict[str, tuple[float | None, float | None]]:
@@ -97,7 +99,7 @@ def parse_bounds(given: list[str] | None) -> dict[str, tuple[float | None, float
         where = f"--bound {name}={text}"
         if text.count(":") != 1:
             raise InputError(f"Cannot read {where}. Write {name}=LO:HI, and leave an end empty for no bound.")
-        lower, upper = (_number(end, where) if end.strip() else None for end in text.split(":"))
+        lower, upper = (parse_number(end, where) if end.strip() else None for end in text.split(":"))
         bounds[name] = lower, upper
     return bounds
 
@@ -108,6 +110,23 @@ def parse_sigma(text: str | None) -> float | str | None:
         return None if text is None else float(text)
     except ValueError:
         return text
+
+
+def table_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """From a command's arguments by name: those for reading its table, and those for `halfmax.fit`."""
+    from halfmax.screen.pipeline import split_options
+
+    plain = "dose", "log_dose", "layout", "sheet", "decimal", "encoding", "weights"
+    return split_options(
+        {name: given[name] for name in plain}
+        | {name: given[name] or None for name in ("curve", "response")}
+        | {
+            "fixed": parse_values("--fix", given["fix"]),
+            "bounds": parse_bounds(given["bound"]),
+            "start": parse_values("--start", given.get("start")),
+            "sigma": parse_sigma(given["sigma"]),
+        }
+    )
 
 
 @contextmanager

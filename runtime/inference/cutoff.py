@@ -11,7 +11,7 @@ from halfmax.inference.data import per_curve
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array
 
-# "auto", "chi2", or a value of the profile statistic, for all curves or for each.
+# "auto", "chi2", "simulated", or a value of the profile statistic, for all curves or for each.
 Cutoff: TypeAlias = str | ArrayLike
 
 
@@ -37,8 +37,10 @@ def statistic_cutoff(solution: Solution, level: float, cutoff: Cutoff) -> Array:
         if not np.all((given > 0) & (given < np.inf)):
             raise InputError("A cutoff must be positive and finite.")
         return given * np.ones(solution.count)
+    if cutoff == "simulated":
+        raise InputError('A simulated cutoff is for a profile interval from `Fit.interval`. Use "auto" here.')
     if cutoff not in ("auto", "chi2"):
-        raise unknown_name("cutoff", cutoff, ["auto", "chi2"])
+        raise unknown_name("cutoff", cutoff, ["auto", "chi2", "simulated"])
     if cutoff == "chi2" or solution.data.sigma is not None:
         return np.full(solution.count, chdtri(1, 1 - level))
     return np.asarray(solution.n * np.log1p(multiplier(solution, level) ** 2 / np.maximum(solution.df, 1)))

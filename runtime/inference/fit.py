@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from halfmax.assess import criteria, goodness
+from halfmax.assess import activity, criteria, goodness
 from halfmax.errors import InputError
 from halfmax.inference import diagnostics, inverse, subjects, wording
 from halfmax.inference.cutoff import Cutoff
@@ -18,6 +18,7 @@ from halfmax.inference.model import Model
 from halfmax.inference.profile import Contour, Profile, contour, profile
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array, schur_complements
+from halfmax.noise import results
 
 if TYPE_CHECKING:
     import polars as pl
@@ -67,6 +68,16 @@ class Fit:
     def sigma(self) -> Any:
         """The noise of a point of weight 1: as given, or else estimated as sqrt(sse/df)."""
         return self.solution.out(np.sqrt(self.solution.noise_variance))
+
+    @cached_property
+    def noise_params(self) -> dict[str, Any]:
+        """The noise model's maximum-likelihood estimates, such as "cv". Empty under constant noise."""
+        return {name: self.solution.out(values) for name, values in results.parameters(self.solution).items()}
+
+    @cached_property
+    def loglik(self) -> Any:
+        """The greatest log-likelihood, with all its constants, of the responses in their own units."""
+        return self.solution.out(results.log_likelihood(self.solution))
 
     @cached_property
     def status(self) -> Any:
@@ -149,7 +160,7 @@ class Fit:
     def interval(self, name: str, level: float = 0.95, method: str = "profile", cutoff: Cutoff = "auto") -> Interval:
         """For a parameter, a potency ("EC50", "EC90", "pEC50"), "AUC", or an expression of the parameters.
 
-        `cutoff` is "auto" (by F where sigma is estimated), "chi2", or a value of the profile statistic.
+        `cutoff` is "auto" (by F where sigma is estimated), "chi2", "simulated", or a value of the profile statistic.
         """
         return interval(self.solution, subjects.subject_of(self.solution, name), level, method, cutoff)
 
@@ -187,11 +198,21 @@ class Fit:
     def diagnose(self, level: float = 0.95) -> diagnostics.Diagnostics:
         return diagnostics.diagnose(self.solution, level)
 
-    def to_frame(self, level: float = 0.95, dose_at: Sequence[float] = (), intervals: bool = True) -> "pl.DataFrame":
+    def activity(self, baseline: ArrayLike | None = None, level: float = 0.95) -> activity.Activity:
+        """Tests against a flat line and against the no-effect response, at a false-discovery rate of 1 - level."""
+        return activity.activity(self.solution, baseline, level)
+
+    def to_frame(
+        self,
+        level: float = 0.95,
+        dose_at: Sequence[float] = (),
+        intervals: bool = True,
+        baseline: ArrayLike | None = None,
+    ) -> "pl.DataFrame":
         """A Polars frame with a row for each curve. `dose_at` adds the dose for each of those responses."""
         from halfmax.inference.table import frame
 
-        return frame(self, level, dose_at, intervals)
+        return frame(self, level, dose_at, intervals, baseline)
 
     def __len__(self) -> int:
         return self.solution.count

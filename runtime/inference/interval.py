@@ -248,6 +248,10 @@ def _span(solution: Solution, subject: Subject, level: float, method: str, limit
         )
     if subject.base:
         return _carried_over(subject, _span(solution, subject.base, level, method, limit))
+    if isinstance(limit, str) and limit == "simulated" and subject.name != "response":
+        from halfmax.assess.calibration import calibrated_span
+
+        return calibrated_span(solution, subject, level)
     if subject.parameter is None or not isinstance(limit, str):
         return profile_span(solution, subject, cutoff.budget(solution, level, limit))
     key = subject.parameter, level, limit

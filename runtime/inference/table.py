@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from halfmax.inference import cutoff
 from halfmax.inference.fit import Fit
@@ -74,19 +75,33 @@ def _screening(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool
         yield f"{name}_qualifier", dose.qualifier
 
 
-def frame(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool) -> pl.DataFrame:
+def _assessment(fit: Fit, level: float, baseline: ArrayLike | None) -> Columns:
+    yield "r2", fit.r2
+    yield "aicc", fit.aicc
+    yield "lack_of_fit_p", fit.goodness.lack_of_fit_p
+    yield "residual_flags", fit.goodness.flags
+    yield from ((f"{name}_independence", share) for name, share in fit.independence.items())
+    if len(fit.model.inputs) == 1:
+        yield from vars(fit.activity(baseline, level)).items()
+
+
+def series(name: str, values: Any) -> pl.Series:
+    column = np.ravel(values)
+    return pl.Series(name, column.tolist(), pl.String) if column.dtype.kind in "OU" else pl.Series(name, column)
+
+
+def frame(
+    fit: Fit, level: float, dose_at: Sequence[float], intervals: bool, baseline: ArrayLike | None
+) -> pl.DataFrame:
     cutoff.check_level(level)
+    assessment = dict(_assessment(fit, level, baseline)) if intervals or baseline is not None else {}
     intervals = intervals and bool(fit.model.parameters)
     parameters = dict(_parameters(fit, level, intervals))
     first = {"curve": np.arange(len(fit)), "status": fit.status}
     last = {"sse": fit.sse, "points": fit.n, "df": fit.df, "residual_sd": fit.sigma}
     if len(fit.model.inputs) == 1:
         last = dict(_screening(fit, level, list(dict.fromkeys(np.ravel(dose_at).tolist())), intervals)) | last
-    last["reason"] = fit.reason
-
-    def series(name: str, values: Any) -> pl.Series:
-        column = np.ravel(values)
-        return pl.Series(name, column.tolist(), pl.String) if column.dtype.kind in "OU" else pl.Series(name, column)
+    last |= assessment | {"reason": fit.reason}
 
     # A formula's parameter keeps its name, and a column of ours that would clash takes an underscore.
     before, after = ({name + "_" * (name in parameters): v for name, v in own.items()} for own in (first, last))

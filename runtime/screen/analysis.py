@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from halfmax.assess.activity import EVIDENCE
 from halfmax.errors import InputError
 from halfmax.files import Batch, Curves
 from halfmax.files.numbers import Indices
@@ -16,7 +17,7 @@ from halfmax.inference.fitting import fit
 from halfmax.inference.model import Model
 
 _CHUNK_CURVES = 4096
-_DIGEST = "status", "potency_qualifier", "missing", "reason"
+_DIGEST = "status", "potency_qualifier", "missing", "reason", *EVIDENCE
 _PER_PARAMETER = "fixed", "bounds", "start"
 
 
@@ -45,6 +46,7 @@ class Analysis:
     level: float = 0.95
     dose_at: Sequence[float] = ()
     intervals: bool = True
+    baseline: float | None = None
 
     def __post_init__(self) -> None:
         """Mistakes that need no data show before a large file is read."""
@@ -77,11 +79,10 @@ class Analysis:
 
     def frame(self, chunk: Chunk, fitted: Fit) -> pl.DataFrame:
         """The curves' names, and then their results."""
-        results = fitted.to_frame(self.level, self.dose_at, self.intervals).drop(self.column("curve"))
+        results = fitted.to_frame(self.level, self.dose_at, self.intervals, self.baseline).drop(self.column("curve"))
         after_points = results.get_column_index(self.column("points")) + 1
         results.insert_column(after_points, pl.Series(self.column("missing"), chunk.missing))
-        names = with_curve_column(chunk.keys)
-        return names.rename(lambda name: _unlike(name, results.columns, names.columns)).hstack(results)
+        return named(chunk.keys, results)
 
     def digest(self, table: pl.DataFrame) -> pl.DataFrame:
         """The curves' names, and the few columns that a summary and `whole_screen` read."""
@@ -100,6 +101,11 @@ def with_curve_column(keys: pl.DataFrame) -> pl.DataFrame:
     parts = [pl.lit(key).cast(pl.String) for key in keys if key.name != "dose_unit" or keys.width == 1]
     label = pl.select(pl.concat_str(parts, separator=" / ", ignore_nulls=True)) if len(parts) > 1 else keys
     return pl.DataFrame([label.to_series().alias("curve"), *keys])
+
+
+def named(keys: pl.DataFrame, results: pl.DataFrame) -> pl.DataFrame:
+    names = with_curve_column(keys)
+    return names.rename(lambda name: _unlike(name, results.columns, names.columns)).hstack(results)
 
 
 def _unlike(name: str, results: list[str], keys: list[str]) -> str:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from halfmax.assess.activity import VERDICTS
 from halfmax.files import Curves
 from halfmax.inference.summary import summary as printed_fit
 from halfmax.inference.wording import interval_line, number
@@ -45,6 +46,10 @@ def counts(table: pl.DataFrame, analysis: Analysis) -> list[str]:
     if "potency_qualifier" in table.columns:
         kinds = _tally(table["potency_qualifier"], _QUALIFIERS)
         lines.append("EC50: " + ", ".join(f"{count:,} {words}" for _, count, words in kinds))
+    if analysis.column("activity") in table.columns:
+        kinds = _tally(table[analysis.column("activity")], dict.fromkeys(VERDICTS, ""))
+        verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count, _ in kinds)
+        lines.append(f"At {100 * (1 - analysis.level):.3g}% false discoveries: {verdicts}")
     return lines
 
 

@@ -42,6 +42,7 @@ def fit_parts(
     level: float = 0.95,
     dose_at: Sequence[float] = (),
     intervals: bool = True,
+    baseline: float | None = None,
     threads: int | None = None,
     client: Client | None = None,
     **options: Any,
@@ -52,7 +53,8 @@ def fit_parts(
     """
     reading, fitting = split_options(options)
     files = parquet_files(source)
-    write_parts(files, out, reading, Analysis(as_model(model), fitting, level, dose_at, intervals), threads, client)
+    analysis = Analysis(as_model(model), fitting, level, dose_at, intervals, baseline)
+    write_parts(files, out, reading, analysis, threads, client)
     return pl.scan_parquet([Path(out).expanduser().resolve() / file.name for file in files], glob=False)
 
 

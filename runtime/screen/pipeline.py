@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from halfmax.assess.activity import EVIDENCE, decide
 from halfmax.errors import InputError, unknown_name
 from halfmax.files import Curves, read_curves
 from halfmax.inference.fit import Fit
 from halfmax.inference.fitting import fit
 from halfmax.inference.model import Model, as_model
 from halfmax.inference.parallel import Client, map_chunks, thread_count
+from halfmax.inference.table import series
 from halfmax.noise.weights import rule_named
 from halfmax.screen.analysis import Analysis, Chunk, chunk_of, chunk_rows
 
@@ -35,6 +37,7 @@ def fit_table(
     level: float = 0.95,
     dose_at: Sequence[float] = (),
     intervals: bool = True,
+    baseline: float | None = None,
     threads: int | None = None,
     client: Client | None = None,
     **options: Any,
@@ -42,13 +45,13 @@ def fit_table(
     """Fit every curve of a file or a frame, and give a Polars frame with a row for each, in the order of the input.
 
     source: a CSV, TSV, Excel or Parquet file, a pandas or Polars frame, or a mapping of name to column.
-    level, dose_at, intervals: as for `Fit.to_frame`.
+    level, dose_at, intervals, baseline: as for `Fit.to_frame`.
     client: a Dask client, whose workers then do the fitting.
     options: those of `halfmax.files.read_curves` (curve, dose, response, log_dose, layout, sheet, decimal, encoding)
         and of `halfmax.fit` (fixed, bounds, start, sigma, weights). `sigma` and `weights` may name a column.
     """
     reading, fitting = split_options(options)
-    analysis = Analysis(as_model(model), fitting, level, dose_at, intervals)
+    analysis = Analysis(as_model(model), fitting, level, dose_at, intervals, baseline)
     curves = read_curves(source, **reading)
     for note in curves.notes:
         warnings.warn(note, stacklevel=2)
@@ -112,4 +115,8 @@ def whole_screen(table: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
     if (table[analysis.column("status")] == "invalid").all():
         first = f"No curve can be fitted. The first is {str(table[0, 0])!r}. " * (table.height > 1)
         raise InputError(first + table[analysis.column("reason")][0])
-    return table
+    if analysis.column(EVIDENCE[0]) not in table.columns:
+        return table
+    dependence_p, baseline_p, effect = (table[analysis.column(name)].to_numpy() for name in EVIDENCE)
+    decided = vars(decide(dependence_p, baseline_p, effect, analysis.level))
+    return table.with_columns(series(analysis.column(name), values) for name, values in decided.items())

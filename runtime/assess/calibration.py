@@ -1,0 +1,110 @@
+"""Profile intervals whose cutoffs come from simulation.
+
+Where a parameter is weakly identified, the statistic's distribution depends on the value being tested. So each end
+has a cutoff of its own, from replicates of the best curve that has the quantity at that end.
+"""
+
+import math
+import zlib
+from dataclasses import replace
+
+import numpy as np
+
+from halfmax.errors import InputError
+from halfmax.inference import cutoff
+from halfmax.inference.data import rows_of
+from halfmax.inference.interval import Span, profile_span
+from halfmax.inference.parallel import in_threads
+from halfmax.inference.profile import profile
+from halfmax.inference.solution import Solution
+from halfmax.inference.subjects import Subject, subject_of
+from halfmax.kernel.contract import Array
+from halfmax.solver.plan import Indices
+
+HIGHEST_LEVEL = 0.999
+MOST_POINTS = 2_000
+_ROUNDS = 2  # a new cutoff moves the end, and so the value at which to simulate
+_BEYOND = 50  # replicates past the cutoff
+_POINTS_A_BLOCK = 1 << 17
+_LEAST_CUTOFF = 1e-3  # on a flat profile, the statistic is only the solver's tolerance
+
+
+def _noise(solution: Solution, rows: Indices, replicates: int) -> Array:
+    """(curves, replicates, points). Seeded by each curve's own data, so that Monte Carlo errors average out."""
+    data = solution.data
+    noise = np.full((rows.size, replicates, data.y.shape[1]), np.nan)
+    for own, y in zip(noise, data.y[rows], strict=True):
+        present = ~np.isnan(y)
+        generator = np.random.default_rng(zlib.crc32(y[present].astype("<f4").tobytes()))
+        own[:, present] = generator.standard_normal((replicates, np.count_nonzero(present)))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(noise / np.sqrt(rows_of(data.weight, rows))[:, None])
+
+
+def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: float) -> Array:
+    """For each curve, the quantile of the statistic if the quantity is truly at its value. NaN if there is none."""
+    data, replicates = solution.data, max(999, round(_BEYOND / (1 - level)) - 1)
+    held = profile(solution, subject, np.nan_to_num(values, nan=1, posinf=np.inf, neginf=-np.inf)[:, None])
+    parameters = np.reshape(list(held.params.values()), (-1, solution.count, 1))
+    with np.errstate(all="ignore"):
+        mean = solution.model.module.mean(*data.x.transpose(1, 0, 2), *parameters)
+    sigma = np.sqrt(np.ravel(held.sse) / (solution.df + 1) if data.sigma is None else solution.noise_variance)
+    usable = np.flatnonzero(~np.isnan(values) & (np.isfinite(mean) | ~data.present).all(1) & np.isfinite(sigma))
+
+    def quantiles(rows: Indices) -> Array:
+        y = mean[rows, None] + sigma[rows, None, None] * _noise(solution, rows, replicates)
+        copies = replace(data.take(rows.repeat(replicates)), y=y.reshape(-1, y.shape[2]))
+        refit = Solution(solution.model, copies, {}, 1)
+        found = profile(refit, subject_of(refit, subject.name), values[rows].repeat(replicates)[:, None]).statistic
+        ranked = np.sort(found.reshape(rows.size, replicates))
+        return np.asarray(ranked[:, math.ceil(level * (replicates + 1) - 1e-9) - 1])
+
+    step = max(1, _POINTS_A_BLOCK // (replicates * data.y.shape[1]))
+    blocks = [usable[first : first + step] for first in range(0, usable.size, step)]
+    cutoffs = np.full(solution.count, np.nan)
+    for rows, found in zip(blocks, in_threads(quantiles, blocks, solution.threads), strict=True):
+        cutoffs[rows] = np.maximum(found, _LEAST_CUTOFF)
+    return cutoffs
+
+
+def _one_side(solution: Solution, subject: Subject, level: float, side: int, span: Span) -> Span:
+    """Where replicates cannot be drawn or fitted, the usual cutoff stays."""
+    limits, tried = cutoff.statistic_cutoff(solution, level, "auto"), np.full(solution.count, np.nan)
+    for _ in range(_ROUNDS):
+        ends = span.ends[side]
+        found = _cutoffs_at(solution, subject, np.where(ends == tried, np.nan, ends), level)
+        limits, tried = np.where(np.isfinite(found), found, limits), ends
+        span = profile_span(solution, subject, cutoff.budget(solution, level, limits))
+    return span
+
+
+def calibrated_span(solution: Solution, subject: Subject, level: float) -> Span:
+    if solution.data.noise != "constant":
+        raise InputError(f'Simulated cutoffs need constant noise or weights, not {solution.data.noise}. Use "auto".')
+    if level > HIGHEST_LEVEL or solution.data.y.shape[1] > MOST_POINTS:
+        raise InputError(
+            f'Simulated cutoffs stop at the level {HIGHEST_LEVEL} and at {MOST_POINTS:,} points a curve. Use "auto".'
+        )
+    usual = profile_span(solution, subject, cutoff.budget(solution, level, "auto"))
+    lower, upper = (_one_side(solution, subject, level, side, usual) for side in (0, 1))
+
+    def pieces() -> np.ndarray:
+        """Below the estimate as by the lower end's cutoff, and above it as by the upper's."""
+        joined = lower.pieces()
+        for curve, (below, above) in enumerate(zip(joined, upper.pieces(), strict=True)):
+            middle = usual.estimate[curve]
+            if np.isnan(middle) or not (below and above):
+                joined[curve] = [(below[0][0], above[-1][1])] if below and above else []
+                continue
+            below = [piece for piece in below if piece[0] <= middle] or below[:1]
+            above = [piece for piece in above if piece[1] >= middle] or above[-1:]
+            joined[curve] = [*below[:-1], (below[-1][0], above[0][1]), *above[1:]]
+        return joined
+
+    return Span(
+        usual.estimate,
+        np.array([lower.ends[0], upper.ends[1]]),
+        np.array([lower.kinds[0], upper.kinds[1]]),
+        lambda: np.array([lower.witnesses()[0], upper.witnesses()[1]]),
+        pieces,
+    )

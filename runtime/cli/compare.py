@@ -1,0 +1,97 @@
+"""`halfmax compare`."""
+
+import sys
+from inspect import signature
+from typing import TYPE_CHECKING, Annotated, Any
+
+from halfmax.cli import options
+from halfmax.cli.application import with_flags
+from halfmax.cli.options import option
+from halfmax.cli.progress import note, progress
+from halfmax.errors import InputError, unknown_name
+
+if TYPE_CHECKING:
+    from halfmax.screen.analysis import Analysis
+
+Models = Annotated[
+    list[str] | None,
+    option(
+        "Model", "--model", "MODEL", 'A name, a formula, or such as "4pl with B=1". Repeat. By default 4pl and 5pl.'
+    ),
+]
+
+
+def _candidates(texts: list[str], positive: list[str], fitting: dict[str, Any]) -> dict[str, "Analysis"]:
+    """An option that names a parameter applies to each model that has it."""
+    from halfmax.inference.model import is_formula
+    from halfmax.screen.analysis import Analysis
+
+    candidates, known = {}, list[str]()
+    for text in texts:
+        name, _, held = text.partition(" with ")
+        model = options.parse_model(name)
+        if is_formula(name):
+            model = options.parse_model(name, [parameter for parameter in positive if parameter in model.parameters])
+        own = {key: {p: v for p, v in fitting[key].items() if p in model.parameters} for key in ("fixed", "bounds")}
+        own["fixed"] |= options.parse_values("with", options.names([held]))
+        candidates[model.name + f" with {held.strip()}" * bool(held)] = Analysis(model, fitting | own)
+        known += model.parameters
+    for name in {*positive, *fitting["fixed"], *fitting["bounds"]} - set(known):
+        raise unknown_name("parameter", name, known)
+    if len(candidates) < 2:
+        raise InputError("Give two or more different models, such as --model 4pl --model 5pl.")
+    return candidates
+
+
+def compare(
+    file: options.File,
+    model: Models = None,
+    positive: options.Positive = None,
+    fix: options.Fix = None,
+    bound: options.Bound = None,
+    sigma: options.Sigma = None,
+    weights: options.Weights = None,
+    out: options.Out = None,
+    curve: options.Curve = None,
+    dose: options.Dose = None,
+    response: options.Response = None,
+    log_dose: options.LogDose = False,
+    layout: options.Layout = None,
+    sheet: options.Sheet = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+) -> None:
+    """Rank models by AICc on every curve of a table, with the F test for nested pairs.
+
+    Without --out, it prints a summary on a terminal, and CSV into a pipe.
+    """
+    from halfmax.assess.comparison import tally
+    from halfmax.files import check_output, read_curves, write_csv, write_table
+    from halfmax.screen.choice import compare_one, compare_screen
+
+    reading, fitting = options.table_options(locals())
+    candidates = _candidates(model or ["4pl", "5pl"], options.names(positive), fitting)
+    curves = read_curves(file, **reading)
+    for line in curves.notes:
+        note(with_flags(line, signature(compare).parameters))
+    if out:
+        check_output(out, source=file, rows=len(curves) * len(candidates))
+    with options.cluster(scheduler) as client, progress(len(curves)) as advance:
+        table = compare_screen(curves, candidates, threads, client, advance)
+    winners = table.filter("best")["model"]
+    if winners.is_empty():
+        raise InputError("No curve can be ranked. The first says: " * (len(curves) > 1) + table["conclusion"][0])
+    if missing := int(curves.missing.sum()):
+        note(f"Points left out for an empty cell: {missing:,}.")
+    if out:
+        write_table(table, out, source=file)
+    elif not sys.stdout.isatty():
+        return write_csv(table, sys.stdout)
+    if len(curves) == 1:
+        print(compare_one(curves, candidates))
+    else:
+        print(*tally({name: int((winners == name).sum()) for name in candidates}, len(curves)), sep="\n")
+    if out or len(curves) > 1:
+        print(f"Wrote {out}" if out else "For every curve's figures, add --out comparison.csv.")
