@@ -31,3 +31,8 @@ ALIASES: dict[str, str] = {
     '5P': '5pl',
     '5P-alternate': '5pl-alternate',
 }
+NOISES: dict[str, str] = {
+    'proportional': 'noise_proportional',
+    'combined': 'noise_combined',
+    'lognormal': 'noise_lognormal',
+}

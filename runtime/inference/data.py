@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.noise.models import CONSTANT, check_options, noise_named, unusable
 from halfmax.noise.weights import Suspect, by_rule
 
 Flags = NDArray[np.bool_]
@@ -35,7 +36,7 @@ class Data:
     single: bool
     complete: bool  # whether no point is missing
     weighting: str = "none"  # "given", or the rule that made the weights
-    noise: str = "constant"
+    noise: str = CONSTANT
 
     @property
     def fixed(self) -> Flags:
@@ -166,7 +167,10 @@ def prepare(
     bounds: Bounds | None = None,
     sigma: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    noise: str | None = None,
 ) -> Data:
+    noise = CONSTANT if noise is None else noise_named(noise)
+    check_options(noise, model.spec, sigma, weights)
     responses = numbers(y, "The responses")
     if responses.ndim not in (1, 2) or responses.shape[-1] == 0:
         raise InputError(f"y has shape {responses.shape}. Give (points,) for one curve or (curves, points) for many.")
@@ -185,7 +189,7 @@ def prepare(
     complete = weights is None or bool(weight.all())
     if not complete:
         responses = np.where(weight == 0, np.nan, responses)
-    for wrong, values, problem in _suspects(model, doses, responses, weight) + unweighable:
+    for wrong, values, problem in _suspects(model, doses, responses, weight) + unweighable + unusable(noise, responses):
         if not np.count_nonzero(wrong):
             continue
         complete = False
@@ -203,7 +207,7 @@ def prepare(
                 raise InputError(faults[curve])
         responses[list(faults)] = np.nan
     responses = np.log10(responses) if model.spec.log_response else responses
-    data = Data(doses, responses, weight, known, lower, upper, faults, single, complete, weighting)
+    data = Data(doses, responses, weight, known, lower, upper, faults, single, complete, weighting, noise)
     return _hold_at_data(model, data) if model.spec.held_at else data
 
 

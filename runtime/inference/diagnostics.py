@@ -13,6 +13,8 @@ from halfmax.inference.interval import interval, optima_within
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import parameter_subject
 from halfmax.kernel.contract import Array
+from halfmax.noise import results
+from halfmax.noise.models import CONSTANT
 from halfmax.solver.batch import Problems
 
 _DISAGREEMENT = 0.2  # how far a Wald end may be from the profile's, as a share of the Wald half-width
@@ -35,6 +37,8 @@ class Diagnostics:
 def calculus(solution: Solution, function: str) -> Array:
     """A generated function of the data at the estimates, (curves, P) or (curves, P, P). NaN at a limit."""
     data, size = solution.data, len(solution.values)
+    if data.noise != CONSTANT:
+        return results.calculus(solution, function)
     result = np.full((solution.count, size, size)[: 2 + function.endswith("information")], np.nan)
     regular = np.flatnonzero(np.isfinite(solution.values).all(0) & (solution.noise_variance > 0))
     step = max(1, _POINTS_A_CALL // data.y.shape[1])

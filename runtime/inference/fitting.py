@@ -24,6 +24,7 @@ def fit(
     bounds: Bounds | None = None,
     sigma: ArrayLike | None = None,
     weights: ArrayLike | None = None,
+    noise: str | None = None,
     start: Mapping[str, ArrayLike] | None = None,
     threads: int | None = None,
     client: Client | None = None,
@@ -36,12 +37,13 @@ def fit(
     fixed, bounds: values, and pairs (lower, upper) with None for no bound. Each is one number or one a curve.
     sigma: the noise, if it is known: one number, one a curve as (curves, 1), or one a point.
     weights: inverse variances, one a point. A weight of 0 leaves a point out. Or "1/y", "1/y^2" or "1/SD^2".
+    noise: "proportional", "combined" or "lognormal", to fit by maximum likelihood. By default it is "constant".
     start: one more place to search from. None is needed.
     threads: for this fit and every later call on it. By default, the usable cores.
     client: a Dask client, whose workers then fit a batch and find its intervals and profiles.
     """
     model = as_model(model)
-    data = prepare(model, x, y, fixed, bounds, sigma, weights)
+    data = prepare(model, x, y, fixed, bounds, sigma, weights, noise)
     starts = _starts(model, start, len(data.y)) if start else {}
     if client is not None and len(data.y) > 1 and model.spec.kernels:
         return ClusterFit(model, data, starts, thread_count(threads), client)

@@ -8,6 +8,8 @@ import numpy as np
 from halfmax.inference.data import Data, rows_of
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import Array
+from halfmax.noise.batch import NoisyBatch
+from halfmax.noise.models import CONSTANT, noise_module
 from halfmax.solver.batch import Batch
 from halfmax.solver.designs import collapse, distinct_rows
 from halfmax.solver.plan import Indices
@@ -38,6 +40,11 @@ def _shared_space(model: Model, x: bytes, weight: bytes, lower: bytes, upper: by
 
 
 def batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
+    for batch in _least_squares_batches(model, data, rows):
+        yield batch if data.noise == CONSTANT else NoisyBatch(batch, noise_module(data.noise))
+
+
+def _least_squares_batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
     """Within a batch, curves of one design are consecutive, which lets the scan share its table."""
     x, weight, lower, upper = (rows_of(array, rows) for array in (data.x, data.weight, data.lower, data.upper))
     sized = any(parameter.dimension[-1] and not parameter.linear for parameter in model.spec.parameters)

@@ -16,6 +16,7 @@ from halfmax.inference.roots import bracketed_roots
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject
 from halfmax.kernel.contract import Array
+from halfmax.noise.results import relative_weights
 from halfmax.solver.batch import Optima, Problems
 from halfmax.solver.plan import Indices
 
@@ -163,7 +164,7 @@ def invert(
     shape = solution.count, readings.shape[1]
     readings, noise = (
         np.broadcast_to(np.where(np.isnan(weights), np.nan, readings), shape),
-        np.broadcast_to(1 / weights, shape),
+        np.nan_to_num(1 / weights / relative_weights(solution, np.broadcast_to(readings, shape))),
     )
 
     def make(part: Part, budget: Array) -> Dose:

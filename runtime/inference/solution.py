@@ -14,6 +14,7 @@ from halfmax.inference.grouping import batches, chunks
 from halfmax.inference.model import Model
 from halfmax.inference.parallel import in_threads
 from halfmax.kernel.contract import Array
+from halfmax.noise.results import finish
 from halfmax.solver.plan import Indices
 
 Result = TypeVar("Result")
@@ -39,7 +40,7 @@ class Solution:
         self.kept: dict[Any, Any] = {}  # what intervals share, such as each curve's other optima
 
         def solve(rows: Indices) -> list[Part]:
-            return [estimate(model, batch, start) for batch in batches(model, data, rows)]
+            return [finish(model, estimate(model, batch, start)) for batch in batches(model, data, rows)]
 
         runs = chunks(data) if model.spec.kernels and parts is None else []
         self.parts = parts or [part for own in in_threads(solve, runs, threads) for part in own]

@@ -1,0 +1,42 @@
+"""The noise models by name, and what each asks of the data."""
+
+import re
+from importlib import import_module
+from types import ModuleType
+
+from halfmax.errors import InputError, unknown_name
+from halfmax.generated import NOISES
+from halfmax.kernel.contract import Array, Spec
+from halfmax.noise.weights import Suspect
+
+CONSTANT = "constant"
+
+
+def noise_named(text: object) -> str:
+    name = re.sub(r"[\s_-]", "", str(text).casefold())
+    if name not in (CONSTANT, *NOISES):
+        raise unknown_name("noise model", str(text), [CONSTANT, *NOISES])
+    return name
+
+
+def noise_module(name: str) -> ModuleType:
+    return import_module(f"halfmax.generated.{NOISES[name]}")
+
+
+def check_options(name: str, spec: Spec, sigma: object, weights: object) -> None:
+    if name == CONSTANT:
+        return
+    if spec.interpolation:
+        raise InputError(f"{spec.name} interpolates, so it takes no noise model. Use a model with parameters.")
+    if spec.log_response:
+        raise InputError(f"{spec.name} fits log y, so its noise is log-normal already. Leave out `noise`.")
+    if sigma is not None:
+        raise InputError(f"The size of {name} noise is estimated from the data. Leave out `sigma` or `noise`.")
+    if isinstance(weights, str):
+        raise InputError(f"The weights {weights} and {name} noise would allow for the same thing twice. Keep one.")
+
+
+def unusable(name: str, y: Array) -> list[Suspect]:
+    if name == CONSTANT or not noise_module(name).POSITIVE:
+        return []
+    return [(y <= 0, y, f'{name} noise needs positive responses, not {{}}. Use noise="combined"')]
