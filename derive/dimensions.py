@@ -8,6 +8,8 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from halfmax.derive.stable import Magnitude
+
 
 def dimensions(
     mean: sp.Expr, inputs: Sequence[sp.Symbol], parameters: Sequence[sp.Symbol]
@@ -34,7 +36,7 @@ def dimensions(
         if node.is_Symbol:
             return units[node]
         parts = [unit_of(argument) for argument in node.args]
-        if node.is_Mul or isinstance(node, sp.Abs):
+        if node.is_Mul or isinstance(node, Magnitude):
             return sp.Add(*parts)
         if node.is_Add:
             for part in parts[1:]:

@@ -20,7 +20,7 @@ from halfmax.derive.stable import stabilise
 BANNER = "# Written by `halfmax generate`. Do not edit: change the declaration and run that again."
 _IMPORTS = {
     "contract": [
-        *("Expression", "Kernels", "Limit", "Parameter", "Spec", "Transition"),
+        *("Expression", "JointSpec", "Kernels", "Limit", "Parameter", "Spec", "Stream", "Transition"),
         *("schur_complements", "summed", "symmetric"),
     ],
     "elementary": ELEMENTARY,

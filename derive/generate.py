@@ -7,6 +7,8 @@ from pathlib import Path
 from halfmax.derive.catalogue import CATALOGUE
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import BANNER, model_source
+from halfmax.derive.joint import joint_source
+from halfmax.derive.joint_catalogue import JOINT_CATALOGUE
 from halfmax.derive.noise import NOISES, noise_source
 from halfmax.errors import InputError
 
@@ -34,6 +36,9 @@ def sources(catalogue: Iterable[Declaration]) -> dict[str, str]:
     tables = ["MODULES: dict[str, str] = {", *index, "}", "ALIASES: dict[str, str] = {", *aliases, "}"]
     files |= {f"noise_{noise.name}.py": noise_source(noise) for noise in NOISES}
     tables += ["NOISES: dict[str, str] = {", *(f"    {n.name!r}: 'noise_{n.name}'," for n in NOISES), "}"]
+    joints = {joint.name: "joint_" + joint.name.replace("-", "_") for joint in JOINT_CATALOGUE}
+    files |= {f"{joints[joint.name]}.py": joint_source(joint, budgeted=False) for joint in JOINT_CATALOGUE}
+    tables += ["JOINT_MODULES: dict[str, str] = {", *(f"    {k!r}: {v!r}," for k, v in joints.items()), "}"]
     return files | {"__init__.py": "\n".join([BANNER, summary, "", *tables, ""])}
 
 

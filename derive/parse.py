@@ -8,6 +8,7 @@ import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from halfmax.derive.points import PointSum
+from halfmax.derive.stable import Magnitude
 from halfmax.errors import InputError
 
 MAX_LENGTH = 1000
@@ -17,7 +18,7 @@ MAX_EXPONENT = 100
 MAX_EXPANDED = 2000
 
 FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
-    "abs": sp.Abs,
+    "abs": Magnitude,
     "arctan": sp.atan,
     "atan": sp.atan,
     "cos": sp.cos,
@@ -129,7 +130,7 @@ class _Parser:
         result = self.sum()
         if self.next.kind != "end":
             self.unexpected("an operator")
-        return result
+        return result.replace(sp.Abs, Magnitude)  # SymPy makes one of sqrt(x^2)
 
     def sum(self) -> sp.Expr:
         result = self.product()

@@ -7,7 +7,9 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-_FUNCTIONS = {sp.Abs: "fabs"} | {
+from halfmax.derive.stable import Magnitude, Sign
+
+_FUNCTIONS = {sp.Abs: "fabs", Magnitude: "fabs", Sign: "sign"} | {
     function: function.__name__
     for function in (sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.sign)
 }
@@ -99,6 +101,6 @@ class Evaluator:
             return mp.fsum(parts) if node.is_Add else mp.fprod(parts)
         if isinstance(node, Step):
             return mp.mpf(parts[0] > 0)
-        if abs(parts[-1]) > _LARGEST_ARGUMENT and not isinstance(node, sp.log | sp.Abs | sp.sign | sp.atan):
+        if abs(parts[-1]) > _LARGEST_ARGUMENT and not isinstance(node, sp.log | Magnitude | Sign | sp.atan):
             raise OverflowError(f"{node} is out of range")
         return mp.power(*parts) if node.is_Pow else getattr(mp, _FUNCTIONS[type(node)])(*parts)

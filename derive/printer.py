@@ -12,7 +12,7 @@ from sympy.printing.precedence import precedence
 from sympy.printing.str import StrPrinter
 
 from halfmax.derive.points import Peak, Step
-from halfmax.derive.stable import Log, Logistic, Softplus
+from halfmax.derive.stable import ExpDifference, Log, Logistic, Magnitude, Softplus
 from halfmax.derive.tidy import factored
 
 # The name in `halfmax.kernel.elementary` of each function.
@@ -27,8 +27,9 @@ _FUNCTIONS = {
     sp.tan: "tan",
     sp.atan: "atan",
     sp.Abs: "abs",
+    Magnitude: "abs",
 }
-ELEMENTARY = sorted({*_FUNCTIONS.values(), "logistic_pair", "sqrt", "where"} - {"abs"})
+ELEMENTARY = sorted({*_FUNCTIONS.values(), "exp_difference", "logistic_pair", "sqrt", "where"} - {"abs"})
 _TAKEN = {*ELEMENTARY, "abs", "range", "summed", "symmetric", "schur_complements", "expected_information", "Array"}
 _TAKEN |= {"n", "i", "at", "out", "pull", "slopes", "sums", "points"}
 
@@ -122,11 +123,16 @@ class Printer(StrPrinter):  # type: ignore[misc]
     def _print_LogisticPair(self, node: LogisticPair) -> str:
         return f"logistic_pair({self._print(node.args[0])})"
 
+    def _print_ExpDifference(self, node: ExpDifference) -> str:
+        return f"exp_difference(({', '.join(map(self._print, node.args))}))"
+
     def _print_Item(self, node: Item) -> str:
         return f"{self._print(node.args[0])}[{node.args[1]}]"
 
     def _print_sign(self, node: sp.sign) -> str:
         return f"where({self._print(node.args[0])} < 0.0, -1.0, 1.0)"
+
+    _print_Sign = _print_sign
 
     def _print_Step(self, node: Step) -> str:
         return f"where({self._print(node.args[0])} > 0.0, 1.0, 0.0)"

@@ -2,12 +2,17 @@
 
 Powers become exponentials of logarithms, which overflow only if the result does; sigmoids become `Logistic` and
 `Softplus`, which never do; and differences that cancel become `expm1` or the logistic's complement.
+A sum of exponentials that is 0/0 where two rates meet becomes `ExpDifference`.
 """
 
 from collections.abc import Collection
+from itertools import combinations
+from typing import Any
 
 import sympy as sp
 from sympy.codegen.cfunctions import expm1
+
+from halfmax.derive.tidy import factored
 
 
 class Logistic(sp.Function):  # type: ignore[misc]
@@ -31,10 +36,46 @@ class Log(sp.Function):  # type: ignore[misc]
         return 1 / self.args[0]
 
 
+class ExpDifference(sp.Function):  # type: ignore[misc]
+    """The divided difference of exp at its arguments: (exp(a) - exp(b))/(a - b) for two. It is smooth at a = b."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return ExpDifference(*sorted((*self.args, self.args[argindex - 1]), key=sp.default_sort_key))
+
+
+class Sign(sp.Function):  # type: ignore[misc]
+    """-1 below 0, and else 1."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.S.Zero
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"sign({printer.doprint(self.args[0])})"
+
+
+class Magnitude(sp.Function):  # type: ignore[misc]
+    """abs(z) for a real z. SymPy's splits whatever it cannot prove real into real and imaginary parts."""
+
+    @classmethod
+    def eval(cls, z: sp.Expr) -> sp.Expr | None:
+        return abs(z) if z.is_number else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Sign(self.args[0])
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"abs({printer.doprint(self.args[0])})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return str(printer._print_Abs(self, exp))
+
+
 def is_positive(expression: sp.Expr, positive: Collection[sp.Symbol]) -> bool:
     """Whether an expression is positive whenever the given symbols are."""
     plain = expression.replace(expm1, lambda z: z)  # it has the sign of its argument
-    plain = plain.replace(lambda e: isinstance(e, Logistic | Softplus), lambda _: sp.Dummy(positive=True))
+    plain = plain.replace(
+        lambda e: isinstance(e, Logistic | Softplus | ExpDifference), lambda _: sp.Dummy(positive=True)
+    )
     plain = plain.replace(Log, lambda _: sp.Dummy(real=True))
     return bool(plain.xreplace({s: sp.Dummy(positive=True) for s in positive}).is_positive)
 
@@ -94,15 +135,43 @@ def _absorb(product: sp.Mul) -> sp.Expr:
     return product
 
 
+def _sums_in(product: sp.Expr) -> set[sp.Expr]:
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(product))
+    return {-base if base.could_extract_minus_sign() else base for base in bases if base.is_Add}
+
+
+def _meeting_rates(node: sp.Expr) -> sp.Expr:
+    """Two or three exponentials, each over its exponent's gaps from the others, as in oral absorption."""
+    divisor = sp.Mul(*(factor for factor in sp.Mul.make_args(node) if not factor.has(sp.exp)))
+    for total in (factor for factor in sp.Mul.make_args(node) if factor.is_Add):
+        powers = sorted((e for e in total.atoms(sp.exp) if not e.is_number), key=sp.default_sort_key)
+        if len(powers) not in (2, 3):
+            continue
+        names = [sp.Dummy() for _ in powers]
+        linear, nodes = total.xreplace(dict(zip(powers, names, strict=True))), [power.args[0] for power in powers]
+        shares = [linear.diff(name) for name in names]
+        if sp.Tuple(*shares).has(*names) or linear.xreplace(dict.fromkeys(names, sp.S.Zero)) != 0:
+            continue
+        scales = {
+            factored(divisor * share * sp.Mul(*(z - other for other in nodes if other != z)))
+            for share, z in zip(shares, nodes, strict=True)
+        }
+        gaps = set().union(*(_sums_in(factored(a - b)) for a, b in combinations(nodes, 2)))
+        if len(scales) == 1 and gaps and gaps.isdisjoint(_sums_in(scale := scales.pop())):
+            return node / (total * divisor) * scale * ExpDifference(*sorted(nodes, key=sp.default_sort_key))
+    return node
+
+
 def stabilise(expression: sp.Expr, positive: Collection[sp.Symbol]) -> sp.Expr:
     def rewrite(node: sp.Expr) -> sp.Expr:
         if node.is_number or node.is_Symbol:
             return node
-        node = node.func(*map(rewrite, node.args))
+        node = _meeting_rates(node.func(*map(rewrite, node.args)))
         if isinstance(node, sp.log):
             return logarithm(node.args[0], positive)
         if isinstance(node, sp.tanh):
-            return 2 * Logistic(2 * node.args[0]) - 1
+            size = Magnitude(node.args[0])
+            return -Sign(node.args[0]) * expm1(-2 * size) * Logistic(2 * size)
         if isinstance(node, sp.sinh):
             return (expm1(node.args[0]) - expm1(-node.args[0])) / 2
         if isinstance(node, sp.cosh):

@@ -36,3 +36,10 @@ NOISES: dict[str, str] = {
     'combined': 'noise_combined',
     'lognormal': 'noise_lognormal',
 }
+JOINT_MODULES: dict[str, str] = {
+    'exposure-emax': 'joint_exposure_emax',
+    'bolus-emax': 'joint_bolus_emax',
+    'bolus-effect-emax': 'joint_bolus_effect_emax',
+    'oral-emax': 'joint_oral_emax',
+    'oral-effect-emax': 'joint_oral_effect_emax',
+}

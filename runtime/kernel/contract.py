@@ -122,6 +122,40 @@ class Spec:
     interpolation: int | None = None
 
 
+@dataclass(frozen=True)
+class Stream:
+    """One kind of observation in a joint model. Its functions take the inputs and then all K parameters.
+
+    sums(n, points, at, out)
+        points  each input, the response and the weight, laid out as for the other kernels
+        at      the parameters on their own scales, then the stream's precision (1/sigma^2)
+        out     written: the weighted RSS, at row 0. Added to, from row 1: the score, and the lower triangles of the
+                expected and of the observed information, all by the logarithm of each positive parameter
+    """
+
+    name: str
+    formula: str
+    parameters: tuple[str, ...]
+    inputs: tuple[str, ...]
+    mean: Callable[..., Array]
+    jacobian: Callable[..., tuple[Array, ...]]
+    hessian: Callable[..., tuple[Array, ...]]  # its lower triangle, row by row
+    sums: Callable[..., None]
+
+
+@dataclass(frozen=True)
+class JointSpec:
+    """A parameter's dimension has a power for each input, and then for each stream's response."""
+
+    name: str
+    description: str
+    inputs: tuple[str, ...]
+    input_domains: tuple[Literal["real", "nonnegative", "positive"], ...]
+    parameters: tuple[Parameter, ...]
+    streams: tuple[Stream, ...]
+    ordered: tuple[tuple[str, str], ...]
+
+
 def summed(*terms: Array | float) -> Array:
     """Each term summed over the points, which are the last axis, and stacked along a new last axis."""
     return np.stack([term.sum(-1) for term in np.broadcast_arrays(*terms)], axis=-1)

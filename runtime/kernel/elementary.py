@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
 from halfmax.kernel.compiler import OPTIONS
-from halfmax.kernel.lanes import BITS, VECTOR, WIDTH, Lanes, Mask, define, elementwise, lanes, llvm, mask
+from halfmax.kernel.lanes import BITS, VECTOR, WIDTH, Lanes, Mask, Rows, define, elementwise, lanes, llvm, mask, rows
 
 # Stands for log 0. Any slope times it underflows `exp` to exactly 0, and 0 times its square is 0, not NaN.
 LOG_ZERO = -1e100
@@ -23,6 +23,8 @@ _LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
 _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 _EXP_TERMS = tuple(1 / math.factorial(k) for k in range(2, 14))
 _LOG_TERMS = tuple(2 / k for k in range(3, 23, 2))
+_SERIES_TERMS = tuple(1 / math.factorial(k) for k in range(20, 0, -1))
+_MOST_NODES = 5  # three rates, differentiated twice
 
 
 def where(condition: Mask, yes: Lanes, no: Lanes) -> Lanes:
@@ -182,3 +184,44 @@ def _log_dose(x: Lanes) -> Lanes:
 
 
 log_dose = _vectorised(_log_dose)(_log_dose)
+
+
+@intrinsic
+def _stack_rows(_: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.alloca_once(builder, VECTOR, size=3 * _MOST_NODES)
+
+    return rows(), emit
+
+
+@_vectorised(lambda _: [0.0] * (3 * _MOST_NODES))
+def _scratch(_: Lanes) -> Rows:
+    return _stack_rows()
+
+
+def _exp_difference(nodes: tuple[Lanes, ...]) -> Lanes:
+    """The divided difference of exp, such as (exp(a) - exp(b))/(a - b), accurate however close the nodes are.
+
+    With the nodes in order, each entry of the usual table is a Taylor series where its nodes lie within 1.
+    """
+    count, w = len(nodes), _scratch(nodes[0])
+    table, series = _MOST_NODES, 2 * _MOST_NODES
+    for j in range(count):
+        w[j] = nodes[j]
+        for i in range(j, 0, -1):
+            w[i - 1], w[i] = minimum(w[i], w[i - 1]), maximum(w[i - 1], w[i])
+    for i in range(count - 1, -1, -1):
+        w[table + i] = exp(w[i])
+        for j in range(i + 1, count):
+            w[series + j] = 0.0
+        for term in _SERIES_TERMS:
+            lower = term + 0.0 * w[i]
+            for j in range(i + 1, count):
+                lower, w[series + j] = w[series + j], w[series + j] * minimum(1.0, w[j] - w[i]) + lower
+        for j in range(i + 1, count):
+            apart = (w[table + j] - w[table + j - 1]) / maximum(1.0, w[j] - w[i])
+            w[table + j] = where(w[j] - w[i] < 1.0, w[table + i] * w[series + j], apart)
+    return w[table + count - 1]
+
+
+exp_difference = _vectorised(_exp_difference)(_exp_difference)

@@ -1,0 +1,350 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""bolus-effect-emax: one-compartment bolus PK, and an Emax effect through an effect compartment.
+
+    Ce = dose/V*ke0*(exp(-ke*time) - exp(-ke0*time))/(ke0 - ke)
+    C = dose/V*exp(-ke*time)
+    Y = E0 + Emax*Ce/(EC50 + Ce)
+"""
+
+from halfmax.kernel.contract import JointSpec, Parameter, Stream
+from halfmax.kernel.elementary import exp, exp_difference
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    return dose*(1/V)*exp(-ke*time)
+
+
+def jacobian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = (1/V)
+    t1 = dose*exp(-ke*time)
+    return (
+        -t0**2*t1,
+        -t0*t1*time,
+        0,
+        0,
+        0,
+        0,
+    )
+
+
+def hessian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The lower triangle of its second derivatives."""
+    t0 = (1/V)
+    t1 = dose*exp(-ke*time)
+    return (
+        2*t0**3*t1,
+        t0**2*t1*time,
+        t0*t1*time**2,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    )
+
+
+def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The RSS, the score, and the expected and observed information."""
+    V = at[0]
+    ke = at[1]
+    precision = at[6]
+    out[0] = 0.0
+    for i in range(n):
+        time = points[0*n + i]
+        dose = points[1*n + i]
+        y = points[2*n + i]
+        w = points[3*n + i]
+        t0 = ke*time
+        t1 = dose*(1/V)*exp(-t0)
+        t2 = t0*t1
+        residual = y - t1
+        weight = w*precision
+        pull_ = residual*weight
+        by_V = -t1
+        by_ke = -t2
+        out[0] += w*residual**2
+        out[1] += by_V*pull_
+        out[2] += by_ke*pull_
+        out[7] += by_V**2*weight
+        out[8] += by_V*by_ke*weight
+        out[9] += by_ke**2*weight
+        out[28] += -t1*pull_ + by_V**2*weight
+        out[29] += -t2*pull_ + by_V*by_ke*weight
+        out[30] += by_ke**2*weight - ke*pull_*(t1*ke*time**2 - t1*time)
+
+
+def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    t0 = ke0*time
+    t1 = t0*dose*exp_difference((-ke*time, -t0))
+    return t1*Emax*(1/(t1 + EC50*V)) + E0
+
+
+def jacobian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = ke0*time
+    t1 = -ke*time
+    t2 = -t0
+    t3 = exp_difference((t1, t2))
+    t4 = t3*dose
+    t5 = t0*t4
+    t6 = (1/(t5 + EC50*V))
+    t7 = t6**2*Emax
+    t8 = t5*t7
+    t9 = exp_difference((t1, t1, t2))
+    t10 = dose*ke0*time**2
+    t11 = t6*Emax
+    t12 = t4*time
+    t13 = t10*exp_difference((t1, t2, t2))
+    return (
+        -t8*EC50,
+        t3*t7*t9*dose**2*ke0**2*time**3 - t9*t10*t11,
+        t8*(-t12 + t13) + t11*t12 - t11*t13,
+        1,
+        t5*t6,
+        -t8*V,
+    )
+
+
+def hessian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The lower triangle of its second derivatives."""
+    t0 = 2*Emax
+    t1 = EC50*V
+    t2 = ke0*time
+    t3 = -ke*time
+    t4 = -t2
+    t5 = exp_difference((t3, t4))
+    t6 = t5*dose
+    t7 = t2*t6
+    t8 = (1/(t1 + t7))
+    t9 = t8**3
+    t10 = t7*t9
+    t11 = t0*t10
+    t12 = time**2
+    t13 = exp_difference((t3, t3, t4))
+    t14 = t8**2
+    t15 = dose**2
+    t16 = ke0**2
+    t17 = time**3
+    t18 = t5*t13
+    t19 = t17*t18
+    t20 = t0*t9*t15*t16*t19
+    t21 = exp_difference((t3, t3, t3, t4))
+    t22 = t17*ke0
+    t23 = t22*dose
+    t24 = 2*t23
+    t25 = t8*Emax
+    t26 = t14*t15*t16
+    t27 = t26*time**4
+    t28 = t0*t13**2
+    t29 = t14*EC50
+    t30 = t6*time
+    t31 = t30*Emax
+    t32 = exp_difference((t3, t4, t4))
+    t33 = t12*dose
+    t34 = t32*t33
+    t35 = t34*ke0
+    t36 = -t30 + t35
+    t37 = t13*t33
+    t38 = t8*t37
+    t39 = t23*exp_difference((t3, t3, t4, t4))
+    t40 = t14*Emax
+    t41 = t36*t40
+    t42 = t7*t14
+    t43 = t42*Emax
+    t44 = t24*exp_difference((t3, t4, t4, t4))
+    t45 = 2*t30
+    t46 = 2*t35
+    t47 = t10*Emax*(-t45 + t46)
+    return (
+        t11*EC50**2,
+        t12*t13*t14*EC50*Emax*dose*ke0 - t20*EC50,
+        -t0*t5*t21*t27 + t5*t9*t28*dose**3*ke0**3*time**5 + t21*t24*t25 - t27*t28,
+        -t11*t36*EC50 + t12*t14*t32*EC50*Emax*dose*ke0 - t29*t31,
+        -t13*t27*t32*Emax + t15*t18*t22*t40 + t20*t36 + t25*t39 - t37*t41*ke0 - t38*Emax + t43*(t12*t13*dose - t39),
+        -2*t25*t34 + t25*t44 + t36*t47 + t41*t45 - t41*t46 + t43*(2*t12*t32*dose - t44),
+        0,
+        0,
+        0,
+        0,
+        -t7*t29,
+        t19*t26 - t38*ke0,
+        t8*t30 - t8*t35 + t36*t42,
+        0,
+        0,
+        t1*t11 - t43,
+        t12*t13*t14*Emax*V*dose*ke0 - t20*V,
+        t12*t14*t32*Emax*V*dose*ke0 - t14*t31*V - t47*V,
+        0,
+        -t42*V,
+        t11*V**2,
+    )
+
+
+def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The RSS, the score, and the expected and observed information."""
+    V = at[0]
+    ke = at[1]
+    ke0 = at[2]
+    E0 = at[3]
+    Emax = at[4]
+    EC50 = at[5]
+    precision = at[6]
+    out[0] = 0.0
+    for i in range(n):
+        time = points[0*n + i]
+        dose = points[1*n + i]
+        y = points[2*n + i]
+        w = points[3*n + i]
+        t0 = EC50*V
+        t1 = ke0*time
+        t2 = -ke*time
+        t3 = -t1
+        t4 = exp_difference((t2, t3))
+        t5 = t4*dose
+        t6 = t1*t5
+        t7 = (1/(t0 + t6))
+        t8 = t6*t7
+        t9 = t7**2
+        t10 = t9*Emax
+        t11 = t6*t10
+        t12 = -t0*t11
+        t13 = exp_difference((t2, t2, t3))
+        t14 = time**2
+        t15 = t14*dose
+        t16 = t13*t15
+        t17 = t7*t16
+        t18 = t17*Emax
+        t19 = time**3
+        t20 = dose**2
+        t21 = t20*ke0**2
+        t22 = t4*t13
+        t23 = t19*t21*t22
+        t24 = t10*t23 - t18*ke0
+        t25 = t5*time
+        t26 = t7*t25
+        t27 = exp_difference((t2, t3, t3))
+        t28 = t15*t27
+        t29 = t28*ke0
+        t30 = t7*t29
+        t31 = -t25 + t29
+        t32 = t6*t31
+        t33 = t10*t32 + t26*Emax - t30*Emax
+        t34 = t10*EC50
+        t35 = t7**3*Emax
+        t36 = 2*t35
+        t37 = t6*t36
+        t38 = V*(-t6*t34 + t37*EC50**2*V)
+        t39 = t23*t36
+        t40 = exp_difference((t2, t2, t2, t3))
+        t41 = t19*ke0
+        t42 = t41*dose
+        t43 = 2*t42
+        t44 = t7*Emax
+        t45 = 2*t13**2
+        t46 = t10*t21*time**4
+        t47 = t32*t35
+        t48 = t42*exp_difference((t2, t2, t3, t3))
+        t49 = t10*t31
+        t50 = t43*exp_difference((t2, t3, t3, t3))
+        t51 = 2*t25
+        t52 = 2*t29
+        t53 = -t51 + t52
+        t54 = t0*t6
+        t55 = -t9*t54
+        residual = y - t8*Emax - E0
+        weight = w*precision
+        pull_ = residual*weight
+        by_V = t12
+        by_ke = t24*ke
+        by_ke0 = t33*ke0
+        by_E0 = 1
+        by_Emax = t8
+        by_EC50 = t12
+        out[0] += w*residual**2
+        out[1] += by_V*pull_
+        out[2] += by_ke*pull_
+        out[3] += by_ke0*pull_
+        out[4] += by_E0*pull_
+        out[5] += by_Emax*pull_
+        out[6] += by_EC50*pull_
+        out[7] += by_V**2*weight
+        out[8] += by_V*by_ke*weight
+        out[9] += by_ke**2*weight
+        out[10] += by_V*by_ke0*weight
+        out[11] += by_ke*by_ke0*weight
+        out[12] += by_ke0**2*weight
+        out[13] += by_E0*by_V*weight
+        out[14] += by_E0*by_ke*weight
+        out[15] += by_E0*by_ke0*weight
+        out[16] += by_E0**2*weight
+        out[17] += by_Emax*by_V*weight
+        out[18] += by_Emax*by_ke*weight
+        out[19] += by_Emax*by_ke0*weight
+        out[20] += by_E0*by_Emax*weight
+        out[21] += by_Emax**2*weight
+        out[22] += by_EC50*by_V*weight
+        out[23] += by_EC50*by_ke*weight
+        out[24] += by_EC50*by_ke0*weight
+        out[25] += by_E0*by_EC50*weight
+        out[26] += by_EC50*by_Emax*weight
+        out[27] += by_EC50**2*weight
+        out[28] += -t38*pull_ + by_V**2*weight
+        out[29] += -V*ke*pull_*(t9*t13*t14*EC50*Emax*dose*ke0 - t39*EC50) + by_V*by_ke*weight
+        out[30] += by_ke**2*weight - ke*pull_*(t24 + ke*(t4*t35*t45*dose**3*ke0**3*time**5 - 2*t4*t40*t46 + t40*t43*t44 - t45*t46))
+        out[31] += -V*ke0*pull_*(t9*t14*t27*EC50*Emax*dose*ke0 - t25*t34 - 2*t47*EC50) + by_V*by_ke0*weight
+        out[32] += by_ke*by_ke0*weight - ke*ke0*pull_*(t10*t20*t22*t41 + t11*(t13*t14*dose - t48) - t13*t27*t46 - t16*t49*ke0 - t18 + t31*t39 + t44*t48)
+        out[33] += by_ke0**2*weight - ke0*pull_*(t33 + ke0*(t11*(2*t14*t27*dose - t50) - 2*t28*t44 + t44*t50 + t47*t53 + t49*t51 - t49*t52))
+        out[34] += by_E0*by_V*weight
+        out[35] += by_E0*by_ke*weight
+        out[36] += by_E0*by_ke0*weight
+        out[37] += by_E0**2*weight
+        out[38] += -t55*pull_ + by_Emax*by_V*weight
+        out[39] += by_Emax*by_ke*weight - ke*pull_*(t9*t23 - t17*ke0)
+        out[40] += by_Emax*by_ke0*weight - ke0*pull_*(t9*t32 + t26 - t30)
+        out[41] += by_E0*by_Emax*weight
+        out[42] += by_Emax**2*weight
+        out[43] += -t38*pull_ + by_EC50*by_V*weight
+        out[44] += by_EC50*by_ke*weight - ke*pull_*(-t0*t39 + t9*t13*t14*EC50*Emax*V*dose*ke0)
+        out[45] += by_EC50*by_ke0*weight - ke0*pull_*(-t0*t10*t25 + t9*t14*t27*EC50*Emax*V*dose*ke0 - t35*t53*t54)
+        out[46] += by_E0*by_EC50*weight
+        out[47] += -t55*pull_ + by_EC50*by_Emax*weight
+        out[48] += -EC50*pull_*(-t11*V + t37*EC50*V**2) + by_EC50**2*weight
+
+
+SPEC = JointSpec(
+    name='bolus-effect-emax',
+    description='one-compartment bolus PK, and an Emax effect through an effect compartment',
+    inputs=('time', 'dose'),
+    input_domains=('nonnegative', 'nonnegative'),
+    ordered=(),
+    parameters=(
+        Parameter(name='V', domain='positive', linear=False, dimension=(0.0, 1.0, -1.0, 0.0), meaning='volume of distribution, over the fraction absorbed'),
+        Parameter(name='ke', domain='positive', linear=False, dimension=(-1.0, 0.0, 0.0, 0.0), meaning='elimination rate'),
+        Parameter(name='ke0', domain='positive', linear=False, dimension=(-1.0, 0.0, 0.0, 0.0), meaning='rate at which the effect compartment equilibrates'),
+        Parameter(name='E0', domain='real', linear=False, dimension=(0.0, 0.0, 0.0, 1.0), meaning='effect with no drug'),
+        Parameter(name='Emax', domain='real', linear=False, dimension=(0.0, 0.0, 0.0, 1.0), meaning='greatest change from E0'),
+        Parameter(name='EC50', domain='positive', linear=False, dimension=(0.0, 0.0, 1.0, 0.0), meaning='concentration for half of Emax'),
+    ),
+    streams=(
+        Stream('C', 'dose/V*exp(-ke*time)', ('V', 'ke'), ('time', 'dose'), mean_0, jacobian_0, hessian_0, sums_0),
+        Stream('Y', 'E0 + Emax*Ce/(EC50 + Ce)', ('V', 'ke', 'ke0', 'E0', 'Emax', 'EC50'), ('time', 'dose'), mean_1, jacobian_1, hessian_1, sums_1),
+    ),
+)
+PER_SUBJECT: tuple[str, ...] = ('V', 'ke')

@@ -1,0 +1,149 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""exposure-emax: an exposure measured with error, and an Emax effect from zero.
+
+    C = A
+    Y = Emax*A/(EC50 + A)
+"""
+
+from halfmax.kernel.contract import JointSpec, Parameter, Stream
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean_0(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    return A
+
+
+def jacobian_0(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    return (
+        1,
+        0,
+        0,
+    )
+
+
+def hessian_0(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The lower triangle of its second derivatives."""
+    return (
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    )
+
+
+def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The RSS, the score, and the expected and observed information."""
+    A = at[0]
+    precision = at[3]
+    out[0] = 0.0
+    for i in range(n):
+        y = points[0*n + i]
+        w = points[1*n + i]
+        residual = y - A
+        weight = w*precision
+        pull_ = residual*weight
+        by_A = A
+        out[0] += w*residual**2
+        out[1] += by_A*pull_
+        out[4] += by_A**2*weight
+        out[10] += -A*pull_ + by_A**2*weight
+
+
+def mean_1(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    return A*Emax*(1/(A + EC50))
+
+
+def jacobian_1(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = (1/(A + EC50))
+    t1 = t0**2*A*Emax
+    return (
+        t0*Emax - t1,
+        t0*A,
+        -t1,
+    )
+
+
+def hessian_1(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The lower triangle of its second derivatives."""
+    t0 = (1/(A + EC50))
+    t1 = t0**2
+    t2 = t1*Emax
+    t3 = 2*t0**3*A*Emax
+    t4 = t1*A
+    return (
+        -2*t2 + t3,
+        t0 - t4,
+        0,
+        -t2 + t3,
+        -t4,
+        t3,
+    )
+
+
+def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The RSS, the score, and the expected and observed information."""
+    A = at[0]
+    Emax = at[1]
+    EC50 = at[2]
+    precision = at[3]
+    out[0] = 0.0
+    for i in range(n):
+        y = points[0*n + i]
+        w = points[1*n + i]
+        t0 = (1/(A + EC50))
+        t1 = t0*Emax
+        t2 = t1*A
+        t3 = t0**2*Emax
+        t4 = t3*A
+        t5 = A*(t0*Emax - t4)
+        t6 = -t4*EC50
+        t7 = -t4
+        t8 = 2*t0**3*A*Emax
+        t9 = t8*EC50
+        residual = y - t2
+        weight = w*precision
+        pull_ = residual*weight
+        by_A = t5
+        by_Emax = t2
+        by_EC50 = t6
+        out[0] += w*residual**2
+        out[1] += by_A*pull_
+        out[2] += by_Emax*pull_
+        out[3] += by_EC50*pull_
+        out[4] += by_A**2*weight
+        out[5] += by_A*by_Emax*weight
+        out[6] += by_Emax**2*weight
+        out[7] += by_A*by_EC50*weight
+        out[8] += by_EC50*by_Emax*weight
+        out[9] += by_EC50**2*weight
+        out[10] += -A*pull_*(t1 + t7 + A*(-2*t3 + t8)) + by_A**2*weight
+        out[11] += -t5*pull_ + by_A*by_Emax*weight
+        out[12] += -t2*pull_ + by_Emax**2*weight
+        out[13] += -A*pull_*(-t3*EC50 + t9) + by_A*by_EC50*weight
+        out[14] += -t6*pull_ + by_EC50*by_Emax*weight
+        out[15] += -EC50*pull_*(t7 + t9) + by_EC50**2*weight
+
+
+SPEC = JointSpec(
+    name='exposure-emax',
+    description='an exposure measured with error, and an Emax effect from zero',
+    inputs=(),
+    input_domains=(),
+    ordered=(),
+    parameters=(
+        Parameter(name='A', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='true exposure'),
+        Parameter(name='Emax', domain='positive', linear=False, dimension=(0.0, 1.0), meaning='greatest effect'),
+        Parameter(name='EC50', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='exposure for half of Emax'),
+    ),
+    streams=(
+        Stream('C', 'A', ('A',), (), mean_0, jacobian_0, hessian_0, sums_0),
+        Stream('Y', 'Emax*A/(EC50 + A)', ('A', 'Emax', 'EC50'), (), mean_1, jacobian_1, hessian_1, sums_1),
+    ),
+)
+PER_SUBJECT: tuple[str, ...] = ('A',)

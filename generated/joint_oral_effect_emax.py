@@ -1,0 +1,533 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""oral-effect-emax: one-compartment oral PK, and an Emax effect through an effect compartment.
+
+    Ce = dose/V*ka*ke0*(exp(-ke*time)/((ka - ke)*(ke0 - ke)) + exp(-ka*time)/((ke - ka)*(ke0 - ka)) + exp(-ke0*time)/((ke - ke0)*(ka - ke0)))
+    C = dose/V*ka*(exp(-ke*time) - exp(-ka*time))/(ka - ke)
+    Y = E0 + Emax*Ce/(EC50 + Ce)
+"""
+
+from halfmax.kernel.contract import JointSpec, Parameter, Stream
+from halfmax.kernel.elementary import exp_difference
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    t0 = ka*time
+    return t0*dose*exp_difference((-t0, -ke*time))*(1/V)
+
+
+def jacobian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = (1/V)
+    t1 = ka*time
+    t2 = -t1
+    t3 = -ke*time
+    t4 = exp_difference((t2, t3))
+    t5 = t0*dose*ka*time**2
+    return (
+        -t0**2*t1*t4*dose,
+        -t5*exp_difference((t2, t3, t3)),
+        t0*t4*dose*time - t5*exp_difference((t2, t2, t3)),
+        0,
+        0,
+        0,
+        0,
+    )
+
+
+def hessian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The lower triangle of its second derivatives."""
+    t0 = ka*time
+    t1 = -t0
+    t2 = -ke*time
+    t3 = exp_difference((t1, t2))
+    t4 = (1/V)
+    t5 = time**2
+    t6 = t5*exp_difference((t1, t2, t2))
+    t7 = t4**2*dose
+    t8 = t7*ka
+    t9 = t4*dose
+    t10 = t9*ka*time**3
+    t11 = 2*t10
+    t12 = t5*exp_difference((t1, t1, t2))
+    return (
+        2*t0*t3*t4**3*dose,
+        t6*t8,
+        t11*exp_difference((t1, t2, t2, t2)),
+        -t3*t7*time + t8*t12,
+        -t6*t9 + t10*exp_difference((t1, t1, t2, t2)),
+        -2*t9*t12 + t11*exp_difference((t1, t1, t1, t2)),
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    )
+
+
+def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The RSS, the score, and the expected and observed information."""
+    V = at[0]
+    ke = at[1]
+    ka = at[2]
+    precision = at[7]
+    out[0] = 0.0
+    for i in range(n):
+        time = points[0*n + i]
+        dose = points[1*n + i]
+        y = points[2*n + i]
+        w = points[3*n + i]
+        t0 = ka*time
+        t1 = -t0
+        t2 = -ke*time
+        t3 = exp_difference((t1, t2))
+        t4 = (1/V)
+        t5 = t4*dose
+        t6 = t0*t3*t5
+        t7 = ka*ke
+        t8 = time**2
+        t9 = t5*t8
+        t10 = t9*exp_difference((t1, t2, t2))
+        t11 = t7*t10
+        t12 = exp_difference((t1, t1, t2))
+        t13 = t12*ka
+        t14 = t9*t13
+        t15 = t5*time**3
+        t16 = t3*time
+        t17 = t4**2*dose
+        t18 = t15*ka
+        residual = y - t6
+        weight = w*precision
+        pull_ = residual*weight
+        by_V = -t6
+        by_ke = -t11
+        by_ka = ka*(t3*t4*dose*time - t14)
+        out[0] += w*residual**2
+        out[1] += by_V*pull_
+        out[2] += by_ke*pull_
+        out[3] += by_ka*pull_
+        out[8] += by_V**2*weight
+        out[9] += by_V*by_ke*weight
+        out[10] += by_ke**2*weight
+        out[11] += by_V*by_ka*weight
+        out[12] += by_ka*by_ke*weight
+        out[13] += by_ka**2*weight
+        out[36] += -t6*pull_ + by_V**2*weight
+        out[37] += -t11*pull_ + by_V*by_ke*weight
+        out[38] += by_ke**2*weight - ke*pull_*(2*t7*t15*exp_difference((t1, t2, t2, t2)) - t10*ka)
+        out[39] += -V*ka*pull_*(t8*t13*t17 - t16*t17) + by_V*by_ka*weight
+        out[40] += -t7*pull_*(-t10 + t18*exp_difference((t1, t1, t2, t2))) + by_ka*by_ke*weight
+        out[41] += by_ka**2*weight - ka*pull_*(t5*t16 - t14 + ka*(-2*t9*t12 + 2*t18*exp_difference((t1, t1, t1, t2))))
+
+
+def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    t0 = dose*ka*ke0*time**2*exp_difference((-ka*time, -ke*time, -ke0*time))*(1/V)
+    return t0*Emax*(1/(t0 + EC50)) + E0
+
+
+def jacobian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = (1/V)
+    t1 = t0**2
+    t2 = -ka*time
+    t3 = -ke*time
+    t4 = -ke0*time
+    t5 = exp_difference((t2, t3, t4))
+    t6 = t5*time**2
+    t7 = t6*dose*ka
+    t8 = t0*dose*ke0
+    t9 = t6*t8
+    t10 = t9*ka
+    t11 = (1/(t10 + EC50))
+    t12 = t11*Emax
+    t13 = t11**2*Emax
+    t14 = t13*dose**2*ka**2*ke0**2
+    t15 = exp_difference((t2, t3, t3, t4))
+    t16 = t8*ka*time**3
+    t17 = t16*exp_difference((t2, t2, t3, t4))
+    t18 = t10*t13
+    t19 = t0*t7
+    t20 = t16*exp_difference((t2, t3, t4, t4))
+    return (
+        t0**3*t5**2*t14*time**4 - t1*t7*t12*ke0,
+        t1*t5*t14*t15*time**5 - t12*t15*t16,
+        t9*t12 - t12*t17 + t18*(-t9 + t17),
+        t12*t19 - t12*t20 + t18*(-t19 + t20),
+        1,
+        t10*t11,
+        -t18,
+    )
+
+
+def hessian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The lower triangle of its second derivatives."""
+    t0 = time**2
+    t1 = -ka*time
+    t2 = -ke*time
+    t3 = -ke0*time
+    t4 = exp_difference((t1, t2, t3))
+    t5 = t0*t4
+    t6 = t5*dose
+    t7 = t6*ka
+    t8 = (1/V)
+    t9 = t8*dose
+    t10 = t5*t9
+    t11 = t10*ke0
+    t12 = t11*ka
+    t13 = (1/(t12 + EC50))
+    t14 = t13*Emax
+    t15 = t8**3
+    t16 = 2*t15
+    t17 = time**4
+    t18 = ka**2
+    t19 = dose**2
+    t20 = ke0**2
+    t21 = t13**2
+    t22 = t19*t20*t21
+    t23 = t18*t22
+    t24 = t23*Emax
+    t25 = t4**2
+    t26 = t8**4*t25
+    t27 = Emax*time**6
+    t28 = 2*t27
+    t29 = t13**3
+    t30 = t29*dose**3*ka**3*ke0**3
+    t31 = time**3
+    t32 = t8**2
+    t33 = t32*ke0
+    t34 = t31*t33*dose
+    t35 = exp_difference((t1, t2, t2, t3))
+    t36 = t35*ka
+    t37 = t4*time**5
+    t38 = t15*t24*t37
+    t39 = t30*Emax
+    t40 = exp_difference((t1, t2, t2, t2, t3))
+    t41 = t17*ka
+    t42 = t9*t41*ke0
+    t43 = 2*t42
+    t44 = t35**2
+    t45 = t23*t32
+    t46 = t28*t45
+    t47 = t6*t33
+    t48 = exp_difference((t1, t1, t2, t3))
+    t49 = t48*ka
+    t50 = t34*t49
+    t51 = t15*t25
+    t52 = t22*Emax
+    t53 = t9*t31
+    t54 = t49*t53
+    t55 = t54*ke0
+    t56 = -t11 + t55
+    t57 = t21*Emax
+    t58 = t57*ka
+    t59 = t47*t58
+    t60 = t12*t57
+    t61 = t17*t51
+    t62 = t18*t19
+    t63 = t29*Emax
+    t64 = 2*t63
+    t65 = t20*t62*t64
+    t66 = t61*t65
+    t67 = t35*t53
+    t68 = t67*ke0
+    t69 = t42*exp_difference((t1, t1, t2, t2, t3))
+    t70 = t32*t37
+    t71 = t35*t45
+    t72 = t27*t71
+    t73 = t58*t68
+    t74 = t35*t65*t70
+    t75 = t53*ke0
+    t76 = t43*exp_difference((t1, t1, t1, t2, t3))
+    t77 = 2*t11
+    t78 = t56*t57
+    t79 = 2*t55
+    t80 = t12*t63
+    t81 = t80*(-t77 + t79)
+    t82 = exp_difference((t1, t2, t3, t3))
+    t83 = t82*ka
+    t84 = t34*t83
+    t85 = t57*t62
+    t86 = t10*ka
+    t87 = t75*t82
+    t88 = t87*ka
+    t89 = -t86 + t88
+    t90 = t42*exp_difference((t1, t2, t2, t3, t3))
+    t91 = t42*exp_difference((t1, t1, t2, t3, t3))
+    t92 = t57*t86
+    t93 = t11*t57
+    t94 = t43*exp_difference((t1, t2, t3, t3, t3))
+    t95 = 2*t86
+    t96 = t57*t89
+    t97 = 2*t88
+    t98 = t80*(-t95 + t97)
+    t99 = t13*ka
+    t100 = t12*t21
+    return (
+        t4**3*t8**5*t28*t30 + t7*t14*t16*ke0 - 4*t17*t24*t26,
+        t14*t34*t36 + 2*t26*t35*t39*time**7 - 3*t35*t38,
+        t4*t16*t39*t44*time**8 - t4*t40*t46 + t14*t40*t43 - t44*t46,
+        -t14*t47 + t14*t50 - t38*t48 + t41*t51*t52 - t56*t59 + t56*t66 + t60*(t0*t4*t32*dose*ke0 - t50),
+        -t14*t68 + t14*t69 + t36*t52*t70 - t48*t72 - t56*t73 + t56*t74 + t60*(t8*t31*t35*dose*ke0 - t69),
+        -2*t14*t48*t75 + t14*t76 + t56*t81 + t60*(2*t8*t31*t48*dose*ke0 - t76) + t77*t78 - t78*t79,
+        -t7*t14*t32 + t14*t84 - t38*t82 - t59*t89 + t60*(t0*t4*t32*dose*ka - t84) + t61*t85*ke0 + t66*t89,
+        -t14*t67*ka + t14*t90 + t33*t35*t37*t85 + t60*(t8*t31*t35*dose*ka - t90) - t72*t82 - t73*t89 + t74*t89,
+        t10*t14 - t14*t54 - t14*t87 + t14*t91 - t55*t57*t89 - t56*t57*t88 + t56*t92 + t60*(t8*t31*t48*dose*ka + t8*t31*t82*dose*ke0 - t10 - t91) + t81*t89 + t89*t93,
+        -2*t14*t53*t83 + t14*t94 + t60*(2*t8*t31*t82*dose*ka - t94) + t89*t98 + t95*t96 - t96*t97,
+        0,
+        0,
+        0,
+        0,
+        0,
+        t23*t61 - t47*t99,
+        t37*t71 - t68*t99,
+        t11*t13 - t13*t55 + t56*t100,
+        t13*t86 - t13*t88 + t89*t100,
+        0,
+        0,
+        t0*t4*t21*t32*Emax*dose*ka*ke0 - t66,
+        t8*t21*t31*t35*Emax*dose*ka*ke0 - t74,
+        t8*t21*t31*t48*Emax*dose*ka*ke0 - t81 - t93,
+        t8*t21*t31*t82*Emax*dose*ka*ke0 - t92 - t98,
+        0,
+        -t100,
+        t12*t64,
+    )
+
+
+def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The RSS, the score, and the expected and observed information."""
+    V = at[0]
+    ke = at[1]
+    ka = at[2]
+    ke0 = at[3]
+    E0 = at[4]
+    Emax = at[5]
+    EC50 = at[6]
+    precision = at[7]
+    out[0] = 0.0
+    for i in range(n):
+        time = points[0*n + i]
+        dose = points[1*n + i]
+        y = points[2*n + i]
+        w = points[3*n + i]
+        t0 = ka*ke0
+        t1 = (1/V)
+        t2 = t1*dose
+        t3 = time**2
+        t4 = -ka*time
+        t5 = -ke*time
+        t6 = -ke0*time
+        t7 = exp_difference((t4, t5, t6))
+        t8 = t3*t7
+        t9 = t2*t8
+        t10 = t0*t9
+        t11 = (1/(t10 + EC50))
+        t12 = t11*Emax
+        t13 = t1**2
+        t14 = t13*dose
+        t15 = t8*t14
+        t16 = t0*t12
+        t17 = t1**3
+        t18 = ka**2
+        t19 = dose**2
+        t20 = ke0**2
+        t21 = t11**2
+        t22 = t19*t20*t21
+        t23 = t18*t22
+        t24 = t17*t23
+        t25 = time**4
+        t26 = t7**2
+        t27 = t25*t26
+        t28 = t24*t27
+        t29 = -t15*t16 + t28*Emax
+        t30 = exp_difference((t4, t5, t5, t6))
+        t31 = time**3
+        t32 = t2*t31
+        t33 = t30*t32
+        t34 = t7*time**5
+        t35 = t13*t23
+        t36 = t30*t35
+        t37 = t34*t36
+        t38 = -t16*t33 + t37*Emax
+        t39 = t9*ke0
+        t40 = exp_difference((t4, t4, t5, t6))
+        t41 = t0*t40
+        t42 = t32*t41
+        t43 = -t39 + t42
+        t44 = t21*Emax
+        t45 = t10*t44
+        t46 = t12*t39 - t12*t42 + t43*t45
+        t47 = t9*ka
+        t48 = exp_difference((t4, t5, t6, t6))
+        t49 = t32*t48
+        t50 = t0*t49
+        t51 = -t47 + t50
+        t52 = t12*t47 - t12*t50 + t45*t51
+        t53 = 2*t17
+        t54 = t1**4
+        t55 = t27*Emax
+        t56 = Emax*time**6
+        t57 = t11**3
+        t58 = 2*t57
+        t59 = dose**3*ka**3*ke0**3
+        t60 = t58*t59
+        t61 = t14*t31
+        t62 = t0*t61
+        t63 = t34*Emax
+        t64 = t24*t63
+        t65 = exp_difference((t4, t5, t5, t5, t6))
+        t66 = t0*t2*t25
+        t67 = 2*t66
+        t68 = t30**2
+        t69 = 2*t35*t56
+        t70 = t57*Emax
+        t71 = t41*t61
+        t72 = t17*t55
+        t73 = t22*ka
+        t74 = t43*t44
+        t75 = t0*t74
+        t76 = t18*t19
+        t77 = t20*t58*t76
+        t78 = t72*t77
+        t79 = t30*ke0
+        t80 = t66*exp_difference((t4, t4, t5, t5, t6))
+        t81 = t13*t63
+        t82 = t30*t81
+        t83 = t36*t56
+        t84 = t77*t82
+        t85 = t67*exp_difference((t4, t4, t4, t5, t6))
+        t86 = 2*t39
+        t87 = 2*t42
+        t88 = t10*t70
+        t89 = t88*(-t86 + t87)
+        t90 = t48*t62
+        t91 = t21*t76
+        t92 = t44*t51
+        t93 = t0*t92
+        t94 = t32*ka
+        t95 = t66*exp_difference((t4, t5, t5, t6, t6))
+        t96 = t66*exp_difference((t4, t4, t5, t6, t6))
+        t97 = t44*t47
+        t98 = t39*t44
+        t99 = t67*exp_difference((t4, t5, t6, t6, t6))
+        t100 = 2*t47
+        t101 = 2*t50
+        t102 = t88*(-t100 + t101)
+        t103 = t0*t11
+        t104 = t10*t21
+        residual = y - t10*t12 - E0
+        weight = w*precision
+        pull_ = residual*weight
+        by_V = t29*V
+        by_ke = t38*ke
+        by_ka = t46*ka
+        by_ke0 = t52*ke0
+        by_E0 = 1
+        by_Emax = t10*t11
+        by_EC50 = -t45*EC50
+        out[0] += w*residual**2
+        out[1] += by_V*pull_
+        out[2] += by_ke*pull_
+        out[3] += by_ka*pull_
+        out[4] += by_ke0*pull_
+        out[5] += by_E0*pull_
+        out[6] += by_Emax*pull_
+        out[7] += by_EC50*pull_
+        out[8] += by_V**2*weight
+        out[9] += by_V*by_ke*weight
+        out[10] += by_ke**2*weight
+        out[11] += by_V*by_ka*weight
+        out[12] += by_ka*by_ke*weight
+        out[13] += by_ka**2*weight
+        out[14] += by_V*by_ke0*weight
+        out[15] += by_ke*by_ke0*weight
+        out[16] += by_ka*by_ke0*weight
+        out[17] += by_ke0**2*weight
+        out[18] += by_E0*by_V*weight
+        out[19] += by_E0*by_ke*weight
+        out[20] += by_E0*by_ka*weight
+        out[21] += by_E0*by_ke0*weight
+        out[22] += by_E0**2*weight
+        out[23] += by_Emax*by_V*weight
+        out[24] += by_Emax*by_ke*weight
+        out[25] += by_Emax*by_ka*weight
+        out[26] += by_Emax*by_ke0*weight
+        out[27] += by_E0*by_Emax*weight
+        out[28] += by_Emax**2*weight
+        out[29] += by_EC50*by_V*weight
+        out[30] += by_EC50*by_ke*weight
+        out[31] += by_EC50*by_ka*weight
+        out[32] += by_EC50*by_ke0*weight
+        out[33] += by_E0*by_EC50*weight
+        out[34] += by_EC50*by_Emax*weight
+        out[35] += by_EC50**2*weight
+        out[36] += -V*pull_*(t29 + V*(t1**5*t7**3*t56*t60 + t8*t16*t53*dose - 4*t23*t54*t55)) + by_V**2*weight
+        out[37] += -V*ke*pull_*(t12*t30*t62 + t26*t30*t54*t60*Emax*time**7 - 3*t30*t64) + by_V*by_ke*weight
+        out[38] += by_ke**2*weight - ke*pull_*(t38 + ke*(t7*t53*t59*t68*t70*time**8 - t7*t65*t69 + t12*t65*t67 - t68*t69))
+        out[39] += -V*ka*pull_*(-t12*t15*ke0 + t12*t71 - t15*t75 - t40*t64 + t43*t78 + t45*(t3*t7*t13*dose*ke0 - t71) + t72*t73) + by_V*by_ka*weight
+        out[40] += by_ka*by_ke*weight - ka*ke*pull_*(-t12*t32*t79 + t12*t80 - t33*t75 - t40*t83 + t43*t84 + t45*(t1*t30*t31*dose*ke0 - t80) + t73*t82)
+        out[41] += by_ka**2*weight - ka*pull_*(t46 + ka*(-2*t12*t32*t40*ke0 + t12*t85 + t43*t89 + t45*(2*t1*t31*t40*dose*ke0 - t85) + t74*t86 - t74*t87))
+        out[42] += -V*ke0*pull_*(-t12*t15*ka + t12*t90 - t15*t93 + t45*(t3*t7*t13*dose*ka - t90) - t48*t64 + t51*t78 + t72*t91*ke0) + by_V*by_ke0*weight
+        out[43] += by_ke*by_ke0*weight - ke*ke0*pull_*(-t12*t30*t94 + t12*t95 - t33*t93 + t45*(t1*t30*t31*dose*ka - t95) - t48*t83 + t51*t84 + t79*t81*t91)
+        out[44] += -t0*pull_*(t9*t12 - t12*t40*t94 - t12*t49*ke0 + t12*t96 - t42*t92 + t43*t97 + t45*(t1*t31*t40*dose*ka + t1*t31*t48*dose*ke0 - t9 - t96) - t50*t74 + t51*t89 + t51*t98) + by_ka*by_ke0*weight
+        out[45] += by_ke0**2*weight - ke0*pull_*(t52 + ke0*(-2*t12*t48*t94 + t12*t99 + t45*(2*t1*t31*t48*dose*ka - t99) + t51*t102 + t92*t100 - t92*t101))
+        out[46] += by_E0*by_V*weight
+        out[47] += by_E0*by_ke*weight
+        out[48] += by_E0*by_ka*weight
+        out[49] += by_E0*by_ke0*weight
+        out[50] += by_E0**2*weight
+        out[51] += -V*pull_*(-t15*t103 + t28) + by_Emax*by_V*weight
+        out[52] += by_Emax*by_ke*weight - ke*pull_*(-t33*t103 + t37)
+        out[53] += by_Emax*by_ka*weight - ka*pull_*(t11*t39 - t11*t42 + t43*t104)
+        out[54] += by_Emax*by_ke0*weight - ke0*pull_*(t11*t47 - t11*t50 + t51*t104)
+        out[55] += by_E0*by_Emax*weight
+        out[56] += by_Emax**2*weight
+        out[57] += -V*pull_*(t3*t7*t13*t21*EC50*Emax*dose*ka*ke0 - t78*EC50) + by_EC50*by_V*weight
+        out[58] += by_EC50*by_ke*weight - ke*pull_*(t1*t21*t30*t31*EC50*Emax*dose*ka*ke0 - t84*EC50)
+        out[59] += by_EC50*by_ka*weight - ka*pull_*(t1*t21*t31*t40*EC50*Emax*dose*ka*ke0 - t89*EC50 - t98*EC50)
+        out[60] += by_EC50*by_ke0*weight - ke0*pull_*(t1*t21*t31*t48*EC50*Emax*dose*ka*ke0 - t97*EC50 - t102*EC50)
+        out[61] += by_E0*by_EC50*weight
+        out[62] += t104*EC50*pull_ + by_EC50*by_Emax*weight
+        out[63] += -EC50*pull_*(t10*t58*EC50*Emax - t45) + by_EC50**2*weight
+
+
+SPEC = JointSpec(
+    name='oral-effect-emax',
+    description='one-compartment oral PK, and an Emax effect through an effect compartment',
+    inputs=('time', 'dose'),
+    input_domains=('nonnegative', 'nonnegative'),
+    ordered=(('ke', 'ka'),),
+    parameters=(
+        Parameter(name='V', domain='positive', linear=False, dimension=(0.0, 1.0, -1.0, 0.0), meaning='volume of distribution, over the fraction absorbed'),
+        Parameter(name='ke', domain='positive', linear=False, dimension=(-1.0, 0.0, 0.0, 0.0), meaning='elimination rate'),
+        Parameter(name='ka', domain='positive', linear=False, dimension=(-1.0, 0.0, 0.0, 0.0), meaning='absorption rate'),
+        Parameter(name='ke0', domain='positive', linear=False, dimension=(-1.0, 0.0, 0.0, 0.0), meaning='rate at which the effect compartment equilibrates'),
+        Parameter(name='E0', domain='real', linear=False, dimension=(0.0, 0.0, 0.0, 1.0), meaning='effect with no drug'),
+        Parameter(name='Emax', domain='real', linear=False, dimension=(0.0, 0.0, 0.0, 1.0), meaning='greatest change from E0'),
+        Parameter(name='EC50', domain='positive', linear=False, dimension=(0.0, 0.0, 1.0, 0.0), meaning='concentration for half of Emax'),
+    ),
+    streams=(
+        Stream('C', 'dose/V*ka*(exp(-ke*time) - exp(-ka*time))/(ka - ke)', ('V', 'ke', 'ka'), ('time', 'dose'), mean_0, jacobian_0, hessian_0, sums_0),
+        Stream('Y', 'E0 + Emax*Ce/(EC50 + Ce)', ('V', 'ke', 'ka', 'ke0', 'E0', 'Emax', 'EC50'), ('time', 'dose'), mean_1, jacobian_1, hessian_1, sums_1),
+    ),
+)
+PER_SUBJECT: tuple[str, ...] = ('V', 'ke', 'ka')

@@ -1,0 +1,390 @@
+# Written by `halfmax generate`. Do not edit: change the declaration and run that again.
+"""oral-emax: one-compartment oral PK, and an Emax effect.
+
+    C = dose/V*ka*(exp(-ke*time) - exp(-ka*time))/(ka - ke)
+    Y = E0 + Emax*C/(EC50 + C)
+"""
+
+from halfmax.kernel.contract import JointSpec, Parameter, Stream
+from halfmax.kernel.elementary import exp_difference
+from halfmax.kernel.lanes import Lanes, Rows
+
+
+def mean_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    t0 = ka*time
+    return t0*dose*exp_difference((-t0, -ke*time))*(1/V)
+
+
+def jacobian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = (1/V)
+    t1 = ka*time
+    t2 = -t1
+    t3 = -ke*time
+    t4 = exp_difference((t2, t3))
+    t5 = t0*dose*ka*time**2
+    return (
+        -t0**2*t1*t4*dose,
+        -t5*exp_difference((t2, t3, t3)),
+        t0*t4*dose*time - t5*exp_difference((t2, t2, t3)),
+        0,
+        0,
+        0,
+    )
+
+
+def hessian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The lower triangle of its second derivatives."""
+    t0 = ka*time
+    t1 = -t0
+    t2 = -ke*time
+    t3 = exp_difference((t1, t2))
+    t4 = (1/V)
+    t5 = time**2
+    t6 = t5*exp_difference((t1, t2, t2))
+    t7 = t4**2*dose
+    t8 = t7*ka
+    t9 = t4*dose
+    t10 = t9*ka*time**3
+    t11 = 2*t10
+    t12 = t5*exp_difference((t1, t1, t2))
+    return (
+        2*t0*t3*t4**3*dose,
+        t6*t8,
+        t11*exp_difference((t1, t2, t2, t2)),
+        -t3*t7*time + t8*t12,
+        -t6*t9 + t10*exp_difference((t1, t1, t2, t2)),
+        -2*t9*t12 + t11*exp_difference((t1, t1, t1, t2)),
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    )
+
+
+def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The RSS, the score, and the expected and observed information."""
+    V = at[0]
+    ke = at[1]
+    ka = at[2]
+    precision = at[6]
+    out[0] = 0.0
+    for i in range(n):
+        time = points[0*n + i]
+        dose = points[1*n + i]
+        y = points[2*n + i]
+        w = points[3*n + i]
+        t0 = ka*time
+        t1 = -t0
+        t2 = -ke*time
+        t3 = exp_difference((t1, t2))
+        t4 = (1/V)
+        t5 = t4*dose
+        t6 = t0*t3*t5
+        t7 = ka*ke
+        t8 = time**2
+        t9 = t5*t8
+        t10 = t9*exp_difference((t1, t2, t2))
+        t11 = t7*t10
+        t12 = exp_difference((t1, t1, t2))
+        t13 = t12*ka
+        t14 = t9*t13
+        t15 = t5*time**3
+        t16 = t3*time
+        t17 = t4**2*dose
+        t18 = t15*ka
+        residual = y - t6
+        weight = w*precision
+        pull_ = residual*weight
+        by_V = -t6
+        by_ke = -t11
+        by_ka = ka*(t3*t4*dose*time - t14)
+        out[0] += w*residual**2
+        out[1] += by_V*pull_
+        out[2] += by_ke*pull_
+        out[3] += by_ka*pull_
+        out[7] += by_V**2*weight
+        out[8] += by_V*by_ke*weight
+        out[9] += by_ke**2*weight
+        out[10] += by_V*by_ka*weight
+        out[11] += by_ka*by_ke*weight
+        out[12] += by_ka**2*weight
+        out[28] += -t6*pull_ + by_V**2*weight
+        out[29] += -t11*pull_ + by_V*by_ke*weight
+        out[30] += by_ke**2*weight - ke*pull_*(2*t7*t15*exp_difference((t1, t2, t2, t2)) - t10*ka)
+        out[31] += -V*ka*pull_*(t8*t13*t17 - t16*t17) + by_V*by_ka*weight
+        out[32] += -t7*pull_*(-t10 + t18*exp_difference((t1, t1, t2, t2))) + by_ka*by_ke*weight
+        out[33] += by_ka**2*weight - ka*pull_*(t5*t16 - t14 + ka*(-2*t9*t12 + 2*t18*exp_difference((t1, t1, t1, t2))))
+
+
+def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The expected response."""
+    t0 = ka*time
+    t1 = t0*dose*exp_difference((-t0, -ke*time))
+    return t1*Emax*(1/(t1 + EC50*V)) + E0
+
+
+def jacobian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The mean's slope by each parameter."""
+    t0 = ka*time
+    t1 = -t0
+    t2 = -ke*time
+    t3 = exp_difference((t1, t2))
+    t4 = t3*dose
+    t5 = t0*t4
+    t6 = (1/(t5 + EC50*V))
+    t7 = t6**2*Emax
+    t8 = t5*t7
+    t9 = exp_difference((t1, t2, t2))
+    t10 = dose*ka*time**2
+    t11 = t6*Emax
+    t12 = t4*time
+    t13 = t10*exp_difference((t1, t1, t2))
+    return (
+        -t8*EC50,
+        t3*t7*t9*dose**2*ka**2*time**3 - t9*t10*t11,
+        t8*(-t12 + t13) + t11*t12 - t11*t13,
+        1,
+        t5*t6,
+        -t8*V,
+    )
+
+
+def hessian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+    """The lower triangle of its second derivatives."""
+    t0 = 2*Emax
+    t1 = EC50*V
+    t2 = ka*time
+    t3 = -t2
+    t4 = -ke*time
+    t5 = exp_difference((t3, t4))
+    t6 = t5*dose
+    t7 = t2*t6
+    t8 = (1/(t1 + t7))
+    t9 = t8**3
+    t10 = t7*t9
+    t11 = t0*t10
+    t12 = time**2
+    t13 = exp_difference((t3, t4, t4))
+    t14 = t8**2
+    t15 = dose**2
+    t16 = ka**2
+    t17 = time**3
+    t18 = t5*t13
+    t19 = t17*t18
+    t20 = t0*t9*t15*t16*t19
+    t21 = exp_difference((t3, t4, t4, t4))
+    t22 = t17*ka
+    t23 = t22*dose
+    t24 = 2*t23
+    t25 = t8*Emax
+    t26 = t14*t15*t16
+    t27 = t26*time**4
+    t28 = t0*t13**2
+    t29 = t14*EC50
+    t30 = t6*time
+    t31 = t30*Emax
+    t32 = exp_difference((t3, t3, t4))
+    t33 = t12*dose
+    t34 = t32*t33
+    t35 = t34*ka
+    t36 = -t30 + t35
+    t37 = t13*t33
+    t38 = t8*t37
+    t39 = t23*exp_difference((t3, t3, t4, t4))
+    t40 = t14*Emax
+    t41 = t36*t40
+    t42 = t7*t14
+    t43 = t42*Emax
+    t44 = t24*exp_difference((t3, t3, t3, t4))
+    t45 = 2*t30
+    t46 = 2*t35
+    t47 = t10*Emax*(-t45 + t46)
+    return (
+        t11*EC50**2,
+        t12*t13*t14*EC50*Emax*dose*ka - t20*EC50,
+        -t0*t5*t21*t27 + t5*t9*t28*dose**3*ka**3*time**5 + t21*t24*t25 - t27*t28,
+        -t11*t36*EC50 + t12*t14*t32*EC50*Emax*dose*ka - t29*t31,
+        -t13*t27*t32*Emax + t15*t18*t22*t40 + t20*t36 + t25*t39 - t37*t41*ka - t38*Emax + t43*(t12*t13*dose - t39),
+        -2*t25*t34 + t25*t44 + t36*t47 + t41*t45 - t41*t46 + t43*(2*t12*t32*dose - t44),
+        0,
+        0,
+        0,
+        0,
+        -t7*t29,
+        t19*t26 - t38*ka,
+        t8*t30 - t8*t35 + t36*t42,
+        0,
+        0,
+        t1*t11 - t43,
+        t12*t13*t14*Emax*V*dose*ka - t20*V,
+        t12*t14*t32*Emax*V*dose*ka - t14*t31*V - t47*V,
+        0,
+        -t42*V,
+        t11*V**2,
+    )
+
+
+def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The RSS, the score, and the expected and observed information."""
+    V = at[0]
+    ke = at[1]
+    ka = at[2]
+    E0 = at[3]
+    Emax = at[4]
+    EC50 = at[5]
+    precision = at[6]
+    out[0] = 0.0
+    for i in range(n):
+        time = points[0*n + i]
+        dose = points[1*n + i]
+        y = points[2*n + i]
+        w = points[3*n + i]
+        t0 = EC50*V
+        t1 = ka*time
+        t2 = -t1
+        t3 = -ke*time
+        t4 = exp_difference((t2, t3))
+        t5 = t4*dose
+        t6 = t1*t5
+        t7 = (1/(t0 + t6))
+        t8 = t6*t7
+        t9 = t7**2
+        t10 = t9*Emax
+        t11 = t6*t10
+        t12 = -t0*t11
+        t13 = exp_difference((t2, t3, t3))
+        t14 = time**2
+        t15 = t14*dose
+        t16 = t13*t15
+        t17 = t7*t16
+        t18 = t17*Emax
+        t19 = time**3
+        t20 = dose**2
+        t21 = t20*ka**2
+        t22 = t4*t13
+        t23 = t19*t21*t22
+        t24 = t10*t23 - t18*ka
+        t25 = t5*time
+        t26 = t7*t25
+        t27 = exp_difference((t2, t2, t3))
+        t28 = t15*t27
+        t29 = t28*ka
+        t30 = t7*t29
+        t31 = -t25 + t29
+        t32 = t6*t31
+        t33 = t10*t32 + t26*Emax - t30*Emax
+        t34 = t10*EC50
+        t35 = t7**3*Emax
+        t36 = 2*t35
+        t37 = t6*t36
+        t38 = V*(-t6*t34 + t37*EC50**2*V)
+        t39 = t23*t36
+        t40 = exp_difference((t2, t3, t3, t3))
+        t41 = t19*ka
+        t42 = t41*dose
+        t43 = 2*t42
+        t44 = t7*Emax
+        t45 = 2*t13**2
+        t46 = t10*t21*time**4
+        t47 = t32*t35
+        t48 = t42*exp_difference((t2, t2, t3, t3))
+        t49 = t10*t31
+        t50 = t43*exp_difference((t2, t2, t2, t3))
+        t51 = 2*t25
+        t52 = 2*t29
+        t53 = -t51 + t52
+        t54 = t0*t6
+        t55 = -t9*t54
+        residual = y - t8*Emax - E0
+        weight = w*precision
+        pull_ = residual*weight
+        by_V = t12
+        by_ke = t24*ke
+        by_ka = t33*ka
+        by_E0 = 1
+        by_Emax = t8
+        by_EC50 = t12
+        out[0] += w*residual**2
+        out[1] += by_V*pull_
+        out[2] += by_ke*pull_
+        out[3] += by_ka*pull_
+        out[4] += by_E0*pull_
+        out[5] += by_Emax*pull_
+        out[6] += by_EC50*pull_
+        out[7] += by_V**2*weight
+        out[8] += by_V*by_ke*weight
+        out[9] += by_ke**2*weight
+        out[10] += by_V*by_ka*weight
+        out[11] += by_ka*by_ke*weight
+        out[12] += by_ka**2*weight
+        out[13] += by_E0*by_V*weight
+        out[14] += by_E0*by_ke*weight
+        out[15] += by_E0*by_ka*weight
+        out[16] += by_E0**2*weight
+        out[17] += by_Emax*by_V*weight
+        out[18] += by_Emax*by_ke*weight
+        out[19] += by_Emax*by_ka*weight
+        out[20] += by_E0*by_Emax*weight
+        out[21] += by_Emax**2*weight
+        out[22] += by_EC50*by_V*weight
+        out[23] += by_EC50*by_ke*weight
+        out[24] += by_EC50*by_ka*weight
+        out[25] += by_E0*by_EC50*weight
+        out[26] += by_EC50*by_Emax*weight
+        out[27] += by_EC50**2*weight
+        out[28] += -t38*pull_ + by_V**2*weight
+        out[29] += -V*ke*pull_*(t9*t13*t14*EC50*Emax*dose*ka - t39*EC50) + by_V*by_ke*weight
+        out[30] += by_ke**2*weight - ke*pull_*(t24 + ke*(t4*t35*t45*dose**3*ka**3*time**5 - 2*t4*t40*t46 + t40*t43*t44 - t45*t46))
+        out[31] += -V*ka*pull_*(t9*t14*t27*EC50*Emax*dose*ka - t25*t34 - 2*t47*EC50) + by_V*by_ka*weight
+        out[32] += by_ka*by_ke*weight - ka*ke*pull_*(t10*t20*t22*t41 + t11*(t13*t14*dose - t48) - t13*t27*t46 - t16*t49*ka - t18 + t31*t39 + t44*t48)
+        out[33] += by_ka**2*weight - ka*pull_*(t33 + ka*(t11*(2*t14*t27*dose - t50) - 2*t28*t44 + t44*t50 + t47*t53 + t49*t51 - t49*t52))
+        out[34] += by_E0*by_V*weight
+        out[35] += by_E0*by_ke*weight
+        out[36] += by_E0*by_ka*weight
+        out[37] += by_E0**2*weight
+        out[38] += -t55*pull_ + by_Emax*by_V*weight
+        out[39] += by_Emax*by_ke*weight - ke*pull_*(t9*t23 - t17*ka)
+        out[40] += by_Emax*by_ka*weight - ka*pull_*(t9*t32 + t26 - t30)
+        out[41] += by_E0*by_Emax*weight
+        out[42] += by_Emax**2*weight
+        out[43] += -t38*pull_ + by_EC50*by_V*weight
+        out[44] += by_EC50*by_ke*weight - ke*pull_*(-t0*t39 + t9*t13*t14*EC50*Emax*V*dose*ka)
+        out[45] += by_EC50*by_ka*weight - ka*pull_*(-t0*t10*t25 + t9*t14*t27*EC50*Emax*V*dose*ka - t35*t53*t54)
+        out[46] += by_E0*by_EC50*weight
+        out[47] += -t55*pull_ + by_EC50*by_Emax*weight
+        out[48] += -EC50*pull_*(-t11*V + t37*EC50*V**2) + by_EC50**2*weight
+
+
+SPEC = JointSpec(
+    name='oral-emax',
+    description='one-compartment oral PK, and an Emax effect',
+    inputs=('time', 'dose'),
+    input_domains=('nonnegative', 'nonnegative'),
+    ordered=(('ke', 'ka'),),
+    parameters=(
+        Parameter(name='V', domain='positive', linear=False, dimension=(0.0, 1.0, -1.0, 0.0), meaning='volume of distribution, over the fraction absorbed'),
+        Parameter(name='ke', domain='positive', linear=False, dimension=(-1.0, 0.0, 0.0, 0.0), meaning='elimination rate'),
+        Parameter(name='ka', domain='positive', linear=False, dimension=(-1.0, 0.0, 0.0, 0.0), meaning='absorption rate'),
+        Parameter(name='E0', domain='real', linear=False, dimension=(0.0, 0.0, 0.0, 1.0), meaning='effect with no drug'),
+        Parameter(name='Emax', domain='real', linear=False, dimension=(0.0, 0.0, 0.0, 1.0), meaning='greatest change from E0'),
+        Parameter(name='EC50', domain='positive', linear=False, dimension=(0.0, 0.0, 1.0, 0.0), meaning='concentration for half of Emax'),
+    ),
+    streams=(
+        Stream('C', 'dose/V*ka*(exp(-ke*time) - exp(-ka*time))/(ka - ke)', ('V', 'ke', 'ka'), ('time', 'dose'), mean_0, jacobian_0, hessian_0, sums_0),
+        Stream('Y', 'E0 + Emax*C/(EC50 + C)', ('V', 'ke', 'ka', 'E0', 'Emax', 'EC50'), ('time', 'dose'), mean_1, jacobian_1, hessian_1, sums_1),
+    ),
+)
+PER_SUBJECT: tuple[str, ...] = ('V', 'ke', 'ka')
