@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from halfmax.inference.model import Model as Model
     from halfmax.inference.model import models as models
     from halfmax.inference.profile import Profile as Profile
+    from halfmax.plates.analysis import assay as assay
     from halfmax.screen.parts import fit_parts as fit_parts
     from halfmax.screen.pipeline import fit_table as fit_table
 
@@ -23,6 +24,7 @@ _HOMES = {
     "Interval": "inference.interval",
     "Model": "inference.model",
     "Profile": "inference.profile",
+    "assay": "plates.analysis",
     "compare": "assess.comparison",
     "fit": "inference.fitting",
     "fit_parts": "screen.parts",

@@ -1,9 +1,10 @@
 """The `halfmax` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
-from halfmax.cli import algebra, catalogue, compare, fit, simulate
+from halfmax.cli import algebra, assay, catalogue, compare, fit, simulate
 from halfmax.cli.application import app, command, main
 
 command(fit.fit)
+command(assay.assay)
 command(compare.compare)
 command(simulate.simulate)
 command(catalogue.models)

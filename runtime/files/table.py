@@ -79,7 +79,7 @@ class Table:
             pl.concat(chosen, rechunk=True),
             place=lambda index: f"{self.name}, {self.place(columns[index // len(self.rows)], index % len(self.rows))}",
             decimal=self.decimal,
-            nearby_marks=self._decimal_marks,
+            nearby_marks=self.marks,
             typed=self.typed,
             units=units,
         )
@@ -107,7 +107,7 @@ class Table:
         return {column: spellings(header) for column, header in self.headers.items()}
 
     @cached_property
-    def _decimal_marks(self) -> frozenset[str]:
+    def marks(self) -> frozenset[str]:
         sample = [series for series in self.frame[:1000, :50] if series.dtype == pl.String]
         return decimal_marks(pl.concat(sample)) if sample else frozenset()
 

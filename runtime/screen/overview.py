@@ -27,7 +27,7 @@ _QUALIFIERS = {
 }
 
 
-def _printable(name: object) -> str:
+def printable(name: object) -> str:
     """A name from a file must not move the cursor."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
     return text if len(text) <= _NAME_WIDTH else text[: _NAME_WIDTH - 1] + "…"
@@ -61,7 +61,7 @@ def cautions(table: pl.DataFrame, analysis: Analysis) -> list[str]:
     invalid = (table[analysis.column("status")] == "invalid").arg_true()
     if invalid.len():
         name, reason = table[invalid[0], 0], table[invalid[0], analysis.column("reason")]
-        lines.append(f"Curves not fitted: {invalid.len():,}. The first is {_printable(name)!r}. {reason}")
+        lines.append(f"Curves not fitted: {invalid.len():,}. The first is {printable(name)!r}. {reason}")
     return lines
 
 
@@ -80,7 +80,7 @@ def _leading_rows(table: pl.DataFrame, analysis: Analysis, unit: str | None) -> 
             result = interval_line("EC50", estimate, lower, upper, row["potency_qualifier"], "")
         else:
             result = ", ".join(f"{name} = {number(row[name])}" for name in analysis.model.parameters)
-        cells.append((_printable(row[table.columns[0]]), status, result))
+        cells.append((printable(row[table.columns[0]]), status, result))
     widths = [max(len(row[column]) for row in cells) for column in (0, 1)]
     lines = [f"{name:<{widths[0]}}  {status:<{widths[1]}}  {result}" for name, status, result in cells]
     return lines + [f"... and {table.height - LEADING_ROWS:,} more"] * (table.height > LEADING_ROWS)

@@ -1,0 +1,112 @@
+"""Well names, and the plate-shaped blocks of cells in a sheet or text file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from halfmax.files.cells import column_letters, file_kind, open_grids
+from halfmax.files.header import is_number
+
+MAX_GRID_ROWS = 5_000  # a longer sheet is a long table
+WELL = r"^([A-Z]{1,2})[\s:_-]*0*([1-9][0-9]?)$"
+_SHAPES = ((8, 12), (16, 24))
+_ROW_OF = {column_letters(row): row for row in range(32)}
+_COLUMN = re.compile(r"0?([1-9][0-9]?)(?:[.,]0*)?")
+
+Cells = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Block:
+    title: str  # its sheet's name, and the text just above it
+    cells: dict[str, str]  # by well, with "" for an empty one
+
+    @property
+    def has_numbers(self) -> bool:
+        """Whether it holds readings, rather than labels."""
+        filled = list(filter(None, self.cells.values()))
+        return 2 * sum(map(is_number, filled)) > len(filled)
+
+
+def well_names(names: pl.Series) -> pl.Series:
+    """One spelling for "a01" and "A1". Other names stay as they are."""
+    text = names.cast(pl.String).str.strip_chars()
+    upper = text.str.to_uppercase()
+    return upper.str.replace(WELL, "${1}${2}").zip_with(upper.str.contains(WELL).fill_null(False), text)
+
+
+def wells_named(text: str) -> list[str]:
+    """A well, or the rectangle "A1:B3"."""
+    corners = well_names(pl.Series(re.split(r"(?<=\d)\s*[:-]", text, maxsplit=1))).to_list()
+    matches = [match for name in corners if (match := re.match(WELL, name)) and match[1] in _ROW_OF]
+    if len(matches) < len(corners):
+        return [text.strip()]
+    rows, columns = [_ROW_OF[match[1]] for match in matches], [int(match[2]) for match in matches]
+    return [
+        f"{column_letters(row)}{column}"
+        for row in range(min(rows), max(rows) + 1)
+        for column in range(min(columns), max(columns) + 1)
+    ]
+
+
+def _numbered(row: list[str]) -> Iterator[tuple[int, int, int]]:
+    """Each run of column numbers in a row: its place, its first number and its length."""
+    numbers = [int(match[1]) if (match := _COLUMN.fullmatch(cell)) else -1 for cell in row]
+    start = 0
+    for end in range(1, len(row) + 1):
+        if end == len(row) or numbers[end] != numbers[end - 1] + 1:
+            if end - start > 1:
+                yield start, numbers[start], end - start
+            start = end
+
+
+def _labelled(rows: Cells, sheet: str) -> Iterator[Block]:
+    for top, header in enumerate(rows[:-2]):
+        for start, first, width in _numbered(header):
+            # The letters stand to the left of the numbers, unless the corner cell was left out.
+            for margin in (start - 1, start - 2) if start else (0,):
+                body = rows[top + 1 : top + 1 + len(_ROW_OF)]
+                letters = [_ROW_OF.get(row[margin].upper(), -2) for row in body] if margin >= 0 else [-2]
+                height = next((i for i, letter in enumerate(letters) if letter != letters[0] + i), len(letters))
+                if height < 2:
+                    continue
+                left = start or 1
+                cells = {
+                    f"{row[margin].upper()}{first + i}": cell
+                    for row in body[:height]
+                    for i, cell in enumerate((row[left : left + width] + [""] * width)[:width])
+                }
+                above = rows[top - 1][margin : left + width] if top else []
+                above = [] if above and above[0].upper() in _ROW_OF else above
+                yield Block(" ".join(filter(None, [sheet, *above, *header[margin:start]])), cells)
+                break
+
+
+def _bare(rows: Cells, sheet: str) -> Iterator[Block]:
+    """With no letters or numbers to go by, only a whole plate and nothing else."""
+    columns = [column for column in zip(*rows, strict=True) if any(column)]
+    if (len(rows), len(columns)) in _SHAPES and len(columns) == len(rows[0]):
+        cells = {
+            f"{column_letters(row)}{number}": cell
+            for number, column in enumerate(columns, 1)
+            for row, cell in enumerate(column)
+        }
+        if sum(map(is_number, rows[0])) > len(columns) / 2:  # else it is a table's header
+            yield Block(sheet, cells)
+
+
+def read_blocks(path: Path, sheet: str | int | None, encoding: str | None) -> list[Block]:
+    """Every filled grid in a file, whichever way round it lies. A long table has none."""
+    blocks: list[Block] = []
+    for grid in open_grids(path, sheet, encoding) if file_kind(path) != "parquet" else ():
+        frame = pl.concat(grid.parts, how="diagonal")
+        if frame.height > MAX_GRID_ROWS:
+            continue
+        rows = [list(row) for row in frame.fill_null("").iter_rows() if any(row)]
+        turned = [list(column) for column in zip(*rows, strict=True) if any(column)]
+        name = grid.name.partition(", sheet ")[2].strip("'")
+        blocks += list(_labelled(rows, name)) or list(_labelled(turned, name)) or list(_bare(rows, name))
+    return [block for block in blocks if any(block.cells.values())]

@@ -1,0 +1,90 @@
+"""An assay's results in a few lines, for a terminal."""
+
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from halfmax.inference.wording import aligned, number
+from halfmax.plates.quality import FLAGS
+from halfmax.screen.overview import printable
+
+if TYPE_CHECKING:
+    from halfmax.plates.analysis import Assay
+
+SHOWN_PLATES = 4
+_WEIGHTS = {"fitted": "weighted by a variance function from the replicates", "none": "unweighted"}
+
+
+def _shown(value: float | None) -> str:
+    return "" if value is None else number(value)
+
+
+def _percent(value: float | None) -> str:
+    return "" if value is None else f"{value:.1f}%"
+
+
+def _curve(result: "Assay", index: int, plate: dict[str, Any]) -> list[str]:
+    weights = _WEIGHTS.get(plate["weights"], f"weighted by {plate['weights']}")
+    points = "means" if plate["means"] else "wells"
+    parameters = [f"{name} = {number(values[index])}" for name, values in result.fit.params.items()]
+    unit = f" {result.unit}" if result.unit else ""
+    quantified = "none" if plate["lloq"] is None else f"{plate['lloq']:g} to {plate['uloq']:g}{unit}"
+    lines = [
+        f"Plate {printable(plate['plate'])}" if plate["plate"] else "",
+        f"{result.fit.model.name} fit to the standards' {points}, {weights}: {plate['status']}",
+        plate["reason"] or ", ".join(parameters),
+        f"Blank subtracted: {number(plate['blank'])}" if plate["blank"] else "",
+        f"Range of quantification: {quantified}",
+    ]
+    return list(filter(None, lines))
+
+
+def _table(rows: list[dict[str, str]]) -> list[str]:
+    """Without the columns that are empty."""
+    names = [name for name in rows[0] if any(row[name] for row in rows)] if rows else []
+    return ["", *aligned([names, *([row[name] for name in names] for row in rows)])] if rows else []
+
+
+def _samples(result: "Assay", samples: pl.DataFrame) -> list[str]:
+    standards = [
+        {
+            "standard": f"{row['nominal']:g}",
+            "n": str(row["n"]),
+            "signal": _shown(row["signal"]),
+            "found": _shown(row["concentration"]),
+            "recovery": _percent(row["recovery"]),
+            "CV": _percent(row["cv"]),
+            "flag": row["flag"] or "",
+        }
+        for row in samples.filter(role="standard").sort("nominal").iter_rows(named=True)
+    ]
+    unknowns = [
+        {
+            "sample": printable(row["sample"]),
+            "dilution": f"{row['dilution']:g}" * (row["dilution"] != 1),
+            "n": str(row["n"]),
+            result.unit or "concentration": _shown(row["concentration"]),
+            f"{100 * result.level:g}% interval": " to ".join(filter(None, map(_shown, (row["lower"], row["upper"])))),
+            "recovery": _percent(row["recovery"]),
+            "CV": _percent(row["cv"]),
+            "flag": row["flag"] or "",
+        }
+        for row in samples.filter(pl.col("role").is_in(["unknown", "control"])).iter_rows(named=True)
+    ]
+    return [*_table(standards), *_table(unknowns), ""]
+
+
+def counts(result: "Assay") -> list[str]:
+    flags = result.samples.filter(pl.col("role").is_in(["unknown", "control"]))["flag"]
+    found, plates = dict(flags.value_counts().iter_rows()), result.plates.height
+    lines = [f"Samples on {plates:,} plate{'s' * (plates > 1)}: {len(flags):,}, of which {flags.count():,} flagged"]
+    return lines + [f"  {found[name]:,} {name}: {words}" for name, words in FLAGS.items() if name in found]
+
+
+def lines(result: "Assay") -> list[str]:
+    found = []
+    for index, plate in enumerate(result.plates.head(SHOWN_PLATES).iter_rows(named=True)):
+        found += _curve(result, index, plate) + _samples(result, result.samples.filter(plate=plate["plate"]))
+    if result.plates.height > SHOWN_PLATES:
+        found += [f"... and {result.plates.height - SHOWN_PLATES:,} more plates", ""]
+    return found + counts(result)

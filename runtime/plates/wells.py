@@ -1,0 +1,161 @@
+"""Readings and a layout, from whatever files hold them, as one table with a row a well."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from halfmax.errors import InputError
+from halfmax.files import Table, read_table
+from halfmax.files.cells import file_kind
+from halfmax.files.table import listed
+from halfmax.plates import layout as layouts
+from halfmax.plates import readings
+from halfmax.plates.grids import Block, read_blocks, well_names, wells_named
+from halfmax.plates.instruments import read_export
+
+MAX_WELLS = 1_000_000
+_EXPECTED = ["signal", *readings.SIGNAL_NAMES, *layouts.COLUMNS, *(n for own in layouts.COLUMNS.values() for n in own)]
+
+
+class Wells(NamedTuple):
+    frame: pl.DataFrame  # a layout's columns, with each well's `value`, and the `text` that stood in place of one
+    unit: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """The options that say how to read. See `halfmax.assay`."""
+
+    signal: str | None
+    reference: str | None
+    columns: dict[str, str | None]
+    standards: Sequence[float] | None
+    instrument: str | None
+    sheet: str | int | None
+    decimal: str | None
+    encoding: str | None
+
+    def read(self, source: object, layout: object, mask: Sequence[str]) -> Wells:
+        path, notes = _path(source), []
+        blocks = read_blocks(path, self.sheet, self.encoding) if path and not self.instrument else []
+        numeric = [block for block in blocks if block.has_numbers and not layouts.is_layout(block)]
+        if path and (numeric or self.instrument):
+            values = readings.from_channels(self._channels(path, numeric), self.signal, self.reference)
+            if layout is None and not any(map(layouts.is_layout, blocks)):
+                raise InputError(f"{path.name} holds readings. Say what is in each well with `layout`.")
+            frame, unit = self._join(values, path if layout is None else layout, notes)
+        else:
+            table = self._table(source, self.sheet, notes)
+            values = readings.from_columns(table, self.signal, self.reference)
+            if self.reference is None and table.matching(["reference"]):
+                notes.append("The column reference was not subtracted. To subtract it, name it with `reference`.")
+            if layout is None:
+                frame, unit = layouts.from_table(table, self.columns, self.standards)
+                frame = frame.hstack(values)
+                numbered = "row " + pl.Series(table.rows).cast(pl.String)
+                frame = frame.with_columns(pl.col("plate").fill_null(""), pl.col("well").fill_null(numbered))
+            else:
+                plate = table.find("plate", self.columns["plate"], layouts.COLUMNS["plate"])
+                values = values.with_columns(
+                    plate=pl.lit("") if plate is None else table.frame[plate].cast(pl.String).fill_null(""),
+                    well=table.frame[table.column("well", None, layouts.COLUMNS["well"])],
+                )
+                frame, unit = self._join(values, layout, notes)
+        return Wells(_finished(frame, mask), unit, notes)
+
+    def _channels(self, path: Path, blocks: list[Block]) -> pl.DataFrame:
+        if self.instrument:
+            return read_export(path, self.instrument, self.encoding)
+        return readings.from_blocks(blocks, path.name, self.decimal, file_kind(path) == "workbook")
+
+    def _table(self, source: object, sheet: str | int | None, notes: list[str]) -> Table:
+        expect = [*_EXPECTED, *filter(None, [self.signal, *self.columns.values()])]
+        table = read_table(source, sheet=sheet, decimal=self.decimal, encoding=self.encoding, expect=expect)
+        if not table.matching(expect):
+            raise table.error(
+                "Found neither a grid, with rows A, B… and columns 1, 2…, nor a table with columns such as well, "
+                "sample, nominal and signal. For an instrument's own export, set `instrument` to auto."
+            )
+        _check_size(table.frame.height)
+        notes += table.notes
+        return table
+
+    def _layout(self, source: object, notes: list[str]) -> layouts.Layout:
+        if path := _path(source):
+            grids = read_blocks(path, None, self.encoding)
+            blocks = list(filter(layouts.is_layout, grids)) or [block for block in grids if not block.has_numbers]
+            if len(blocks) > 1:
+                raise InputError(f"{path.name} holds {len(blocks)} layouts. Give `layout` a file with only one.")
+            if blocks:
+                return layouts.from_block(blocks[0], path.name, self.decimal, self.standards)
+        table = self._table(source, None, notes)
+        table.column("well", None, layouts.COLUMNS["well"])
+        plate = self.columns["plate"]
+        own = {"plate": plate if plate and table.matching([plate]) else None}  # it may be the readings' column alone
+        return layouts.from_table(table, self.columns | own, self.standards)
+
+    def _join(self, values: pl.DataFrame, source: object, notes: list[str]) -> layouts.Layout:
+        """A layout that names no plates, or names one for the only plate, serves for every plate."""
+        values = values.with_columns(well=well_names(values["well"]))
+        plates = values["plate"].unique(maintain_order=True)
+        frame, unit = self._layout(source, notes)
+        if frame["plate"].n_unique() == 1 and (len(plates) == 1 or frame["plate"][0] is None):
+            _check_size(len(plates) * frame.height)
+            frame = plates.to_frame().join(frame.drop("plate"), how="cross", maintain_order="left_right")
+        joined = frame.join(values.with_columns(read=True), ["plate", "well"], "left", maintain_order="left")
+        if joined["read"].is_null().all():
+            raise InputError(
+                f"No well of the layout was read. It begins with {places(frame.head(1))}, "
+                f"and the readings with {places(values.head(1))}. Name plates and wells alike in both."
+            )
+        unplaced = values.drop_nulls("value").join(frame, ["plate", "well"], "anti", maintain_order="left")
+        if unplaced.height:
+            notes.append(f"Wells that were read but are not in the layout: {unplaced.height:,} ({places(unplaced)}).")
+        return layouts.Layout(joined.drop("read"), unit)
+
+
+def _path(source: object) -> Path | None:
+    return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+
+
+def _check_size(wells: int) -> None:
+    if wells > MAX_WELLS:
+        raise InputError(f"{wells:,} wells are over the limit of {MAX_WELLS:,}. Split the table by plate.")
+
+
+def places(wells: pl.DataFrame) -> str:
+    """The first few wells, for a message."""
+    names = [f"{well} of {plate}" if plate else str(well) for plate, well in wells[:6, ["plate", "well"]].rows()]
+    return ", ".join(names) + ", …" * (wells.height > 6)
+
+
+def _finished(frame: pl.DataFrame, mask: Sequence[str]) -> pl.DataFrame:
+    """Checked and masked, without the empty wells, and with a name for every sample."""
+    repeated = frame.filter(frame.select("plate", "well").is_duplicated())
+    if repeated.height:
+        raise InputError(
+            f"Well {places(repeated.head(1))} appears more than once. If there are several plates, name their "
+            "column with `plate`. If there are several readings of a well, give each its own column."
+        )
+    masked = [well for text in mask for well in wells_named(text)]
+    if absent := sorted(set(masked) - set(frame["well"].unique())):
+        raise InputError(f"`mask` names {listed(absent)}, which the plate does not have. Write it like A1,B3:B6.")
+    role, nominal = pl.col("role"), pl.col("nominal")
+    if not (frame["role"] == "standard").any():
+        raise InputError(
+            "No well is a standard. Label them like STD 250, or give their concentrations in a column, and "
+            "name it with `nominal`."
+        )
+    unnamed = (
+        pl.when(role == "standard").then("STD " + nominal.cast(pl.String).str.strip_suffix(".0"))
+        .when(role == "blank").then(role)
+        .otherwise("well")
+    )  # fmt: skip
+    return frame.filter(role != "empty").with_columns(
+        pl.col("sample").fill_null(unnamed), pl.col("masked") | pl.col("well").is_in(masked)
+    )
