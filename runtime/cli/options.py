@@ -25,7 +25,9 @@ Response = Annotated[
     list[str] | None, option("Table", "--response", "COLUMN", "Holds the responses. Repeat for replicates.")
 ]
 LogDose = Annotated[bool, option("Table", "--log-dose", None, "The doses are base-10 logarithms.")]
-Layout = Annotated[str | None, option("Table", "--layout", "long|wide", "A row a point, or a column a curve.")]
+Layout = Annotated[
+    str | None, option("Table", "--layout", "long|wide|rows", "A row a point, a column a curve, or a row a curve.")
+]
 Sheet = Annotated[str | None, option("Table", "--sheet", "NAME", "A workbook's sheet, by name or number.")]
 Decimal = Annotated[str | None, option("Table", "--decimal", "MARK", "The decimal mark, where 1,234 is ambiguous.")]
 Encoding = Annotated[str | None, option("Table", "--encoding", "NAME", "A text file's encoding, such as cp1251.")]

@@ -4,6 +4,8 @@ import csv
 import io
 import os
 import re
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -78,7 +80,7 @@ def _sheets(path: Path, sheet: str | int | None) -> Iterator[Grid]:
     import fastexcel
 
     try:
-        book = fastexcel.read_excel(path.read_bytes())
+        book = fastexcel.read_excel(_with_errors_as_text(path))
         for name in book.sheet_names if sheet is None else [_sheet_name(book.sheet_names, sheet)]:
             loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if not loaded.width or (sheet is None and loaded.visible != "visible"):
@@ -93,9 +95,23 @@ def _sheets(path: Path, sheet: str | int | None) -> Iterator[Grid]:
             cells = _trim(pl.DataFrame({str(index): column for index, column in enumerate(columns)}))
             head = [list(row) for row in cells.head(HEAD_ROWS).fill_null("").rows()]
             yield Grid(f"{path.name}, sheet {name!r}", head, iter([cells]), is_workbook=True)
-    except fastexcel.FastExcelError as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"Cannot read {path} as a workbook ({cause}). Save it again, with no password.") from error
+
+
+def _with_errors_as_text(path: Path) -> bytes:
+    """fastexcel reads a cell such as #DIV/0! as empty. In .xlsx, only a type code sets it apart from text."""
+    if not zipfile.is_zipfile(path):
+        return path.read_bytes()
+    copy = io.BytesIO()
+    with zipfile.ZipFile(path) as book, zipfile.ZipFile(copy, "w") as retyped:
+        for name in dict.fromkeys(book.namelist()):
+            content = book.read(name)
+            if name.endswith(".xml") and b' t="e"' in content:
+                content = re.sub(rb' t="e"(?=[^<>]*>)', b' t="str"', content)
+            retyped.writestr(name, content)
+    return copy.getvalue()
 
 
 def _sheet_name(names: list[str], sheet: str | int) -> str:

@@ -15,6 +15,7 @@ from halfmax.files.layout import CURVE_TIERS, DOSE, LOG_DOSE, RESPONSE, Layout, 
 from halfmax.files.names import split_unit, standard_unit
 from halfmax.files.numbers import Floats, Indices, Numbers
 from halfmax.files.table import Table, read_parts
+from halfmax.files.totals import without_totals
 
 
 def read_curves(
@@ -34,7 +35,8 @@ def read_curves(
     """Read the curves of anything that `read_table` takes. Columns that are not named are found by their headers.
 
     An empty `curve` makes one curve of all rows. Several `response` columns are replicates, or with
-    `layout="wide"` curves. `weights` and `sigma` name columns. With `log_dose` the doses are base-10 logarithms.
+    `layout="wide"` curves. With `layout="rows"` the column names are doses. `weights` and `sigma` name columns.
+    With `log_dose` the doses are base-10 logarithms.
     """
     keys, responses = _as_list(curve), _as_list(response)
     expect = [*(keys or chain(*CURVE_TIERS)), *(responses or RESPONSE), *([dose] if dose else DOSE + LOG_DOSE)]
@@ -44,9 +46,10 @@ def read_curves(
         table, curve=keys, dose=dose, response=responses, weights=weights, sigma=sigma, log_dose=log_dose, layout=layout
     )
     reader = _Reader(roles, log_dose)
-    reader.add(table)
-    for part in parts:
-        reader.add(part)
+    parts = chain([table], parts)
+    for table in parts if roles.across else without_totals(parts):  # across, a row of means is a curve like any other
+        if table.frame.height:
+            reader.add(table)
     return reader.finish((*table.notes, *roles.notes))
 
 
@@ -71,16 +74,19 @@ class _Reader:
     def add(self, table: Table) -> None:
         roles = self.roles
         runs = self._add_runs(table)
-        doses = table.parse(roles.dose, units=True)
-        if self.log_dose:
-            with np.errstate(over="ignore"):
-                np.power(10.0, doses.values, out=doses.values)
-        self._add_units(table, runs, doses)
-        self._add_values("dose", table, runs, [roles.dose], doses)
+        if roles.dose is not None:
+            doses = table.parse(roles.dose, units=True)
+            self._undo_log(doses.values)
+            self._add_units(table, runs, doses, table.units.get(roles.dose))
+            self._add_values("dose", table, runs, [roles.dose], doses)
         self._add_values("response", table, runs, roles.responses, table.parse(*roles.responses))
         for role, column in (("weight", roles.weight), ("sigma", roles.sigma)):
             if column:
                 self._add_values(role, table, runs, [column], table.parse(column))
+
+    def _undo_log(self, doses: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.power(10.0, doses, out=doses) if self.log_dose else doses
 
     def _add_runs(self, table: Table) -> Indices:
         """Each row's run, numbered across parts."""
@@ -124,9 +130,8 @@ class _Reader:
             owner = np.full(here.size, index) if role == "response" else None
             self._add_faults(runs[here], owner, table.not_numbers(columns[index], here))
 
-    def _add_units(self, table: Table, runs: Indices, doses: Numbers) -> None:
+    def _add_units(self, table: Table, runs: Indices, doses: Numbers, default: str | None) -> None:
         """A cell's own unit comes first, then the unit column's, then the header's. Dose 0 is the same in any unit."""
-        default = table.units.get(self.roles.dose)
         if doses.units is None and self.roles.unit is None and not default:
             return
         own = pl.lit(doses.units, pl.String) if doses.units is None else pl.lit(doses.units)
@@ -166,13 +171,16 @@ class _Reader:
         for role in list(self.values):
             block = np.concatenate(self.values.pop(role))
             flat[role] = (block if role == "response" else block.repeat(len(roles.responses))).ravel()[order]
+        unit = known[0] if len(known) == 1 else None
+        if roles.across:
+            doses, unit = self._undo_log(roles.across.doses.copy()), roles.across.unit
+            flat["dose"] = np.tile(doses, curve_of_point.size // doses.size)  # sorting moves whole rows
 
         absent = np.logical_or.reduce([np.isnan(values) for values in flat.values()])
         problems = self._problems(curve_of_run, series_of_column, count)
         unusable = problems.is_not_null().to_numpy()
         missing = np.where(unusable, 0, np.add.reduceat(absent, offsets[:-1], dtype=np.int64))
         flat["response"][absent | np.repeat(unusable, np.diff(offsets))] = np.nan
-        unit = known[0] if len(known) == 1 else None
         return Curves(
             keys=keys,
             dose=flat["dose"],
@@ -183,7 +191,7 @@ class _Reader:
             missing=missing,
             problems=problems,
             dose_unit=re.sub(r"^log(10)?\W*", "", unit, flags=re.IGNORECASE) or None if unit else None,
-            dose_name="dose" if self.log_dose else split_unit(roles.dose)[0],
+            dose_name="dose" if self.log_dose or roles.dose is None else split_unit(roles.dose)[0],
             response_name=roles.responses[0] if len(roles.responses) == 1 and not roles.series else "response",
             notes=notes,
         )

@@ -47,8 +47,10 @@ def find_header(head: list[list[str]], expected: Collection[str]) -> Header | No
         return index <= data_start, words, filled[index], index
 
     row = max(matches, key=merit)
+    if not matches[row] and row == data_start > 0 and _has_empty_corner(head[row - 1], head[row]):
+        row -= 1
     names = head[row]
-    if all(is_number(cell) for cell in names if cell):
+    if all(is_number(cell) for cell in names if cell) and not _has_empty_corner(names, [*head, []][row + 1]):
         return None
     below = head[row + 1] if row + 1 < len(head) else []
     has_subheader = _is_subheader(below)
@@ -59,6 +61,13 @@ def find_header(head: list[list[str]], expected: Collection[str]) -> Header | No
     units = [cell.strip("-–— :") if has_subheader and not is_replicate(cell) else "" for cell in below]
     groups = head[row - 1] if row else []
     return Header(row, names, aligned(units), aligned(groups), row + 1 + has_subheader, matches[row])
+
+
+def _has_empty_corner(row: list[str], below: list[str]) -> bool:
+    """Numbers across the top, and names down the side."""
+    first = next((index for index, cell in enumerate(below) if cell), len(row))
+    numbers = [cell for cell in row if cell]
+    return first < len(row) and not any(row[: first + 1]) and len(numbers) > 2 and all(map(is_number, numbers))
 
 
 def _is_subheader(row: list[str]) -> bool:

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from halfmax.errors import unknown_name
+from halfmax.files.across import Across, doses_across
 from halfmax.files.header import is_number
 from halfmax.files.names import fold, is_replicate
 from halfmax.files.table import Table, listed
@@ -25,6 +27,7 @@ CURVE_TIERS = [
     ["name", "group", "series"],
     ["id"],
 ]
+LAYOUTS = ["long", "wide", "rows"]
 _UNIT = ["unit", "units", *(f"{name} {unit}" for name in DOSE for unit in ("unit", "units"))]
 _REMARKS = ["note", "notes", "comment", "comments", "remarks", "well", "rep", "replicate"]
 _SPREAD = ["weight", "weights", "sigma", "sd", "sem", "se", "stdev", "cv"]
@@ -33,13 +36,14 @@ _SPREAD = ["weight", "weights", "sigma", "sd", "sem", "se", "stdev", "cv"]
 @dataclass(frozen=True)
 class Layout:
     keys: list[str]
-    dose: str
+    dose: str | None  # None if the doses are in the header
     unit: str | None
     responses: list[str]
     series: list[str] | None  # in a wide table, the curve that each response column belongs to
     weight: str | None
     sigma: str | None
     notes: list[str]
+    across: Across | None = None
 
 
 def find_layout(
@@ -54,8 +58,15 @@ def find_layout(
     layout: str | None,
 ) -> Layout:
     """Give each column its role. Where a guess could pool different curves, ask instead."""
-    if layout not in (None, "long", "wide"):
-        raise unknown_name("layout", str(layout), ["long", "wide"])
+    if layout not in (None, *LAYOUTS):
+        raise unknown_name("layout", str(layout), LAYOUTS)
+    if layout == "rows" or not (layout or dose or response or _has_dose_column(table)):
+        if across := doses_across(table, signed=log_dose):
+            if dose or response or weights or sigma:
+                raise table.error("With a row a curve, no column can be the `dose`, `response`, `weights` or `sigma`.")
+            return _row_a_curve(table, across, curve, asked=layout == "rows")
+        if layout:
+            raise table.error("With `layout` 'rows', at least three of the column names must be doses.")
     dose = _dose_column(table, dose, log_dose)
     unit = _unit_column(table)
     weight = table.column("weights", weights) if weights else None
@@ -98,6 +109,36 @@ def find_layout(
         ]
     _check_names_are_filled(table, keys)
     return Layout(keys, dose, unit, responses, names if wide else None, weight, sigma, notes)
+
+
+def _has_dose_column(table: Table) -> bool:
+    """A column called dose with no digit first in any cell is the corner of a table with doses across its header."""
+    columns = (table.frame[column].head(1000) for column in table.matching(DOSE + LOG_DOSE))
+    return any(cells.dtype != pl.String or cells.str.contains(r"^[-+−]?[.,]?\d").any() for cells in columns)
+
+
+def _row_a_curve(table: Table, across: Across, curve: Sequence[str] | None, *, asked: bool) -> Layout:
+    readings = set(across.columns)
+    free = [column for column in table.columns if column not in readings and table.frame[column].count()]
+    if curve is None:
+        tiers = ([column for column in table.matching(tier) if column in free] for tier in [*CURVE_TIERS, DOSE])
+        keys = next(filter(None, tiers), [column for column in free[:1] if asked or not table.headers[column]])
+    else:
+        keys = list(dict.fromkeys(table.column("curve", name) for name in curve))
+    # A plate's columns are numbered too, and a file with no header may start with a name and numbers.
+    counted = (np.diff(across.doses) == 1).all() and across.doses[0] in (0, 1)
+    unnamed = curve is None and all(not table.headers[key] and _holds_readings(table, key) for key in keys)
+    if not asked and (counted or unnamed):
+        raise table.error(
+            "Found no dose column. Name it with `dose`, or if the column names are doses, set `layout` to 'rows'."
+        )
+    _check_names_are_filled(table, keys)
+    notes = ["The column names are read as doses, with a row for each curve or replicate."] * (not asked)
+    if unused := [column for column in free if column not in keys and column not in table.matching(_REMARKS)]:
+        notes.append(f"These columns are neither doses nor part of `curve`, and are not used: {listed(unused)}.")
+    corner = [table.units[column] for column in table.matching(DOSE) if column in table.units]
+    across = across._replace(unit=across.unit or next(iter(corner), None))
+    return Layout(keys, None, None, across.columns, None, None, None, notes, across)
 
 
 def _dose_column(table: Table, name: str | None, log_dose: bool) -> str:

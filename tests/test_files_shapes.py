@@ -1,0 +1,77 @@
+"""Tables as spreadsheets shape them: doses across the header, totals at the foot, and error cells."""
+
+import pytest
+import xlsxwriter
+
+from halfmax.files import cells, read_curves
+
+POINTS = {"a": [(0.1, 9), (1, 5), (10, 1.5)], "b": [(0.1, 8), (1, 4), (10, 2)]}
+LONG = "curve,dose,response\n" + "".join(f"{name},{x},{y}\n" for name, own in POINTS.items() for x, y in own)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        (tmp_path / "data.csv").write_text(text, encoding="utf-8")
+        return read_curves(tmp_path / "data.csv", **options)
+
+    return read
+
+
+def points(curves):
+    pairs = list(zip(curves.dose, curves.response, strict=True))
+    return {name: pairs[curves.offsets[i] : curves.offsets[i + 1]] for i, name in enumerate(curves.keys[:, 0])}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "unit"),
+    [
+        ("compound,0.1,1,10\na,9,5,1.5\nb,8,4,2\n", {}, None),
+        (",0.1,1,10,\na,9,5,1.5,\nb,8,4,2,\n", {}, None),
+        ("Screen 4\n\n,0.1,1,10\na,9,5,1.5\nb,8,4,2\n", {}, None),
+        ("Screen 4\nName;0,1 uM;1 uM;10 µM\na;9;5;1,5\nb;8;4;2\n", {}, "µM"),
+        ("Dose (nM),0.1,1,10\na,9,5,1.5\nb,8,4,2\n", {}, "nM"),
+        ("weed,0.1,1,10\na,9,5,1.5\nb,8,4,2\n", {"layout": "rows"}, None),
+        ("lot,weed,0.1,1,10\n7,a,9,5,1.5\n7,b,8,4,2\n", {"curve": "weed"}, None),
+        ("drug,-1,0,1\na,9,5,1.5\nb,8,4,2\n", {"log_dose": True}, None),
+    ],
+)
+def test_a_row_a_curve(read, text, options, unit):
+    curves = read(text, **options)
+    assert points(curves) == POINTS
+    assert curves.dose_unit == unit
+
+
+def test_across_replicates_are_rows_or_merged_columns_and_text_keeps_its_place(read):
+    curves = read("drug,0.1,,1,10,DMSO\na,1,2,3,4,0\nb,1,2,OVER,4,0\na,5,6,7,8,0\n")
+    assert points(curves)["a"] == list(zip([0.1, 0.1, 1, 10] * 2, range(1, 9), strict=True))
+    assert "row 3, column '1': 'OVER'" in curves.problems[1]
+    assert "not used: 'DMSO'" in curves.notes[-1]
+
+
+@pytest.mark.parametrize("part", [24, 2**20])
+@pytest.mark.parametrize(
+    "text",
+    [LONG + "\nTotal,22.2,29.5\n", LONG + ",Mean:,4.9\n", "dose,a,b\n0.1,9,8\n1,5,4\n10,1.5,2\nAverage,5.2,4.7\n"],
+)
+def test_a_summary_at_the_foot_is_left_out_with_a_note(read, monkeypatch, text, part):
+    monkeypatch.setattr(cells, "PART_CHARACTERS", part)
+    curves = read(text)
+    assert points(curves) == POINTS
+    assert "Left out as a summary" in curves.notes[0]
+
+
+def test_a_curve_may_be_called_total(read):
+    assert points(read(LONG.replace("b,", "Total,")))["Total"] == POINTS["b"]
+
+
+def test_an_error_cell_is_text_and_not_available_is_missing(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        for index, row in enumerate([["dose", "a", 'b t="e"'], [1, 2, 3], [2, 3, 4]]):
+            sheet.write_row(index, 0, row)
+        sheet.write_formula("B3", "=1/0", None, "#DIV/0!")
+        sheet.write_formula("C3", "=NA()", None, "#N/A")
+    curves = read_curves(tmp_path / "book.xlsx")
+    assert "row 3, column 'a': '#DIV/0!'" in curves.problems[0]
+    assert (curves.keys[1, 0], curves.problems[1], curves.missing[1]) == ('b t="e"', None, 1)
