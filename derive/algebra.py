@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import sympy as sp
 
 from halfmax.derive.analysis import analyse, linear_subset, split_linear
@@ -193,7 +194,7 @@ class Algebra:
     def evaluate(self, expression: sp.Expr, /, **values: Any) -> float:
         """An expression's value, given a number for each parameter and a sequence for each of x, y and w (or 1)."""
         given = {self.w: 1} | {
-            symbol(name): list(map(float, v)) if isinstance(v, Iterable) else float(v) for name, v in values.items()
+            symbol(name): list(map(float, v)) if np.iterable(v) else float(v) for name, v in values.items()
         }
         if missing := sorted(s.name for s in expression.free_symbols - set(given)):
             raise InputError(f"Give a value for {', '.join(missing)}.")
