@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from halfmax.derive.analysis import Structure, analyse
+from halfmax.derive.analysis import Structure, analyse, linear_subset
 from halfmax.derive.budget import bounded
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import module
@@ -116,22 +116,17 @@ def _sums(name: str, structure: Structure, mean: sp.Expr, printer: Printer) -> s
 
 def _joint_source(declaration: JointDeclaration) -> str:
     structure, means = analyse_joint(declaration)
-    symbols, size = structure.symbols, len(structure.symbols)
+    symbols = structure.symbols
     arguments = [*structure.inputs, *symbols]
     printer, blocks, streams = Printer(arguments), [], []
     for k, (name, plain) in enumerate(means.items()):
         mean = stabilise(plain, structure.positive)
-        derived = _derivatives(mean, symbols, [sp.S.One] * size)
-        for kind, summary, expressions, wrap in (
-            ("mean", "The expected response.", [mean], None),
-            ("jacobian", "The mean's slope by each parameter.", derived[:size], "({})"),
-            ("hessian", "The lower triangle of its second derivatives.", derived[size:], "({})"),
-        ):
-            blocks.append(function(printer, f"{kind}_{k}", arguments, summary, expressions, wrap, shortened=False))
+        blocks.append(function(printer, f"mean_{k}", arguments, f"The mean of stream {k}.", [mean], shortened=False))
         blocks.append(_sums(f"sums_{k}", structure, mean, printer))
         used = [tuple(s.name for s in kind if plain.has(s)) for kind in (symbols, structure.inputs)]
-        facts = ", ".join(map(repr, (name, " ".join(declaration.streams[name].split()), *used)))
-        streams.append(f"Stream({facts}, mean_{k}, jacobian_{k}, hessian_{k}, sums_{k}),")
+        linear = tuple(s.name for s in linear_subset(plain, [s for s in symbols if plain.has(s)]))
+        facts = ", ".join(map(repr, (name, " ".join(declaration.streams[name].split()), *used, linear)))
+        streams.append(f"Stream({facts}, mean_{k}, sums_{k}),")
     fields = [
         *(f"{name}={getattr(declaration, name)!r}," for name in ("name", "description", "inputs")),
         *(f"{name}={getattr(structure, name)!r}," for name in ("input_domains", "ordered")),

@@ -12,51 +12,8 @@ from halfmax.kernel.lanes import Lanes, Rows
 
 
 def mean_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The expected response."""
+    """The mean of stream 0."""
     return dose*(1/V)*exp(-ke*time)
-
-
-def jacobian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The mean's slope by each parameter."""
-    t0 = (1/V)
-    t1 = dose*exp(-ke*time)
-    return (
-        -t0**2*t1,
-        -t0*t1*time,
-        0,
-        0,
-        0,
-        0,
-    )
-
-
-def hessian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The lower triangle of its second derivatives."""
-    t0 = (1/V)
-    t1 = dose*exp(-ke*time)
-    return (
-        2*t0**3*t1,
-        t0**2*t1*time,
-        t0*t1*time**2,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-    )
 
 
 def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -90,111 +47,10 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
 
 
 def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The expected response."""
+    """The mean of stream 1."""
     t0 = ke0*time
     t1 = t0*dose*exp_difference((-ke*time, -t0))
     return t1*Emax*(1/(t1 + EC50*V)) + E0
-
-
-def jacobian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The mean's slope by each parameter."""
-    t0 = ke0*time
-    t1 = -ke*time
-    t2 = -t0
-    t3 = exp_difference((t1, t2))
-    t4 = t3*dose
-    t5 = t0*t4
-    t6 = (1/(t5 + EC50*V))
-    t7 = t6**2*Emax
-    t8 = t5*t7
-    t9 = exp_difference((t1, t1, t2))
-    t10 = dose*ke0*time**2
-    t11 = t6*Emax
-    t12 = t4*time
-    t13 = t10*exp_difference((t1, t2, t2))
-    return (
-        -t8*EC50,
-        t3*t7*t9*dose**2*ke0**2*time**3 - t9*t10*t11,
-        t8*(-t12 + t13) + t11*t12 - t11*t13,
-        1,
-        t5*t6,
-        -t8*V,
-    )
-
-
-def hessian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The lower triangle of its second derivatives."""
-    t0 = 2*Emax
-    t1 = EC50*V
-    t2 = ke0*time
-    t3 = -ke*time
-    t4 = -t2
-    t5 = exp_difference((t3, t4))
-    t6 = t5*dose
-    t7 = t2*t6
-    t8 = (1/(t1 + t7))
-    t9 = t8**3
-    t10 = t7*t9
-    t11 = t0*t10
-    t12 = time**2
-    t13 = exp_difference((t3, t3, t4))
-    t14 = t8**2
-    t15 = dose**2
-    t16 = ke0**2
-    t17 = time**3
-    t18 = t5*t13
-    t19 = t17*t18
-    t20 = t0*t9*t15*t16*t19
-    t21 = exp_difference((t3, t3, t3, t4))
-    t22 = t17*ke0
-    t23 = t22*dose
-    t24 = 2*t23
-    t25 = t8*Emax
-    t26 = t14*t15*t16
-    t27 = t26*time**4
-    t28 = t0*t13**2
-    t29 = t14*EC50
-    t30 = t6*time
-    t31 = t30*Emax
-    t32 = exp_difference((t3, t4, t4))
-    t33 = t12*dose
-    t34 = t32*t33
-    t35 = t34*ke0
-    t36 = -t30 + t35
-    t37 = t13*t33
-    t38 = t8*t37
-    t39 = t23*exp_difference((t3, t3, t4, t4))
-    t40 = t14*Emax
-    t41 = t36*t40
-    t42 = t7*t14
-    t43 = t42*Emax
-    t44 = t24*exp_difference((t3, t4, t4, t4))
-    t45 = 2*t30
-    t46 = 2*t35
-    t47 = t10*Emax*(-t45 + t46)
-    return (
-        t11*EC50**2,
-        t12*t13*t14*EC50*Emax*dose*ke0 - t20*EC50,
-        -t0*t5*t21*t27 + t5*t9*t28*dose**3*ke0**3*time**5 + t21*t24*t25 - t27*t28,
-        -t11*t36*EC50 + t12*t14*t32*EC50*Emax*dose*ke0 - t29*t31,
-        -t13*t27*t32*Emax + t15*t18*t22*t40 + t20*t36 + t25*t39 - t37*t41*ke0 - t38*Emax + t43*(t12*t13*dose - t39),
-        -2*t25*t34 + t25*t44 + t36*t47 + t41*t45 - t41*t46 + t43*(2*t12*t32*dose - t44),
-        0,
-        0,
-        0,
-        0,
-        -t7*t29,
-        t19*t26 - t38*ke0,
-        t8*t30 - t8*t35 + t36*t42,
-        0,
-        0,
-        t1*t11 - t43,
-        t12*t13*t14*Emax*V*dose*ke0 - t20*V,
-        t12*t14*t32*Emax*V*dose*ke0 - t14*t31*V - t47*V,
-        0,
-        -t42*V,
-        t11*V**2,
-    )
 
 
 def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -343,8 +199,8 @@ SPEC = JointSpec(
         Parameter(name='EC50', domain='positive', linear=False, dimension=(0.0, 0.0, 1.0, 0.0), meaning='concentration for half of Emax'),
     ),
     streams=(
-        Stream('C', 'dose/V*exp(-ke*time)', ('V', 'ke'), ('time', 'dose'), mean_0, jacobian_0, hessian_0, sums_0),
-        Stream('Y', 'E0 + Emax*Ce/(EC50 + Ce)', ('V', 'ke', 'ke0', 'E0', 'Emax', 'EC50'), ('time', 'dose'), mean_1, jacobian_1, hessian_1, sums_1),
+        Stream('C', 'dose/V*exp(-ke*time)', ('V', 'ke'), ('time', 'dose'), (), mean_0, sums_0),
+        Stream('Y', 'E0 + Emax*Ce/(EC50 + Ce)', ('V', 'ke', 'ke0', 'E0', 'Emax', 'EC50'), ('time', 'dose'), ('E0', 'Emax'), mean_1, sums_1),
     ),
 )
 PER_SUBJECT: tuple[str, ...] = ('V', 'ke')

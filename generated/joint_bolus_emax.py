@@ -11,44 +11,8 @@ from halfmax.kernel.lanes import Lanes, Rows
 
 
 def mean_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The expected response."""
+    """The mean of stream 0."""
     return dose*(1/V)*exp(-ke*time)
-
-
-def jacobian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The mean's slope by each parameter."""
-    t0 = (1/V)
-    t1 = dose*exp(-ke*time)
-    return (
-        -t0**2*t1,
-        -t0*t1*time,
-        0,
-        0,
-        0,
-    )
-
-
-def hessian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The lower triangle of its second derivatives."""
-    t0 = (1/V)
-    t1 = dose*exp(-ke*time)
-    return (
-        2*t0**3*t1,
-        t0**2*t1*time,
-        t0*t1*time**2,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-    )
 
 
 def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -82,87 +46,9 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
 
 
 def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The expected response."""
+    """The mean of stream 1."""
     t0 = ke*time
     return E0 + Emax*dose*logistic_pair(t0 + log_dose(EC50) + log_dose(V) - log_dose(dose))[0]*(1/EC50)*(1/V)*exp(-t0)
-
-
-def jacobian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The mean's slope by each parameter."""
-    t0 = (1/V)
-    t1 = ke*time
-    t2 = logistic_pair(t1 + log_dose(EC50) + log_dose(V) - log_dose(dose))
-    t3 = t2[0]
-    t4 = (1/EC50)
-    t5 = exp(-t1)
-    t6 = t3*t4*t5*dose
-    t7 = t0**2*t6*Emax
-    t8 = t2[1]
-    t9 = t0*t6
-    t10 = t9*Emax*time
-    t11 = t0*t3*t4**2*t5*Emax*dose
-    return (
-        t7*t8 - t7,
-        t8*t10 - t10,
-        1,
-        t9,
-        t8*t11 - t11,
-    )
-
-
-def hessian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The lower triangle of its second derivatives."""
-    t0 = (1/EC50)
-    t1 = (1/V)
-    t2 = t1**3
-    t3 = ke*time
-    t4 = exp(-t3)
-    t5 = logistic_pair(t3 + log_dose(EC50) + log_dose(V) - log_dose(dose))
-    t6 = t5[0]
-    t7 = t4*dose
-    t8 = t6*t7
-    t9 = t0*t8
-    t10 = t2*Emax
-    t11 = t5[1]
-    t12 = 3*t11
-    t13 = t6**2*t7*t11
-    t14 = t0*t13
-    t15 = t11**2
-    t16 = t1**2
-    t17 = t9*t16
-    t18 = t11*t17
-    t19 = Emax*time
-    t20 = 2*t19
-    t21 = t16*Emax
-    t22 = time**2
-    t23 = t1*t9
-    t24 = t22*Emax
-    t25 = 2*t11
-    t26 = t23*time
-    t27 = t0**2
-    t28 = t8*t27
-    t29 = t13*t27
-    t30 = t1*t28
-    t31 = t11*t30
-    t32 = t0**3
-    t33 = t1*t32*Emax
-    return (
-        t0*t2*t4*t6*t15*Emax*dose + 2*t0*t2*t4*t6*Emax*dose - t9*t10*t12 - t10*t14,
-        t0*t4*t6*t15*t16*Emax*dose*time + t0*t4*t6*t16*Emax*dose*time - t14*t21*time - t18*t20,
-        t0*t1*t4*t6*t15*t22*Emax*dose + t0*t1*t4*t6*t22*Emax*dose - t1*t14*t24 - t23*t24*t25,
-        0,
-        0,
-        0,
-        -t17 + t18,
-        t11*t26 - t26,
-        0,
-        0,
-        t4*t6*t15*t16*t27*Emax*dose + t4*t6*t16*t27*Emax*dose - t21*t25*t28 - t21*t29,
-        t1*t4*t6*t15*t27*Emax*dose*time + t1*t4*t6*t27*Emax*dose*time - t1*t19*t29 - t20*t31,
-        0,
-        -t30 + t31,
-        t1*t4*t6*t15*t32*Emax*dose + 2*t1*t4*t6*t32*Emax*dose - t8*t12*t33 - t13*t33,
-    )
 
 
 def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -279,8 +165,8 @@ SPEC = JointSpec(
         Parameter(name='EC50', domain='positive', linear=False, dimension=(0.0, 0.0, 1.0, 0.0), meaning='concentration for half of Emax'),
     ),
     streams=(
-        Stream('C', 'dose/V*exp(-ke*time)', ('V', 'ke'), ('time', 'dose'), mean_0, jacobian_0, hessian_0, sums_0),
-        Stream('Y', 'E0 + Emax*C/(EC50 + C)', ('V', 'ke', 'E0', 'Emax', 'EC50'), ('time', 'dose'), mean_1, jacobian_1, hessian_1, sums_1),
+        Stream('C', 'dose/V*exp(-ke*time)', ('V', 'ke'), ('time', 'dose'), (), mean_0, sums_0),
+        Stream('Y', 'E0 + Emax*C/(EC50 + C)', ('V', 'ke', 'E0', 'Emax', 'EC50'), ('time', 'dose'), ('E0', 'Emax'), mean_1, sums_1),
     ),
 )
 PER_SUBJECT: tuple[str, ...] = ('V', 'ke')

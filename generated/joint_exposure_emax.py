@@ -10,29 +10,8 @@ from halfmax.kernel.lanes import Lanes, Rows
 
 
 def mean_0(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The expected response."""
+    """The mean of stream 0."""
     return A
-
-
-def jacobian_0(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The mean's slope by each parameter."""
-    return (
-        1,
-        0,
-        0,
-    )
-
-
-def hessian_0(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The lower triangle of its second derivatives."""
-    return (
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-    )
 
 
 def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -54,36 +33,8 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
 
 
 def mean_1(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The expected response."""
+    """The mean of stream 1."""
     return A*Emax*(1/(A + EC50))
-
-
-def jacobian_1(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The mean's slope by each parameter."""
-    t0 = (1/(A + EC50))
-    t1 = t0**2*A*Emax
-    return (
-        t0*Emax - t1,
-        t0*A,
-        -t1,
-    )
-
-
-def hessian_1(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The lower triangle of its second derivatives."""
-    t0 = (1/(A + EC50))
-    t1 = t0**2
-    t2 = t1*Emax
-    t3 = 2*t0**3*A*Emax
-    t4 = t1*A
-    return (
-        -2*t2 + t3,
-        t0 - t4,
-        0,
-        -t2 + t3,
-        -t4,
-        t3,
-    )
 
 
 def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -142,8 +93,8 @@ SPEC = JointSpec(
         Parameter(name='EC50', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='exposure for half of Emax'),
     ),
     streams=(
-        Stream('C', 'A', ('A',), (), mean_0, jacobian_0, hessian_0, sums_0),
-        Stream('Y', 'Emax*A/(EC50 + A)', ('A', 'Emax', 'EC50'), (), mean_1, jacobian_1, hessian_1, sums_1),
+        Stream('C', 'A', ('A',), (), ('A',), mean_0, sums_0),
+        Stream('Y', 'Emax*A/(EC50 + A)', ('A', 'Emax', 'EC50'), (), ('Emax',), mean_1, sums_1),
     ),
 )
 PER_SUBJECT: tuple[str, ...] = ('A',)

@@ -12,75 +12,9 @@ from halfmax.kernel.lanes import Lanes, Rows
 
 
 def mean_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The expected response."""
+    """The mean of stream 0."""
     t0 = ka*time
     return t0*dose*exp_difference((-t0, -ke*time))*(1/V)
-
-
-def jacobian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The mean's slope by each parameter."""
-    t0 = (1/V)
-    t1 = ka*time
-    t2 = -t1
-    t3 = -ke*time
-    t4 = exp_difference((t2, t3))
-    t5 = t0*dose*ka*time**2
-    return (
-        -t0**2*t1*t4*dose,
-        -t5*exp_difference((t2, t3, t3)),
-        t0*t4*dose*time - t5*exp_difference((t2, t2, t3)),
-        0,
-        0,
-        0,
-        0,
-    )
-
-
-def hessian_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The lower triangle of its second derivatives."""
-    t0 = ka*time
-    t1 = -t0
-    t2 = -ke*time
-    t3 = exp_difference((t1, t2))
-    t4 = (1/V)
-    t5 = time**2
-    t6 = t5*exp_difference((t1, t2, t2))
-    t7 = t4**2*dose
-    t8 = t7*ka
-    t9 = t4*dose
-    t10 = t9*ka*time**3
-    t11 = 2*t10
-    t12 = t5*exp_difference((t1, t1, t2))
-    return (
-        2*t0*t3*t4**3*dose,
-        t6*t8,
-        t11*exp_difference((t1, t2, t2, t2)),
-        -t3*t7*time + t8*t12,
-        -t6*t9 + t10*exp_difference((t1, t1, t2, t2)),
-        -2*t9*t12 + t11*exp_difference((t1, t1, t1, t2)),
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-        0,
-    )
 
 
 def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -139,178 +73,9 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
 
 
 def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The expected response."""
+    """The mean of stream 1."""
     t0 = dose*ka*ke0*time**2*exp_difference((-ka*time, -ke*time, -ke0*time))*(1/V)
     return t0*Emax*(1/(t0 + EC50)) + E0
-
-
-def jacobian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The mean's slope by each parameter."""
-    t0 = (1/V)
-    t1 = t0**2
-    t2 = -ka*time
-    t3 = -ke*time
-    t4 = -ke0*time
-    t5 = exp_difference((t2, t3, t4))
-    t6 = t5*time**2
-    t7 = t6*dose*ka
-    t8 = t0*dose*ke0
-    t9 = t6*t8
-    t10 = t9*ka
-    t11 = (1/(t10 + EC50))
-    t12 = t11*Emax
-    t13 = t11**2*Emax
-    t14 = t13*dose**2*ka**2*ke0**2
-    t15 = exp_difference((t2, t3, t3, t4))
-    t16 = t8*ka*time**3
-    t17 = t16*exp_difference((t2, t2, t3, t4))
-    t18 = t10*t13
-    t19 = t0*t7
-    t20 = t16*exp_difference((t2, t3, t4, t4))
-    return (
-        t0**3*t5**2*t14*time**4 - t1*t7*t12*ke0,
-        t1*t5*t14*t15*time**5 - t12*t15*t16,
-        t9*t12 - t12*t17 + t18*(-t9 + t17),
-        t12*t19 - t12*t20 + t18*(-t19 + t20),
-        1,
-        t10*t11,
-        -t18,
-    )
-
-
-def hessian_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """The lower triangle of its second derivatives."""
-    t0 = time**2
-    t1 = -ka*time
-    t2 = -ke*time
-    t3 = -ke0*time
-    t4 = exp_difference((t1, t2, t3))
-    t5 = t0*t4
-    t6 = t5*dose
-    t7 = t6*ka
-    t8 = (1/V)
-    t9 = t8*dose
-    t10 = t5*t9
-    t11 = t10*ke0
-    t12 = t11*ka
-    t13 = (1/(t12 + EC50))
-    t14 = t13*Emax
-    t15 = t8**3
-    t16 = 2*t15
-    t17 = time**4
-    t18 = ka**2
-    t19 = dose**2
-    t20 = ke0**2
-    t21 = t13**2
-    t22 = t19*t20*t21
-    t23 = t18*t22
-    t24 = t23*Emax
-    t25 = t4**2
-    t26 = t8**4*t25
-    t27 = Emax*time**6
-    t28 = 2*t27
-    t29 = t13**3
-    t30 = t29*dose**3*ka**3*ke0**3
-    t31 = time**3
-    t32 = t8**2
-    t33 = t32*ke0
-    t34 = t31*t33*dose
-    t35 = exp_difference((t1, t2, t2, t3))
-    t36 = t35*ka
-    t37 = t4*time**5
-    t38 = t15*t24*t37
-    t39 = t30*Emax
-    t40 = exp_difference((t1, t2, t2, t2, t3))
-    t41 = t17*ka
-    t42 = t9*t41*ke0
-    t43 = 2*t42
-    t44 = t35**2
-    t45 = t23*t32
-    t46 = t28*t45
-    t47 = t6*t33
-    t48 = exp_difference((t1, t1, t2, t3))
-    t49 = t48*ka
-    t50 = t34*t49
-    t51 = t15*t25
-    t52 = t22*Emax
-    t53 = t9*t31
-    t54 = t49*t53
-    t55 = t54*ke0
-    t56 = -t11 + t55
-    t57 = t21*Emax
-    t58 = t57*ka
-    t59 = t47*t58
-    t60 = t12*t57
-    t61 = t17*t51
-    t62 = t18*t19
-    t63 = t29*Emax
-    t64 = 2*t63
-    t65 = t20*t62*t64
-    t66 = t61*t65
-    t67 = t35*t53
-    t68 = t67*ke0
-    t69 = t42*exp_difference((t1, t1, t2, t2, t3))
-    t70 = t32*t37
-    t71 = t35*t45
-    t72 = t27*t71
-    t73 = t58*t68
-    t74 = t35*t65*t70
-    t75 = t53*ke0
-    t76 = t43*exp_difference((t1, t1, t1, t2, t3))
-    t77 = 2*t11
-    t78 = t56*t57
-    t79 = 2*t55
-    t80 = t12*t63
-    t81 = t80*(-t77 + t79)
-    t82 = exp_difference((t1, t2, t3, t3))
-    t83 = t82*ka
-    t84 = t34*t83
-    t85 = t57*t62
-    t86 = t10*ka
-    t87 = t75*t82
-    t88 = t87*ka
-    t89 = -t86 + t88
-    t90 = t42*exp_difference((t1, t2, t2, t3, t3))
-    t91 = t42*exp_difference((t1, t1, t2, t3, t3))
-    t92 = t57*t86
-    t93 = t11*t57
-    t94 = t43*exp_difference((t1, t2, t3, t3, t3))
-    t95 = 2*t86
-    t96 = t57*t89
-    t97 = 2*t88
-    t98 = t80*(-t95 + t97)
-    t99 = t13*ka
-    t100 = t12*t21
-    return (
-        t4**3*t8**5*t28*t30 + t7*t14*t16*ke0 - 4*t17*t24*t26,
-        t14*t34*t36 + 2*t26*t35*t39*time**7 - 3*t35*t38,
-        t4*t16*t39*t44*time**8 - t4*t40*t46 + t14*t40*t43 - t44*t46,
-        -t14*t47 + t14*t50 - t38*t48 + t41*t51*t52 - t56*t59 + t56*t66 + t60*(t0*t4*t32*dose*ke0 - t50),
-        -t14*t68 + t14*t69 + t36*t52*t70 - t48*t72 - t56*t73 + t56*t74 + t60*(t8*t31*t35*dose*ke0 - t69),
-        -2*t14*t48*t75 + t14*t76 + t56*t81 + t60*(2*t8*t31*t48*dose*ke0 - t76) + t77*t78 - t78*t79,
-        -t7*t14*t32 + t14*t84 - t38*t82 - t59*t89 + t60*(t0*t4*t32*dose*ka - t84) + t61*t85*ke0 + t66*t89,
-        -t14*t67*ka + t14*t90 + t33*t35*t37*t85 + t60*(t8*t31*t35*dose*ka - t90) - t72*t82 - t73*t89 + t74*t89,
-        t10*t14 - t14*t54 - t14*t87 + t14*t91 - t55*t57*t89 - t56*t57*t88 + t56*t92 + t60*(t8*t31*t48*dose*ka + t8*t31*t82*dose*ke0 - t10 - t91) + t81*t89 + t89*t93,
-        -2*t14*t53*t83 + t14*t94 + t60*(2*t8*t31*t82*dose*ka - t94) + t89*t98 + t95*t96 - t96*t97,
-        0,
-        0,
-        0,
-        0,
-        0,
-        t23*t61 - t47*t99,
-        t37*t71 - t68*t99,
-        t11*t13 - t13*t55 + t56*t100,
-        t13*t86 - t13*t88 + t89*t100,
-        0,
-        0,
-        t0*t4*t21*t32*Emax*dose*ka*ke0 - t66,
-        t8*t21*t31*t35*Emax*dose*ka*ke0 - t74,
-        t8*t21*t31*t48*Emax*dose*ka*ke0 - t81 - t93,
-        t8*t21*t31*t82*Emax*dose*ka*ke0 - t92 - t98,
-        0,
-        -t100,
-        t12*t64,
-    )
 
 
 def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -526,8 +291,8 @@ SPEC = JointSpec(
         Parameter(name='EC50', domain='positive', linear=False, dimension=(0.0, 0.0, 1.0, 0.0), meaning='concentration for half of Emax'),
     ),
     streams=(
-        Stream('C', 'dose/V*ka*(exp(-ke*time) - exp(-ka*time))/(ka - ke)', ('V', 'ke', 'ka'), ('time', 'dose'), mean_0, jacobian_0, hessian_0, sums_0),
-        Stream('Y', 'E0 + Emax*Ce/(EC50 + Ce)', ('V', 'ke', 'ka', 'ke0', 'E0', 'Emax', 'EC50'), ('time', 'dose'), mean_1, jacobian_1, hessian_1, sums_1),
+        Stream('C', 'dose/V*ka*(exp(-ke*time) - exp(-ka*time))/(ka - ke)', ('V', 'ke', 'ka'), ('time', 'dose'), (), mean_0, sums_0),
+        Stream('Y', 'E0 + Emax*Ce/(EC50 + Ce)', ('V', 'ke', 'ka', 'ke0', 'E0', 'Emax', 'EC50'), ('time', 'dose'), ('E0', 'Emax'), mean_1, sums_1),
     ),
 )
 PER_SUBJECT: tuple[str, ...] = ('V', 'ke', 'ka')

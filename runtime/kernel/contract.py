@@ -124,22 +124,22 @@ class Spec:
 
 @dataclass(frozen=True)
 class Stream:
-    """One kind of observation in a joint model. Its functions take the inputs and then all K parameters.
+    """One kind of observation in a joint model. Its mean takes the inputs and then all K parameters.
 
     sums(n, points, at, out)
         points  each input, the response and the weight, laid out as for the other kernels
         at      the parameters on their own scales, then the stream's precision (1/sigma^2)
         out     written: the weighted RSS, at row 0. Added to, from row 1: the score, and the lower triangles of the
-                expected and of the observed information, all by the logarithm of each positive parameter
+                expected and of the observed information, all by the logarithm of each positive parameter.
+                The precision is read first, so it may share row 0
     """
 
     name: str
     formula: str
     parameters: tuple[str, ...]
     inputs: tuple[str, ...]
+    linear: tuple[str, ...]  # parameters in which the mean is jointly linear, so that they need one start only
     mean: Callable[..., Array]
-    jacobian: Callable[..., tuple[Array, ...]]
-    hessian: Callable[..., tuple[Array, ...]]  # its lower triangle, row by row
     sums: Callable[..., None]
 
 
