@@ -67,6 +67,15 @@ def model_module(fields: dict[str, Any]) -> ModuleType:
     return generated_module(fields, write)
 
 
+def joint_module(fields: dict[str, Any]) -> ModuleType:
+    def write() -> str:
+        from halfmax.derive.joint import JointDeclaration, joint_source
+
+        return joint_source(JointDeclaration(**fields))
+
+    return generated_module(("joint", fields), write)
+
+
 def expression(origin: str | dict[str, Any], text: str) -> Expression:
     def write() -> str:
         from halfmax.derive.emit import quantity_source
