@@ -103,7 +103,7 @@ def _kernel(
     printer: Printer,
     per_point: dict[sp.Symbol, str],
     written: dict[str, sp.Expr],
-    summed: dict[str, sp.Expr],
+    summed: dict[int, sp.Expr],
 ) -> str:
     """A loop over the points, with whatever depends on the parameters alone lifted out of it."""
     assignments, results = printer.common([*written.values(), *summed.values()])
@@ -118,10 +118,13 @@ def _kernel(
     before = reads(chart.constants) + printer.lines(a for a in assignments if a[0] not in varying)
     loop = reads(per_point) + printer.lines(a for a in assignments if a[0] in varying)
     loop += [f"{target} = {printer.doprint(value)}" for target, value in zip(written, results, strict=False)]
-    for target, value in zip(summed, results[len(written) :], strict=True):
-        before.append(f"{target} = 0.0")
-        loop += [f"{target} += pull[i]*({printer.doprint(value)})"] if value != 0 else []
-    body = [f'"""{summary}"""', *before, *(["for i in range(n):", *indent(loop)] if loop else [])]
+    after = []
+    for row, value in zip(summed, results[len(written) :], strict=True):
+        # A local stays in a register, where a row of `sums` would be stored and loaded at every point.
+        before += [f"sum_{row} = 0.0"] * (value != 0)
+        loop += [f"sum_{row} += pull[i]*({printer.doprint(value)})"] * (value != 0)
+        after.append(f"sums[{row}] = sum_{row}" if value != 0 else f"sums[{row}] = 0.0")
+    body = [f'"""{summary}"""', *before, *(["for i in range(n):", *indent(loop)] if loop else []), *after]
     return "\n".join([f"def {header} -> None:", *indent(body)])
 
 
@@ -170,7 +173,7 @@ def kernel_source(
             printer,
             chart.per_point | reloaded,
             {f"slopes[{_row(k)}]": value for k, value in enumerate(later[:size])},
-            {f"sums[{row}]": value for row, value in zip(sums, later[size:], strict=True)},
+            dict(zip(sums, later[size:], strict=True)),
         ),
     ]
     return KernelSource(functions, f"Kernels({prefix}columns, {prefix}derivatives, kept={len(extra)})")

@@ -192,18 +192,18 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     A = at[6]
     D = at[7]
     t1 = A - D
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[5] = 0.0
-    sums[6] = 0.0
-    sums[9] = 0.0
-    sums[10] = 0.0
-    sums[12] = 0.0
-    sums[13] = 0.0
-    sums[14] = 0.0
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
     for i in range(n):
         from_anchor = points[n + i] - at[4]
         kept_0 = out[3*n + i]
@@ -226,18 +226,30 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         slopes[i] = -t7
         slopes[n + i] = t6
         slopes[2*n + i] = -t10
-        sums[0] += pull[i]*(-t11)
-        sums[1] += pull[i]*(t5)
-        sums[2] += pull[i]*(-t9)
-        sums[3] += pull[i]*(t11)
-        sums[4] += pull[i]*(-t5)
-        sums[5] += pull[i]*(t9)
-        sums[6] += pull[i]*(t7*(-t0*t12 + t3*B*G*from_anchor - 1))
-        sums[9] += pull[i]*(-t0*t13)
-        sums[10] += pull[i]*(t13)
-        sums[12] += pull[i]*(t0*t15)
-        sums[13] += pull[i]*(-t15)
-        sums[14] += pull[i]*(t10*t14)
+        sum_0 += pull[i]*(-t11)
+        sum_1 += pull[i]*(t5)
+        sum_2 += pull[i]*(-t9)
+        sum_3 += pull[i]*(t11)
+        sum_4 += pull[i]*(-t5)
+        sum_5 += pull[i]*(t9)
+        sum_6 += pull[i]*(t7*(-t0*t12 + t3*B*G*from_anchor - 1))
+        sum_9 += pull[i]*(-t0*t13)
+        sum_10 += pull[i]*(t13)
+        sum_12 += pull[i]*(t0*t15)
+        sum_13 += pull[i]*(-t15)
+        sum_14 += pull[i]*(t10*t14)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
 def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
@@ -272,18 +284,10 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     G = exp(at[2])
     t0 = (1/B)
     t2 = (1/G)
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[5] = 0.0
-    sums[6] = 0.0
-    sums[9] = 0.0
-    sums[10] = 0.0
-    sums[12] = 0.0
-    sums[13] = 0.0
-    sums[14] = 0.0
+    sum_6 = 0.0
+    sum_9 = 0.0
+    sum_12 = 0.0
+    sum_14 = 0.0
     for i in range(n):
         kept_0 = out[3*n + i]
         kept_1 = out[4*n + i]
@@ -298,10 +302,22 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
         slopes[i] = -t1
         slopes[n + i] = t0
         slopes[2*n + i] = -t8
-        sums[6] += pull[i]*(t1*(2*t0*B - 1))
-        sums[9] += pull[i]*(-t0)
-        sums[12] += pull[i]*(t8)
-        sums[14] += pull[i]*(-t2**2*t7*G*kept_0*(t2*t6*kept_0*exp(2*t3) - t4 - t5))
+        sum_6 += pull[i]*(t1*(2*t0*B - 1))
+        sum_9 += pull[i]*(-t0)
+        sum_12 += pull[i]*(t8)
+        sum_14 += pull[i]*(-t2**2*t7*G*kept_0*(t2*t6*kept_0*exp(2*t3) - t4 - t5))
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = 0.0
+    sums[4] = 0.0
+    sums[5] = 0.0
+    sums[6] = sum_6
+    sums[9] = sum_9
+    sums[10] = 0.0
+    sums[12] = sum_12
+    sums[13] = 0.0
+    sums[14] = sum_14
 
 
 def limit_0(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:

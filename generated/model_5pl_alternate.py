@@ -253,18 +253,18 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     t38 = t2**3
     t39 = t2**4
     t40 = t3**2
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[5] = 0.0
-    sums[6] = 0.0
-    sums[9] = 0.0
-    sums[10] = 0.0
-    sums[12] = 0.0
-    sums[13] = 0.0
-    sums[14] = 0.0
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
     for i in range(n):
         from_anchor = points[n + i] - at[4]
         kept_0 = out[3*n + i]
@@ -299,18 +299,30 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         slopes[i] = -t12
         slopes[n + i] = t11
         slopes[2*n + i] = -t1*t18*(t14*t17 - t14 + kept_0)
-        sums[0] += pull[i]*(-t19)
-        sums[1] += pull[i]*(t10)
-        sums[2] += pull[i]*(t24)
-        sums[3] += pull[i]*(t19)
-        sums[4] += pull[i]*(-t10)
-        sums[5] += pull[i]*(-t24)
-        sums[6] += pull[i]*(t12*(-t0*t25 + t8*B*G*from_anchor - 1))
-        sums[9] += pull[i]*(-t0*t26)
-        sums[10] += pull[i]*(t26)
-        sums[12] += pull[i]*(B*(t8*t22*t28*D*from_anchor*kept_1 - t18*t31*D - t27*t28*t29 + t31*A*G*kept_1))
-        sums[13] += pull[i]*(t27*t32 - t32*t33 + t34*A - t34*D)
-        sums[14] += pull[i]*(G*(t27 - t33 + t35*t36 - t35*t37 + t36*t41 - t37*t41))
+        sum_0 += pull[i]*(-t19)
+        sum_1 += pull[i]*(t10)
+        sum_2 += pull[i]*(t24)
+        sum_3 += pull[i]*(t19)
+        sum_4 += pull[i]*(-t10)
+        sum_5 += pull[i]*(-t24)
+        sum_6 += pull[i]*(t12*(-t0*t25 + t8*B*G*from_anchor - 1))
+        sum_9 += pull[i]*(-t0*t26)
+        sum_10 += pull[i]*(t26)
+        sum_12 += pull[i]*(B*(t8*t22*t28*D*from_anchor*kept_1 - t18*t31*D - t27*t28*t29 + t31*A*G*kept_1))
+        sum_13 += pull[i]*(t27*t32 - t32*t33 + t34*A - t34*D)
+        sum_14 += pull[i]*(G*(t27 - t33 + t35*t36 - t35*t37 + t36*t41 - t37*t41))
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
 def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
@@ -361,18 +373,10 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     t17 = 2*t1**3
     t18 = t1**4
     t20 = t2**2*t18
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[5] = 0.0
-    sums[6] = 0.0
-    sums[9] = 0.0
-    sums[10] = 0.0
-    sums[12] = 0.0
-    sums[13] = 0.0
-    sums[14] = 0.0
+    sum_6 = 0.0
+    sum_9 = 0.0
+    sum_12 = 0.0
+    sum_14 = 0.0
     for i in range(n):
         kept_0 = out[3*n + i]
         kept_1 = out[4*n + i]
@@ -387,10 +391,22 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
         slopes[i] = t6
         slopes[n + i] = t0
         slopes[2*n + i] = -t16
-        sums[6] += pull[i]*(-t6*(2*t0*B - 1))
-        sums[9] += pull[i]*(-t0)
-        sums[12] += pull[i]*(t16)
-        sums[14] += pull[i]*(G*(t0*(-t2*t7*t13 + t2*t7 - t7*t11) + t15*(-t2*t17 - t8**2*t19*exp(2*t9) + t10*t19 + t11*t17 + t12**2*t20*exp(-2*t3) - t13*t20 + t14*t17)))
+        sum_6 += pull[i]*(-t6*(2*t0*B - 1))
+        sum_9 += pull[i]*(-t0)
+        sum_12 += pull[i]*(t16)
+        sum_14 += pull[i]*(G*(t0*(-t2*t7*t13 + t2*t7 - t7*t11) + t15*(-t2*t17 - t8**2*t19*exp(2*t9) + t10*t19 + t11*t17 + t12**2*t20*exp(-2*t3) - t13*t20 + t14*t17)))
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = 0.0
+    sums[4] = 0.0
+    sums[5] = 0.0
+    sums[6] = sum_6
+    sums[9] = sum_9
+    sums[10] = 0.0
+    sums[12] = sum_12
+    sums[13] = 0.0
+    sums[14] = sum_14
 
 
 def limit_0(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:

@@ -123,13 +123,10 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     D = exp(at[1])
     A = at[4]
     C = at[5]
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[6] = 0.0
-    sums[7] = 0.0
+    sum_0 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_7 = 0.0
     for i in range(n):
         x = points[i]
         kept_0 = out[i]
@@ -142,10 +139,17 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         t5 = t4*C
         slopes[i] = -t2
         slopes[n + i] = -t5
-        sums[0] += pull[i]*(-t1)
-        sums[3] += pull[i]*(-t4)
-        sums[4] += pull[i]*(t2*(t0 - 1))
-        sums[7] += pull[i]*(t5*(t3 - 1))
+        sum_0 += pull[i]*(-t1)
+        sum_3 += pull[i]*(-t4)
+        sum_4 += pull[i]*(t2*(t0 - 1))
+        sum_7 += pull[i]*(t5*(t3 - 1))
+    sums[0] = sum_0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[6] = 0.0
+    sums[7] = sum_7
 
 
 def limit_0(x: Lanes, B: Lanes, D: Lanes) -> Lanes:

@@ -127,13 +127,10 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     D = exp(at[1])
     A = at[4]
     C = at[5]
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[6] = 0.0
-    sums[7] = 0.0
+    sum_0 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_7 = 0.0
     for i in range(n):
         x = points[i]
         kept_0 = out[3*n + i]
@@ -144,10 +141,17 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         t3 = t2*C
         slopes[i] = -t1
         slopes[n + i] = -t3
-        sums[0] += pull[i]*(-t0)
-        sums[3] += pull[i]*(-t2)
-        sums[4] += pull[i]*(t1*(2*B*kept_0 - 1))
-        sums[7] += pull[i]*(t3*(2*D*kept_1 - 1))
+        sum_0 += pull[i]*(-t0)
+        sum_3 += pull[i]*(-t2)
+        sum_4 += pull[i]*(t1*(2*B*kept_0 - 1))
+        sum_7 += pull[i]*(t3*(2*D*kept_1 - 1))
+    sums[0] = sum_0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[6] = 0.0
+    sums[7] = sum_7
 
 
 def limit_0(x: Lanes, B: Lanes, D: Lanes) -> Lanes:

@@ -177,15 +177,15 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     A = at[4]
     D = at[5]
     G = at[6]
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[5] = 0.0
-    sums[6] = 0.0
-    sums[8] = 0.0
-    sums[9] = 0.0
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
     for i in range(n):
         x = points[i]
         from_anchor = points[n + i] - at[3]
@@ -200,15 +200,24 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         t6 = t1*(kept_0 - kept_1)
         slopes[i] = -t3
         slopes[n + i] = t1
-        sums[0] += pull[i]*(-t4)
-        sums[1] += pull[i]*(t0)
-        sums[2] += pull[i]*(t4)
-        sums[3] += pull[i]*(-t0)
-        sums[4] += pull[i]*(-t2*t5)
-        sums[5] += pull[i]*(t5)
-        sums[6] += pull[i]*(t3*(-t2*kept_1 + B*from_anchor*kept_0 - 1))
-        sums[8] += pull[i]*(-t2*t6)
-        sums[9] += pull[i]*(t6)
+        sum_0 += pull[i]*(-t4)
+        sum_1 += pull[i]*(t0)
+        sum_2 += pull[i]*(t4)
+        sum_3 += pull[i]*(-t0)
+        sum_4 += pull[i]*(-t2*t5)
+        sum_5 += pull[i]*(t5)
+        sum_6 += pull[i]*(t3*(-t2*kept_1 + B*from_anchor*kept_0 - 1))
+        sum_8 += pull[i]*(-t2*t6)
+        sum_9 += pull[i]*(t6)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
 def limit_0(x: Lanes, B: Lanes, C: Lanes) -> Lanes:

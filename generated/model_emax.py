@@ -98,17 +98,19 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
     EC50 = exp(at[0])
     Emax = at[3]
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
     for i in range(n):
         x = points[i]
         kept_0 = out[3*n + i]
         t0 = EC50*kept_0**2*x
         t1 = t0*Emax
         slopes[i] = -t1
-        sums[1] += pull[i]*(-t0)
-        sums[2] += pull[i]*(t1*(2*EC50*kept_0 - 1))
+        sum_1 += pull[i]*(-t0)
+        sum_2 += pull[i]*(t1*(2*EC50*kept_0 - 1))
+    sums[0] = 0.0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
 def potency_value(odds: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
@@ -128,11 +130,11 @@ def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
 
 def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    for i in range(n):
+        slopes[i] = 1
     sums[0] = 0.0
     sums[1] = 0.0
     sums[2] = 0.0
-    for i in range(n):
-        slopes[i] = 1
 
 
 def combination_0_value(E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
@@ -155,13 +157,15 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
     Emax = at[3]
     t0 = (1/EC50)
     t1 = t0*Emax
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
     for i in range(n):
         slopes[i] = -t1
-        sums[1] += pull[i]*(-t0)
-        sums[2] += pull[i]*(t1)
+        sum_1 += pull[i]*(-t0)
+        sum_2 += pull[i]*(t1)
+    sums[0] = 0.0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
 def limit_0(x: Lanes, EC50: Lanes) -> Lanes:

@@ -105,17 +105,19 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     C = exp(at[0])
     B = at[3]
     t0 = (1/C)
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
     for i in range(n):
         x = points[i]
         t1 = t0*x
         t2 = exp(-t1)
         t3 = t1*t2
         slopes[i] = -t3*B
-        sums[1] += pull[i]*(-t3)
-        sums[2] += pull[i]*(-t0**2*t2*B*C*x*(t1 - 1))
+        sum_1 += pull[i]*(-t3)
+        sum_2 += pull[i]*(-t0**2*t2*B*C*x*(t1 - 1))
+    sums[0] = 0.0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
 def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
@@ -135,11 +137,11 @@ def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
 
 def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
+    for i in range(n):
+        slopes[i] = 1
     sums[0] = 0.0
     sums[1] = 0.0
     sums[2] = 0.0
-    for i in range(n):
-        slopes[i] = 1
 
 
 def combination_0_value(A: Lanes, B: Lanes, C: Lanes) -> Lanes:
@@ -162,13 +164,15 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
     B = at[3]
     t0 = (1/C)
     t1 = t0*B
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
     for i in range(n):
         slopes[i] = -t1
-        sums[1] += pull[i]*(-t0)
-        sums[2] += pull[i]*(t1)
+        sum_1 += pull[i]*(-t0)
+        sum_2 += pull[i]*(t1)
+    sums[0] = 0.0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
 def limit_0(x: Lanes, C: Lanes) -> Lanes:

@@ -126,11 +126,11 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     t5 = t1**2
     t11 = B_logit**2
     t12 = t1**3
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[4] = 0.0
-    sums[5] = 0.0
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
     for i in range(n):
         from_anchor = points[i] - at[2]
         kept_0 = out[i]
@@ -146,11 +146,16 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         t14 = t0*C
         slopes[i] = -t0*t4
         slopes[n + i] = t6*t9
-        sums[0] += pull[i]*(-t4*kept_0)
-        sums[1] += pull[i]*(t5*t9*kept_0)
-        sums[2] += pull[i]*(-t0 + t6*t10)
-        sums[4] += pull[i]*(-t0*t1*t8*(t1*t11*C**2 + t1*from_anchor**2 - 2*t2*t7 - C))
-        sums[5] += pull[i]*(C*(t0*t13 + t13**2*t14 + t14*(-3*t1**4*t10 + 4*t3*t12*B_logit - t5*t11)))
+        sum_0 += pull[i]*(-t4*kept_0)
+        sum_1 += pull[i]*(t5*t9*kept_0)
+        sum_2 += pull[i]*(-t0 + t6*t10)
+        sum_4 += pull[i]*(-t0*t1*t8*(t1*t11*C**2 + t1*from_anchor**2 - 2*t2*t7 - C))
+        sum_5 += pull[i]*(C*(t0*t13 + t13**2*t14 + t14*(-3*t1**4*t10 + 4*t3*t12*B_logit - t5*t11)))
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
 def limit_0(x: Lanes, B: Lanes, C: Lanes) -> Lanes:

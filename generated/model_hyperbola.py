@@ -83,16 +83,18 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
     B = exp(at[0])
     A = at[2]
-    sums[0] = 0.0
-    sums[1] = 0.0
+    sum_0 = 0.0
+    sum_1 = 0.0
     for i in range(n):
         x = points[i]
         kept_0 = out[2*n + i]
         t0 = B*kept_0**2*x
         t1 = t0*A
         slopes[i] = -t1
-        sums[0] += pull[i]*(-t0)
-        sums[1] += pull[i]*(t1*(2*B*kept_0 - 1))
+        sum_0 += pull[i]*(-t0)
+        sum_1 += pull[i]*(t1*(2*B*kept_0 - 1))
+    sums[0] = sum_0
+    sums[1] = sum_1
 
 
 def potency_value(odds: Lanes, A: Lanes, B: Lanes) -> Lanes:
@@ -111,10 +113,10 @@ def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
 
 def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
-    sums[0] = 0.0
-    sums[1] = 0.0
     for i in range(n):
         slopes[i] = 1
+    sums[0] = 0.0
+    sums[1] = 0.0
 
 
 def combination_0_value(A: Lanes, B: Lanes) -> Lanes:
@@ -136,12 +138,14 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
     A = at[2]
     t0 = (1/B)
     t1 = t0*A
-    sums[0] = 0.0
-    sums[1] = 0.0
+    sum_0 = 0.0
+    sum_1 = 0.0
     for i in range(n):
         slopes[i] = -t1
-        sums[0] += pull[i]*(-t0)
-        sums[1] += pull[i]*(t1)
+        sum_0 += pull[i]*(-t0)
+        sum_1 += pull[i]*(t1)
+    sums[0] = sum_0
+    sums[1] = sum_1
 
 
 def limit_0(x: Lanes, B: Lanes) -> Lanes:

@@ -97,17 +97,19 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
     B = exp(at[0])
     A = at[2]
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
+    sum_0 = 0.0
+    sum_2 = 0.0
     for i in range(n):
         x = points[i]
         kept_0 = out[3*n + i]
         t0 = B*kept_0**2*x
         t1 = t0*A
         slopes[i] = -t1
-        sums[0] += pull[i]*(-t0)
-        sums[2] += pull[i]*(t1*(2*B*kept_0 - 1))
+        sum_0 += pull[i]*(-t0)
+        sum_2 += pull[i]*(t1*(2*B*kept_0 - 1))
+    sums[0] = sum_0
+    sums[1] = 0.0
+    sums[2] = sum_2
 
 
 def limit_0(x: Lanes, B: Lanes) -> Lanes:

@@ -147,13 +147,13 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     B = exp(at[0])
     A = at[4]
     D = at[5]
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[6] = 0.0
-    sums[7] = 0.0
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
     for i in range(n):
         from_anchor = points[n + i] - at[3]
         kept_0 = out[n + i]
@@ -166,13 +166,20 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         t5 = t1*(kept_0 - kept_1)
         slopes[i] = -t3
         slopes[n + i] = t1
-        sums[0] += pull[i]*(-t4)
-        sums[1] += pull[i]*(t0)
-        sums[2] += pull[i]*(t4)
-        sums[3] += pull[i]*(-t0)
-        sums[4] += pull[i]*(t3*(-t2*kept_1 + B*from_anchor*kept_0 - 1))
-        sums[6] += pull[i]*(-t2*t5)
-        sums[7] += pull[i]*(t5)
+        sum_0 += pull[i]*(-t4)
+        sum_1 += pull[i]*(t0)
+        sum_2 += pull[i]*(t4)
+        sum_3 += pull[i]*(-t0)
+        sum_4 += pull[i]*(t3*(-t2*kept_1 + B*from_anchor*kept_0 - 1))
+        sum_6 += pull[i]*(-t2*t5)
+        sum_7 += pull[i]*(t5)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[6] = sum_6
+    sums[7] = sum_7
 
 
 def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
@@ -198,20 +205,22 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     B = exp(at[0])
     C_logit = at[1]
     t0 = (1/B)
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[6] = 0.0
-    sums[7] = 0.0
+    sum_4 = 0.0
+    sum_6 = 0.0
     for i in range(n):
         log_odds = points[n + i]
         t1 = t0**2*B*(C_logit + log_odds)
         slopes[i] = -t1
         slopes[n + i] = t0
-        sums[4] += pull[i]*(t1*(2*t0*B - 1))
-        sums[6] += pull[i]*(-t0)
+        sum_4 += pull[i]*(t1*(2*t0*B - 1))
+        sum_6 += pull[i]*(-t0)
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = 0.0
+    sums[4] = sum_4
+    sums[6] = sum_6
+    sums[7] = 0.0
 
 
 def limit_0(x: Lanes, B: Lanes, C: Lanes) -> Lanes:

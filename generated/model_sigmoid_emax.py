@@ -136,13 +136,11 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     EC50_logit = at[0]
     h = exp(at[1])
     Emax = at[5]
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[6] = 0.0
-    sums[7] = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
     for i in range(n):
         from_anchor = points[n + i] - at[2]
         kept_0 = out[n + i]
@@ -154,11 +152,18 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         t5 = t3*(t1 - kept_0)
         slopes[i] = -t3
         slopes[n + i] = t4
-        sums[2] += pull[i]*(-t2)
-        sums[3] += pull[i]*(t0*t2)
-        sums[4] += pull[i]*(t5)
-        sums[6] += pull[i]*(-t0*t5)
-        sums[7] += pull[i]*(t4*(t0*t1 - t0*kept_0 + 1))
+        sum_2 += pull[i]*(-t2)
+        sum_3 += pull[i]*(t0*t2)
+        sum_4 += pull[i]*(t5)
+        sum_6 += pull[i]*(-t0*t5)
+        sum_7 += pull[i]*(t4*(t0*t1 - t0*kept_0 + 1))
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[6] = sum_6
+    sums[7] = sum_7
 
 
 def potency_value(odds: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
@@ -184,20 +189,22 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     EC50_logit = at[0]
     h = exp(at[1])
     t0 = (1/h)
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[6] = 0.0
-    sums[7] = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
     for i in range(n):
         log_odds = points[n + i]
         t1 = t0**2*h*(EC50_logit + log_odds)
         slopes[i] = t0
         slopes[n + i] = -t1
-        sums[6] += pull[i]*(-t0)
-        sums[7] += pull[i]*(t1*(2*t0*h - 1))
+        sum_6 += pull[i]*(-t0)
+        sum_7 += pull[i]*(t1*(2*t0*h - 1))
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = 0.0
+    sums[3] = 0.0
+    sums[4] = 0.0
+    sums[6] = sum_6
+    sums[7] = sum_7
 
 
 def combination_0_value(E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
@@ -226,21 +233,26 @@ def combination_0_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: R
     t1 = t0*Emax
     t2 = EC50_anchor*h
     t3 = t1*t2
-    sums[0] = 0.0
-    sums[1] = 0.0
-    sums[2] = 0.0
-    sums[3] = 0.0
-    sums[4] = 0.0
-    sums[6] = 0.0
-    sums[7] = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
     for i in range(n):
         slopes[i] = -t1
         slopes[n + i] = -t3
-        sums[2] += pull[i]*(-t0)
-        sums[3] += pull[i]*(-t0*t2)
-        sums[4] += pull[i]*(t1)
-        sums[6] += pull[i]*(t3)
-        sums[7] += pull[i]*(t3*(t2 - 1))
+        sum_2 += pull[i]*(-t0)
+        sum_3 += pull[i]*(-t0*t2)
+        sum_4 += pull[i]*(t1)
+        sum_6 += pull[i]*(t3)
+        sum_7 += pull[i]*(t3*(t2 - 1))
+    sums[0] = 0.0
+    sums[1] = 0.0
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[6] = sum_6
+    sums[7] = sum_7
 
 
 def limit_0(x: Lanes, EC50: Lanes, h: Lanes) -> Lanes:

@@ -81,16 +81,18 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     B = 0.5*at[1]*(expm1(at[0]) - expm1(-at[0]))
     B_rate = 0.5*at[1]*(exp(at[0]) + exp(-at[0]))
     A = at[2]
-    sums[0] = 0.0
-    sums[1] = 0.0
+    sum_0 = 0.0
+    sum_1 = 0.0
     for i in range(n):
         x = points[i]
         kept_0 = out[i]
         t0 = kept_0*x
         t1 = t0*B_rate
         slopes[i] = t1*A
-        sums[0] += pull[i]*(t1)
-        sums[1] += pull[i]*(t0*A*(B + B_rate**2*x))
+        sum_0 += pull[i]*(t1)
+        sum_1 += pull[i]*(t0*A*(B + B_rate**2*x))
+    sums[0] = sum_0
+    sums[1] = sum_1
 
 
 def limit_0(x: Lanes, B: Lanes) -> Lanes:

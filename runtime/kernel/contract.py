@@ -27,7 +27,7 @@ A derived quantity, such as an EC90, is a pair of the same kernels, evaluated at
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,8 +61,7 @@ class Transition:
     reach: tuple[float, float] = (40.0, 40.0)
 
 
-@dataclass(frozen=True)
-class Kernels:
+class Kernels(NamedTuple):
     columns: Callable[..., None]
     derivatives: Callable[..., None]
     kept: int

@@ -17,6 +17,7 @@ from numba.core.typing.templates import AbstractTemplate, infer, infer_global
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 
 WIDTH = 16
+DOTS = 4
 
 # Names for annotations. The same code runs on `Lanes` under Numba and on arrays under NumPy.
 Lanes: TypeAlias = Any
@@ -78,13 +79,18 @@ def llvm(builder: Any, name: str, *operands: Any) -> Any:
 def define(function: Callable[..., Any], typer: Callable[..., Any], emit: Callable[..., Any]) -> None:
     """Teach Numba `function`: `typer` maps argument types to a signature or None, and `emit` writes the IR."""
 
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        # Loops over lanes are short and vectorised already. Unrolling them costs time, both to compile and to run.
+        builder.function.attributes.add("optsize")
+        return emit(builder, *values)
+
     class Template(AbstractTemplate):  # type: ignore[misc]
         key = function
 
         def generic(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
             found = typer(*arguments)
             if found is not None:
-                lower_builtin(function, *found.args)(lambda context, builder, _, values: emit(builder, *values))
+                lower_builtin(function, *found.args)(lower)
             return found
 
     infer_global(function, types.Function(infer(Template)))
@@ -174,6 +180,29 @@ def as_rows(_: Any, buffer: Any) -> Any:
 
 
 @intrinsic
+def aligned_rows(_: Any, buffer: Any) -> Any:
+    """The same from the array's first cache line, which may cost up to 7 of its numbers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data, word = context.make_array(buffer)(context, builder, values[0]).data, ir.IntType(64)
+        skipped = builder.lshr(builder.and_(builder.neg(builder.ptrtoint(data, word)), word(63)), word(3))
+        return builder.bitcast(builder.gep(data, [skipped]), VECTOR.as_pointer())
+
+    return rows(buffer), emit
+
+
+@intrinsic
+def shifted(_: Any, first: Any, offset: Any) -> Any:
+    """The WIDTH numbers that start `offset` numbers into some rows."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        number = builder.gep(builder.bitcast(values[0], ir.DoubleType().as_pointer()), [values[1]])
+        return builder.load(builder.bitcast(number, VECTOR.as_pointer()), align=8)
+
+    return lanes(rows, types.intp), emit
+
+
+@intrinsic
 def bits(_: Any, flags: Any) -> Any:
     """A mask as an integer whose bit i is lane i."""
 
@@ -215,30 +244,46 @@ def least(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def single_dot(_: Any, table: Any, first: Any, factors: Any, count: Any) -> Any:
-    """Sum over i < count of factors[i] times row first + i of a table, in single precision for twice the speed."""
+def single_dots(_: Any, table: Any, first: Any, factors: Any, count: Any, out: Any) -> Any:
+    """Write DOTS rows: the products of `factors` with successive runs of `count` rows of a single-precision table.
+
+    It has twice the speed, and several sums at once hide the latency of each.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vectors = builder.bitcast(context.make_array(table)(context, builder, values[0]).data, _SINGLES.as_pointer())
+        runs = [builder.gep(builder.bitcast(values[0], _SINGLES.as_pointer()), [values[1]])]
+        for _ in range(DOTS - 1):
+            runs.append(builder.gep(runs[-1], [values[3]]))
         numbers = context.make_array(factors)(context, builder, values[2]).data
-        result = cgutils.alloca_once(builder, _SINGLES)
-        builder.store(ir.Constant(_SINGLES, None), result)
+        sums = [cgutils.alloca_once_value(builder, ir.Constant(_SINGLES, None)) for _ in runs]
         with cgutils.for_range(builder, values[3]) as loop:
-            row = builder.load(builder.gep(vectors, [builder.add(values[1], loop.index)]), align=4)
             factor = _repeat(builder, builder.load(builder.gep(numbers, [loop.index])))
-            term = builder.fmul(row, factor, flags=("contract",))
-            builder.store(builder.fadd(builder.load(result), term, flags=("contract",)), result)
-        return builder.fpext(builder.load(result), VECTOR)
+            for run, own in zip(runs, sums, strict=True):
+                term = builder.fmul(builder.load(builder.gep(run, [loop.index]), align=4), factor, flags=("contract",))
+                builder.store(builder.fadd(builder.load(own), term, flags=("contract",)), own)
+        for row, own in enumerate(sums):
+            builder.store(builder.fpext(builder.load(own), VECTOR), builder.gep(values[4], [_INDEX(row)]), align=8)
 
-    return lanes(table, types.intp, factors, types.intp), emit
+    return types.none(table, types.intp, factors, types.intp, rows), emit
+
+
+@intrinsic
+def load_single(_: Any, table: Any, row: Any) -> Any:
+    """Read a row of a single-precision table."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vectors = builder.bitcast(values[0], _SINGLES.as_pointer())
+        return builder.fpext(builder.load(builder.gep(vectors, [values[1]]), align=4), VECTOR)
+
+    return lanes(table, types.intp), emit
 
 
 @intrinsic
 def store_single(_: Any, table: Any, row: Any, value: Any) -> Any:
-    """Write a vector to a row of a float32 table."""
+    """Write a vector to a row of a single-precision table."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vectors = builder.bitcast(context.make_array(table)(context, builder, values[0]).data, _SINGLES.as_pointer())
+        vectors = builder.bitcast(values[0], _SINGLES.as_pointer())
         builder.store(builder.fptrunc(values[2], _SINGLES), builder.gep(vectors, [values[1]]), align=4)
 
     return types.none(table, types.intp, lanes), emit

@@ -27,6 +27,17 @@ def subtract(p: Plan, target: Rows, factor: Lanes, column: Rows) -> None:
 
 
 @inner
+def sweep(p: Plan, target: Rows, factor: Lanes, column: Rows, other: Rows) -> tuple[Lanes, Lanes]:
+    """Subtract as `subtract` does, and in the same pass find the target's products with itself and with `other`."""
+    square = product = splat(0.0)
+    for i in range(p.n):
+        entry = target[i] = target[i] - factor * column[i]
+        square += entry * entry
+        product += entry * other[i]
+    return gathered(p, square), gathered(p, product)
+
+
+@inner
 def factorise(size: int, matrix: Rows) -> Lanes:
     """Replace a lower triangle by L and 1/D of L D L'. Returns 1 where it is positive definite, and 0 elsewhere."""
     definite = splat(1.0)

@@ -8,23 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Array
-from halfmax.kernel.lanes import WIDTH
+from halfmax.kernel.lanes import DOTS, WIDTH
 from halfmax.solver.descent import descend, pick_best
 from halfmax.solver.designs import summarise
-from halfmax.solver.plan import Accuracy, Indices, Row, aligned, make_plan
-from halfmax.solver.scan import NOTES, scan
+from halfmax.solver.plan import Accuracy, Indices, Row, make_plan, scratch
+from halfmax.solver.scan import RANGE_ROWS, scan
 from halfmax.solver.space import Space
+from halfmax.solver.tables import MOST_GUARDS, memory_rows
 
 # For estimates, whose digits are read, and for profiles, where only the sum of squares is.
-ESTIMATE = Accuracy(gain=1e-10, last_step=3e-4, last_gain=1e-5, iterations=300)
-PROFILE = Accuracy(gain=1e-8, last_step=1e-2, last_gain=1e-4, iterations=150)
-_RUGGED_ESTIMATE = Accuracy(gain=1e-15, last_step=1e-8, last_gain=1e-10, iterations=2000)
+ESTIMATE = Accuracy(gain=1e-10, last_step=3e-4, last_error=1e-9, iterations=300)
+PROFILE = Accuracy(gain=3e-7, last_step=5e-2, last_error=1e-6, iterations=150)
+_RUGGED_ESTIMATE = Accuracy(gain=1e-15, last_step=1e-8, last_error=1e-18, iterations=2000)
+_FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of the sum of squares
 
-_MARGIN = 0.03  # the most that the grid's coarseness adds to a score, as a share of what the model explains
 _STARTS, _RUGGED_STARTS = 8, 64
 _BINS = 96
 _MOST_TABLE_ENTRIES = 1 << 24
-_NO_NUMBERS, _NO_DETAILS = np.empty(0), np.empty((0, 0))
+_KEEP_ALL, _NO_ALLOWANCE, _NO_DETAILS = np.empty(0), np.zeros(1), np.empty((0, 0))
 
 
 @dataclass(frozen=True)
@@ -85,27 +86,54 @@ class Batch:
         self.space, self.y, self.rows, self.design_of = space, y, rows, design_of
         designs, points = space.designs, space.shape.points
         self.curves = np.empty((rows.size, points + (-points % WIDTH if space.shape.across else 0) + 3))
+        self.directions = np.empty((rows.size, 0 if space.shape.across else points), np.float32)
         observed = designs.point_of, designs.observation_weight
-        summarise(y, rows, design_of, *observed, designs.weight, space.root_weight, space.centres, self.curves)
+        summarise(
+            y,
+            rows,
+            design_of,
+            *observed,
+            designs.weight,
+            space.root_weight,
+            space.centres,
+            self.curves,
+            self.directions,
+        )
         self.centre, self.pure_error, self.total = self.curves[:, -3:].T
 
-    def _run(self, problems: Problems, problem: Indices, position: Array, accuracy: Accuracy, details: Array) -> Optima:
-        shape = self.space.shape
-        plan = make_plan(shape, accuracy, problems.held, problems.row)
-        scratch = aligned(int(plan["size"][0]) + len(details))
+    def _run(
+        self,
+        problems: Problems,
+        problem: Indices,
+        position: Array,
+        accuracy: Accuracy,
+        allowance: Array = _KEEP_ALL,
+        details: Array = _NO_DETAILS,
+    ) -> Optima:
+        if self.y.shape[1] > _FEW_POINTS:
+            share = _FEW_POINTS / self.y.shape[1]
+            accuracy = accuracy._replace(gain=max(share * accuracy.gain, 1e-15), last_error=share * accuracy.last_error)
+        plan, size = make_plan(self.space.shape, accuracy, problems.held, problems.row)
         found = Optima(problem, position, np.empty(problem.size), np.empty(problem.size, bool))
-        data = self.space.table, self.curves, self.design_of, problems.curve, problems.table
-        descend(plan, scratch, np.empty(2 * WIDTH, np.int64), *data, *found, details)
+        data = self.space.table, self.curves, self.design_of, problems.curve, problems.table, allowance
+        descend(
+            plan,
+            scratch(size + len(details)),
+            np.empty(2 * WIDTH + problems.curve.size, np.int64),
+            *data,
+            *found,
+            details,
+        )
         return found
 
     def polish(self, problems: Problems, start: Array, accuracy: Accuracy = PROFILE) -> Optima:
         """The local optimum from one start for each problem."""
-        return self._run(problems, np.arange(len(start)), np.array(start, order="C"), accuracy, _NO_DETAILS)
+        return self._run(problems, np.arange(len(start)), np.array(start, order="C"), accuracy)
 
     def describe(self, problems: Problems, position: Array) -> Description:
         size, linear = self.space.shape.nonlinear, len(self.space.linear)
         details = np.empty((2 * linear + size + 4, len(position)))
-        sse = self._run(problems, np.arange(len(position)), np.array(position, order="C"), PROFILE, details).sse
+        sse = self._run(problems, np.arange(len(position)), np.array(position, order="C"), PROFILE, details=details).sse
         variances = details[linear + 2 :]
         return Description(
             sse, details[:linear], *details[linear : linear + 2], variances[:size], variances[size:-2], *variances[-2:]
@@ -123,27 +151,33 @@ class Batch:
             accuracy = _RUGGED_ESTIMATE
         problem, start = (self._binned_starts if self.space.shape.across else self._starts)(problems, allowance)
         if also is not None:
-            problem, start = np.r_[np.arange(len(also)), problem], np.vstack([also, start])
-        return self._run(problems, problem, start, accuracy, _NO_DETAILS)
+            problem, start = np.concatenate([np.arange(len(also)), problem]), np.concatenate([also, start])
+        allowance = _KEEP_ALL if self.space.rugged else _NO_ALLOWANCE if allowance is None else allowance
+        return self._run(problems, problem, start, accuracy, allowance)
 
     def _starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
-        space, shape, count = self.space, self.space.shape, problems.curve.size
-        grid, plan = space.grid(problems.held), make_plan(shape, PROFILE, problems.held, problems.row)
-        blocks, linear = grid.cells.shape[1] // WIDTH, len(space.linear)
-        scratch = aligned(int(plan["size"][0]) + blocks * (1 + NOTES + shape.nonlinear + linear))
-        entries = blocks * (linear + 1) * shape.points
-        tabled = count > 1 and not shape.bounded and entries * WIDTH <= _MOST_TABLE_ENTRIES
-        table = aligned((entries + 1) // 2 * tabled).view(np.float32)
-        most, margin = (_RUGGED_STARTS, 1e300) if space.rugged else (_STARTS, _MARGIN)
+        space, shape, count, targets = self.space, self.space.shape, problems.curve.size, problems.table
+        dense = problems.held >= 0 and count > WIDTH and targets[0, 0] == targets[WIDTH, 0]
+        knots, lattice, steps, margin = space.grid(problems.held, dense)
+        plan, size = make_plan(shape, PROFILE, problems.held, problems.row)
+        blocks, linear, guards = len(lattice.masks), len(space.linear), space.guards(problems.row)
+        tabled = guards.size <= MOST_GUARDS and blocks * (linear + 1) * shape.points * WIDTH <= _MOST_TABLE_ENTRIES
+        lasting = tabled and len(space.lower) == 1 and problems.held < 0 and not (problems.row and problems.row.points)
+        memory = space.tables.get(problems.row) if lasting else None
+        ready = memory is not None
+        if memory is None:
+            memory = scratch(memory_rows(blocks, shape.points, shape.nonlinear, linear, tabled))
+        most = _RUGGED_STARTS if space.rugged else _STARTS
         problem, start = np.empty(count * most, np.int64), np.empty((count * most, shape.nonlinear))
         found = scan(
-            *(plan, scratch, space.table, self.curves, self.design_of, problems.curve, problems.table),
-            _NO_NUMBERS if allowance is None else allowance,
-            *grid,
-            margin,
-            bool(np.isnan(space.centres[0])),
-            *(table, np.empty(shape.points, np.float32), np.empty(most, np.int64), problem, start),
+            *(plan, scratch(size + RANGE_ROWS + (linear + 3) * blocks + DOTS), memory, ready),
+            *(space.table, space.layouts[1], self.curves, self.design_of, problems.curve, targets),
+            _NO_ALLOWANCE if allowance is None else allowance,
+            *(knots, *lattice, steps, margin, space.centred, 1 if lasting else 2 if tabled else count + 1, guards),
+            *(self.directions, np.empty(most, np.int64), problem, start),
         )
+        if lasting and count:
+            space.tables[problems.row] = memory
         return problem[:found], start[:found]
 
     @cached_property

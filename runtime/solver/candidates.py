@@ -13,7 +13,8 @@ import numpy as np
 
 from halfmax.kernel.contract import Array, Parameter
 from halfmax.kernel.lanes import WIDTH
-from halfmax.solver.scan import Cells
+from halfmax.solver.plan import Indices
+from halfmax.solver.scan import ELIGIBLE, LINKS, SMOOTH, Cells
 
 FAR = 1e9  # a location this many dose ranges away stands for an infinite one
 _EDGE = 16.0  # how far the edge of any other coordinate lies beyond its working range
@@ -93,15 +94,20 @@ def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:
     return np.hstack([working[:, :1] - tail[::-1], working, working[:, -1:] + tail])
 
 
-def steepness_knots(doses: Array, power: int, count: int | None = None) -> Array:
-    """From nearly a line to nearly a step. With `count`, that many values, of which the scan uses only the ends."""
+def steepness_knots(doses: Array, power: int, controlled: bool) -> Array:
+    """From nearly a line to a step. With a control at dose 0, shallow curves differ in how far they jump there."""
     span, typical, smallest = _gaps(doses)
-    if count:
-        return power * np.linspace(np.log(0.3 / span), np.log(14 / smallest), count, axis=1)
-    rows = math.ceil(math.log(2.7 * max(min(doses.shape[1], _MOST_ANCHORS) - 1, 2)) / math.log(1.6)) + 1
-    sigmoid = np.linspace(np.log(1.5 / span), np.log(4 / typical), rows, axis=1)
-    steep = np.linspace(np.log(4 / typical), np.log(14 / smallest), 3, axis=1)[:, 1:]
-    return power * np.hstack([np.log(0.4 / span)[:, None], sigmoid, steep])
+    shallow = np.log(np.array([0.02, 0.08, 0.2, 0.4, 0.8] if controlled else [0.4]) / span[:, None])
+    rows = math.ceil(math.log(2.3 * max(min(doses.shape[1], _MOST_ANCHORS) - 1, 2)) / math.log(1.6)) + 1
+    sigmoid = np.linspace(np.log(1.5 / span), np.log(3.5 / typical), rows, axis=1)
+    steep = np.linspace(sigmoid[:, -1], np.log(12 / smallest), 3 if (typical > 1.5 * smallest).any() else 2, axis=1)
+    return power * np.hstack([shallow, sigmoid, steep[:, 1:]])
+
+
+def steepness_ends(doses: Array, power: int, count: int) -> Array:
+    """With the location held, the scan places `count` values itself, from these ends."""
+    span, _, smallest = _gaps(doses)
+    return power * np.linspace(np.log(0.3 / span), np.log(14 / smallest), count, axis=1)
 
 
 def location_knots(doses: Array) -> tuple[Array, Array, Array]:
@@ -117,29 +123,48 @@ def location_knots(doses: Array) -> tuple[Array, Array, Array]:
     return doses[:, which], np.broadcast_to(logits, caps.shape), caps
 
 
+class Lattice(NamedTuple):
+    """Candidates in whole blocks, numbered so that a move to a neighbour is the same offset everywhere."""
+
+    cells: Cells  # each candidate's knot on each axis
+    moves: Indices  # those along one axis come first
+    masks: Cells  # for each block: who may be a start, who may be refined, then who has each neighbour, back and forth
+    axes: int
+
+
 @lru_cache(maxsize=256)
-def lattice(counts: tuple[int, ...], ordered: tuple[tuple[int, int], ...]) -> tuple[Cells, Cells]:
-    """Each candidate's knot on each axis, in whole blocks, and each candidate's neighbours.
+def lattice(counts: tuple[int, ...], ordered: tuple[tuple[int, int], ...], last_apart: int = -1) -> Lattice:
+    """The last knot of axis `last_apart` has no neighbours on that axis.
 
     With many axes a grid is out of reach, so candidates are scattered at random and have no neighbours.
     """
     axes = [k for k, count in enumerate(counts) if count > 1]
     if len(axes) > _MOST_GRID_AXES:
         cells = np.random.default_rng(0).integers(counts, size=(_SCATTERED_CELLS, len(counts))).T
-        return np.ascontiguousarray(cells, np.int32), np.empty((_SCATTERED_CELLS, 0), np.int32)
-    cells = np.indices(counts).reshape(len(counts), math.prod(counts))
-    for smaller, larger in ordered:
-        if counts[smaller] == counts[larger]:
-            cells = cells[:, cells[smaller] <= cells[larger]]
-    size = cells.shape[1]
-    number = np.full([count + 2 for count in counts], -1)
-    number[tuple(cells + 1)] = np.arange(size) if counts else 0
-    moves = product(*([-1, 0, 1] if count > 1 else [0] for count in counts))
-    nearest_first = sorted(moves, key=lambda move: (np.count_nonzero(move), np.abs(move).tolist()))[1:]
-    neighbours = np.array([number[tuple(cells + 1 + np.array(move)[:, None])] for move in nearest_first])
-    neighbours = np.where(neighbours < 0, np.arange(size), neighbours) if axes else np.zeros((1, 1))
-    # The last block is filled with copies of the first candidate, which lose every tie to it.
-    padding = -size % WIDTH
-    neighbours = np.pad(neighbours.T, ((0, padding), (0, 0)))
-    cells = np.hstack([cells, np.repeat(cells[:, :1], padding, axis=1)])
-    return np.ascontiguousarray(cells, np.int32), np.ascontiguousarray(neighbours, np.int32)
+        masks = np.full((_SCATTERED_CELLS // WIDTH, LINKS), -1, np.int32)
+        return Lattice(np.ascontiguousarray(cells, np.int32), np.empty(0, np.int64), masks, 0)
+    size = math.prod(counts)
+    number = np.arange(size + -size % WIDTH)
+    strides = np.array([math.prod(counts[k + 1 :]) for k in range(len(counts))], np.int64)
+    sizes = np.array(counts, np.int64)[:, None]
+    cells = number // strides[:, None] % sizes
+
+    def exists(knots: Indices) -> np.ndarray:
+        inside = (number < size) & ((knots >= 0) & (knots < sizes)).all(0)
+        for smaller, larger in ordered:
+            inside &= (knots[smaller] <= knots[larger]) | (counts[smaller] != counts[larger])
+        return np.asarray(inside)
+
+    def apart(knots: Indices) -> np.ndarray:
+        return np.asarray(knots[last_apart] == counts[last_apart] - 1) if last_apart >= 0 else number < 0
+
+    steps = product(*([-1, 0, 1] if count > 1 else [0] for count in counts))
+    forwards = sorted((step for step in steps if step > (0,) * len(step)), key=np.count_nonzero)
+    flags = np.empty((LINKS + 2 * len(forwards), number.size), bool)
+    flags[ELIGIBLE], flags[SMOOTH] = exists(cells), ~apart(cells)
+    for row, (step, sign) in enumerate(product(forwards, (-1, 1)), LINKS):
+        there = cells + sign * np.array(step)[:, None]
+        flags[row] = exists(there) & (apart(there) == apart(cells))
+    masks = (flags.reshape(len(flags), -1, WIDTH) << np.arange(WIDTH)).sum(2).T
+    moves = np.array([strides @ step for step in forwards], np.int64)
+    return Lattice(np.ascontiguousarray(cells, np.int32), moves, np.ascontiguousarray(masks, np.int32), len(axes))

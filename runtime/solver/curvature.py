@@ -7,7 +7,7 @@ converges slowly on the noisy, flat curves that fill a screen, so the second-ord
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import where
 from halfmax.kernel.lanes import Rows, call, splat
-from halfmax.solver.algebra import dot, gathered, rotate, subtract
+from halfmax.solver.algebra import dot, gathered, rotate, sweep
 from halfmax.solver.plan import Plan
 
 
@@ -34,7 +34,10 @@ def _row_derivatives(p: Plan, w: Rows) -> None:
 
 @inner
 def differentiate(p: Plan, w: Rows) -> None:
-    """After `project`: minus half the gradient in `descent`, and half the Hessian in `gauss` and `newton`."""
+    """After `project`: minus half the gradient in `descent`, and half the Hessian in `gauss` and `newton`.
+
+    The entries of a held coordinate stay at 0.
+    """
     n, size, linear = p.n, p.nonlinear, p.linear
     overlap, sums = w + p.overlap, w + p.sums
     for i in range(n):
@@ -43,26 +46,38 @@ def differentiate(p: Plan, w: Rows) -> None:
     if p.across:
         for entry in range((linear + size) * size):
             sums[entry] = gathered(p, sums[entry])
+    basis, residual = w + p.basis, w + p.residual
     for k in range(size):
-        slope = w + (p.slopes + k * n)
+        if k == p.held:
+            continue
+        slope, first, square, along = w + (p.slopes + k * n), basis if linear else residual, splat(0.0), splat(0.0)
         for i in range(n):
-            slope[i] *= w[p.root_weight + i]
+            entry = slope[i] = slope[i] * w[p.root_weight + i]
+            square += entry * entry
+            along += entry * first[i]
+        square, along = gathered(p, square), gathered(p, along)
         for j in range(linear):
-            overlap[j * size + k] = dot(p, w + (p.basis + j * n), slope) * w[p.inverse + j]
-            subtract(p, slope, overlap[j * size + k], w + (p.basis + j * n))
-        w[p.descent + k] = dot(p, slope, w + p.residual)
+            share = overlap[j * size + k] = along * w[p.inverse + j]
+            square, along = sweep(p, slope, share, basis + j * n, basis + (j + 1) * n if j + 1 < linear else residual)
+        w[p.descent + k], w[p.gauss + k * size + k] = along, square
     if p.has_row:
         _row_derivatives(p, w)
 
-    stiffness = where(abs(w[p.multiplier]) > 0.0, 1.0 / (w[p.row_variance] + w[p.softness]), 0.0)
+    stiffness = splat(0.0)
+    if p.has_row:
+        stiffness = where(abs(w[p.multiplier]) > 0.0, 1.0 / (w[p.row_variance] + w[p.softness]), 0.0)
     for k in range(size):
+        if k == p.held:
+            continue
         rotate(p, w, sums + k, size)
         # How the constraint moves with this coordinate once the linear parameters have followed it.
         w[p.step + k] = w[p.row_slope + k]
         for j in range(linear * p.has_row):
             w[p.step + k] += w[p.row_rotated + j] * w[p.inverse + j] * sums[j * size + k]
         for m in range(k + 1):
-            gauss = dot(p, w + (p.slopes + k * n), w + (p.slopes + m * n))
+            if m == p.held:
+                continue
+            gauss = w[p.gauss + k * size + k] if m == k else dot(p, w + (p.slopes + k * n), w + (p.slopes + m * n))
             newton = gauss - sums[(linear + k) * size + m]
             for j in range(linear):
                 bend_k, bend_m = sums[j * size + k], sums[j * size + m]

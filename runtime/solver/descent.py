@@ -1,12 +1,14 @@
 """Run many starts to their local optima. A lane takes the next start as soon as it finishes."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.kernel.compiler import entry, inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import maximum, where
-from halfmax.kernel.lanes import WIDTH, Rows, as_rows, bits, lowest_lane, splat
+from halfmax.kernel.lanes import WIDTH, Rows, aligned_rows, bits, lowest_lane, splat
 from halfmax.solver.algebra import factorise, forward, rotate
 from halfmax.solver.chart import confine, enter, sharpness
 from halfmax.solver.curvature import differentiate
@@ -16,7 +18,7 @@ from halfmax.solver.projection import project
 from halfmax.solver.step import CONVERGED, advance
 
 # A direction with no information gets a variance of this over the total sum of squares, instead of infinity.
-VAGUE = 1e14
+VAGUE = 1e18
 
 
 @inner
@@ -66,6 +68,7 @@ def descend(
     design_of: Indices,
     curve_of: Indices,
     targets: Array,
+    allowances: Array,
     problem_of: Indices,
     positions: Array,
     sse: Array,
@@ -75,14 +78,16 @@ def descend(
     """Improve `positions` in place. If `details` has rows, stay at each position and describe it instead.
 
     Those rows are: the linear parameters, the row's value and its variance with the coordinates held, then the
-    variances. `lanes` is scratch for each lane's start and design.
+    variances. `lanes` is scratch for each lane's start and design, and then for each problem's best start so far.
+    With allowances, a start that cannot come that near its leader is given up.
     """
-    p, w = plan[0], as_rows(scratch)
+    p, w = plan[0], aligned_rows(scratch)
     width = 1 if p.across else WIDTH
     describing = details.shape[0] > 0
     vacant, busy, waiting = (1 << width) - 1, 0, 0
-    for lane in range(WIDTH):
-        lanes[WIDTH + lane] = -1
+    for slot in range(lanes.size):
+        lanes[slot] = -1
+    leaders = lanes[2 * WIDTH :]
     while True:
         while vacant and waiting < problem_of.size:
             lane = lowest_lane(vacant)
@@ -102,6 +107,14 @@ def descend(
                 load_lane(w, p.target, lane, targets, problem)
                 load_lane(w, p.position, lane, positions, waiting)
                 w[p.iteration, lane] = 0.0
+            leader = leaders[problem]
+            w[p.rival_sse, lane] = w[p.bar, lane] = math.inf
+            if leader >= 0 and allowances.size:
+                load_lane(w, p.rival, lane, positions, leader)
+                w[p.rival_sse, lane], w[p.bar, lane] = (
+                    sse[leader],
+                    sse[leader] + allowances[min(problem, allowances.size - 1)],
+                )
             if p.held == p.steepness >= 0:
                 keep_logit(p, w, lane)
             lanes[lane], lanes[WIDTH + lane] = waiting, design_of[curve]
@@ -112,7 +125,7 @@ def descend(
         hold(p, w)
         confine(p, w)
         enter(p, w)
-        w[p.sse] = project(p, w)
+        w[p.sse] = project(p, w, False)
         differentiate(p, w)
         if describing:
             for j in range(p.linear):
@@ -130,6 +143,9 @@ def descend(
             ended &= ended - 1
             start = lanes[lane]
             sse[start], converged[start] = w[p.sse, lane] + w[p.pure_error, lane], arrived >> lane & 1
+            leader = leaders[problem_of[start]]
+            if leader < 0 or sse[start] < sse[leader] or (sse[start] == sse[leader] and start < leader):
+                leaders[problem_of[start]] = start
             for k in range(p.nonlinear):
                 positions[start, k] = w[p.position + k, lane]
             for row in range(details.shape[0]):

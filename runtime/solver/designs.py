@@ -1,9 +1,11 @@
 """Collapse replicates to weighted means, and find the curves that share a design."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array
@@ -61,10 +63,12 @@ def summarise(
     root_weight: Array,
     centres: Array,
     curves: Array,
+    directions: NDArray[np.float32],
 ) -> None:
     """Fill a row of `curves` for each of `rows`: the weighted, centred means; the centre; pure error; and total.
 
-    A design's centre of NaN asks for each curve's own mean. Centring keeps a large offset from costing any digits.
+    `directions` gets those means at unit length. A design's centre of NaN asks for each curve's own mean.
+    Centring keeps a large offset from costing any digits.
     """
     n, last = weight.shape[1], curves.shape[1] - 3
     for curve in range(rows.size):
@@ -94,3 +98,6 @@ def summarise(
             curves[curve, i] = (curves[curve, i] + (origin - centre)) * root_weight[design, i]
             total += curves[curve, i] * curves[curve, i]
         curves[curve, last], curves[curve, last + 1], curves[curve, last + 2] = centre, pure_error, total
+        inverse = 1.0 / math.sqrt(total) if total > 0.0 else 0.0
+        for i in range(directions.shape[1]):
+            directions[curve, i] = curves[curve, i] * inverse

@@ -3,7 +3,6 @@
 Scratch is an array of rows, each with a number for every lane. A field of `_SCRATCH` is the first row of a block.
 """
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -27,12 +26,11 @@ class Accuracy(NamedTuple):
 
     gain: float  # the predicted gain is below this, or
     last_step: float  # a Newton step is below this, and
-    last_gain: float  # its gain is below this, so that it can be taken without a look at the result
+    last_error: float  # its gain times its length is below this, so that it can be taken without a look at the result
     iterations: int
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """A quantity to hold at a value: `constant` times the linear parameters, plus a weighted sum of kernels."""
 
     kernels: Kernels | None = None
@@ -40,8 +38,7 @@ class Row:
     constant: tuple[float, ...] = ()
 
 
-@dataclass(frozen=True)
-class Shape:
+class Shape(NamedTuple):
     """Everything about a problem that is the same in every lane."""
 
     kernels: Kernels
@@ -71,13 +68,16 @@ def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row) -> di
         **{"response": n, "centre": 1, "pure_error": 1, "total": 1},
         **{"target": 1, "side": 1, "softness": 1, "about": linear},
         **{"row_points": 2 * inputs * row.points, "row_weight": row.points},
+        # What another start has already reached for this problem.
+        **{"rival": k, "rival_sse": 1, "bar": 1},
         # The point being tried, then the best one so far.
         **state,
         **{f"best_{name}": size for name, size in state.items()},
         **{"damping": 1, "predicted": 1, "iteration": 1, "step": k, "last_step": k, "factor": k * k, "moving": k},
         **{"at": 2 * (k + linear), "out": (linear + 1 + kept) * n, "basis": linear * n, "residual": n, "pull": n},
         **{"slopes": k * n, "sums": sums, "triangle": linear * linear, "overlap": linear * k},
-        **dict.fromkeys(("inverse", "give", "coefficient", "active", "row_rotated"), linear),
+        **dict.fromkeys(("inverse", "give", "coefficient", "active", "row_rotated", "first_rotated"), linear),
+        **{"means": linear + 1, "right": linear + 1},
         **{"row_out": row_columns * row.points, "row_pull": row.points, "row_slopes": k * row.points},
         **{"row_sums": sums, "row": linear + 1, "row_slope": k, "row_value": 1, "row_variance": 1, "multiplier": 1},
     }
@@ -88,7 +88,7 @@ _COUNTS = "n nonlinear linear location steepness power axis bounded across pairs
 _KERNELS = "columns derivatives row_columns row_derivatives"
 _RECORD = np.dtype(
     [(name, np.int64) for name in (*_COUNTS.split(), *_KERNELS.split(), *_SCRATCH)]
-    + [(name, np.float64) for name in ("reach_below", "reach_above", "gain", "final_step", "final_gain")]
+    + [(name, np.float64) for name in ("reach_below", "reach_above", "gain", "final_step", "final_error")]
     + [(name, np.float64, MAX_PARAMETERS) for name in ("shift", "row_constant")]
     + [(name, np.int64, MAX_PARAMETERS) for name in ("smaller", "larger")],
     align=True,
@@ -103,8 +103,11 @@ def _addresses(kernels: Kernels) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=1024)
-def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None = None) -> Plan:
-    """With `held`, each problem's target is a value for that coordinate; with `row`, for that quantity."""
+def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None = None) -> tuple[Plan, int]:
+    """With `held`, each problem's target is a value for that coordinate; with `row`, for that quantity.
+
+    Also returns the number of rows of scratch.
+    """
     n = -(-shape.points // WIDTH) if shape.across else shape.points
     linear = len(shape.shift)
     blocks = _blocks(n, shape.inputs, shape.nonlinear, linear, shape.kernels.kept, row or Row())
@@ -113,7 +116,7 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None 
     fields |= {name: getattr(shape, name) for name in ("nonlinear", "location", "steepness", "power", "bounded")}
     fields |= {"n": n, "linear": linear, "axis": n * shape.logarithmic, "across": shape.across, "held": held}
     fields |= {"reach_below": shape.reach[0], "reach_above": shape.reach[1], "pairs": len(shape.ordered)}
-    fields |= dict(zip(("gain", "final_step", "final_gain", "iterations"), accuracy, strict=True))
+    fields |= dict(zip(("gain", "final_step", "final_error", "iterations"), accuracy, strict=True))
     fields["columns"], fields["derivatives"] = _addresses(shape.kernels)
     plan["shift"][0, :linear] = shape.shift
     for k, pair in enumerate(shape.ordered):
@@ -125,11 +128,9 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None 
             fields["row_columns"], fields["row_derivatives"] = _addresses(row.kernels)
     for name, value in fields.items():
         plan[name] = value
-    return plan
+    return plan, int(fields["size"])
 
 
-def aligned(count: int) -> Array:
-    """Zeroed rows that start on a cache line."""
-    buffer = np.zeros(count * WIDTH + 8)
-    start = -buffer.__array_interface__["data"][0] % 64 // 8
-    return buffer[start : start + count * WIDTH]
+def scratch(rows: int) -> Array:
+    """Zeroed memory for that many rows, with room for `aligned_rows` to start them on a cache line."""
+    return np.zeros(rows * WIDTH + 8)

@@ -7,7 +7,7 @@ the condition number and not its square. That is what lets the search reach a mo
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, call, splat
-from halfmax.solver.algebra import dot, gathered, rotate, subtract
+from halfmax.solver.algebra import dot, gathered, rotate, sweep
 from halfmax.solver.plan import Plan
 
 # A column is left out when less than this share of its square is new, or when it is about to underflow.
@@ -28,10 +28,10 @@ def _evaluate_row(p: Plan, w: Rows) -> None:
 
 
 @inner
-def _orthogonalise(p: Plan, w: Rows) -> None:
-    """`active` is -1 or 1 for a linear parameter that is held at its lower or upper bound, and 0 if it is free."""
+def _orthogonalise(p: Plan, w: Rows) -> Lanes:
+    """Returns the sum of squares. `active` is -1 or 1 for a linear parameter held at a bound, and 0 if it is free."""
     n, linear = p.n, p.linear
-    root_weight, residual, out = w + p.root_weight, w + p.residual, w + p.out
+    root_weight, residual, out, basis = w + p.root_weight, w + p.residual, w + p.out, w + p.basis
     for i in range(n):
         residual[i] = w[p.response + i] - root_weight[i] * out[linear * n + i]
     for j in range(linear):
@@ -42,34 +42,31 @@ def _orthogonalise(p: Plan, w: Rows) -> None:
             held = where(side == 0.0, 0.0, bound - p.shift[j] * w[p.centre])
             for i in range(n):
                 residual[i] -= held * root_weight[i] * out[j * n + i]
+    sse = splat(0.0) if linear else dot(p, residual, residual)
     for j in range(linear):
         free = where(w[p.active + j] == 0.0, 1.0, 0.0)
-        column, raw = w + (p.basis + j * n), splat(0.0)
+        column, first, raw, along = basis + j * n, basis if j else residual, splat(0.0), splat(0.0)
         for i in range(n):
-            entry = free * root_weight[i] * out[j * n + i]
-            column[i] = entry
+            entry = column[i] = free * root_weight[i] * out[j * n + i]
             raw += entry * entry
+            along += entry * first[i]
         norm = raw = gathered(p, raw)
+        along = gathered(p, along)
         for m in range(j):
-            overlap = dot(p, w + (p.basis + m * n), column) * w[p.inverse + m]
-            w[p.triangle + m * linear + j] = overlap
-            subtract(p, column, overlap, w + (p.basis + m * n))
-        if j:
-            norm = dot(p, column, column)
+            overlap = w[p.triangle + m * linear + j] = along * w[p.inverse + m]
+            norm, along = sweep(p, column, overlap, basis + m * n, basis + (m + 1) * n if m + 1 < j else residual)
         least = maximum(_TINY, _NEW_SHARE * raw)
         # A column that is left out still gives way freely to a constraint.
         w[p.give + j] = free / maximum(least, norm)
         w[p.inverse + j] = where(norm > least, w[p.give + j], 0.0)
-        w[p.coefficient + j] = dot(p, column, residual) * w[p.inverse + j]
-        subtract(p, residual, w[p.coefficient + j], column)
+        w[p.coefficient + j] = along * w[p.inverse + j]
+        sse = sweep(p, residual, w[p.coefficient + j], column, column)[0]
+    return sse
 
 
 @inner
-def _constrain(p: Plan, w: Rows) -> Lanes:
-    """Move the linear parameters to meet the target, if `side` asks for it. Returns the penalty for falling short.
-
-    The target acts as one more observation, whose variance is `softness`.
-    """
+def measure_row(p: Plan, w: Rows) -> None:
+    """The value that the linear function in `row` takes when nothing holds it, and its variance."""
     rotated, value, variance = w + p.row_rotated, w[p.row + p.linear], splat(0.0)
     for j in range(p.linear):
         rotated[j] = w[p.row + j]
@@ -80,14 +77,24 @@ def _constrain(p: Plan, w: Rows) -> Lanes:
         value += rotated[j] * w[p.coefficient + j]
         variance += rotated[j] * w[p.give + j] * rotated[j]
     w[p.row_value], w[p.row_variance] = value, variance
+
+
+@inner
+def _constrain(p: Plan, w: Rows, sse: Lanes) -> Lanes:
+    """Move the linear parameters to meet the target, if `side` asks for it. Returns `sse` with the cost of that.
+
+    The target acts as one more observation, whose variance is `softness`.
+    """
+    measure_row(p, w)
+    rotated, value, variance = w + p.row_rotated, w[p.row_value], w[p.row_variance]
     short = w[p.target] - value
     multiplier = where(w[p.side] * short < 0.0, 0.0, short / (variance + w[p.softness]))
     w[p.multiplier] = multiplier
     for j in range(p.linear):
         change = multiplier * rotated[j] * w[p.give + j]
         w[p.coefficient + j] += change
-        subtract(p, w + p.residual, change, w + (p.basis + j * p.n))
-    return where(multiplier == 0.0, 0.0, multiplier * (multiplier * w[p.softness]))
+        sse = sweep(p, w + p.residual, change, w + (p.basis + j * p.n), w + p.residual)[0]
+    return sse + where(multiplier == 0.0, 0.0, multiplier * (multiplier * w[p.softness]))
 
 
 @inner
@@ -119,17 +126,23 @@ def _pivot(p: Plan, w: Rows, release: bool) -> bool:
 
 
 @inner
-def project(p: Plan, w: Rows) -> Lanes:
-    """The sum of squares at the coordinates in `at`, with any penalty. The linear parameters are left in `at`."""
+def project(p: Plan, w: Rows, as_is: bool) -> Lanes:
+    """The sum of squares at the coordinates in `at`, with any penalty. The linear parameters are left in `at`.
+
+    With `as_is`, stop at the orthogonal basis, before any target or bound is imposed.
+    """
     call(p.columns, p.n, w + p.points, w + p.at, w + p.out)
     if p.has_row:
         _evaluate_row(p, w)
     rounds = 0
     while True:
-        _orthogonalise(p, w)
-        penalty = _constrain(p, w) if p.has_row else splat(0.0)
+        sse = _orthogonalise(p, w)
+        if as_is:
+            return sse
+        if p.has_row:
+            sse = _constrain(p, w, sse)
         _solve_linear(p, w)
         rounds += 1
         # Rounding can make the pivots cycle, so after a while they may only hold.
         if not (p.bounded and _pivot(p, w, rounds <= 4 * p.linear)):
-            return penalty + dot(p, w + p.residual, w + p.residual)
+            return sse

@@ -9,20 +9,20 @@ from halfmax.kernel.contract import DOMAINS, Array, Kernels, Spec
 from halfmax.kernel.elementary import log_dose, logistic_pair
 from halfmax.kernel.lanes import WIDTH
 from halfmax.solver import candidates
-from halfmax.solver.candidates import Axis, Extent
-from halfmax.solver.designs import Designs
-from halfmax.solver.plan import Indices, Shape
-from halfmax.solver.scan import Cells
+from halfmax.solver.candidates import Axis, Extent, Lattice
+from halfmax.solver.designs import Designs, distinct_rows
+from halfmax.solver.plan import Indices, Row, Shape
+from halfmax.solver.tables import THE_ROW
 
 LONG = 256  # a curve with more distinct points than this is scanned in bins, and spread across the lanes
 _STAGGER = 0.08  # keeps ordered candidates off the diagonal, where the slope across it is 0
 
 
 class Grid(NamedTuple):
-    knots: Array
-    cells: Cells
-    neighbours: Cells
+    knots: Array  # for each layout
+    lattice: Lattice
     steps: int
+    margin: float  # the most that the grid's coarseness adds to a score, as a share of what the model explains
 
 
 def with_logs(x: Array) -> Array:
@@ -50,7 +50,8 @@ class Space:
         self.centres = self._centres()
         self.root_weight = np.sqrt(designs.weight)
         self.table = self._table()
-        self._grids: dict[int, Grid] = {}
+        self._grids: dict[tuple[int, bool], Grid] = {}
+        self.tables: dict[Row | None, Array] = {}  # the scan's, where there is one design
 
     def _shape(self, kernels: Kernels) -> Shape:
         spec, points = self.spec, self.designs.x.shape[2]
@@ -166,27 +167,55 @@ class Space:
         free = [self.spec.parameters[i] for k, i in enumerate(self.nonlinear) if self._transform(k) != "none"]
         return len(free) > 3 or any(parameter.domain == "real" for parameter in free)
 
-    def grid(self, held: int) -> Grid:
-        """The candidates when coordinate `held` (or none, at -1) is given."""
-        if held not in self._grids:
-            self._grids[held] = self._grid([k == held or self.fixed[i] for k, i in enumerate(self.nonlinear)])
-        return self._grids[held]
+    @cached_property
+    def centred(self) -> bool:
+        return bool(np.isnan(self.centres[0]))
 
-    def _grid(self, pinned: list[bool]) -> Grid:
-        shape, count = self.shape, len(self.lower)
+    @cached_property
+    def _bounded(self) -> Indices:
+        return np.flatnonzero(self.limited[self.linear])
+
+    def guards(self, row: Row | None) -> Indices:
+        """The bounded linear parameters, after any row. A row that is one of them takes its place."""
+        if row is None:
+            return self._bounded
+        own = row.constant.index(1.0) if row.kernels is None else THE_ROW
+        return np.array([own, *(j for j in self._bounded if j != own)])
+
+    @cached_property
+    def layouts(self) -> tuple[Indices, Indices]:
+        """Designs that differ only in their weights have one layout. A design for each layout, and each design's."""
+        x = self.designs.x
+        return distinct_rows(np.hstack([x.reshape(len(x), -1), self.lower, self.upper, self.response_size[:, None]]))
+
+    def grid(self, held: int, dense: bool = False) -> Grid:
+        """The candidates when coordinate `held` (or none, at -1) is given. Shared tables can afford `dense` ones."""
+        if (held, dense) not in self._grids:
+            pinned = [k == held or bool(self.fixed[i]) for k, i in enumerate(self.nonlinear)]
+            self._grids[held, dense] = self._grid(pinned, dense and pinned.count(False) == 1)
+        return self._grids[held, dense]
+
+    def _grid(self, pinned: list[bool], dense: bool) -> Grid:
+        shape, own = self.shape, self.layouts[0]
+        count, step_axis = own.size, -1
         columns, extra, steps = [], [np.zeros((count, 1))] * 2, 0
         for k, i in enumerate(self.nonlinear):
             parameter = self.spec.parameters[i]
             if pinned[k]:
-                knots = self.floor[:, k, None]
+                knots = self.floor[own, k, None]
             elif k == shape.location:
-                knots, *extra = candidates.location_knots(self.doses)
+                knots, *extra = candidates.location_knots(self.doses[own])
+            elif k == shape.steepness and pinned[shape.location]:
+                steps = 63 if dense else 31
+                knots = candidates.steepness_ends(self.doses[own], shape.power, steps + 1)
             elif k == shape.steepness:
-                steps = 31 if pinned[shape.location] else 0
-                knots = candidates.steepness_knots(self.doses, shape.power, steps and steps + 1)
+                controlled = shape.logarithmic and not self.designs.x[:, 0, 0].all()
+                knots, step_axis = candidates.steepness_knots(self.doses[own], shape.power, controlled), k
             else:
                 knots = candidates.plain_knots(
-                    parameter, self.axes[k], candidates.knot_count(parameter, pinned.count(False))
+                    parameter,
+                    Axis(*(field[own] for field in self.axes[k])),
+                    candidates.knot_count(parameter, pinned.count(False)),
                 )
                 knots = knots + _STAGGER * sum((k == larger) - (k == smaller) for smaller, larger in shape.ordered)
             columns.append(knots)
@@ -194,7 +223,11 @@ class Space:
         table = np.zeros((count, len(columns) + 2, max(counts, default=1)))
         for k, knots in enumerate([*columns, *extra]):
             table[:, k, : knots.shape[1]] = knots
-        return Grid(table, *candidates.lattice(counts, shape.ordered), steps)
+        axes = pinned.count(False)
+        margin = (
+            1e300 if self.rugged else 0.012 * (31 / steps) ** 3 if steps and axes == 1 else 0.012 if axes < 3 else 0.03
+        )
+        return Grid(table, candidates.lattice(counts, shape.ordered, step_axis), steps, margin)
 
     @cached_property
     def middle(self) -> Array:

@@ -10,11 +10,14 @@ from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.solver.algebra import backward, factorise, forward
-from halfmax.solver.chart import clip, leave
+from halfmax.solver.chart import clip, leave, sharpness
 from halfmax.solver.plan import ORDER_GAP, Plan
 
 FIRST_DAMPING = 0.25
 _LONGEST_STEP = 4.0
+# A start is given up when it heads to within this distance of a known optimum, or when this many times its predicted
+# gain would still leave it above the bar.
+_SAME_BASIN, _HOPE = 0.1, 6.0
 RUNNING, CONVERGED, EXHAUSTED = 0.0, 1.0, 2.0
 
 
@@ -90,6 +93,16 @@ def _predicted_gain(p: Plan, w: Rows, newton: Lanes) -> Lanes:
 
 
 @inner
+def _from_rival(p: Plan, w: Rows) -> Lanes:
+    """How far `position` is from the optimum that another start has reached."""
+    distance = splat(0.0)
+    for k in range(p.nonlinear):
+        apart = abs(w[p.position + k] - w[p.rival + k])
+        distance = maximum(distance, apart * sharpness(p, w) if k == p.location else apart)
+    return distance
+
+
+@inner
 def advance(p: Plan, w: Rows) -> Lanes:
     """Judge the point just tried and choose the next. A lane that ends has its answer in `position` and `sse`."""
     size, step = p.nonlinear, w + p.step
@@ -105,7 +118,8 @@ def advance(p: Plan, w: Rows) -> Lanes:
     sse = w[p.best_sse] + w[p.pure_error]
     rounding = 1e-15 * sqrt(w[p.best_sse] * w[p.total]) + 1e-31 * w[p.total]
     settled = ~(gain > p.gain * sse + rounding)
-    trusted = (newton > 0.0) & (gain <= p.final_gain * sse + rounding) & (length < where(settled, 1e-3, p.final_step))
+    short = length < where(settled, max(1e-3, p.final_step), p.final_step)
+    trusted = (newton > 0.0) & short & (gain * length <= p.final_error * sse + rounding)
     # Towards a limit the sum of squares falls off exponentially, and Newton's steps neither shrink nor grow.
     stride = where(agreement > 1.1, where(gain < 1e-6 * sse, 8.0, 2.5), 1.0)
     for k in range(size):
@@ -117,9 +131,17 @@ def advance(p: Plan, w: Rows) -> Lanes:
         trusted &= step[k] == wanted
     leave(p, w)
 
-    state = where(settled | trusted, CONVERGED, where(w[p.iteration] >= p.iterations, EXHAUSTED, RUNNING))
+    state = where(w[p.iteration] >= p.iterations, EXHAUSTED, RUNNING)
+    repeated = length < 0.0
+    if bits(w[p.rival_sse] < sse):
+        modelled = (w[p.damping] <= FIRST_DAMPING) & (length < 1.5)
+        repeated = modelled & (w[p.rival_sse] < sse) & (_from_rival(p, w) < _SAME_BASIN)
+        state = where(
+            repeated | (modelled & (newton > 0.0) & (0.998 * sse - _HOPE * gain > w[p.bar])), EXHAUSTED, state
+        )
+    state = where(settled | trusted, CONVERGED, state)
     for k in range(size):
         w[p.position + k] = where((state > 0.0) & ~trusted, w[p.best_position + k], w[p.position + k])
     found = maximum(0.0, w[p.best_sse] - where(trusted, gain, 0.0))
-    w[p.sse] = where(found >= 0.0, found, math.inf)
+    w[p.sse] = where((found >= 0.0) & ~repeated, found, math.inf)
     return state
