@@ -17,6 +17,7 @@ MEAN = sp.Symbol("mu", real=True)
 # The replicates at a dose enter only through their number, their total weight, their weighted mean on the normal
 # scale, and their weighted sum of squares about that.
 COUNT, WEIGHT, AVERAGE, SPREAD = sp.symbols("count w y spread", real=True)
+ERROR = sp.Symbol("error", real=True)
 SD, CV, LOG_SD = sp.symbols("sd cv log_sd", positive=True)
 
 
@@ -35,6 +36,12 @@ class Noise:
         """One dose's, without the terms that involve no parameter."""
         squares = WEIGHT * (AVERAGE - self.scale) ** 2 + SPREAD
         return -squares / self.variance / 2 - COUNT * sp.log(self.variance) / 2
+
+    @cached_property
+    def response(self) -> sp.Expr:
+        """The one that lies a given number of SDs from the mean, on the normal scale."""
+        (found,) = sp.solve(self.scale.subs(MEAN, AVERAGE) - self.scale - ERROR * sp.sqrt(self.variance), AVERAGE)
+        return found
 
     def expectation(self, term: sp.Expr) -> sp.Expr:
         """Of a term that is linear in the spread and at most quadratic in the average."""
@@ -86,6 +93,7 @@ def noise_source(noise: Noise) -> str:
     blocks = [
         "\n".join(constants),
         function(printer, "variance", variables, "Of a point of weight 1, on the normal scale.", [noise.variance]),
+        function(printer, "draw", [ERROR, *variables], "The response for a standard normal error.", [noise.response]),
         *(function(printer, name, *fields, "({})") for name, fields in functions.items()),
     ]
     return module(f"{noise.name}: {noise.description}.\n\n    variance = {noise.variance}\n", blocks)

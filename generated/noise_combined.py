@@ -4,6 +4,7 @@
     variance = cv**2*mu**2 + sd**2
 """
 
+from halfmax.kernel.elementary import sqrt
 from halfmax.kernel.lanes import Lanes
 
 
@@ -14,6 +15,11 @@ POSITIVE = False
 def variance(mu: Lanes, sd: Lanes, cv: Lanes) -> Lanes:
     """Of a point of weight 1, on the normal scale."""
     return cv**2*mu**2 + sd**2
+
+
+def draw(error: Lanes, mu: Lanes, sd: Lanes, cv: Lanes) -> Lanes:
+    """The response for a standard normal error."""
+    return error*sqrt(cv**2*mu**2 + sd**2) + mu
 
 
 def scale(mu: Lanes) -> Lanes:

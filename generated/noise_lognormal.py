@@ -4,7 +4,7 @@
     variance = log_sd**2
 """
 
-from halfmax.kernel.elementary import log
+from halfmax.kernel.elementary import exp, log
 from halfmax.kernel.lanes import Lanes
 
 
@@ -15,6 +15,11 @@ POSITIVE = True
 def variance(mu: Lanes, log_sd: Lanes) -> Lanes:
     """Of a point of weight 1, on the normal scale."""
     return log_sd**2
+
+
+def draw(error: Lanes, mu: Lanes, log_sd: Lanes) -> Lanes:
+    """The response for a standard normal error."""
+    return mu*exp(error*log_sd)
 
 
 def scale(mu: Lanes) -> Lanes:

@@ -16,6 +16,11 @@ def variance(mu: Lanes, cv: Lanes) -> Lanes:
     return cv**2*mu**2
 
 
+def draw(error: Lanes, mu: Lanes, cv: Lanes) -> Lanes:
+    """The response for a standard normal error."""
+    return cv*error*abs(mu) + mu
+
+
 def scale(mu: Lanes) -> Lanes:
     """The scale on which errors are normal, and its slope."""
     return (

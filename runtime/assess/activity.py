@@ -15,6 +15,7 @@ from halfmax.inference.data import LARGEST, Data, Flags, per_curve
 from halfmax.inference.model import Model
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array
+from halfmax.noise.models import CONSTANT
 from halfmax.solver.designs import collapse
 from halfmax.solver.plan import Indices
 
@@ -35,13 +36,21 @@ class Activity:
     baseline_q: Any
     smallest_effect: Any  # of any dose's mean, from that level. It is 0 if they lie on both sides of it.
 
+    def __str__(self) -> str:
+        if not isinstance(self.activity, str):
+            counts = {verdict: np.count_nonzero(self.activity == verdict) for verdict in VERDICTS}
+            return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count)
+        tests = {"a flat line": self.dose_dependent_p, "the no-effect level": self.baseline_p}
+        made = [f"p = {p:.2g} against {what}" for what, p in tests.items() if not np.isnan(p)]
+        return self.activity + f" ({', '.join(made)})" * bool(made)
+
 
 def _as_if_flat(solution: Solution) -> Data:
     """Weights that follow the response would bias the test, and a flat curve has no need of them."""
     data = solution.data
-    if data.weighting in ("none", "given") and data.noise == "constant":
-        return data
-    return replace(data, weight=np.ones((1, data.y.shape[1])), sigma=None, weighting="none", noise="constant")
+    if data.weighting not in ("none", "given"):
+        return replace(data, weight=np.ones((1, data.y.shape[1])), sigma=None, weighting="none")
+    return data if data.noise == CONSTANT else replace(data, noise=CONSTANT)
 
 
 def _only(data: Data, kept: Flags) -> Data:

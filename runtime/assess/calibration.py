@@ -4,7 +4,6 @@ Where a parameter is weakly identified, the statistic's distribution depends on 
 has a cutoff of its own, from replicates of the best curve that has the quantity at that end.
 """
 
-import math
 import zlib
 from dataclasses import replace
 
@@ -19,6 +18,8 @@ from halfmax.inference.profile import profile
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject, subject_of
 from halfmax.kernel.contract import Array
+from halfmax.noise import results
+from halfmax.noise.models import unusable
 from halfmax.solver.plan import Indices
 
 HIGHEST_LEVEL = 0.999
@@ -52,12 +53,15 @@ def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: floa
     usable = np.flatnonzero(~np.isnan(values) & (np.isfinite(mean) | ~data.present).all(1) & np.isfinite(sigma))
 
     def quantiles(rows: Indices) -> Array:
-        y = mean[rows, None] + sigma[rows, None, None] * _noise(solution, rows, replicates)
-        copies = replace(data.take(rows.repeat(replicates)), y=y.reshape(-1, y.shape[2]))
+        y = results.draw(solution, rows, mean[rows], sigma[rows], _noise(solution, rows, replicates))
+        y = y.reshape(-1, y.shape[2])
+        refused = (row for wrong, _, _ in unusable(data.noise, y) for row in np.flatnonzero(wrong.any(1)).tolist())
+        copies = replace(data.take(rows.repeat(replicates)), y=y, faults=dict.fromkeys(refused, ""))
         refit = Solution(solution.model, copies, {}, 1)
         found = profile(refit, subject_of(refit, subject.name), values[rows].repeat(replicates)[:, None]).statistic
         ranked = np.sort(found.reshape(rows.size, replicates))
-        return np.asarray(ranked[:, math.ceil(level * (replicates + 1) - 1e-9) - 1])
+        rank = np.ceil(level * (np.count_nonzero(~np.isnan(ranked), axis=1) + 1) - 1e-9).astype(int)
+        return np.asarray(ranked[np.arange(rows.size), rank - 1])
 
     step = max(1, _POINTS_A_BLOCK // (replicates * data.y.shape[1]))
     blocks = [usable[first : first + step] for first in range(0, usable.size, step)]
@@ -79,8 +83,14 @@ def _one_side(solution: Solution, subject: Subject, level: float, side: int, spa
 
 
 def calibrated_span(solution: Solution, subject: Subject, level: float) -> Span:
-    if solution.data.noise != "constant":
-        raise InputError(f'Simulated cutoffs need constant noise or weights, not {solution.data.noise}. Use "auto".')
+    key = "simulated", subject.name if subject.parameter is None else subject.parameter, level
+    if key not in solution.kept:
+        solution.kept[key] = _calibrated(solution, subject, level)
+    kept: Span = solution.kept[key]
+    return kept
+
+
+def _calibrated(solution: Solution, subject: Subject, level: float) -> Span:
     if level > HIGHEST_LEVEL or solution.data.y.shape[1] > MOST_POINTS:
         raise InputError(
             f'Simulated cutoffs stop at the level {HIGHEST_LEVEL} and at {MOST_POINTS:,} points a curve. Use "auto".'

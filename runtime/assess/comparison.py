@@ -15,6 +15,7 @@ from halfmax.inference.fit import Fit
 from halfmax.inference.solution import Solution
 from halfmax.inference.wording import aligned, number
 from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.noise.models import CONSTANT
 
 if TYPE_CHECKING:
     import polars as pl
@@ -32,7 +33,9 @@ class NestedTest:
     f: Any
     df: tuple[Any, Any]  # the second is inf where sigma is known, which makes it the χ² test
     p: Any
-    approximate: Any  # the smaller model is a limit of the larger, or leaves one of its parameters idle
+    approximate: (
+        Any  # the smaller model is a limit of the larger, or leaves a parameter idle, or there is a noise model
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,6 +97,11 @@ class Comparison:
             f[own], p[own], least[own] = np.ravel(test.f)[own], np.ravel(test.p)[own], sse[own]
         return {"tested_against": names, "f": f, "p": p}
 
+    def _repr_html_(self) -> str:
+        from halfmax.report.notebook import comparison_html
+
+        return comparison_html(self)
+
     def __repr__(self) -> str:
         first = next(iter(self.fits.values()))
         if not first.data.single:
@@ -128,6 +136,7 @@ def _label(fit: Fit) -> str:
             notes.append(f"{name}={lower[0]:g}" if (lower == lower[0]).all() else f"{name} fixed")
         elif not data.fixed[i] and ((lower > low).any() or (upper < high).any()):
             notes.append(f"{name} bounded")
+    notes += [f"{data.noise} noise"] * (data.noise != CONSTANT)
     return fit.model.name + f" with {', '.join(notes)}" * bool(notes)
 
 
@@ -160,8 +169,7 @@ def _check_alike(names: tuple[str, str], one: Solution, other: Solution) -> None
 
 
 def _nested_test(names: tuple[str, str], small: Solution, large: Solution) -> NestedTest | None:
-    kind = nesting(small, large)
-    if not kind.any():
+    if small.data.noise != large.data.noise or not (kind := nesting(small, large)).any():
         return None
     extra = criteria.mean_parameters(large) - criteria.mean_parameters(small)
     known = large.data.sigma is not None
@@ -169,7 +177,8 @@ def _nested_test(names: tuple[str, str], small: Solution, large: Solution) -> Ne
     f = np.maximum(small.sse - large.sse, 0) / extra / noise
     p = chdtrc(extra, extra * f) if known else fdtrc(extra, large.df, f)
     out, df = large.out, np.full(large.count, np.inf) if known else large.df
-    return NestedTest(*names, out(f), (out(extra), out(df)), out(p), out(kind == Nesting.degenerate))
+    approximate = (kind == Nesting.degenerate) | (large.data.noise != CONSTANT)
+    return NestedTest(*names, out(f), (out(extra), out(df)), out(p), out(approximate))
 
 
 def _conclusions(names: np.ndarray, delta: Array, weights: Array, tests: Sequence[NestedTest]) -> np.ndarray:
@@ -195,6 +204,7 @@ def _conclusions(names: np.ndarray, delta: Array, weights: Array, tests: Sequenc
 def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit]) -> Comparison:
     """Rank fits of the same data, given one by one or as a dictionary of names to fits.
 
+    Their noise models may differ, since each likelihood is that of the responses in their own units.
     Where a fit's AICc is undefined, one curve is refused. In a batch that curve alone is left unranked.
     """
     named = _named(fits)

@@ -1,10 +1,14 @@
 """Residuals, R² and Akaike's criteria, and the plain least squares that they and the tests rest on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from halfmax.inference.data import Data
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array
+from halfmax.noise import results
+from halfmax.noise.models import CONSTANT, noise_size
 from halfmax.solver.plan import Indices
 
 
@@ -15,6 +19,12 @@ def fitted(solution: Solution) -> Array:
 
 def residuals(solution: Solution) -> Array:
     return solution.data.y - fitted(solution)
+
+
+def weights(solution: Solution) -> Array:
+    """(curves or 1, points), with those that a noise model gives at the fitted curve."""
+    data = solution.data
+    return data.weight if data.noise == CONSTANT else results.points(solution, fitted(solution)).weight
 
 
 def flat_line(data: Data) -> tuple[Array, Array, Array]:
@@ -46,8 +56,12 @@ def orthonormalised(columns: Array) -> Array:
 
 
 def r_squared(solution: Solution) -> Array:
-    flat = flat_line(solution.data)[2]
-    return 1 - solution.sse / np.where(flat > 0, flat, np.nan)
+    data, sse = solution.data, solution.sse
+    if data.noise != CONSTANT:
+        data = replace(data, weight=weights(solution))
+        sse = np.nansum(data.weight * residuals(solution) ** 2, axis=1)
+    flat = flat_line(data)[2]
+    return 1 - sse / np.where(flat > 0, flat, np.nan)
 
 
 def mean_parameters(solution: Solution) -> Indices:
@@ -59,7 +73,7 @@ def mean_parameters(solution: Solution) -> Indices:
 
 def estimated(solution: Solution) -> Indices:
     """Akaike's K."""
-    return mean_parameters(solution) + (solution.data.sigma is None)
+    return mean_parameters(solution) + noise_size(solution.data.noise) * (solution.data.sigma is None)
 
 
 def aic(solution: Solution) -> Array:

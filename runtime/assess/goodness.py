@@ -12,7 +12,9 @@ from halfmax.assess import criteria
 from halfmax.inference.data import rows_of
 from halfmax.inference.estimate import Part, Status, natural
 from halfmax.inference.solution import Solution
+from halfmax.inference.wording import aligned, number
 from halfmax.kernel.contract import Array, schur_complements
+from halfmax.noise import results
 
 FLAG_RATE = 0.01  # how often a sound curve raises each flag
 _FLAGS = "patterned", "uneven spread", "outlier"
@@ -23,7 +25,7 @@ _BARS, _BARS_A_DECADE = 10, 2
 _LEAST_PURE_DF = 3  # with fewer, neighbouring residuals show a pattern better than replicates do
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Goodness:
     """Fields are numbers for one curve, and arrays for many. A test that the data are too few for gives NaN."""
 
@@ -39,6 +41,37 @@ class Goodness:
     outliers: Any  # marks points. They stay in the fit.
     flags: Any  # those three in words
     aicc_reason: Any  # why AICc is NaN, where it is
+    solution: Solution
+
+    def __repr__(self) -> str:
+        solution = self.solution
+        if not solution.data.single:
+            raised = self.patterned, self.uneven_spread, self.outliers.any(1)
+            counts = (f"{np.count_nonzero(own):,} {flag}" for flag, own in zip(_FLAGS, raised, strict=True))
+            return f"Residual flags among {solution.count:,} curves: {', '.join(counts)}"
+        aicc = f"undefined: {self.aicc_reason}" if self.aicc_reason else f"{criteria.aicc(solution)[0]:.2f}"
+        lines = [f"R² {criteria.r_squared(solution)[0]:.5f}, AICc {aicc}"]
+        if not np.isnan(self.lack_of_fit_p):
+            ratio = f"F{self.lack_of_fit_df} = {number(self.lack_of_fit_f)}"
+            lines.append(f"Lack of fit: {ratio}, p = {self.lack_of_fit_p:.2g}")
+        names, shares = np.array(solution.model.parameters)[~solution.data.fixed], independence(solution)[:, 0]
+        drawn = (("|" * count).ljust(_BARS, ".") for count in bars(shares))
+        rows = [(f"  {name}", own, f"{share:.2g}") for name, own, share in zip(names, drawn, shares, strict=True)]
+        lines += self._warnings() or ["The residuals raise no flag."] * (not np.isnan(self.outlier_p))
+        return "\n".join([*lines, "Independence:", *aligned(rows)] if rows else lines)
+
+    def _warnings(self) -> list[str]:
+        """One curve's flags as sentences."""
+        points = ", ".join(map(str, np.flatnonzero(self.outliers) + 1))
+        sentences = (
+            (self.patterned, f"The residuals are patterned (p = {self.pattern_p:.2g}): try another model."),
+            (
+                self.uneven_spread,
+                f"The residuals' spread is uneven (p = {self.spread_p:.2g}): try a noise model or weights.",
+            ),
+            (points, f"Outlier at point {points} (p = {self.outlier_p:.2g}). It stays in the fit."),
+        )
+        return [sentence for raised, sentence in sentences if raised]
 
 
 class _Projection(NamedTuple):
@@ -49,13 +82,13 @@ class _Projection(NamedTuple):
     present: np.ndarray
 
 
-def _jacobian(solution: Solution, part: Part) -> Array:
+def _jacobian(solution: Solution, part: Part, weight: Array) -> Array:
     """(free parameters, curves, points), weighted. At a limit it is taken at the point that stands for the limit."""
     data, rows = solution.data, part.batch.rows
     values = natural(part.batch, np.arange(rows.size), part.position, part.linear)[0]
     with np.errstate(all="ignore"):
         slopes = solution.model.module.jacobian(*rows_of(data.x, rows).transpose(1, 0, 2), *values[..., None])
-        root = np.sqrt(np.where(np.isnan(data.y[rows]), 0, rows_of(data.weight, rows)))
+        root = np.sqrt(np.where(np.isnan(data.y[rows]), 0, rows_of(weight, rows)))
         weighted = np.array([slope * root for slope in slopes])[~data.fixed]
     weighted[~np.isfinite(weighted)] = 0
     return weighted
@@ -63,9 +96,10 @@ def _jacobian(solution: Solution, part: Part) -> Array:
 
 def independence(solution: Solution) -> Array:
     """(free parameters, curves): the share of each one's information that the others cannot take over."""
+    weight = criteria.weights(solution)
 
     def read(part: Part) -> Array:
-        columns = criteria.unit(_jacobian(solution, part)).transpose(1, 0, 2)
+        columns = criteria.unit(_jacobian(solution, part, weight)).transpose(1, 0, 2)
         shares = schur_complements(columns @ columns.mT).T
         # A parameter that has run off, or is undetermined, no longer moves the curve.
         lost = np.isnan(part.variance) & ~part.at_bound
@@ -79,13 +113,14 @@ def bars(shares: Array) -> np.ndarray:
     return np.ceil(_BARS + _BARS_A_DECADE * np.log10(np.fmax(shares, 1e-5))).clip(0, _BARS).astype(np.int64)
 
 
-def _project(solution: Solution, part: Part, residuals: Array) -> _Projection:
+def _project(solution: Solution, part: Part, points: results.Points) -> _Projection:
     data, rows = solution.data, part.batch.rows
     with np.errstate(invalid="ignore"):
-        weighted = np.nan_to_num(residuals[rows] * np.sqrt(rows_of(data.weight, rows)))
-    columns = criteria.unit(_jacobian(solution, part))
+        root = np.sqrt(rows_of(points.weight, rows))
+        weighted, pull = np.nan_to_num(points.error[rows] * root), np.nan_to_num(points.pull[rows] / root)
+    columns = criteria.unit(_jacobian(solution, part, points.weight))
     # Where the residuals still pull, a bound or a limit holds the parameter, and it absorbs no noise.
-    columns[abs(np.vecdot(columns, criteria.unit(weighted))) > 1e-3] = 0
+    columns[abs(np.vecdot(columns, criteria.unit(pull))) > 1e-3] = 0
     basis = criteria.orthonormalised(columns)
     return _Projection(weighted, basis, ~np.isnan(data.y[rows]))
 
@@ -133,7 +168,7 @@ def _spread_p(own: _Projection, fitted: Array) -> Array:
 
 def _lack_of_fit(solution: Solution) -> tuple[Array, np.ndarray, np.ndarray]:
     """F and its degrees of freedom: the misfit of the dose means, against the scatter of replicates."""
-    pure = solution.gather(lambda part: part.batch.pure_error)
+    pure = solution.gather(results.pure_error)
     pure_df = solution.n - solution.gather(lambda part: part.batch.space.shape.points, 0)
     df = np.maximum(solution.df - pure_df, 0)
     with np.errstate(all="ignore"):
@@ -153,7 +188,7 @@ def _outlier_p(solution: Solution, standardised: Array) -> Array:
 
 def goodness(solution: Solution) -> Goodness:
     data, fitted = solution.data, criteria.fitted(solution)
-    residuals = data.y - fitted
+    points = results.points(solution, fitted)
     standardised = np.full(data.y.shape, np.nan)
     serial_p, spread_p = np.full((2, solution.count), np.nan)
     noise = np.where(solution.has_noise | (data.sigma is not None), solution.noise_variance, np.nan)
@@ -161,7 +196,7 @@ def goodness(solution: Solution) -> Goodness:
     replicated = (pure_df >= _LEAST_PURE_DF) & ~np.isnan(lack)
 
     def fill(part: Part) -> None:
-        rows, own = part.batch.rows, _project(solution, part, residuals)
+        rows, own = part.batch.rows, _project(solution, part, points)
         slack = 1 - np.einsum("jcn,jcn->cn", own.basis, own.basis)
         variance = np.where(own.present & (slack > 1e-8), slack, np.nan) * noise[rows, None]
         standardised[rows] = own.residuals / np.sqrt(variance)
@@ -185,4 +220,5 @@ def goodness(solution: Solution) -> Goodness:
         (out(lack_df), out(pure_df)),
         *map(out, (lack_p, pattern_p, spread_p, outlier_p, patterned, uneven, outliers, flags)),
         out(criteria.aicc_reasons(solution)),
+        solution,
     )

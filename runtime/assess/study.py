@@ -17,6 +17,7 @@ from halfmax.inference.model import Model, as_model
 from halfmax.inference.parallel import Client, map_chunks, thread_count
 from halfmax.inference.wording import aligned, number
 from halfmax.kernel.contract import Array
+from halfmax.noise.models import noise_module, noise_named
 
 MOST_REPLICATES = 10_000_000
 METHODS: dict[str, dict[str, Any]] = {
@@ -79,6 +80,7 @@ class _Experiment:
     x: dict[str, Array]
     sigma: Array
     cv: float
+    lognormal: bool
     known_sigma: bool
     options: dict[str, Any]
     quantities: list[str]
@@ -104,7 +106,8 @@ class _Experiment:
         if not np.isfinite(mean).all():
             raise InputError("The true curve is not finite at every dose. Change the doses or the truth.")
         noise = np.random.default_rng([self.seed, chunk.number]).standard_normal((chunk.size, mean.shape[1]))
-        y = self._response(mean + np.hypot(self.sigma, self.cv * mean) * noise)
+        kind, sizes = ("lognormal", [self.cv]) if self.lognormal else ("combined", [self.sigma, self.cv])
+        y = self._response(noise_module(kind).draw(noise, mean, *sizes))
         fitted = fit(self.model, self.x, y, sigma=self.sigma if self.known_sigma else None, threads=1, **self.options)
         truth, estimates = np.empty((2, len(self.quantities), chunk.size))
         verdicts = np.empty((len(self.quantities), len(self.methods), 3, chunk.size), bool)
@@ -140,13 +143,15 @@ def _truth(model: Model, x: dict[str, Array], given: Mapping[str, ArrayLike], re
     return np.array(np.broadcast_arrays(*values.values())).T
 
 
-def _noise(sigma: ArrayLike, cv: float, known: bool, points: int) -> Array:
+def _noise(sigma: ArrayLike, cv: float, known: bool, lognormal: bool, points: int) -> Array:
     size, share = numbers(sigma, "`sigma`"), numbers(cv, "`cv`")
     sizes = np.append(size, share)
     if size.shape not in ((), (points,)) or share.ndim or not (np.isfinite(sizes) & (sizes >= 0)).all():
         raise InputError("`sigma` must be one number or one a dose, and `cv` one number. Neither can be negative.")
     if not (size + share).all():
         raise InputError("There is no noise to simulate. Give `sigma`, `cv` or both.")
+    if lognormal and size.any():
+        raise InputError("Log-normal noise has no constant part. Give the SD of log y as `cv`, and leave out `sigma`.")
     if known and share:
         raise InputError("`known_sigma` is for noise that does not depend on the curve. Leave out `cv`.")
     return size
@@ -200,6 +205,7 @@ def simulate(
     x: the doses of one experiment. Repeat a dose for each of its wells.
     truth: each parameter's value, as one number or one a replicate. A fixed one that is left out is truly as fixed.
     sigma, cv: the noise is normal, with variance sigma² + (cv·mean)². With `known_sigma` the fits are told it.
+        With noise="lognormal" it is log-normal, and `cv` is the SD of log y.
     quantities: any that `Fit.interval` takes. By default, the free parameters.
     methods: of "profile", "wald", and the profile with the cutoff "chi2" or "simulated".
     advance: is told of each number of replicates that is done.
@@ -220,8 +226,9 @@ def simulate(
     if any(values.ndim != 1 or not values.size for values in inputs.values()):
         raise InputError("Give the doses of one experiment, as a flat list.")
     points, true = len(inputs[model.inputs[0]]), _truth(model, inputs, {**fixed, **truth}, replicates)
-    noise, asked = _noise(sigma, cv, known_sigma, points), (_names(quantities) or free, _names(methods))
-    experiment = _Experiment(model, inputs, noise, cv, known_sigma, options, *asked, level, seed)
+    lognormal = noise_named(options.get("noise") or "constant") == "lognormal"
+    noise, asked = _noise(sigma, cv, known_sigma, lognormal, points), (_names(quantities) or free, _names(methods))
+    experiment = _Experiment(model, inputs, noise, cv, lognormal, known_sigma, options, *asked, level, seed)
 
     size = max(2, _CHUNK_POINTS // points)
     chunks = (

@@ -1,11 +1,12 @@
 """The `halfmax` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
-from halfmax.cli import algebra, assay, catalogue, compare, fit, simulate
+from halfmax.cli import algebra, assay, catalogue, compare, fit, residuals, simulate
 from halfmax.cli.application import app, command, main
 
 command(fit.fit)
 command(assay.assay)
 command(compare.compare)
+command(residuals.residuals)
 command(simulate.simulate)
 command(catalogue.models)
 command(catalogue.generate)

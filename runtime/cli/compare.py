@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 Models = Annotated[
     list[str] | None,
     option(
-        "Model", "--model", "MODEL", 'A name, a formula, or such as "4pl with B=1". Repeat. By default 4pl and 5pl.'
+        "Model",
+        "--model",
+        "MODEL",
+        'A name, a formula, or such as "4pl with B=1, combined noise". Repeat. By default 4pl and 5pl.',
     ),
 ]
 
@@ -33,8 +36,13 @@ def _candidates(texts: list[str], positive: list[str], fitting: dict[str, Any]) 
         if is_formula(name):
             model = options.parse_model(name, [parameter for parameter in positive if parameter in model.parameters])
         own = {key: {p: v for p, v in fitting[key].items() if p in model.parameters} for key in ("fixed", "bounds")}
-        own["fixed"] |= options.parse_values("with", options.names([held]))
-        candidates[model.name + f" with {held.strip()}" * bool(held)] = Analysis(model, fitting | own)
+        items = options.names([held])
+        noises = [item for item in items if item.endswith("noise")]
+        if len(noises) > 1:
+            raise InputError(f"--model {text} names two noise models. Give each a --model of its own.")
+        noise = {"noise": noises[0].removesuffix("noise")} if noises else {}
+        own["fixed"] |= options.parse_values("with", [item for item in items if item not in noises])
+        candidates[model.name + f" with {held.strip()}" * bool(held)] = Analysis(model, fitting | own | noise)
         known += model.parameters
     for name in {*positive, *fitting["fixed"], *fitting["bounds"]} - set(known):
         raise unknown_name("parameter", name, known)
@@ -51,6 +59,7 @@ def compare(
     bound: options.Bound = None,
     sigma: options.Sigma = None,
     weights: options.Weights = None,
+    noise: options.Noise = None,
     out: options.Out = None,
     curve: options.Curve = None,
     dose: options.Dose = None,

@@ -44,9 +44,15 @@ Sigma = Annotated[str | None, option("Model", "--sigma", "S", "The noise, if it 
 Weights = Annotated[
     str | None, option("Model", "--weights", "W", "A column of inverse variances, or a rule such as 1/y^2.")
 ]
+Noise = Annotated[
+    str | None, option("Model", "--noise", "KIND", "Fit proportional, combined or lognormal noise by likelihood.")
+]
 
 Out = Annotated[Path | None, option("Results", "--out", "FILE", "Write a .csv, .tsv, .xlsx or .parquet file.")]
 Level = Annotated[float, option("Results", "--level", "L", "The confidence level.")]
+Cutoff = Annotated[
+    str, option("Results", "--cutoff", "RULE", "For profile intervals: auto, chi2, simulated (slow) or a number.")
+]
 
 Threads = Annotated[int | None, option("Speed", "--threads", "N", "By default, the usable cores.")]
 Scheduler = Annotated[str | None, option("Speed", "--scheduler", "ADDRESS", "Work on this Dask cluster.")]
@@ -114,6 +120,11 @@ def parse_sigma(text: str | None) -> float | str | None:
         return text
 
 
+def parse_cutoff(text: str) -> float | str:
+    found = parse_sigma(text.strip().casefold())
+    return "auto" if found is None else found
+
+
 def table_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """From a command's arguments by name: those for reading its table, and those for `halfmax.fit`."""
     from halfmax.screen.pipeline import split_options
@@ -127,6 +138,7 @@ def table_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
             "bounds": parse_bounds(given["bound"]),
             "start": parse_values("--start", given.get("start")),
             "sigma": parse_sigma(given["sigma"]),
+            "noise": given.get("noise"),
         }
     )
 

@@ -57,6 +57,7 @@ def simulate(
     fix: options.Fix = None,
     bound: options.Bound = None,
     weights: Weights = None,
+    noise: options.Noise = None,
     known_sigma: KnownSigma = False,
     replicates: Replicates = 10_000,
     quantity: Quantity = None,
@@ -92,6 +93,7 @@ def simulate(
             fixed=options.parse_values("--fix", fix),
             bounds=options.parse_bounds(bound),
             weights=weights,
+            noise=noise,
         )
     print(found)
     if out:

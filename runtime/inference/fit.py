@@ -208,11 +208,12 @@ class Fit:
         dose_at: Sequence[float] = (),
         intervals: bool = True,
         baseline: ArrayLike | None = None,
+        cutoff: Cutoff = "auto",
     ) -> "pl.DataFrame":
         """A Polars frame with a row for each curve. `dose_at` adds the dose for each of those responses."""
         from halfmax.inference.table import frame
 
-        return frame(self, level, dose_at, intervals, baseline)
+        return frame(self, level, dose_at, intervals, baseline, cutoff)
 
     def __len__(self) -> int:
         return self.solution.count
@@ -228,6 +229,11 @@ class Fit:
         from halfmax.inference.summary import summary
 
         return summary(self)
+
+    def _repr_html_(self) -> str:
+        from halfmax.report.notebook import fit_html
+
+        return fit_html(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the question and not the solver's state, so that any later version can open it."""

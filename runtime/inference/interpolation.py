@@ -38,6 +38,7 @@ class Splines(Solution):
         ):
             if weight[row].any():
                 self._add(rows, x[row], weight[row])
+        self.has_noise = (self.df > 0) & (self.sse > 1e-24 * np.nansum(weight * data.y**2, axis=1))
         if data.single and data.faults:
             raise InputError(data.faults[0])
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from halfmax.inference import cutoff
+from halfmax.inference.cutoff import Cutoff, budget, check_level
 from halfmax.inference.fit import Fit
 from halfmax.inference.interval import Interval
 from halfmax.inference.solution import Solution
@@ -27,7 +27,7 @@ def rests_on_one_well(solution: Solution, level: float) -> np.ndarray:
         squares = weight * (y - (weight * y).sum(1, keepdims=True) / mass) ** 2
         flat = squares.sum(1)
         without_one = flat - np.fmax.reduce(squares * mass / (mass - weight), axis=1)
-    threshold = solution.sse + np.nan_to_num(cutoff.budget(solution, level, "auto")) + 1e-12 * flat
+    threshold = solution.sse + np.nan_to_num(budget(solution, level, "auto")) + 1e-12 * flat
     return np.asarray((solution.df > 0) & (flat > threshold) & (without_one <= threshold))
 
 
@@ -39,7 +39,7 @@ def _ends(name: str, interval: Interval, kinds: bool) -> Columns:
         yield f"{name}_upper_kind", interval.upper_kind
 
 
-def _parameters(fit: Fit, level: float, intervals: bool) -> Columns:
+def _parameters(fit: Fit, level: float, intervals: bool, cutoff: Cutoff) -> Columns:
     for i, parameter in enumerate(fit.model.spec.parameters):
         name, (low, high) = parameter.name, DOMAINS[parameter.domain]
         yield name, fit.params[name]
@@ -49,13 +49,14 @@ def _parameters(fit: Fit, level: float, intervals: bool) -> Columns:
             bounded = name in fit.free and bool(
                 (fit.data.lower[:, i] > low).any() or (fit.data.upper[:, i] < high).any()
             )
-            yield from _ends(name, fit.interval(name, level), bounded)
+            yield from _ends(name, fit.interval(name, level, cutoff=cutoff), bounded)
 
 
-def _screening(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool) -> Columns:
+def _screening(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool, cutoff: Cutoff) -> Columns:
     solution, spec = fit.solution, fit.model.spec
+    plain = "auto" if isinstance(cutoff, str) and cutoff == "simulated" else cutoff  # for responses and their doses
     if intervals and spec.potency and (spec.ec50 or set(spec.potency.trends) & set(fit.free)):
-        potency = fit.interval("EC50", level)
+        potency = fit.interval("EC50", level, cutoff=cutoff)
         yield "potency_qualifier", potency.qualifier
         if not spec.ec50:
             yield "EC50", potency.estimate
@@ -65,11 +66,11 @@ def _screening(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool
     top = solution.dose_range[1][:, None]
     yield "top_response", fit.predict(top)
     if intervals:
-        yield from _ends("top_response", fit.band(top, level), kinds=False)
+        yield from _ends("top_response", fit.band(top, level, cutoff=plain), kinds=False)
     yield "auc", fit.predict(area_doses(solution)).mean(-1)
     yield "rests_on_one_well", rests_on_one_well(solution, level)
     for response in dose_at:
-        name, dose = f"dose_at_{response:g}", fit.invert(response, level)
+        name, dose = f"dose_at_{response:g}", fit.invert(response, level, cutoff=plain)
         yield name, dose.estimate
         yield from _ends(name, dose, kinds=False)
         yield f"{name}_qualifier", dose.qualifier
@@ -77,7 +78,9 @@ def _screening(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool
 
 def _assessment(fit: Fit, level: float, baseline: ArrayLike | None) -> Columns:
     yield "r2", fit.r2
+    yield "aic", fit.aic
     yield "aicc", fit.aicc
+    yield "lack_of_fit_f", fit.goodness.lack_of_fit_f
     yield "lack_of_fit_p", fit.goodness.lack_of_fit_p
     yield "residual_flags", fit.goodness.flags
     yield from ((f"{name}_independence", share) for name, share in fit.independence.items())
@@ -91,16 +94,17 @@ def series(name: str, values: Any) -> pl.Series:
 
 
 def frame(
-    fit: Fit, level: float, dose_at: Sequence[float], intervals: bool, baseline: ArrayLike | None
+    fit: Fit, level: float, dose_at: Sequence[float], intervals: bool, baseline: ArrayLike | None, cutoff: Cutoff
 ) -> pl.DataFrame:
-    cutoff.check_level(level)
+    check_level(level)
     assessment = dict(_assessment(fit, level, baseline)) if intervals or baseline is not None else {}
     intervals = intervals and bool(fit.model.parameters)
-    parameters = dict(_parameters(fit, level, intervals))
+    parameters = dict(_parameters(fit, level, intervals, cutoff))
     first = {"curve": np.arange(len(fit)), "status": fit.status}
-    last = {"sse": fit.sse, "points": fit.n, "df": fit.df, "residual_sd": fit.sigma}
+    last = {"sse": fit.sse, "points": fit.n, "df": fit.df}
+    last |= {f"noise_{name}": size for name, size in fit.noise_params.items()} or {"residual_sd": fit.sigma}
     if len(fit.model.inputs) == 1:
-        last = dict(_screening(fit, level, list(dict.fromkeys(np.ravel(dose_at).tolist())), intervals)) | last
+        last = dict(_screening(fit, level, list(dict.fromkeys(np.ravel(dose_at).tolist())), intervals, cutoff)) | last
     last |= assessment | {"reason": fit.reason}
 
     # A formula's parameter keeps its name, and a column of ours that would clash takes an underscore.

@@ -23,6 +23,11 @@ def noise_module(name: str) -> ModuleType:
     return import_module(f"halfmax.generated.{NOISES[name]}")
 
 
+def noise_size(name: str) -> int:
+    """How many parameters the noise has."""
+    return 1 if name == CONSTANT else len(noise_module(name).PARAMETERS)
+
+
 def check_options(name: str, spec: Spec, sigma: object, weights: object) -> None:
     if name == CONSTANT:
         return

@@ -1,6 +1,6 @@
 """What a fit reports about its noise, and its score and information under a noise model."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,9 +10,18 @@ from halfmax.kernel.contract import Array, schur_complements, symmetric
 from halfmax.noise.batch import NoisyBatch, Settled
 from halfmax.noise.models import CONSTANT, noise_module
 from halfmax.solver.batch import Problems
+from halfmax.solver.plan import Indices
 
 if TYPE_CHECKING:
     from halfmax.inference.solution import Solution
+
+
+class Points(NamedTuple):
+    """(curves, points), where `weight` may have one row for all. The weighted squares of `error` add up to `sse`."""
+
+    error: Array  # the residual on the scale on which errors are normal, stretched back to the response's units
+    weight: Array
+    pull: Array  # in proportion to the log-likelihood's slope by the mean
 
 
 def _settled(part: Part) -> tuple[NoisyBatch, Settled]:
@@ -109,6 +118,40 @@ def relative_weights(solution: "Solution", mean: Array) -> Array:
             return unit / batch.likelihood.variance(mean[batch.rows].T, found.noise)
 
     return np.asarray(solution.gather(read, leading=mean.shape[1:]).T)
+
+
+def points(solution: "Solution", mean: Array) -> Points:
+    """The fit as weighted least squares, given its mean at each point."""
+    data = solution.data
+    if data.noise == CONSTANT:
+        return Points(data.y - mean, data.weight, data.weight * (data.y - mean))
+    module, sizes = noise_module(data.noise), (own[:, None] for own in parameters(solution).values())
+    with np.errstate(all="ignore"):
+        y, (centre, slope) = module.scale(data.y)[0], module.scale(mean)
+        pull = module.score(1, data.weight, y, 0, mean, *sizes)[0]
+        return Points((y - centre) / slope, data.weight * relative_weights(solution, mean), pull)
+
+
+def pure_error(part: Part) -> Array:
+    """The part of `sse` that is the scatter of replicates about their own means."""
+    if not isinstance(part.batch, NoisyBatch):
+        return part.batch.pure_error
+    batch, found = _settled(part)
+    with np.errstate(all="ignore"):
+        scatter = batch.likelihood.doses.spread / batch.likelihood.module.variance(found.mean, *found.noise)
+    return np.asarray(scatter.sum(0) * part.sse / batch.likelihood.n)
+
+
+def draw(solution: "Solution", rows: Indices, mean: Array, sigma: Array, errors: Array) -> Array:
+    """Responses about `mean`, (curves, replicates, points), for errors that are normal with the inverse weights.
+
+    The noise has its fitted form, and the size that gives a point of weight 1 in `sse` the SD `sigma`.
+    """
+    if solution.data.noise == CONSTANT:
+        return mean[:, None] + sigma[:, None, None] * errors
+    stretch = sigma / np.sqrt(solution.sse / solution.n)[rows]
+    sizes = ((own[rows] * stretch)[:, None, None] for own in parameters(solution).values())
+    return np.asarray(noise_module(solution.data.noise).draw(errors, mean[:, None], *sizes))
 
 
 def log_likelihood(solution: "Solution") -> Array:

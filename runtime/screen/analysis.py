@@ -47,6 +47,7 @@ class Analysis:
     dose_at: Sequence[float] = ()
     intervals: bool = True
     baseline: float | None = None
+    cutoff: str | float = "auto"
 
     def __post_init__(self) -> None:
         """Mistakes that need no data show before a large file is read."""
@@ -79,7 +80,8 @@ class Analysis:
 
     def frame(self, chunk: Chunk, fitted: Fit) -> pl.DataFrame:
         """The curves' names, and then their results."""
-        results = fitted.to_frame(self.level, self.dose_at, self.intervals, self.baseline).drop(self.column("curve"))
+        results = fitted.to_frame(self.level, self.dose_at, self.intervals, self.baseline, self.cutoff)
+        results = results.drop(self.column("curve"))
         after_points = results.get_column_index(self.column("points")) + 1
         results.insert_column(after_points, pl.Series(self.column("missing"), chunk.missing))
         return named(chunk.keys, results)

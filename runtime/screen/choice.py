@@ -30,10 +30,22 @@ def compare_screen(
     client: Client | None,
     advance: Callable[[int], None],
 ) -> pl.DataFrame:
-    """A row for each curve and model, in the order of the input."""
-    chunks, rows, frames = (chunk_of(curves, own) for own in chunk_rows(curves)), [], []
-    for own, frame in map_chunks(partial(_answer, candidates), chunks, thread_count(threads), client):
+    """A row for each curve and model."""
+    return stacked(partial(_answer, candidates), curves, threads, client, advance)
+
+
+def stacked(
+    work: Callable[[Chunk], tuple[np.ndarray, pl.DataFrame]],
+    curves: Curves,
+    threads: int | None,
+    client: Client | None,
+    advance: Callable[[int], None],
+) -> pl.DataFrame:
+    """The chunks' frames, in the order of the input. With a frame, `work` gives the curve that each row belongs to."""
+    groups, rows, frames = chunk_rows(curves), [], []
+    answers = map_chunks(work, (chunk_of(curves, own) for own in groups), thread_count(threads), client)
+    for group, (own, frame) in zip(groups, answers, strict=True):
         rows.append(own)
         frames.append(frame)
-        advance(frame.height // len(candidates))
+        advance(len(group))
     return pl.concat(frames)[np.argsort(np.concatenate(rows), kind="stable")]

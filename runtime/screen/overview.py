@@ -91,6 +91,7 @@ def summary(table: pl.DataFrame, curves: Curves, analysis: Analysis) -> list[str
     if table.height == 1:
         fitted = analysis.fit(chunk_of(curves, chunk_rows(curves)[0]))[0]
         doses = [f"For a response of {y:g}, {fitted.invert(y, analysis.level)}" for y in analysis.dose_at]
-        return [printed_fit(fitted, analysis.level), *doses]
+        verdicts = [repr(fitted.goodness), f"Activity: {fitted.activity(analysis.baseline, analysis.level)}"]
+        return [printed_fit(fitted, analysis.level, analysis.cutoff), *doses, *verdicts]
     rows = _leading_rows(table, analysis, curves.dose_unit)
     return [*counts(table, analysis), "", *rows, "", "For every column of every curve, add --out results.csv."]

@@ -43,6 +43,7 @@ def fit_parts(
     dose_at: Sequence[float] = (),
     intervals: bool = True,
     baseline: float | None = None,
+    cutoff: str | float = "auto",
     threads: int | None = None,
     client: Client | None = None,
     **options: Any,
@@ -53,7 +54,7 @@ def fit_parts(
     """
     reading, fitting = split_options(options)
     files = parquet_files(source)
-    analysis = Analysis(as_model(model), fitting, level, dose_at, intervals, baseline)
+    analysis = Analysis(as_model(model), fitting, level, dose_at, intervals, baseline, cutoff)
     write_parts(files, out, reading, analysis, threads, client)
     return pl.scan_parquet([Path(out).expanduser().resolve() / file.name for file in files], glob=False)
 
