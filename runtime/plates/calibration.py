@@ -11,7 +11,9 @@ from scipy.special import fdtrc, stdtrit
 from halfmax.errors import InputError
 from halfmax.files.numbers import Floats, Indices
 from halfmax.inference.data import Flags, prepare
+from halfmax.inference.estimate import Part
 from halfmax.inference.fit import Fit, solve
+from halfmax.inference.inverse import Dose
 from halfmax.inference.model import Model
 from halfmax.noise.weights import rule_named
 from halfmax.plates.variance import variance_function
@@ -133,11 +135,24 @@ class Calibration:
     @property
     def noise(self) -> Floats:
         """The standard deviation of one well's signal, in each group."""
-        return np.asarray(np.sqrt(self.scale[self.plate] * self.variance * self.unit * self.stretch))
+        with np.errstate(invalid="ignore"):  # a signal of 0 has no variance on a log scale
+            return np.asarray(np.sqrt(self.scale[self.plate] * self.variance * self.unit * self.stretch))
 
     def concentrations(self, plate: Indices, signal: Floats) -> Floats:
-        found = self.fit.invert(self._by_plate(plate, signal, self.count)).estimate[plate, _ranks(plate)]
-        return np.where(self.usable[plate], found, np.nan)
+        """Estimates alone, where `Fit.invert` would also profile every well."""
+        readings, solution = self._by_plate(plate, signal, self.count), self.fit.solution
+        if self.method.model.spec.log_response:
+            readings = np.log10(np.where(readings > 0, readings, np.nan))
+
+        def doses(part: Part) -> Floats:
+            own = readings[part.batch.rows]
+            return Dose(part, np.ones(len(own)), own, np.zeros(own.shape)).estimate.reshape(own.shape).T
+
+        if self.method.model.parameters:
+            found = solution.gather(doses, leading=readings.shape[1:]).T
+        else:
+            found = self.fit.invert(readings).estimate
+        return np.where(self.usable[plate], found[plate, _ranks(plate)], np.nan)
 
     def intervals(self, wanted: Flags, level: float) -> Floats:
         """(2, groups). Each group has its own degrees of freedom, so each gets its own copy of its plate's curve."""

@@ -1,8 +1,8 @@
 """How noise grows with the signal, learnt from each plate's replicates.
 
-The variance is scale · (floor^power + |signal|^power). A plate has too few replicates to fix the floor and power,
-so the estimate averages over a grid of them by their likelihood, with the scale integrated out. The spread of that
-average gives the degrees of freedom at each signal, which are the usual ones when only one shape is plausible.
+The variance is scale · (floor^power + |signal|^power), or constant. A plate has too few replicates to fix the floor
+and power, so the estimate averages over a grid of them by their likelihood, with the scale integrated out. That
+average's spread gives the degrees of freedom at each signal, which are the usual ones when only one shape is plausible.
 """
 
 from collections.abc import Iterator
@@ -13,8 +13,10 @@ import numpy as np
 from halfmax.files.numbers import Floats, Indices
 
 FEWEST_DEGREES = 6
-_POWERS = (1.0, 1.5, 2.0)  # from counting noise to a constant CV
-_FLOORS = np.geomspace(1e-4, 3, 16)  # of the plate's largest signal; the last is all but constant variance
+# A constant CV is the usual case, so it is in the middle: at the edge, averaging would understate high signals' noise.
+_POWERS = (1.5, 2.0, 2.5)
+_FLOORS = np.geomspace(3e-3, 0.5, 10)  # of the plate's largest signal
+_CONSTANT_SHARES = 6  # constant variance counts as this many of the shapes
 
 
 class Variance(NamedTuple):
@@ -27,6 +29,7 @@ def _shapes(level: Floats) -> Iterator[Floats]:
         raised = level**power
         for floor in _FLOORS:
             yield floor**power + raised
+    yield from [np.ones(level.size)] * _CONSTANT_SHARES
 
 
 def variance_function(plate: Indices, signal: Floats, squares: Floats, degrees: Floats) -> Variance:

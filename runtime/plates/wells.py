@@ -12,12 +12,14 @@ from halfmax.errors import InputError
 from halfmax.files import Table, read_table
 from halfmax.files.cells import file_kind
 from halfmax.files.table import listed
+from halfmax.files.totals import without_totals
 from halfmax.plates import layout as layouts
 from halfmax.plates import readings
 from halfmax.plates.grids import Block, read_blocks, well_names, wells_named
 from halfmax.plates.instruments import read_export
 
 MAX_WELLS = 1_000_000
+_EXPORT = "For an instrument's own export, set `instrument` to auto."
 _EXPECTED = ["signal", *readings.SIGNAL_NAMES, *layouts.COLUMNS, *(n for own in layouts.COLUMNS.values() for n in own)]
 
 
@@ -50,23 +52,32 @@ class Reader:
                 raise InputError(f"{path.name} holds readings. Say what is in each well with `layout`.")
             frame, unit = self._join(values, path if layout is None else layout, notes)
         else:
-            table = self._table(source, self.sheet, notes)
-            values = readings.from_columns(table, self.signal, self.reference)
-            if self.reference is None and table.matching(["reference"]):
-                notes.append("The column reference was not subtracted. To subtract it, name it with `reference`.")
-            if layout is None:
-                frame, unit = layouts.from_table(table, self.columns, self.standards)
-                frame = frame.hstack(values)
-                numbered = "row " + pl.Series(table.rows).cast(pl.String)
-                frame = frame.with_columns(pl.col("plate").fill_null(""), pl.col("well").fill_null(numbered))
-            else:
-                plate = table.find("plate", self.columns["plate"], layouts.COLUMNS["plate"])
-                values = values.with_columns(
-                    plate=pl.lit("") if plate is None else table.frame[plate].cast(pl.String).fill_null(""),
-                    well=table.frame[table.column("well", None, layouts.COLUMNS["well"])],
-                )
-                frame, unit = self._join(values, layout, notes)
+            try:
+                frame, unit = self._long(source, layout, notes)
+            except InputError as error:
+                if path and path.suffix.lower() == ".txt" and _EXPORT not in str(error):
+                    raise InputError(f"{error} {_EXPORT}") from error
+                raise
         return Wells(_finished(frame, mask), unit, notes)
+
+    def _long(self, source: object, layout: object, notes: list[str]) -> layouts.Layout:
+        table = self._table(source, self.sheet, notes)
+        values = readings.from_columns(table, self.signal, self.reference)
+        if self.reference is None and table.matching(["reference"]):
+            notes.append("The column reference was not subtracted. To subtract it, name it with `reference`.")
+        if layout is None:
+            frame, unit = layouts.from_table(table, self.columns, self.standards)
+            frame = frame.hstack(values)
+            numbered = "row " + pl.Series(table.rows).cast(pl.String)
+            frame = frame.with_columns(pl.col("plate").fill_null(""), pl.col("well").fill_null(numbered))
+        else:
+            plate = table.find("plate", self.columns["plate"], layouts.COLUMNS["plate"])
+            values = values.with_columns(
+                plate=pl.lit("") if plate is None else table.frame[plate].cast(pl.String).fill_null(""),
+                well=table.frame[table.column("well", None, layouts.COLUMNS["well"])],
+            )
+            frame, unit = self._join(values, layout, notes)
+        return layouts.Layout(frame, unit)
 
     def _channels(self, path: Path, blocks: list[Block]) -> pl.DataFrame:
         if self.instrument:
@@ -76,10 +87,11 @@ class Reader:
     def _table(self, source: object, sheet: str | int | None, notes: list[str]) -> Table:
         expect = [*_EXPECTED, *filter(None, [self.signal, *self.columns.values()])]
         table = read_table(source, sheet=sheet, decimal=self.decimal, encoding=self.encoding, expect=expect)
+        (table,) = without_totals(iter([table]))
         if not table.matching(expect):
             raise table.error(
                 "Found neither a grid, with rows A, B… and columns 1, 2…, nor a table with columns such as well, "
-                "sample, nominal and signal. For an instrument's own export, set `instrument` to auto."
+                f"sample, nominal and signal. {_EXPORT}"
             )
         _check_size(table.frame.height)
         notes += table.notes

@@ -1,0 +1,160 @@
+"""A plate gives the same result however it is saved, in Python and at the command line."""
+
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+import xlsxwriter
+from polars.testing import assert_frame_equal
+from typer.testing import CliRunner
+
+import halfmax as hm
+from halfmax.cli import app
+from halfmax.errors import InputError
+from halfmax.plates.instruments import readings_of
+
+PLATE, LAYOUT = (Path(__file__).parent.parent / "examples" / f"elisa_{name}.csv" for name in ("plate", "layout"))
+GRID, LABELS = PLATE.read_text().split("\n\n")[0] + "\n", LAYOUT.read_text()
+
+
+def rows(text):
+    return [line.split(",") for line in text.splitlines()]
+
+
+def joined(cells):
+    return "".join(",".join(row) + "\n" for row in cells)
+
+
+def long(text, name):
+    cells = [(f"{row[0]}{i:02}", cell) for row in rows(text)[1:] for i, cell in enumerate(row[1:], 1) if cell]
+    return pl.DataFrame(cells, ["Well", name], orient="row")
+
+
+def assert_same(result, expected):
+    columns = "sample", "dilution", "concentration", "lower", "upper", "flag"
+    assert_frame_equal(result.samples[columns], expected.samples[columns], check_row_order=False)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return hm.assay(PLATE, LAYOUT, signal=450)
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="plate.csv", encoding="utf-8"):
+        (tmp_path / name).write_text(text, encoding=encoding)
+        return tmp_path / name
+
+    return save
+
+
+GRIDS = {
+    "decimal commas": GRID.replace(",", ";").replace(".", ","),
+    "titles and a margin": "Run 7\n\n" + joined(["", *row] for row in rows(GRID)) + "\nRead at 21 °C\n",
+    "no corner": GRID.replace("450 nm,", ""),
+    "bare": joined(row[1:] for row in rows(GRID)[1:]),
+    "turned": joined(zip(*rows(GRID), strict=True)),
+    "long": long(GRID, "OD").write_csv(),
+}
+
+
+@pytest.mark.parametrize("text", GRIDS.values(), ids=GRIDS)
+def test_readings_as_people_save_them(saved, expected, text):
+    assert_same(hm.assay(saved(text, encoding="utf-16"), LAYOUT), expected)
+
+
+def test_layout_as_a_table_or_beside_the_readings(saved, expected):
+    labels = long(LABELS, "Sample ID")
+    assert_same(hm.assay(saved(GRID), labels), expected)
+    assert_same(hm.assay(saved(GRID + "\n" + LABELS)), expected)
+    assert_same(hm.assay(saved(labels.join(long(GRID, "OD"), "Well").write_csv() + ",Mean,0.7\n")), expected)
+
+
+def test_a_workbook_with_a_sheet_for_each(tmp_path, expected):
+    with xlsxwriter.Workbook(tmp_path / "plate.xlsx", {"strings_to_numbers": True}) as book:
+        for text in (LABELS, GRID):
+            sheet = book.add_worksheet()
+            for index, row in enumerate(rows(text)):
+                sheet.write_row(index + 2, 1, row)
+    assert_same(hm.assay(tmp_path / "plate.xlsx"), expected)
+
+
+def test_the_corner_of_a_384_well_plate(saved, expected):
+    def enlarged(text):
+        body = [[""] * 24] * 8 + [[""] * 12 + row[1:] for row in rows(text)[1:]]
+        return joined([["", *map(str, range(1, 25))], *([chr(65 + i), *row] for i, row in enumerate(body))])
+
+    result = hm.assay(saved(enlarged(GRID)), saved(enlarged(LABELS), "layout.csv"))
+    assert_same(result, expected)
+    assert result.wells["well"][-1] == "P18"
+
+
+def test_numbered_standards_need_their_concentrations(saved, expected):
+    cells, standards = rows(LABELS), [1000, 500, 250, 125, 62.5, 31.25, 15.625, 0]
+    for number, row in enumerate(cells[1:], 1):
+        row[1:3] = [f"Std{number}"] * 2
+    layout = saved(joined(cells), "layout.csv")
+    with pytest.raises(InputError, match="seem to be numbered"):
+        hm.assay(PLATE, layout, signal=450)
+    found = hm.assay(PLATE, layout, signal=450, standards=standards)
+    assert found.samples["concentration"].equals(expected.samples["concentration"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("STD 500 pg/mL", "STD 0.5 ng/mL", "Convert them to one unit"),
+        ("STD 500 pg/mL", "STD", "well B1: 'STD' is a standard with no concentration"),
+        ("P09 1:4", "P09 1:0", "well C5: '1:0' is not a dilution"),
+    ],
+)
+def test_an_unclear_label_is_refused_with_its_well(saved, old, new, message):
+    with pytest.raises(InputError, match=message):
+        hm.assay(PLATE, saved(LABELS.replace(old, new)), signal=450)
+
+
+def test_the_user_chooses_among_several_signals():
+    with pytest.raises(InputError, match=r"'1: 450 nm', '2: 620 nm'.*`signal`"):
+        hm.assay(PLATE, LAYOUT)
+
+
+def test_an_allotrope_document_gives_readings_and_keeps_overflow_as_text():
+    def measurement(well, value, **more):
+        control = {"device control document": [{"detector wavelength setting": {"value": 450.0}}]}
+        return {
+            "measurement identifier": well,
+            "sample document": {"well plate identifier": "p", "location identifier": well},
+            "device control aggregate document": control,
+            "absorbance": {"value": value},
+            **more,
+        }
+
+    overflow = {"error aggregate document": {"error document": [{"error": "OVRFLW"}]}}
+    wells = {"measurement document": [measurement("A1", 0.5), measurement("A2", -0.0, **overflow)]}
+    document = {"plate reader document": [{"measurement aggregate document": wells}]}
+    assert readings_of({"plate reader aggregate document": document}).rows() == [
+        ("p", "A1", "absorbance 450", 0.5, None),
+        ("p", "A2", "absorbance 450", None, "OVRFLW"),
+    ]
+
+
+def test_an_export_names_what_it_needs(saved, monkeypatch):
+    export = saved("Reader\tX\nWell\tSample\nA1\ta\nA2\tb\n", "export.txt")
+    with pytest.raises(InputError, match="set `instrument` to auto"):
+        hm.assay(export)
+    monkeypatch.setitem(sys.modules, "allotropy.parser_factory", None)
+    with pytest.raises(InputError, match=r"halfmax\[instruments\]"):
+        hm.assay(export, LAYOUT, instrument="auto")
+
+
+def test_the_command_writes_three_tables_and_never_over_its_input(saved, tmp_path, expected):
+    layout = saved(LABELS, "layout.csv")
+    command = ["assay", str(PLATE), "--layout", str(layout), "--signal", "450"]
+    outputs = [f"--{name}={tmp_path / name}.parquet" for name in ("out", "wells", "curves")]
+    assert CliRunner().invoke(app, command + outputs).exit_code == 0
+    for name, frame in {"out": expected.samples, "wells": expected.wells, "curves": expected.plates}.items():
+        assert_frame_equal(pl.read_parquet(tmp_path / f"{name}.parquet"), frame)
+    assert CliRunner().invoke(app, [*command, f"--out={layout}"]).exit_code != 0
+    assert layout.read_text() == LABELS
