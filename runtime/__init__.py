@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from halfmax import plots as plots
     from halfmax.assess.comparison import compare as compare
     from halfmax.assess.study import simulate as simulate
     from halfmax.errors import InputError as InputError
@@ -33,9 +34,12 @@ _HOMES = {
     "simulate": "assess.study",
 }
 __all__ = list(_HOMES)
+__all__ += ["plots"]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plots":
+        return import_module("halfmax.plots")
     if name not in _HOMES:
         raise AttributeError(f"module 'halfmax' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"halfmax.{_HOMES[name]}"), name)

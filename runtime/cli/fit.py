@@ -23,6 +23,9 @@ DoseAt = Annotated[
 Baseline = Annotated[
     float | None, option("Results", "--baseline", "RESPONSE", "The no-effect response, to test for activity against.")
 ]
+ReportFile = Annotated[
+    Path | None, option("Results", "--report", "FILE", "Write an .html page with each curve's picture and verdict.")
+]
 NoIntervals = Annotated[bool, option("Speed", "--no-intervals", None, "Give estimates and standard errors only.")]
 
 
@@ -36,8 +39,11 @@ def fit(
     start: options.Start = None,
     sigma: options.Sigma = None,
     weights: options.Weights = None,
+    noise: options.Noise = None,
     out: options.Out = None,
+    report: ReportFile = None,
     level: options.Level = 0.95,
+    cutoff: options.Cutoff = "auto",
     dose_at: DoseAt = None,
     baseline: Baseline = None,
     curve: options.Curve = None,
@@ -57,14 +63,17 @@ def fit(
     Without --out, it prints a summary on a terminal, and CSV into a pipe. FILE may be a folder of Parquet files.
     """
     from halfmax.files import check_output, read_curves, write_csv, write_table
+    from halfmax.report.page import Report
     from halfmax.screen import overview
     from halfmax.screen.analysis import Analysis
     from halfmax.screen.pipeline import fit_screen
 
     reading, fitting = options.table_options(locals())
     chosen = options.parse_model(model, positive, ordered)
-    analysis = Analysis(chosen, fitting, level, dose_at or (), not no_intervals, baseline)
+    analysis = Analysis(chosen, fitting, level, dose_at or (), not no_intervals, baseline, options.parse_cutoff(cutoff))
     if file.is_dir():
+        if report:
+            raise InputError("--report takes one table, not a folder. Run it on one of the folder's files.")
         table, notes = _fit_folder(file, out, reading, analysis, threads, scheduler)
         _tell(notes)
     else:
@@ -72,16 +81,22 @@ def fit(
         _tell(curves.notes)
         if out:
             check_output(out, source=file, rows=len(curves))
+        page = Report(report, file, curves, analysis, reading) if report else None
         with options.cluster(scheduler) as client, progress(len(curves)) as advance:
-            table = fit_screen(curves, analysis, threads=threads, client=client, advance=advance).table
+            visit = page.visit if page else None
+            table, visited = fit_screen(curves, analysis, threads=threads, client=client, advance=advance, visit=visit)
         if out:
             write_table(table, out, source=file)
-        elif sys.stdout.isatty():
+        if page:
+            page.write(table, visited)
+        if not out and sys.stdout.isatty():
             print(*overview.summary(table, curves, analysis), sep="\n")
-        else:
+        elif not out:
             write_csv(table, sys.stdout)
     if out:
-        print(*overview.counts(table, analysis), f"Wrote {out}", sep="\n")
+        print(*overview.counts(table, analysis), f"Wrote {out}" + f" and {report}" * bool(report), sep="\n")
+    elif report:
+        note(f"Wrote {report}")
     _tell(overview.cautions(table, analysis))
 
 

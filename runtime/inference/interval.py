@@ -93,6 +93,11 @@ class Interval:
     def __repr__(self) -> str:
         return wording.interval_text(self)
 
+    def _repr_html_(self) -> str:
+        from halfmax.report.notebook import interval_html
+
+        return interval_html(self)
+
     def __getstate__(self) -> dict[str, Any]:
         extras = "lower_kind", "upper_kind", "qualifier", "reason", "pieces", "_witnesses"
         return {

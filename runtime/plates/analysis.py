@@ -40,6 +40,11 @@ class Assay:
     def __repr__(self) -> str:
         return "\n".join([self.summary(), *self.notes])
 
+    def _repr_html_(self) -> str:
+        from halfmax.report.notebook import assay_html
+
+        return assay_html(self)
+
 
 def assay(
     readings: object,

@@ -12,6 +12,7 @@ import polars as pl
 from halfmax.assess.activity import EVIDENCE, decide
 from halfmax.errors import InputError, unknown_name
 from halfmax.files import Curves, read_curves
+from halfmax.files.cells import FilePath
 from halfmax.inference.fit import Fit
 from halfmax.inference.fitting import fit
 from halfmax.inference.model import Model, as_model
@@ -38,6 +39,8 @@ def fit_table(
     dose_at: Sequence[float] = (),
     intervals: bool = True,
     baseline: float | None = None,
+    cutoff: str | float = "auto",
+    report: FilePath | None = None,
     threads: int | None = None,
     client: Client | None = None,
     **options: Any,
@@ -45,17 +48,25 @@ def fit_table(
     """Fit every curve of a file or a frame, and give a Polars frame with a row for each, in the order of the input.
 
     source: a CSV, TSV, Excel or Parquet file, a pandas or Polars frame, or a mapping of name to column.
-    level, dose_at, intervals, baseline: as for `Fit.to_frame`.
+    level, dose_at, intervals, baseline, cutoff: as for `Fit.to_frame`.
+    report: an .html file to write too, with an overview and each curve's picture and verdict.
     client: a Dask client, whose workers then do the fitting.
     options: those of `halfmax.files.read_curves` (curve, dose, response, log_dose, layout, sheet, decimal, encoding)
-        and of `halfmax.fit` (fixed, bounds, start, sigma, weights). `sigma` and `weights` may name a column.
+        and of `halfmax.fit` (fixed, bounds, start, sigma, weights, noise). `sigma` and `weights` may name a column.
     """
     reading, fitting = split_options(options)
-    analysis = Analysis(as_model(model), fitting, level, dose_at, intervals, baseline)
+    analysis = Analysis(as_model(model), fitting, level, dose_at, intervals, baseline, cutoff)
     curves = read_curves(source, **reading)
     for note in curves.notes:
         warnings.warn(note, stacklevel=2)
-    return fit_screen(curves, analysis, threads=threads, client=client).table
+    if report is None:
+        return fit_screen(curves, analysis, threads=threads, client=client).table
+    from halfmax.report.page import Report
+
+    page = Report(report, source, curves, analysis, reading)
+    screen = fit_screen(curves, analysis, threads=threads, client=client, visit=page.visit)
+    page.write(*screen)
+    return screen.table
 
 
 def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -1,0 +1,10 @@
+"""Matplotlib pictures of results. Each draws on the axes that it is given, or on new ones, and returns them.
+
+traces (the numbers, which the HTML report shares) → canvas (axes and scales) → curves, likelihood, joint.
+"""
+
+from halfmax.plots.curves import comparison, curve, residuals
+from halfmax.plots.joint import strategies
+from halfmax.plots.likelihood import contour, profile
+
+__all__ = ["comparison", "contour", "curve", "profile", "residuals", "strategies"]

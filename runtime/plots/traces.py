@@ -1,0 +1,93 @@
+"""The numbers behind a picture, for a whole batch at once. Arrays have the curves first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from halfmax.inference import cutoff
+from halfmax.inference.data import Flags
+from halfmax.inference.fit import Fit
+from halfmax.inference.interval import Interval
+from halfmax.inference.profile import shapely_grid
+from halfmax.inference.subjects import subject_of
+from halfmax.kernel.contract import Array
+
+_DILUTION_SERIES = 100  # doses that span this factor, and crowd at the low end, want a log axis whatever the model
+
+
+class DoseAxis(NamedTuple):
+    """The tested range. On a log axis it leaves out dose 0."""
+
+    log: Flags
+    low: Array
+    high: Array
+
+    def doses(self, count: int) -> Array:
+        """(curves, count), evenly spaced along the axis."""
+        share, low, high = np.linspace(0, 1, count), self.low[:, None], self.high[:, None]
+        with np.errstate(all="ignore"):
+            spaced = np.where(self.log[:, None], low ** (1 - share) * high**share, low + (high - low) * share)
+        return np.clip(spaced, low, high)
+
+
+def extent(values: Array) -> tuple[Array, Array]:
+    """Each row's least and greatest finite value, or NaN."""
+    finite = np.where(np.isfinite(values), values, np.nan)
+    return np.fmin.reduce(finite, axis=1), np.fmax.reduce(finite, axis=1)
+
+
+def dose_axis(fit: Fit, doses: Array, log: bool | Flags | None = None) -> DoseAxis:
+    """`doses` is (curves, points), with NaN where there is no point."""
+    (least, high), (lowest, _) = extent(doses), extent(np.where(doses > 0, doses, np.nan))
+    crowded = (doses < high[:, None] / 4).sum(1) * 2 >= np.isfinite(doses).sum(1)
+    suits = (fit.model.spec.input_domains[0] != "real") | (crowded & (high >= _DILUTION_SERIES * lowest))
+    is_log = (suits if log is None else log) & (least >= 0) & (high > 0)
+    return DoseAxis(is_log, np.where(is_log, lowest, least), high)
+
+
+def potency_name(fit: Fit) -> str | None:
+    """What to ask for to get the EC50, if the model has one and it is not fixed."""
+    spec = fit.model.spec
+    involved = {spec.ec50} if spec.ec50 else set(spec.potency.trends) if spec.potency else set()
+    return "EC50" if involved & set(fit.free) else None
+
+
+def is_logarithmic(fit: Fit, name: str) -> bool:
+    subject = subject_of(fit.solution, name)
+    if subject.parameter is None:
+        return subject.is_dose
+    parameter = fit.model.spec.parameters[subject.parameter]
+    return parameter.domain == "positive" and not parameter.linear
+
+
+def drawable(limit: cutoff.Cutoff) -> cutoff.Cutoff:
+    """Simulated cutoffs differ from end to end, so a picture shows the usual one."""
+    return "auto" if isinstance(limit, str) and limit == "simulated" else limit
+
+
+class ProfileTrace(NamedTuple):
+    values: Array  # ascending
+    statistic: Array  # NaN throughout for a curve that has no profile
+    cutoff: Array
+
+
+def profile_trace(fit: Fit, interval: Interval, points: int, limit: cutoff.Cutoff) -> ProfileTrace:
+    """The estimate and the interval's ends are among the values, so that the line meets them."""
+    solution, span, near = fit.solution, interval.span, points // 3
+    subject, log = subject_of(solution, interval.name), is_logarithmic(fit, interval.name)
+    if subject.to_base and subject.base:
+        grid = subject.from_base(shapely_grid(solution, subject.base, points - near - 3))
+    else:
+        grid = shapely_grid(solution, subject, points - near - 3)
+    low, high = (end[:, None] for end in extent(np.where(log & (grid <= 0), np.nan, grid)))
+    # That grid can be far wider than the interval, whose own shape needs points too.
+    lower, upper = np.clip(span.ends[..., None], low, high)
+    share = np.linspace(-0.4, 1.4, near)
+    with np.errstate(all="ignore"):
+        around = lower * (upper / lower) ** share if log else lower + (upper - lower) * share
+    values = np.column_stack([grid, around, span.estimate, *span.ends])
+    values = np.sort(np.where((low <= values) & (values <= high), values, low), axis=1)
+    usable = low < high
+    statistic = np.atleast_2d(fit.profile(interval.name, np.where(usable, values, 1)).statistic)
+    threshold = cutoff.statistic_cutoff(solution, interval.level, drawable(limit))
+    return ProfileTrace(values, np.where(usable, statistic, np.nan), threshold)

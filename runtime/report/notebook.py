@@ -1,0 +1,97 @@
+"""Results as tables in a notebook. The words are those that the results print."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from halfmax.assess import criteria
+from halfmax.inference.estimate import Status
+from halfmax.inference.fit import Fit
+from halfmax.inference.interval import Interval
+from halfmax.inference.wording import number
+from halfmax.report.estimates import interval_cells, quantities
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from halfmax.assess.comparison import Comparison
+    from halfmax.plates.analysis import Assay
+
+SHOWN_ROWS = 10
+
+
+def _row(tag: str, cells: Iterable[object]) -> str:
+    return "<tr>" + "".join(f'<{tag} style="text-align: left">{escape(str(cell))}</{tag}>' for cell in cells) + "</tr>"
+
+
+def panel(above: Iterable[str], header: Sequence[str], rows: Iterable[Sequence[object]], below: Iterable[str]) -> str:
+    """A table between lines of text, without its empty columns. Nothing in it is read as HTML or as mathematics."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(cell != "" for cell in column[1:])]
+    table = ""
+    if columns:
+        head, *body = zip(*columns, strict=True)
+        table = (
+            f"<table><thead>{_row('th', head)}</thead><tbody>{''.join(_row('td', own) for own in body)}</tbody></table>"
+        )
+    before, after = ("".join(f"<div>{escape(line)}</div>" for line in lines if line) for lines in (above, below))
+    return f'<div class="tex2jax_ignore mathjax_ignore">{before}{table}{after}</div>'
+
+
+def _more(count: int, shown: int = SHOWN_ROWS) -> str:
+    return f"… and {count - shown:,} more" * (count > shown)
+
+
+def frame_html(above: Iterable[str], frame: "pl.DataFrame", below: Iterable[str] = (), most: int = 100) -> str:
+    def cell(value: Any) -> object:
+        return "" if value is None or value != value else number(value) if isinstance(value, float) else value
+
+    rows = [list(map(cell, row)) for row in frame.head(most).iter_rows()]
+    return panel(above, frame.columns, rows, [_more(frame.height, most), *below])
+
+
+def fit_html(fit: Fit) -> str:
+    lines = repr(fit).splitlines()
+    if not fit.data.single:
+        columns = [range(len(fit)), fit.status, *(map(number, values) for values in fit.params.values())]
+        rows = [row[1:] for row in zip(range(SHOWN_ROWS), *columns, strict=False)]
+        return panel(lines[:1], ["curve", "status", *fit.params], rows, [_more(len(fit)), *lines[1:]])
+    above = list(takewhile(lambda line: not line.startswith(" "), lines))
+    below = [line for line in lines[len(above) :] if not line.startswith(" ")]
+    names = quantities(fit) if fit.solution.status[0] < Status.failed else {}
+    rows = [(name, meaning, *interval_cells(fit.interval(name))[0]) for name, meaning in names.items()]
+    return panel(above, ["", "meaning", "best fit", "interval", "note"], rows, below)
+
+
+def interval_html(interval: Interval) -> str:
+    shape, cells = np.shape(interval.lower), interval_cells(interval, SHOWN_ROWS)
+    rows = [(", ".join(map(str, place)), *own) for place, own in zip(np.ndindex(shape), cells, strict=False)]
+    header = ["", interval.name, f"{100 * interval.level:g}% {interval.method} interval", "note"]
+    return panel([], header, rows, [_more(np.size(interval.lower))])
+
+
+def comparison_html(result: "Comparison") -> str:
+    lines = repr(result).splitlines()
+    if not isinstance(result.best, str):
+        names, wins = np.unique(result.best, return_counts=True)
+        counts = [(names[i] or "not ranked", f"{wins[i]:,}") for i in np.argsort(-wins)]
+        return panel(lines[:1], ["model", "curves"], counts, [])
+    rows = [
+        (
+            *(name, fit.status, criteria.estimated(fit.solution)[0], f"{fit.sse:.5g}"),
+            *(f"{result.aicc[name]:.3f}", f"{result.delta[name]:.2f}", f"{result.weights[name]:.3f}"),
+        )
+        for name, fit in sorted(result.fits.items(), key=lambda item: result.aicc[item[0]])
+    ]
+    return panel([], ["model", "status", "K", "SSE", "AICc", "ΔAICc", "weight"], rows, lines[1 + len(rows) :])
+
+
+def assay_html(result: "Assay") -> str:
+    from halfmax.plates.summary import counts
+
+    shown = "plate", "sample", "role", "nominal", "n", "concentration", "lower", "upper", "recovery", "cv", "flag"
+    unit = f" Concentrations are in {result.unit}." * bool(result.unit)
+    above = f"{result.fit.model.name} standard curve, with {100 * result.level:g}% intervals.{unit}"
+    return frame_html([above], result.samples.select(shown), [*counts(result), *result.notes])

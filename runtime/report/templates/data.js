@@ -1,0 +1,61 @@
+// Unpacks what block.py and listing.py packed, and reads one curve out of it.
+
+const ARRAYS = { f8: Float64Array, f4: Float32Array, i4: Int32Array, i2: Int16Array };
+
+async function inflate({ packed, content }) {
+  const text = atob(content);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const stream = new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate")));
+  return packed === "json" ? stream.json() : new ARRAYS[packed](await stream.arrayBuffer());
+}
+
+async function unpack(value) {
+  if (value === null || typeof value !== "object") return value;
+  if (value.packed) return inflate(value);
+  await Promise.all(Object.keys(value).map(async (key) => (value[key] = await unpack(value[key]))));
+  return value;
+}
+
+const data = await unpack(JSON.parse(document.getElementById("data").textContent));
+const { words } = data;
+
+const homes = [];
+for (const block of data.blocks) block.rows.forEach((row, index) => (homes[row] = [block, index]));
+
+const pair = (array, index) => [array[2 * index], array[2 * index + 1]];
+
+function lineOf({ length, levels, range, steps }, index) {
+  const [low, high] = pair(range, index);
+  let height = 0;
+  return Array.from(steps.subarray(index * length, (index + 1) * length), (step) => {
+    height += step;
+    return height < 0 ? NaN : low + ((high - low) * height) / levels;
+  });
+}
+
+// Lines and interval ends are places on their axes, so on a log axis they are logarithms. Points are as measured.
+function curveOf(row) {
+  const [block, index] = homes[row];
+  const { starts, x, y, kind } = block.points;
+  const points = [];
+  for (let i = starts[index]; i < starts[index + 1]; i++) {
+    points.push({ x: x[i], y: y[i], outlier: kind[i] === 1, leftOut: kind[i] === 2 });
+  }
+  return {
+    points,
+    logDose: Boolean(block.logDose[index]),
+    doses: pair(block.doses, index),
+    line: lineOf(block.line, index),
+    atZero: block.atZero[index],
+    band: block.band && [lineOf(block.band.lower, index), lineOf(block.band.upper, index)],
+    estimates: block.estimates.map(([name, meaning, ...cells]) => [name, meaning, ...cells.map((own) => own[index])]),
+    profiles: block.profiles.map((own) => ({
+      ...own,
+      x: lineOf(own.x, index),
+      y: lineOf(own.y, index),
+      ends: pair(own.ends, index),
+      kinds: own.kinds[index],
+    })),
+  };
+}
