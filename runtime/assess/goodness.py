@@ -10,7 +10,7 @@ from scipy.special import betainc, fdtrc, ndtr, stdtr
 
 from halfmax.assess import criteria
 from halfmax.inference.data import rows_of
-from halfmax.inference.estimate import Part, Status, natural
+from halfmax.inference.estimate import Part, Status
 from halfmax.inference.solution import Solution
 from halfmax.inference.wording import aligned, number
 from halfmax.kernel.contract import Array, schur_complements
@@ -85,7 +85,7 @@ class _Projection(NamedTuple):
 def _jacobian(solution: Solution, part: Part, weight: Array) -> Array:
     """(free parameters, curves, points), weighted. At a limit it is taken at the point that stands for the limit."""
     data, rows = solution.data, part.batch.rows
-    values = natural(part.batch, np.arange(rows.size), part.position, part.linear)[0]
+    values = part.batch.space.parameters(part.position, part.linear, part.batch.design_of)
     with np.errstate(all="ignore"):
         slopes = solution.model.module.jacobian(*rows_of(data.x, rows).transpose(1, 0, 2), *values[..., None])
         root = np.sqrt(np.where(np.isnan(data.y[rows]), 0, rows_of(weight, rows)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from halfmax.assess.criteria import mean_parameters
 from halfmax.inference.data import Data, rows_of
-from halfmax.inference.estimate import Status, natural
+from halfmax.inference.estimate import Status
 from halfmax.inference.grouping import batches
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array
@@ -47,7 +47,7 @@ def _probe_curves(small: Solution, blank: Data, probe: np.ndarray) -> Array:
         steps = np.linspace(-1.5, 1.5, _PROBES)[:, None] + generator.uniform(-0.2, 0.2, space.shape.nonlinear)
         position = space.middle[design] + generator.permuted(steps, axis=0)[own]
         linear = space.linear_units[design].T * generator.uniform(-2, 2, (len(space.linear), _PROBES))[:, own]
-        values = natural(batch, np.arange(own.size), position, linear)[0]
+        values = batch.space.parameters(position, linear, batch.design_of)
         values = values.clip(space.lower[design].T, space.upper[design].T)
         with np.errstate(all="ignore"):
             curves[batch.rows] = small.model.module.mean(*blank.x[0], *values[..., None])

@@ -5,6 +5,7 @@ A fault in something that every curve shares raises. A fault in one curve of a b
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.model import Model
+from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.noise.models import CONSTANT, check_options, noise_named, unusable
 from halfmax.noise.weights import Suspect, by_rule
@@ -20,6 +22,7 @@ Flags = NDArray[np.bool_]
 Bounds = Mapping[str, tuple[ArrayLike | None, ArrayLike | None]]
 
 LARGEST = 1e100  # beyond it, squares overflow
+_LOWEST = {"real": -LARGEST, "nonnegative": 0.0, "positive": 5e-324}
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Data:
     @property
     def fixed(self) -> Flags:
         return np.asarray((self.lower == self.upper).all(0))
+
+    @property
+    def free_count(self) -> int:
+        return self.lower.shape[1] - (np.count_nonzero(self.fixed) if np.count_nonzero(self.lower == self.upper) else 0)
 
     @property
     def present(self) -> Flags:
@@ -98,10 +105,17 @@ def per_curve(value: object, curves: int, what: str) -> Array:
     return array.reshape(-1)
 
 
+@lru_cache(maxsize=256)
+def _domains(model: Model) -> tuple[Array, Array]:
+    ends = np.array([DOMAINS[parameter.domain] for parameter in model.spec.parameters]).reshape(-1, 2)
+    ends.flags.writeable = False
+    return ends[None, :, 0], ends[None, :, 1]
+
+
 def _box(model: Model, fixed: Mapping[str, ArrayLike], bounds: Bounds, curves: int) -> tuple[Array, Array]:
-    ends: list[list[Any]] = [list(DOMAINS[parameter.domain]) for parameter in model.spec.parameters]
     if not fixed and not bounds:
-        return tuple(np.array(ends).reshape(-1, 2).T[:, None])  # type: ignore[return-value]
+        return _domains(model)
+    ends: list[list[Any]] = [list(DOMAINS[parameter.domain]) for parameter in model.spec.parameters]
     for name, pair in bounds.items():
         end = ends[model.index(name)]
         if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
@@ -128,8 +142,11 @@ def _box(model: Model, fixed: Mapping[str, ArrayLike], bounds: Bounds, curves: i
 
 
 def _noise(shape: tuple[int, ...], sigma: ArrayLike | None, weights: ArrayLike | None) -> tuple[Array, Array | None]:
-    weight = np.ones((1, shape[1])) if weights is None else numbers(weights, "The weights")
-    weight = _per_point(np.full(shape[1], weight) if weight.ndim == 0 else weight, shape, "weights")
+    weight = np.empty((1, shape[1]))
+    weight.fill(1.0)
+    if weights is not None:
+        given = numbers(weights, "The weights")
+        weight = _per_point(given * weight if given.ndim == 0 else given, shape, "weights")
     if sigma is None:
         return weight, None
     known = numbers(sigma, "sigma")
@@ -142,8 +159,22 @@ def _noise(shape: tuple[int, ...], sigma: ArrayLike | None, weights: ArrayLike |
         return np.where((known > 0) & (known < np.inf), weight / known**2, np.nan), np.ones(1)
 
 
+@entry
+def _all_usable(x: Array, lowest_x: float, y: Array, lowest_y: float, weight: Array) -> bool:
+    outside = 0
+    for values, lowest in ((x, lowest_x), (y, lowest_y), (weight, 0.0)):
+        for i in range(values.size):
+            outside += not ((values[i] >= lowest) & (values[i] <= LARGEST))
+    return outside == 0
+
+
 def _suspects(model: Model, x: Array, y: Array, weight: Array) -> list[Suspect]:
     """Each way in which a point can be unusable: where, the values, and what to say."""
+    lowest = max(map(_LOWEST.__getitem__, model.spec.input_domains))
+    if _all_usable(
+        x.ravel(), lowest, y.ravel(), _LOWEST["positive" if model.spec.log_response else "real"], weight.ravel()
+    ):
+        return []
     found = [
         (~(abs(y) <= LARGEST), y, "the response {} is infinite or too large. Use NaN for a missing point"),
         (~((weight >= 0) & (weight < np.inf)), weight, "its weight or sigma is not a positive, finite number"),

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from halfmax.inference.data import Flags
-from halfmax.inference.estimate import Part, natural
+from halfmax.inference.estimate import Part
 from halfmax.inference.quantity import Quantity, Range
 from halfmax.kernel.contract import DOMAINS, Array, Expression
 from halfmax.solver.batch import PROFILE, Optima, Problems
@@ -253,7 +253,7 @@ class Formula(Constraint):
         """Where a coordinate has come up against the edge of the search, the expression's value in that limit."""
         found = super().resolve_jump(case, z, position, side)[0]
         space, design = self.space, self.design[case]
-        values = natural(self.batch, case, position, self.batch.describe(Problems(case), position).linear)[0]
+        values = self.batch.describe(Problems(case), position).values
         for k, (i, axis) in enumerate(zip(space.nonlinear, space.axes, strict=True)):
             for edge, lean, end in zip(
                 (axis.lowest, axis.highest), (-1, 1), DOMAINS[space.spec.parameters[i].domain], strict=True
@@ -270,8 +270,8 @@ class ImplicitFormula(Formula):
     one_sided = False
 
     def _raw(self, case: Indices, position: Array) -> tuple[Array, Array]:
-        linear = self.batch.describe(Problems(self.curve[case]), position).linear
-        return self.value(natural(self.batch, self.curve[case], position, linear)[0]), linear
+        found = self.batch.describe(Problems(self.curve[case]), position)
+        return self.value(found.values), found.linear
 
     @cached_property
     def estimate(self) -> Array:
@@ -284,7 +284,7 @@ class ImplicitFormula(Formula):
         unit = np.zeros(self.cases.size)
         for size in (
             self.estimate,
-            self.value(natural(self.batch, self.curve, self.space.middle[self.design], usual)[0]),
+            self.value(self.space.parameters(self.space.middle[self.design], usual, self.design)),
         ):
             unit = np.maximum(unit, np.nan_to_num(abs(size), posinf=0))
         return np.zeros_like(unit), np.where(unit > 0, unit, 1.0)

@@ -8,7 +8,7 @@ import numpy as np
 from halfmax.inference import cutoff
 from halfmax.inference.crossing import Kind
 from halfmax.inference.data import rows_of
-from halfmax.inference.estimate import Status, natural
+from halfmax.inference.estimate import Status
 from halfmax.inference.interval import interval, optima_within
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import parameter_subject
@@ -84,8 +84,7 @@ def _other_optima(solution: Solution, level: float) -> np.ndarray:
                 : optima.sse.size
             ]
         )
-        linear = part.batch.describe(Problems(optima.problem), optima.position).linear
-        values = natural(part.batch, optima.problem, optima.position, linear)[0]
+        values = part.batch.describe(Problems(optima.problem), optima.position).values
         for row, own, sse in zip(part.batch.rows[optima.problem], values.T.tolist(), optima.sse.tolist(), strict=True):
             found[row].append(dict(zip(solution.model.parameters, own, strict=True)) | {"sse": sse})
     return found

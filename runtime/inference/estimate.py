@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.inference.data import Flags
-from halfmax.inference.limits import Fates, Prober, suspects
+from halfmax.inference.limits import Fates, Prober
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import DOMAINS, Array
-from halfmax.solver.batch import ESTIMATE, Batch, Description, Optima, Problems
+from halfmax.solver.batch import Batch, Optima, Problems
 from halfmax.solver.plan import Indices
 
 
@@ -22,6 +22,9 @@ class Status(IntEnum):
     not_identified = 3
     failed = 4
     invalid = 5
+
+
+_BY_CONVERGENCE = np.array([Status.failed, Status.ok], np.int8)
 
 
 @dataclass
@@ -43,8 +46,8 @@ class Part:
     def rows(self) -> Indices | slice:
         """Its curves among all of the fit's. A slice is much quicker to write through."""
         rows = self.batch.rows
-        in_order = len(self.batch.space.lower) == 1 and rows[-1] - rows[0] == rows.size - 1
-        return slice(rows[0], rows[-1] + 1) if in_order else rows
+        first, last = rows.item(0), rows.item(-1)
+        return slice(first, last + 1) if len(self.batch.space.lower) == 1 and last - first == rows.size - 1 else rows
 
     def predict(self, curve: Indices | slice, inputs: list[Array]) -> Array:
         """The fitted curves at inputs of shape (curves or 1, k)."""
@@ -54,18 +57,6 @@ class Part:
             for value, column in zip(self.linear[:, curve], columns, strict=True):
                 mean = mean + value[:, None] * column
         return mean
-
-
-def natural(batch: Batch, curve: Indices, position: Array, linear: Array) -> tuple[Array, Array]:
-    """The parameters at positions, and the slope of each by what the solver works in."""
-    space, design = batch.space, batch.design_of[curve]
-    values, slopes = np.empty((len(space.fixed), curve.size)), np.ones((len(space.fixed), curve.size))
-    values[space.linear] = linear
-    for k, i in enumerate(space.nonlinear):
-        values[i], slopes[i] = space.value(k, position[:, k], design)
-        if space.fixed[i]:
-            values[i] = space.lower[design, i]
-    return values, slopes
 
 
 def _start_position(batch: Batch, start: Mapping[int, Array]) -> Array:
@@ -85,9 +76,7 @@ def _break_ties(batch: Batch, optima: Optima, best: Optima, start: Mapping[int, 
     tied[optima.problem[(abs(optima.position - best.position[optima.problem]) > 1e-2).any(1)]] = True
     if not tied.any():
         return best, tied
-    values = natural(
-        batch, optima.problem, optima.position, batch.describe(Problems(optima.problem), optima.position).linear
-    )[0]
+    values = batch.describe(Problems(optima.problem), optima.position).values
     rows = batch.rows[optima.problem]
     if start:
         cost = sum(np.minimum(abs(values[i] - given[rows % given.size]), 1e150) ** 2 for i, given in start.items())
@@ -103,14 +92,14 @@ def _unidentified(model: Model, batch: Batch, curve: Indices) -> Flags:
     free, points = np.flatnonzero(~space.fixed), space.shape.points
     if points < free.size or not free.size or (model.built_in and points > free.size + 1):
         return np.full(curve.size, points < free.size)
-    design, first, back = np.unique(batch.design_of[curve], return_index=True, return_inverse=True)
+    design, back = np.unique(batch.design_of[curve], return_inverse=True)
     inputs = space.designs.x[design][..., :: max(1, points // 256)].transpose(1, 0, 2)
     short, generator = np.ones(design.size, bool), np.random.default_rng(0)
     for _ in range(4):
         position = space.middle[design] + generator.uniform(-1, 1, space.shape.nonlinear)
         linear = space.linear_units[design].T * generator.uniform(1, 2, (len(space.linear), 1))
         with np.errstate(all="ignore"):
-            values = natural(batch, curve[first], position, linear)[0]
+            values = space.parameters(position, linear, design)
             slopes = np.broadcast_arrays(inputs[0], *model.module.jacobian(*inputs, *values[..., None]))[1:]
             jacobian = np.stack(slopes, axis=-1)[..., free]
             jacobian = np.nan_to_num(jacobian / np.linalg.norm(jacobian, axis=1, keepdims=True), posinf=0, neginf=0)
@@ -146,7 +135,7 @@ def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None
 def _mark_bounds(model: Model, part: Part) -> None:
     """A user's bound gives the status `bound`. The edge of a linear parameter's own domain is a limit."""
     space, design = part.batch.space, part.batch.design_of
-    for i in np.flatnonzero(space.limited).tolist():
+    for i in space.with_bounds:
         for end, edge in zip(
             (space.lower[design, i], space.upper[design, i]), DOMAINS[model.spec.parameters[i].domain], strict=True
         ):
@@ -157,43 +146,31 @@ def _mark_bounds(model: Model, part: Part) -> None:
             part.status[regular] = np.where(end[regular] == edge, Status.limit, Status.bound)
 
 
-def _variances(batch: Batch, found: Description, slopes: Array) -> Array:
-    space = batch.space
-    variance = np.empty(slopes.shape)
-    variance[space.linear], variance[space.nonlinear] = found.linear_variance, found.chart_variance
-    if space.shape.location >= 0:
-        variance[space.nonlinear[space.shape.location]] = found.location_variance
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.where(space.fixed[:, None], np.nan, variance * slopes * slopes)
-
-
 def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     """`start` maps a parameter's position in the model to its value, for all curves or for each."""
     everyone = Problems(np.arange(batch.rows.size))
-    optima = batch.search(everyone, ESTIMATE, _start_position(batch, start) if start else None)
-    best, tied = optima.best(batch.rows.size), np.zeros(batch.rows.size, bool)
-    if not model.built_in:
-        best, tied = _break_ties(batch, optima, best, start)
-    position, found = best.position, batch.describe(everyone, best.position)
+    optima, leaders, found = batch.conclude(everyone, _start_position(batch, start) if start else None)
+    position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
+    flags = np.zeros((2 * len(found.values) + 1, leaders.size), bool)
+    at_bound, merged, tied = flags[:-1:2], flags[1::2], flags[-1]
+    if not model.built_in and optima.sse.size > leaders.size:
+        best, tied = _break_ties(batch, optima, optima.take(leaders), start)
+        if tied.any():
+            position, converged, found = best.position, best.converged, batch.describe(everyone, best.position)
 
-    curve = suspects(batch, position, found)
+    curve = found.suspect.nonzero()[0]
     if curve.size:
         prober = Prober(batch, curve, position[curve], found.sse[curve], found.chart_variance[:, curve])
         changed, fates = prober.run()
         position[curve] = prober.position
-        for whole, some in zip(found, changed, strict=True):
-            whole[..., curve] = some
-    values, slopes = natural(batch, everyone.curve, position, found.linear)
-    status = np.where(best.converged, np.int8(Status.ok), np.int8(Status.failed))
-    at_bound, merged = np.zeros((2, *values.shape), bool)
-    variance = _variances(batch, found, slopes)
-    part = Part(batch, position, found.linear.copy(), found.sse, values, variance, status, at_bound, merged, tied)
+        for name in ("sse", "values", "variance", "linear"):
+            getattr(found, name)[..., curve] = getattr(changed, name)
+    results = found.linear.copy(), found.sse.copy(), found.values.copy(), found.variance.copy()
+    part = Part(batch, position, *results, _BY_CONVERGENCE.take(converged), at_bound, merged, tied)
     if curve.size:
         _apply_fates(model, part, curve, fates)
         broken = curve[~np.isfinite(part.sse[curve])]
-        part.status[broken], part.sse[broken], part.values[:, broken], part.variance[:, broken] = (
-            Status.failed,
-            *[np.nan] * 3,
-        )
+        part.status[broken] = Status.failed
+        part.sse[broken] = part.values[:, broken] = part.variance[:, broken] = np.nan
     _mark_bounds(model, part)
     return part

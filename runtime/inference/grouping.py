@@ -39,6 +39,12 @@ def _shared_space(model: Model, x: bytes, weight: bytes, lower: bytes, upper: by
     return _spaces(model, doses, *(np.frombuffer(row)[None] for row in (weight, lower, upper)), np.ones(1))[0][1]
 
 
+@lru_cache(maxsize=256)
+def _sized(model: Model) -> bool:
+    """Whether the search depends on the size of the responses."""
+    return any(parameter.dimension[-1] and not parameter.linear for parameter in model.spec.parameters)
+
+
 def batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
     for batch in _least_squares_batches(model, data, rows):
         yield batch if data.noise == CONSTANT else NoisyBatch(batch, noise_module(data.noise))
@@ -46,13 +52,13 @@ def batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
 
 def _least_squares_batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
     """Within a batch, curves of one design are consecutive, which lets the scan share its table."""
-    x, weight, lower, upper = (rows_of(array, rows) for array in (data.x, data.weight, data.lower, data.upper))
-    sized = any(parameter.dimension[-1] and not parameter.linear for parameter in model.spec.parameters)
+    x, weight, lower, upper, sized = data.x, data.weight, data.lower, data.upper, _sized(model)
     if data.complete and not sized and len(x) == len(weight) == len(lower) == 1 and x.shape[2] <= LONG:
         space = _shared_space(model, x.tobytes(), weight.tobytes(), lower.tobytes(), upper.tobytes())
         yield Batch(space, data.y, rows, np.zeros(rows.size, np.int64))
         return
 
+    x, weight, lower, upper = (rows_of(array, rows) for array in (x, weight, lower, upper))
     size = np.ones(1)
     if sized:
         size = np.exp2(np.frexp(np.nanmax(abs(data.y[rows]), axis=1))[1])

@@ -10,12 +10,13 @@ import numpy as np
 
 from halfmax.inference.data import Flags
 from halfmax.kernel.contract import Array
-from halfmax.solver.batch import ESTIMATE, Batch, Description, Problems
+from halfmax.solver.batch import ESTIMATE, Batch, Problems
+from halfmax.solver.description import NEARLY_MERGED, SUSPECT, Description
 from halfmax.solver.plan import ORDER_GAP, Indices
 
-# Variances times the total sum of squares: past the first a limit is suspected, and past the second the data say
-# nothing about the parameter.
-_SUSPECT, _UNDETERMINED = 1e5, 1e9
+# A variance times the total sum of squares, past which the data say nothing about a parameter.
+_UNDETERMINED = 1e9
+_SINGULAR, _COLLINEAR = 3e13, 1e19  # and past which a coordinate, or a linear parameter, is lost to rounding
 _RUNAWAY = 1e3  # a linear parameter that is undetermined and this many times its usual size has run off
 _NUDGE = 0.7  # a doubling
 _PROBE, _GLANCE = ESTIMATE._replace(iterations=4), ESTIMATE._replace(iterations=1)
@@ -30,17 +31,6 @@ class Fates(NamedTuple):
     on_dose: Flags  # a step that leaves one dose part way up, so that its location is that dose
 
 
-def suspects(batch: Batch, position: Array, found: Description) -> Indices:
-    """The curves whose optimum may not be a regular one."""
-    space = batch.space
-    vague = ~(found.chart_variance * batch.total <= _SUSPECT).all(0) | (batch.total == 0)
-    units = space.linear_units if len(space.lower) == 1 else space.linear_units[batch.design_of]
-    vague |= (found.linear_variance > _UNDETERMINED * units.T**2).any(0)
-    for smaller, larger in space.shape.ordered:
-        vague |= position[:, larger] - position[:, smaller] < 1e-2
-    return np.flatnonzero(vague)
-
-
 class Prober:
     """Moves the given curves to whichever limits tie with their optima."""
 
@@ -49,7 +39,7 @@ class Prober:
         self.position, self.total = position, batch.total[curve]
         # The columns at an edge are good to about eight digits.
         self.tie = sse + 1e-8 * (sse + np.sqrt(sse * self.total)) + 1e-20 * self.total
-        self.vague = ~(chart_variance * self.total <= _SUSPECT) | (self.total == 0)
+        self.vague = ~(chart_variance * self.total <= SUSPECT) | (self.total == 0)
         self.fate = np.zeros(chart_variance.shape)
         self.merged = np.zeros(chart_variance.shape, bool)
         self.stepped = np.zeros(curve.size, bool)
@@ -99,7 +89,7 @@ class Prober:
         axis = self.space.axes[smaller]
         gap, middle = np.diff(self.position[:, [smaller, larger]])[:, 0], self.position[:, [smaller, larger]].mean(1)
         index = np.flatnonzero(
-            (gap < 1e-2)
+            (gap < NEARLY_MERGED)
             & (abs(middle - (axis.low + axis.high)[self.design] / 2) < (axis.high - axis.low)[self.design] / 2 + 6)
         )
         start = self.position[index]
@@ -119,13 +109,17 @@ class Prober:
         found = self.batch.describe(Problems(self.curve), self.position)
 
         free = ~space.fixed[space.nonlinear, None]
+        # A large variance alone is no limit: a weak design can have one at a regular optimum.
+        singular = (self.fate != 0).any(0) | self.merged.any(0) | (self.total == 0)
+        singular |= ~(found.chart_variance * self.total <= _SINGULAR).all(0)
         unknown = free & (~(found.chart_variance * self.total <= _UNDETERMINED) | (self.total == 0)) & ~self.merged
+        unknown &= singular
         self.fate[unknown & (self.fate == 0)] = np.nan
         units = space.linear_units[self.design].T
-        loose = found.linear_variance > _UNDETERMINED * units**2
+        loose = found.variance[space.linear] > np.where(singular, _UNDETERMINED, _COLLINEAR) * units**2
         for index, position in self.elsewhere:
             there = self.batch.describe(Problems(self.curve[index]), position)
-            loose[:, index] |= there.linear_variance > _UNDETERMINED * units[:, index] ** 2
+            loose[:, index] |= there.variance[space.linear] > _UNDETERMINED * units[:, index] ** 2
         size = (found.linear - np.outer(shape.shift, self.batch.centre[self.curve])) / units
         ran_off = (size**2 > _RUNAWAY**2 * self.total) & ~self.stepped & (self.total > 0)
         linear = np.where(loose, np.where(ran_off, np.sign(size), np.nan), 0.0)

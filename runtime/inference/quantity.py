@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmax.inference.data import Flags
-from halfmax.inference.estimate import Part, natural
+from halfmax.inference.estimate import Part
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.solver.batch import PROFILE, Optima, Problems
 from halfmax.solver.plan import Accuracy, Indices
@@ -91,8 +91,7 @@ class Quantity:
 
     def parameters(self, case: Indices, z: Array, position: Array, side: Array | int = 0) -> Array:
         """(parameters, cases) at solutions."""
-        linear = self.batch.describe(self.held(case, z, side), position).linear
-        return natural(self.batch, self.curve[case], position, linear)[0]
+        return self.batch.describe(self.held(case, z, side), position).values
 
     def walls(self) -> tuple[Array, Indices]:
         """Rows of the z at which the profile may jump, and each case's row."""
@@ -148,7 +147,7 @@ class Coordinate(Quantity):
         return self._z(self.design[case], self.space.coordinate(self.k, value, self.design[case]))
 
     def from_z(self, case: Indices, z: Array) -> Array:
-        return self.space.value(self.k, self._coordinate(self.design[case], z), self.design[case])[0]
+        return self.space.value(self.k, self._coordinate(self.design[case], z), self.design[case])
 
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         return Problems(self.curve[case], self._coordinate(self.design[case], z)[:, None], self.k)

@@ -50,7 +50,9 @@ class Solution:
 
     def gather(self, read: Callable[[Part], Any], missing: Any = np.nan, leading: tuple[int, ...] = ()) -> Any:
         """One array from each part's, whose last axis is its curves."""
-        whole = np.full((*leading, self.count), missing)
+        whole = np.empty((*leading, self.count), type(missing))
+        if self.data.faults or not self.parts:
+            whole.fill(missing)
         for part in self.parts:
             whole[..., part.rows] = read(part)
         return whole
@@ -62,6 +64,8 @@ class Solution:
         return array[0].item() if array.ndim == 1 and array.dtype != object else array[0]
 
     def by_name(self, arrays: Any) -> dict[str, Any]:
+        if self.data.single and isinstance(arrays, np.ndarray) and arrays.ndim == 2:
+            return dict(zip(self.model.parameters, arrays[:, 0].tolist(), strict=True))
         return {name: self.out(array) for name, array in zip(self.model.parameters, arrays, strict=True)}
 
     @cached_property
@@ -82,7 +86,7 @@ class Solution:
 
     @cached_property
     def df(self) -> Indices:
-        return np.maximum(self.n - np.count_nonzero(~self.data.fixed), 0)
+        return np.maximum(self.n - self.data.free_count, 0)
 
     @cached_property
     def has_noise(self) -> Flags:
@@ -100,12 +104,15 @@ class Solution:
         """Of a point of weight 1."""
         if self.data.sigma is not None:
             return self.data.sigma**2 * np.ones(self.count)
+        if self.data.complete:
+            return self.sse / (max(self.data.y.shape[1] - self.data.free_count, 0) or np.nan)
         return self.sse / np.where(self.df > 0, self.df, np.nan)
 
     @cached_property
     def se(self) -> Array:
         variance = self.gather(lambda part: part.variance, leading=(len(self.model.parameters),))
-        return np.asarray(np.sqrt(variance * self.noise_variance))
+        variance *= self.noise_variance
+        return np.asarray(np.sqrt(variance, out=variance))
 
     def grid(self, values: ArrayLike, what: str) -> tuple[Array, bool]:
         """A number, (k,) or (curves, k) as a table with one row or a row a curve, and whether it was a number."""

@@ -58,6 +58,11 @@ def inner(function: Function) -> Function:
     return cast(Function, compiled(function))
 
 
+def interpreted(function: Function) -> Function:
+    """The Python behind a compiled function, to run on NumPy arrays."""
+    return cast(Function, cast(Any, function).py_func)
+
+
 _callbacks: dict[Callable[..., Any], Any] = {}
 
 

@@ -191,15 +191,25 @@ def aligned_rows(_: Any, buffer: Any) -> Any:
     return rows(buffer), emit
 
 
+def _shifted(builder: Any, first: Any, offset: Any) -> Any:
+    number = builder.gep(builder.bitcast(first, ir.DoubleType().as_pointer()), [offset])
+    return builder.bitcast(number, VECTOR.as_pointer())
+
+
 @intrinsic
 def shifted(_: Any, first: Any, offset: Any) -> Any:
     """The WIDTH numbers that start `offset` numbers into some rows."""
+    return lanes(rows, types.intp), lambda context, builder, _, values: builder.load(
+        _shifted(builder, *values), align=8
+    )
 
+
+@intrinsic
+def store_shifted(_: Any, first: Any, offset: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        number = builder.gep(builder.bitcast(values[0], ir.DoubleType().as_pointer()), [values[1]])
-        return builder.load(builder.bitcast(number, VECTOR.as_pointer()), align=8)
+        builder.store(values[2], _shifted(builder, *values[:2]), align=8)
 
-    return lanes(rows, types.intp), emit
+    return types.none(rows, types.intp, lanes), emit
 
 
 @intrinsic

@@ -16,7 +16,8 @@ import numpy as np
 from halfmax.kernel.contract import Array
 from halfmax.kernel.lanes import WIDTH
 from halfmax.noise.likelihood import Likelihood
-from halfmax.solver.batch import ESTIMATE, PROFILE, Batch, Description, Optima, Problems
+from halfmax.solver.batch import ESTIMATE, PROFILE, Batch, Optima, Problems
+from halfmax.solver.description import Description
 from halfmax.solver.designs import Designs
 from halfmax.solver.plan import Accuracy, Indices
 from halfmax.solver.space import Space
@@ -123,7 +124,7 @@ class NoisyBatch(Batch):
         space, (inputs, doses) = copy(base), base.designs.x.shape[1:]
         space.designs = _designs(base.designs.x[design], quadratic.weight)
         space.root_weight, space.centres = np.sqrt(space.designs.weight), base.centres[design]
-        space.table = base.table[design]
+        space.table, space.lower = base.table[design], base.lower[design]
         first = 2 * inputs * (doses + -doses % WIDTH * base.shape.across)
         space.table[:, first : first + doses] = space.root_weight
         return _batch(space, quadratic.response)
@@ -229,7 +230,13 @@ class NoisyBatch(Batch):
         own = Quadratic(weight, found.mean, found.mean)
         lanes = self._lanes(problems.curve, Quadratic(*np.where(np.isfinite(weight).all(0), own, guide)))
         described = lanes.describe(Problems(lanes.rows, problems.targets, problems.held, problems.row), position)
+        described.values[lanes.space.linear] = found.linear
         return described._replace(sse=found.sse, linear=found.linear, row_value=found.row_value)
+
+    def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:
+        optima = self.search(problems, ESTIMATE, also)
+        leaders = optima.leaders(problems.curve.size)
+        return optima, leaders, self.describe(problems, optima.position[leaders])
 
     def search(
         self,

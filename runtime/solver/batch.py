@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from halfmax.kernel.contract import Array
 from halfmax.kernel.lanes import DOTS, WIDTH
 from halfmax.solver.descent import descend, pick_best
+from halfmax.solver.description import Description, detail_rows, unpack
 from halfmax.solver.designs import summarise
 from halfmax.solver.plan import Accuracy, Indices, Row, make_plan, scratch
 from halfmax.solver.scan import RANGE_ROWS, scan
@@ -57,26 +58,17 @@ class Optima(NamedTuple):
     converged: NDArray[np.bool_]
 
     def take(self, index: Indices | NDArray[np.bool_]) -> "Optima":
-        return Optima(self.problem[index], self.position[index], self.sse[index], self.converged[index])
+        index = np.flatnonzero(index) if index.dtype == bool else index
+        return Optima(*(field.take(index, axis=0) for field in self))
 
-    def best(self, problems: int) -> "Optima":
-        """The lowest for each problem, in order."""
+    def leaders(self, problems: int) -> Indices:
+        """Which is the lowest for each problem."""
         best = np.full(problems, -1)
         pick_best(self.problem, self.sse, best)
-        return self.take(best)
+        return best
 
-
-class Description(NamedTuple):
-    """Variances are for unit noise. Arrays have the positions as their last axis."""
-
-    sse: Array
-    linear: Array
-    row_value: Array  # what the row's quantity would be if nothing held it
-    row_give: Array  # its variance with the coordinates held
-    chart_variance: Array
-    linear_variance: Array
-    location_variance: Array
-    row_variance: Array
+    def best(self, problems: int) -> "Optima":
+        return self.take(self.leaders(problems))
 
 
 class Batch:
@@ -106,38 +98,50 @@ class Batch:
         problems: Problems,
         problem: Indices,
         position: Array,
-        accuracy: Accuracy,
+        accuracy: Accuracy | None,
         allowance: Array = _KEEP_ALL,
-        details: Array = _NO_DETAILS,
-    ) -> Optima:
-        if self.y.shape[1] > _FEW_POINTS:
+        described: bool = False,
+    ) -> tuple[Optima, Indices, Array]:
+        """Each start's optimum, each problem's best start, and its details. Without an accuracy, nothing moves."""
+        shape, count, starts = self.space.shape, problems.curve.size, problem.size if accuracy else 0
+        if accuracy and self.y.shape[1] > _FEW_POINTS:
             share = _FEW_POINTS / self.y.shape[1]
             accuracy = accuracy._replace(gain=max(share * accuracy.gain, 1e-15), last_error=share * accuracy.last_error)
-        plan, size = make_plan(self.space.shape, accuracy, problems.held, problems.row)
-        found = Optima(problem, position, np.empty(problem.size), np.empty(problem.size, bool))
-        data = self.space.table, self.curves, self.design_of, problems.curve, problems.table, allowance
-        descend(
-            plan,
-            scratch(size + len(details)),
-            np.empty(2 * WIDTH + problems.curve.size, np.int64),
-            *data,
-            *found,
-            details,
+        plan, size = make_plan(shape, accuracy or PROFILE, problems.held, problems.row)
+        found = Optima(problem, position, np.empty(starts), np.empty(starts, bool))
+        leaders = np.empty(count + 2 * WIDTH, np.int64)
+        details = (
+            np.empty((detail_rows(shape.nonlinear, len(shape.shift)), count + WIDTH)) if described else _NO_DETAILS
         )
+        data = self.space.table, self.curves, self.design_of, problems.curve, problems.table, allowance
+        descend(plan, scratch(size + len(details)), *data, *found, leaders, details)
+        return found, leaders[:count], details[:, :count]
+
+    def _description(self, problems: Problems, details: Array) -> Description:
+        space = self.space
+        found = unpack(details, len(space.nonlinear), len(space.linear))
+        for i in space.fixed_nonlinear:
+            found.values[i] = space.lower[self.design_of[problems.curve], i]
         return found
 
     def polish(self, problems: Problems, start: Array, accuracy: Accuracy = PROFILE) -> Optima:
         """The local optimum from one start for each problem."""
-        return self._run(problems, np.arange(len(start)), np.array(start, order="C"), accuracy)
+        return self._run(problems, np.arange(len(start)), np.array(start, order="C"), accuracy)[0]
 
     def describe(self, problems: Problems, position: Array) -> Description:
-        size, linear = self.space.shape.nonlinear, len(self.space.linear)
-        details = np.empty((2 * linear + size + 4, len(position)))
-        sse = self._run(problems, np.arange(len(position)), np.array(position, order="C"), PROFILE, details=details).sse
-        variances = details[linear + 2 :]
-        return Description(
-            sse, details[:linear], *details[linear : linear + 2], variances[:size], variances[size:-2], *variances[-2:]
-        )  # type: ignore[call-arg]
+        details = self._run(problems, problems.curve, np.ascontiguousarray(position), None, described=True)[2]
+        return self._description(problems, details)
+
+    def _search(
+        self, problems: Problems, accuracy: Accuracy, also: Array | None, allowance: Array | None, described: bool
+    ) -> tuple[Optima, Indices, Array]:
+        if accuracy is ESTIMATE and self.space.rugged:
+            accuracy = _RUGGED_ESTIMATE
+        problem, start = (self._binned_starts if self.space.shape.across else self._starts)(problems, allowance)
+        if also is not None:
+            problem, start = np.concatenate([np.arange(len(also)), problem]), np.concatenate([also, start])
+        allowance = _KEEP_ALL if self.space.rugged else _NO_ALLOWANCE if allowance is None else allowance
+        return self._run(problems, problem, start, accuracy, allowance, described)
 
     def search(
         self,
@@ -147,13 +151,12 @@ class Batch:
         allowance: Array | None = None,
     ) -> Optima:
         """The optimum of every basin that may be best, or within `allowance` of the best. `also` is one more start."""
-        if accuracy is ESTIMATE and self.space.rugged:
-            accuracy = _RUGGED_ESTIMATE
-        problem, start = (self._binned_starts if self.space.shape.across else self._starts)(problems, allowance)
-        if also is not None:
-            problem, start = np.concatenate([np.arange(len(also)), problem]), np.concatenate([also, start])
-        allowance = _KEEP_ALL if self.space.rugged else _NO_ALLOWANCE if allowance is None else allowance
-        return self._run(problems, problem, start, accuracy, allowance)
+        return self._search(problems, accuracy, also, allowance, False)[0]
+
+    def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:
+        """A search for estimates, with each problem's best optimum and its description."""
+        optima, leaders, details = self._search(problems, ESTIMATE, also, None, True)
+        return optima, leaders, self._description(problems, details)
 
     def _starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
         space, shape, count, targets = self.space, self.space.shape, problems.curve.size, problems.table

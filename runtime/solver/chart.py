@@ -5,9 +5,26 @@ dose, in which the valleys that lead to a step or a power law are straight.
 """
 
 from halfmax.kernel.compiler import inner
-from halfmax.kernel.elementary import exp, maximum, minimum, where
+from halfmax.kernel.elementary import exp, expm1, logistic_pair, maximum, minimum, where
 from halfmax.kernel.lanes import Lanes, Rows
 from halfmax.solver.plan import ORDER_GAP, Plan
+
+IDENTITY, POSITIVE, FRACTION, REAL = range(4)
+
+
+@inner
+def from_coordinate(transform: int, coordinate: Lanes, scale: Lanes) -> tuple[Lanes, Lanes]:
+    """A parameter's value, and its slope by the coordinate."""
+    if transform == POSITIVE:
+        value = exp(coordinate)
+        return value, value
+    if transform == FRACTION:
+        share, rest = logistic_pair(coordinate)
+        return share, share * rest
+    if transform == REAL:
+        up, down = expm1(coordinate), expm1(-coordinate)
+        return 0.5 * scale * (up - down), 0.5 * scale * (up + down + 2.0)
+    return coordinate, 0.0 * scale + 1.0
 
 
 @inner

@@ -7,62 +7,54 @@ from numpy.typing import NDArray
 
 from halfmax.kernel.compiler import entry, inner
 from halfmax.kernel.contract import Array
-from halfmax.kernel.elementary import maximum, where
-from halfmax.kernel.lanes import WIDTH, Rows, aligned_rows, bits, lowest_lane, splat
-from halfmax.solver.algebra import factorise, forward, rotate
-from halfmax.solver.chart import confine, enter, sharpness
+from halfmax.kernel.lanes import WIDTH, Rows, aligned_rows, as_rows, bits, lowest_lane, store_shifted
+from halfmax.solver.chart import confine, enter
 from halfmax.solver.curvature import differentiate
+from halfmax.solver.description import describe
 from halfmax.solver.loading import hold, keep_logit, load_all, load_lane
 from halfmax.solver.plan import Indices, Plan
 from halfmax.solver.projection import project
 from halfmax.solver.step import CONVERGED, advance
 
-# A direction with no information gets a variance of this over the total sum of squares, instead of infinity.
-VAGUE = 1e18
-
 
 @inner
-def _variances(p: Plan, w: Rows, out: Rows) -> None:
-    """For unit noise: of each coordinate, each linear parameter, the location itself, and the row's quantity."""
-    size, linear, matrix, vector = p.nonlinear, p.linear, w + p.factor, w + p.step
-    for k in range(size):
-        w[p.moving + k] = where(w[p.lower + k] == w[p.upper + k], 0.0, 1.0)
-        for m in range(k + 1):
-            entry = w[p.gauss + k * size + m]
-            matrix[k * size + m] = where(w[p.moving + k] * w[p.moving + m] > 0.0, entry, 0.0)
-        ridge = maximum(1e-280, w[p.total] / VAGUE + 2e-15 * matrix[k * size + k])
-        matrix[k * size + k] += ridge
-    factorise(size, matrix)
-    for target in range(size + linear + 2):
-        direct = splat(0.0)
-        for k in range(size):
-            vector[k] = 1.0 if k == target else 0.0
-        if size <= target < size + linear:
-            rotated = w + p.coefficient
-            for j in range(linear):
-                rotated[j] = 1.0 if j == target - size else 0.0
-            rotate(p, w, rotated, 1)
-            for j in range(linear):
-                direct += rotated[j] * rotated[j] * w[p.give + j]
-                for k in range(size):
-                    vector[k] -= rotated[j] * w[p.overlap + j * size + k]
-        elif target == size + linear and p.location >= 0:
-            width = 1.0 / sharpness(p, w)
-            vector[p.location], vector[p.steepness] = width, -p.power * width * w[p.chart + p.location]
-        elif target > size + linear and p.has_row:
-            direct = w[p.row_variance]
-            for k in range(size):
-                vector[k] = w[p.row_slope + k]
-        for k in range(size):
-            vector[k] *= w[p.moving + k]
-        out[target] = direct + forward(size, matrix, vector)
+def _load(
+    p: Plan,
+    w: Rows,
+    lane: int,
+    designs: Array,
+    design: int,
+    curves: Array,
+    curve: int,
+    targets: Array,
+    problem: int,
+    positions: Array,
+    start: int,
+) -> None:
+    """A design of -1 is in the lane already."""
+    if p.across:
+        if design >= 0:
+            load_all(w, p.points, designs, design, p.lower - p.points)
+        load_all(w, p.response, curves, curve, p.n)
+        load_all(w, p.target, targets, problem, 0)
+        load_all(w, p.position, positions, start, 0)
+        w[p.iteration] = 0.0
+    else:
+        if design >= 0:
+            load_lane(w, p.points, lane, designs, design)
+        load_lane(w, p.response, lane, curves, curve)
+        load_lane(w, p.target, lane, targets, problem)
+        load_lane(w, p.position, lane, positions, start)
+        w[p.iteration, lane] = 0.0
+    w[p.rival_sse, lane] = w[p.bar, lane] = math.inf
+    if p.held == p.steepness >= 0:
+        keep_logit(p, w, lane)
 
 
 @entry
 def descend(
     plan: Plan,
     scratch: Array,
-    lanes: Indices,
     designs: Array,
     curves: Array,
     design_of: Indices,
@@ -73,54 +65,39 @@ def descend(
     positions: Array,
     sse: Array,
     converged: NDArray[np.bool_],
+    leaders: Indices,
     details: Array,
 ) -> None:
-    """Improve `positions` in place. If `details` has rows, stay at each position and describe it instead.
+    """Improve `positions` in place, find each problem's best start, and describe that if `details` has rows.
 
-    Those rows are: the linear parameters, the row's value and its variance with the coordinates held, then the
-    variances. `lanes` is scratch for each lane's start and design, and then for each problem's best start so far.
-    With allowances, a start that cannot come that near its leader is given up.
+    With allowances, a start that cannot come that near its problem's best is given up. Without room for `sse`, each
+    problem's one position is only described. `leaders` and `details` have spare columns, for the lanes' use.
     """
     p, w = plan[0], aligned_rows(scratch)
-    width = 1 if p.across else WIDTH
-    describing = details.shape[0] > 0
-    vacant, busy, waiting = (1 << width) - 1, 0, 0
-    for slot in range(lanes.size):
-        lanes[slot] = -1
-    leaders = lanes[2 * WIDTH :]
+    problems, width = curve_of.size, 1 if p.across else WIDTH
+    start_in, design_in = leaders[problems:], leaders[problems + WIDTH :]
+    describing, vacant, busy, waiting = sse.size == 0, (1 << width) - 1, 0, 0
+    for slot in range(leaders.size):
+        leaders[slot] = slot if describing and slot < problems else -1
     while True:
-        while vacant and waiting < problem_of.size:
+        while vacant and waiting < (problems if describing else sse.size):
             lane = lowest_lane(vacant)
             vacant, busy = vacant & (vacant - 1), busy | (1 << lane)
-            problem = problem_of[waiting]
-            curve = curve_of[problem]
-            if p.across:
-                load_all(w, p.points, designs, design_of[curve], p.lower - p.points)
-                load_all(w, p.response, curves, curve, p.n)
-                load_all(w, p.target, targets, problem, 0)
-                load_all(w, p.position, positions, waiting, 0)
-                w[p.iteration] = 0.0
-            else:
-                if lanes[WIDTH + lane] != design_of[curve]:
-                    load_lane(w, p.points, lane, designs, design_of[curve])
-                load_lane(w, p.response, lane, curves, curve)
-                load_lane(w, p.target, lane, targets, problem)
-                load_lane(w, p.position, lane, positions, waiting)
-                w[p.iteration, lane] = 0.0
-            leader = leaders[problem]
-            w[p.rival_sse, lane] = w[p.bar, lane] = math.inf
-            if leader >= 0 and allowances.size:
+            problem, start = (waiting, leaders[waiting]) if describing else (problem_of[waiting], waiting)
+            curve, leader = curve_of[problem], leaders[problem]
+            design = design_of[curve] if design_in[lane] != design_of[curve] else -1
+            _load(p, w, lane, designs, design, curves, curve, targets, problem, positions, start)
+            if leader >= 0 and allowances.size and not describing:
                 load_lane(w, p.rival, lane, positions, leader)
-                w[p.rival_sse, lane], w[p.bar, lane] = (
-                    sse[leader],
-                    sse[leader] + allowances[min(problem, allowances.size - 1)],
-                )
-            if p.held == p.steepness >= 0:
-                keep_logit(p, w, lane)
-            lanes[lane], lanes[WIDTH + lane] = waiting, design_of[curve]
+                w[p.rival_sse, lane] = sse[leader]
+                w[p.bar, lane] = sse[leader] + allowances[min(problem, allowances.size - 1)]
+            start_in[lane], design_in[lane] = waiting, design_of[curve]
             waiting += 1
         if not busy:
-            return
+            if describing or not details.size:
+                return
+            describing, waiting = True, 0
+            continue
 
         hold(p, w)
         confine(p, w)
@@ -128,28 +105,25 @@ def descend(
         w[p.sse] = project(p, w, False)
         differentiate(p, w)
         if describing:
-            for j in range(p.linear):
-                w[p.size + j] = w[p.at + 2 * p.nonlinear + j]
-            w[p.size + p.linear], w[p.size + p.linear + 1] = w[p.row_value], w[p.row_variance]
-            _variances(p, w, w + (p.size + p.linear + 2))
-            state = splat(CONVERGED)
-        else:
-            state = advance(p, w)
+            describe(p, w, w + p.size)
+            for row in range(details.shape[0]):
+                store_shifted(as_rows(details), row * details.shape[1] + start_in[0], w[p.size + row])
+            vacant, busy = vacant | busy, 0
+            continue
 
+        state = advance(p, w)
         ended, arrived = bits(state > 0.0) & busy, bits(state == CONVERGED)
         vacant, busy = vacant | ended, busy & ~ended
         while ended:
             lane = lowest_lane(ended)
             ended &= ended - 1
-            start = lanes[lane]
+            start = start_in[lane]
             sse[start], converged[start] = w[p.sse, lane] + w[p.pure_error, lane], arrived >> lane & 1
+            for k in range(p.nonlinear):
+                positions[start, k] = w[p.position + k, lane]
             leader = leaders[problem_of[start]]
             if leader < 0 or sse[start] < sse[leader] or (sse[start] == sse[leader] and start < leader):
                 leaders[problem_of[start]] = start
-            for k in range(p.nonlinear):
-                positions[start, k] = w[p.position + k, lane]
-            for row in range(details.shape[0]):
-                details[row, start] = w[p.size + row, lane]
 
 
 @entry

@@ -45,6 +45,8 @@ class Shape(NamedTuple):
     points: int
     inputs: int
     nonlinear: int
+    transforms: tuple[int, ...]  # between each coordinate and its parameter
+    slots: tuple[int, ...]  # where the model has each coordinate, and then each linear parameter
     shift: tuple[float, ...]  # one for each linear parameter
     bounded: bool  # whether any linear parameter has a bound without being fixed
     ordered: tuple[tuple[int, int], ...]
@@ -90,7 +92,7 @@ _RECORD = np.dtype(
     [(name, np.int64) for name in (*_COUNTS.split(), *_KERNELS.split(), *_SCRATCH)]
     + [(name, np.float64) for name in ("reach_below", "reach_above", "gain", "final_step", "final_error")]
     + [(name, np.float64, MAX_PARAMETERS) for name in ("shift", "row_constant")]
-    + [(name, np.int64, MAX_PARAMETERS) for name in ("smaller", "larger")],
+    + [(name, np.int64, MAX_PARAMETERS) for name in ("smaller", "larger", "transform", "slot")],
     align=True,
 )
 
@@ -119,6 +121,7 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None 
     fields |= dict(zip(("gain", "final_step", "final_error", "iterations"), accuracy, strict=True))
     fields["columns"], fields["derivatives"] = _addresses(shape.kernels)
     plan["shift"][0, :linear] = shape.shift
+    plan["transform"][0, : shape.nonlinear], plan["slot"][0, : len(shape.slots)] = shape.transforms, shape.slots
     for k, pair in enumerate(shape.ordered):
         plan["smaller"][0, k], plan["larger"][0, k] = pair
     if row:

@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from halfmax.kernel.compiler import interpreted
 from halfmax.kernel.contract import DOMAINS, Array, Kernels, Spec
-from halfmax.kernel.elementary import log_dose, logistic_pair
+from halfmax.kernel.elementary import log_dose
 from halfmax.kernel.lanes import WIDTH
 from halfmax.solver import candidates
 from halfmax.solver.candidates import Axis, Extent, Lattice
+from halfmax.solver.chart import FRACTION, IDENTITY, POSITIVE, REAL, from_coordinate
 from halfmax.solver.designs import Designs, distinct_rows
 from halfmax.solver.plan import Indices, Row, Shape
 from halfmax.solver.tables import THE_ROW
 
 LONG = 256  # a curve with more distinct points than this is scanned in bins, and spread across the lanes
+_TRANSFORMS = {"positive": POSITIVE, "fraction": FRACTION, "real": REAL}
 _STAGGER = 0.08  # keeps ordered candidates off the diagonal, where the slope across it is 0
 
 
@@ -43,6 +46,8 @@ class Space:
         # Whether a parameter can meet a finite bound. A nonlinear one never meets the edge of its own domain.
         edges = np.array([DOMAINS["real" if p.linear else p.domain] for p in spec.parameters])
         self.limited = ((lower > edges[:, 0]) | (upper < edges[:, 1])).any(0) & ~self.fixed
+        self.fixed_nonlinear = [i for i in self.nonlinear if self.fixed[i]]
+        self.with_bounds: list[int] = np.flatnonzero(self.limited).tolist()
         self.shape = self._shape(spec.kernels)
         self.axes = self._axes()
         self.scale = np.array([axis.scale for axis in self.axes]).reshape(-1, len(lower)).T
@@ -56,12 +61,15 @@ class Space:
     def _shape(self, kernels: Kernels) -> Shape:
         spec, points = self.spec, self.designs.x.shape[2]
         index = {spec.parameters[i].name: k for k, i in enumerate(self.nonlinear)}
-        transition = spec.transition
+        transition, domains = spec.transition, {parameter.name: parameter.domain for parameter in spec.parameters}
+        unscaled = transition.location if transition and not transition.logarithmic else None
         return Shape(
             kernels,
             points,
             len(spec.inputs),
             len(self.nonlinear),
+            tuple(IDENTITY if name == unscaled else _TRANSFORMS[domains[name]] for name in index),
+            (*self.nonlinear, *self.linear),
             tuple(float(spec.parameters[i].name in spec.shifted) for i in self.linear),
             bool(self.limited[self.linear].any()),
             tuple((index[smaller], index[larger]) for smaller, larger in spec.ordered),
@@ -99,35 +107,30 @@ class Space:
             axes[self.shape.steepness] = candidates.steepness_axis(self.doses, self.shape.power, collinear)
         return axes
 
-    def _transform(self, k: int) -> str:
-        if k == self.shape.location and not self.shape.logarithmic:
-            return "none"
-        return self.spec.parameters[self.nonlinear[k]].domain
-
     def coordinate(self, k: int, value: Array, design: Indices | slice) -> Array:
         """Coordinate k at values of its parameter."""
+        transform = self.shape.transforms[k]
         with np.errstate(divide="ignore", invalid="ignore"):
-            match self._transform(k):
-                case "positive":
-                    return np.log(value)
-                case "fraction":
-                    return np.asarray(np.log(value) - np.log1p(-value))
-                case "real":
-                    return np.asarray(np.arcsinh(value / self.scale[design, k]))
-        return value
+            if transform == REAL:
+                return np.asarray(np.arcsinh(value / self.scale[design, k]))
+            if transform == FRACTION:
+                return np.asarray(np.log(value) - np.log1p(-value))
+            return np.log(value) if transform == POSITIVE else value
 
-    def value(self, k: int, coordinate: Array, design: Indices | slice) -> tuple[Array, Array]:
-        """The parameter at values of coordinate k, and its slope there."""
-        with np.errstate(over="ignore"):
-            match self._transform(k):
-                case "positive":
-                    return (value := np.exp(coordinate)), value
-                case "fraction":
-                    share, rest = logistic_pair(coordinate)
-                    return share, share * rest
-                case "real":
-                    return self.scale[design, k] * np.sinh(coordinate), self.scale[design, k] * np.cosh(coordinate)
-        return coordinate, np.ones_like(coordinate)
+    def value(self, k: int, coordinate: Array, design: Indices | slice) -> Array:
+        """The parameter at values of coordinate k."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.asarray(
+                interpreted(from_coordinate)(self.shape.transforms[k], coordinate, self.scale[design, k])[0]
+            )
+
+    def parameters(self, position: Array, linear: Array, design: Indices) -> Array:
+        """(parameters, positions), in the model's order."""
+        values = np.empty((len(self.fixed), design.size))
+        values[self.linear] = linear
+        for k, i in enumerate(self.nonlinear):
+            values[i] = self.lower[design, i] if self.fixed[i] else self.value(k, position[:, k], design)
+        return values
 
     def _box(self) -> tuple[Array, Array]:
         """The user's bounds, and the edges of the search where there are none."""
@@ -164,8 +167,7 @@ class Space:
     @cached_property
     def rugged(self) -> bool:
         """Whether the grid is too coarse for its scores to rule a basin out."""
-        free = [self.spec.parameters[i] for k, i in enumerate(self.nonlinear) if self._transform(k) != "none"]
-        return len(free) > 3 or any(parameter.domain == "real" for parameter in free)
+        return self.shape.nonlinear - self.shape.transforms.count(IDENTITY) > 3 or REAL in self.shape.transforms
 
     @cached_property
     def centred(self) -> bool:
@@ -235,7 +237,7 @@ class Space:
         middle = np.array([(axis.low + axis.high) / 2 for axis in self.axes]).reshape(self.scale.shape[::-1]).T
         for k in range(self.shape.nonlinear):
             middle[:, k] += 0.5 * sum((k == larger) - (k == smaller) for smaller, larger in self.shape.ordered)
-            middle[:, k] += (2 + 0.3 * k) * (self._transform(k) == "real")
+            middle[:, k] += (2 + 0.3 * k) * (self.shape.transforms[k] == REAL)
             if k == self.shape.steepness:
                 middle[:, k] = self.shape.power * np.log(4 / self.scale[:, self.shape.location])
         return np.clip(middle, self.floor, self.ceiling)
