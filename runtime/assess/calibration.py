@@ -73,7 +73,8 @@ def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: floa
 
 def _one_side(solution: Solution, subject: Subject, level: float, side: int, span: Span) -> Span:
     """Where replicates cannot be drawn or fitted, the usual cutoff stays."""
-    limits, tried = cutoff.statistic_cutoff(solution, level, "auto"), np.full(solution.count, np.nan)
+    limits = np.fmax(cutoff.statistic_cutoff(solution, level, "auto"), _LEAST_CUTOFF)  # an unusable curve has none
+    tried = np.full(solution.count, np.nan)
     for _ in range(_ROUNDS):
         ends = span.ends[side]
         found = _cutoffs_at(solution, subject, np.where(ends == tried, np.nan, ends), level)
