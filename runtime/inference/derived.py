@@ -1,4 +1,4 @@
-"""Quantities that the solver holds through a constraint: linear parameters, responses and expressions."""
+"""Quantities that the solver holds through a constraint: linear parameters and responses."""
 
 from functools import cached_property
 
@@ -7,8 +7,8 @@ import numpy as np
 from halfmax.inference.data import Flags
 from halfmax.inference.estimate import Part
 from halfmax.inference.quantity import Quantity, Range
-from halfmax.kernel.contract import DOMAINS, Array, Expression
-from halfmax.solver.batch import PROFILE, Optima, Problems
+from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.solver.batch import ESTIMATE, PROFILE, Optima, Problems
 from halfmax.solver.plan import Accuracy, Indices, Row
 from halfmax.solver.space import with_logs
 
@@ -74,7 +74,7 @@ class Constraint(Quantity):
         with np.errstate(over="ignore"):
             return np.exp(self._row_value(case, z)) if self.logarithmic else self._row_value(case, z)
 
-    def _problems(self, case: Indices, target: Array | float, side: Array | int, inputs: Array) -> Problems:
+    def at_value(self, case: Indices, target: Array | float, side: Array | int, inputs: Array) -> Problems:
         """With an infinite softness, which `solve` replaces."""
         linear = len(self.space.linear)
         targets = np.zeros((case.size, 3 + linear + (2 * self.space.shape.inputs + 1) * self.row.points))
@@ -85,11 +85,11 @@ class Constraint(Quantity):
         return Problems(self.curve[case], targets, row=self.row)
 
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
-        return self._problems(case, self._row_value(case, z), side, self.inputs[case])
+        return self.at_value(case, self._row_value(case, z), side, self.inputs[case])
 
     def unconstrained(self, case: Indices, position: Array) -> tuple[Array, Array]:
         """The row's value at positions, and its variance for unit noise."""
-        found = self.batch.describe(self._problems(case, 0.0, 0, self.inputs[case]), position)
+        found = self.batch.describe(self.at_value(case, 0.0, 0, self.inputs[case]), position)
         return found.row_value, found.row_variance
 
     @cached_property
@@ -146,7 +146,7 @@ class Constraint(Quantity):
             found = self.batch.search(problems, accuracy, start)
         if not self.exact:
             tight = self.softened(case, problems, _TIGHT)[found.problem]
-            found = self.batch.polish(tight, found.position, accuracy)._replace(problem=found.problem)
+            found = self.batch.polish(tight, found.position, ESTIMATE)._replace(problem=found.problem)
         return found.best(case.size)
 
     def held(self, case: Indices, z: Array, side: Array | int = 0) -> Problems:
@@ -194,142 +194,3 @@ class Response(Constraint):
         size = (self.batch.total[self.curve] + self.budget) / self.space.designs.weight.sum(1)[self.design]
         extrapolated = super()._usual(inputs)[1] if self.space.shape.nonlinear == 0 else 0.0
         return self.batch.centre[self.curve], np.maximum(2 * np.sqrt(size), extrapolated)
-
-
-class Formula(Constraint):
-    """An expression of the parameters that is linear in the linear ones. A potency takes `odds`."""
-
-    def __init__(self, part: Part, budget: Array, expression: Expression, odds: float | None = None) -> None:
-        ones = np.ones((part.sse.size, 1))
-        super().__init__(part, budget, Row(expression.kernels, 1), ones[:, None] * (odds or 0.0), ones)
-        self.expression, self.odds = expression, odds
-        self.logarithmic = expression.form == "log"
-        self.exact &= any(self.space.spec.parameters[i].name in expression.trends for i in self.space.linear)
-
-    @staticmethod
-    def evaluate(expression: Expression, odds: float | None, parameters: Array) -> Array:
-        with np.errstate(all="ignore"):
-            value = expression.value(*([] if odds is None else [odds]), *parameters) + np.zeros(parameters.shape[1:])
-            # The stand-in for log 0 comes through as an enormous number.
-            return np.where(abs(value) > 1e90, value * np.inf, value)
-
-    def value(self, parameters: Array) -> Array:
-        return self.evaluate(self.expression, self.odds, parameters)
-
-    @cached_property
-    def scale(self) -> tuple[Array, Array]:
-        if self.logarithmic:
-            return self._usual(self.inputs)[0], np.full(self.cases.size, 3.0)
-        return super().scale
-
-    @cached_property
-    def estimate(self) -> Array:
-        direct = self.value(self.part.values)
-        if not self.logarithmic:
-            finite = np.isfinite(self.part.values).all(0) & (self.part.status == 0)
-            return np.where(finite, direct, super().estimate)
-        value, variance = self.at_estimate
-        with np.errstate(over="ignore", invalid="ignore"):
-            return np.where(
-                np.isnan(direct) & (variance * self.batch.total < 1e5) & ~self._at_step, np.exp(value), direct
-            )
-
-    @cached_property
-    def _at_step(self) -> Flags:
-        space = self.space
-        if space.shape.location < 0:
-            return np.zeros(self.cases.size, bool)
-        return np.asarray(np.isnan(self.part.values[space.nonlinear[space.shape.location]]))
-
-    @cached_property
-    def range(self) -> Range:
-        plain = super().range
-        if not self.logarithmic:
-            return plain
-        # Past a factor of e^600 a value is no longer a number.
-        return plain._replace(far=np.arcsinh(200) * np.sign(plain.far), value=np.exp(plain.value))
-
-    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
-        """Where a coordinate has come up against the edge of the search, the expression's value in that limit."""
-        found = super().resolve_jump(case, z, position, side)[0]
-        space, design = self.space, self.design[case]
-        values = self.batch.describe(Problems(case), position).values
-        for k, (i, axis) in enumerate(zip(space.nonlinear, space.axes, strict=True)):
-            for edge, lean, end in zip(
-                (axis.lowest, axis.highest), (-1, 1), DOMAINS[space.spec.parameters[i].domain], strict=True
-            ):
-                values[i, lean * (position[:, k] - edge[design]) > -1] = end
-        limit = self.value(values)
-        beyond = (np.isinf(limit) | (limit == 0)) & (side * (limit - found) > 0)
-        return np.where(beyond, limit, found), beyond
-
-
-class ImplicitFormula(Formula):
-    """Any other expression. Its kernels give something that is 0 where the expression equals their input."""
-
-    one_sided = False
-
-    def _raw(self, case: Indices, position: Array) -> tuple[Array, Array]:
-        found = self.batch.describe(Problems(self.curve[case]), position)
-        return self.value(found.values), found.linear
-
-    @cached_property
-    def estimate(self) -> Array:
-        return self.value(self.part.values)
-
-    @cached_property
-    def scale(self) -> tuple[Array, Array]:
-        usual = self.space.linear_units[self.design].T * np.sqrt(self.batch.total + self.budget)
-        usual *= 1 + np.arange(len(usual))[:, None]  # unequal, in case the expression is of a difference
-        unit = np.zeros(self.cases.size)
-        for size in (
-            self.estimate,
-            self.value(self.space.parameters(self.space.middle[self.design], usual, self.design)),
-        ):
-            unit = np.maximum(unit, np.nan_to_num(abs(size), posinf=0))
-        return np.zeros_like(unit), np.where(unit > 0, unit, 1.0)
-
-    def _linearised(self, case: Indices, value: Array, linear: Array) -> Problems:
-        problems = self._problems(case, 0.0, 0, value[:, None, None])
-        problems.table[:, 3 : 3 + len(linear)] = linear.T
-        return problems
-
-    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
-        return self._linearised(case, self._row_value(case, z), self.part.linear[:, case])
-
-    def unconstrained(self, case: Indices, position: Array) -> tuple[Array, Array]:
-        value, linear = self._raw(case, position)
-        shifts = 0.0, self.scale[1][case]
-        here, there = (self.batch.describe(self._linearised(case, value + shift, linear), position) for shift in shifts)
-        with np.errstate(all="ignore"):
-            return value, here.row_variance * (shifts[1] / (there.row_value - here.row_value)) ** 2
-
-    @cached_property
-    def slack_unit(self) -> Array:
-        value = np.nan_to_num(self.estimate, posinf=0, neginf=0)
-        found = self.batch.describe(
-            self._linearised(self.cases, value, self.part.linear), self.space.middle[self.design]
-        )
-        return np.maximum(np.nan_to_num(found.row_give if self.exact else found.row_variance), 1e-200)
-
-    def solve(
-        self,
-        case: Indices,
-        z: Array,
-        side: Array | int,
-        start: Array | None,
-        thorough: bool,
-        accuracy: Accuracy = PROFILE,
-    ) -> Optima:
-        found = super().solve(case, z, side, start, thorough, accuracy)
-        problems = self.held(case, z)
-        about = problems.table[:, 3 : 3 + len(self.space.linear)]
-        for _ in range(30):
-            linear = self.batch.describe(problems, found.position).linear.T
-            if not np.any(abs(linear - about) > 1e-6 * abs(linear)):
-                break
-            about[:] = linear
-            previous, found = found, self.batch.polish(problems, found.position, accuracy)
-            if np.allclose(previous.sse, found.sse, rtol=1e-9, atol=0):
-                break
-        return found

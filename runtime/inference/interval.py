@@ -61,7 +61,9 @@ class Interval:
     def qualifier(self) -> Any:
         """How to quote it: "=" the estimate, "<" upper, ">" lower, "between" them, or "unknown"."""
         low, high = self.span.kinds == Kind.crossing
-        supported = np.isfinite(self.span.estimate) & (low & high | (self.span.kinds[0] == Kind.fixed))
+        # A step can put the estimate on an end of its own interval, which no "=" should be made of.
+        inside = (self.span.ends[0] < self.span.estimate) & (self.span.estimate < self.span.ends[1])
+        supported = low & high & inside | (self.span.kinds[0] == Kind.fixed) & np.isfinite(self.span.estimate)
         return self._solution.out(np.select([supported, low & high, low, high], ["=", "between", ">", "<"], "unknown"))
 
     @cached_property

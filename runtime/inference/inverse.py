@@ -65,7 +65,7 @@ class Dose(Response):
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         # The curve must come at least as far as the reading, from whichever side the fitted one is on.
         towards = -np.sign(np.nan_to_num(self._excess(case, z))) if case.size else 0
-        return self._problems(case, self.reading[case], towards, self.from_z(case, z)[:, None, None])
+        return self.at_value(case, self.reading[case], towards, self.from_z(case, z)[:, None, None])
 
     @cached_property
     def range(self) -> Range:
@@ -130,14 +130,9 @@ class Dose(Response):
         with np.errstate(divide="ignore", invalid="ignore"):
             slope = abs(self._excess(own, z + 1e-6) - self._excess(own, z - 1e-6)) / 2e-6 if own.size else 1.0
             stride = np.maximum(np.sqrt(variance * self.budget[own]) / slope, 1e-6)
-        found = [Footholds(own, position, self.part.sse[self.curve[own]], z, stride)]
-        for far in self.range.far:
-            there = self.solve(case, far[case], 0, self.part.position[self.curve[case]], thorough=True)
-            inside = there.sse <= (self.part.sse[self.curve] + self.budget)[case]
-            found.append(
-                Footholds(*(field[inside] for field in (case, there.position, there.sse, far[case], far[case] ** 2)))
-            )
-        return Footholds(*(np.concatenate(fields) for fields in zip(*found, strict=True)))
+        return Footholds.joined(
+            [Footholds(own, position, self.part.sse[self.curve[own]], z, stride), *self.far_footholds(case)]
+        )
 
     def walls(self) -> tuple[Array, Indices]:
         if self.space.shape.location < 0:

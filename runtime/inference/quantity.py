@@ -36,6 +36,13 @@ class Footholds(NamedTuple):
     z: Array
     stride: Array
 
+    def take(self, chosen: Flags) -> "Footholds":
+        return Footholds(*(field[chosen] for field in self))
+
+    @staticmethod
+    def joined(several: "list[Footholds]") -> "Footholds":
+        return Footholds(*map(np.concatenate, zip(*several, strict=True)))
+
 
 class Quantity:
     # Whether "at least this value" can be asked, which makes the profile monotone and the scan more reliable.
@@ -78,8 +85,22 @@ class Quantity:
         case = np.repeat(self.cases, counts)
         own = optima.take(np.arange(case.size) + np.repeat(first[self.curve] - (counts.cumsum() - counts), counts))
         z, stride = self.at(case, own.position)
-        known = ~np.isnan(z)
-        return Footholds(case[known], own.position[known], own.sse[known], z[known], stride[known])
+        return Footholds(case, own.position, own.sse, z, stride).take(~np.isnan(z))
+
+    def allows(self, case: Indices, sse: Array) -> Flags:
+        return np.asarray(sse <= self.part.sse[self.curve[case]] + self.budget[case])
+
+    def far_footholds(self, case: Indices) -> list[Footholds]:
+        """The ends of the search, where they lie within the threshold."""
+        found = []
+        for far in self.range.far[:, case]:
+            there = self.solve(case, far, 0, self.part.position[self.curve[case]], thorough=True)
+            found.append(Footholds(case, there.position, there.sse, far, far**2).take(self.allows(case, there.sse)))
+        return found
+
+    def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
+        """Whether an end that these positions attain is set by the edge of the search, and not by the data."""
+        return np.zeros(case.size, bool)
 
     def standard_error(self) -> Array:
         """By the delta method, for unit noise."""

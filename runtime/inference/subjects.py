@@ -8,8 +8,9 @@ import numpy as np
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference import formulas
-from halfmax.inference.derived import Formula, ImplicitFormula, LinearParameter, Response
+from halfmax.inference.derived import LinearParameter, Response
 from halfmax.inference.estimate import Part
+from halfmax.inference.expressions import Formula, ImplicitFormula, Potency
 from halfmax.inference.quantity import Coordinate, Quantity
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array, Expression
@@ -42,8 +43,12 @@ def parameter_subject(solution: Solution, name: str) -> Subject:
 
 
 def _expression_subject(solution: Solution, name: str, expression: Expression, odds: float | None = None) -> Subject:
-    kind = ImplicitFormula if expression.form == "implicit" else Formula
-    subject = Subject(name, lambda part, budget: kind(part, budget, expression, odds), is_dose=odds is not None)
+    def make(part: Part, budget: Array) -> Quantity:
+        if odds is not None and Potency.suits(part, expression):
+            return Potency(part, budget, expression, odds)
+        return (ImplicitFormula if expression.form == "implicit" else Formula)(part, budget, expression, odds)
+
+    subject = Subject(name, make, is_dose=odds is not None)
     free = [p for p in expression.trends if not solution.data.fixed[solution.model.index(p)]]
     if not free:
         raise InputError(f"{name} depends only on fixed parameters, so it has no interval or profile.")

@@ -48,7 +48,7 @@ class Problems:
 
     @property
     def table(self) -> Array:
-        return np.empty((self.curve.size, 0)) if self.targets is None else self.targets
+        return np.empty((self.curve.size, 0)) if self.targets is None else np.require(self.targets, requirements="CW")
 
 
 class Optima(NamedTuple):

@@ -129,7 +129,7 @@ class Lattice(NamedTuple):
     cells: Cells  # each candidate's knot on each axis
     moves: Indices  # those along one axis come first
     masks: Cells  # for each block: who may be a start, who may be refined, then who has each neighbour, back and forth
-    axes: int
+    axes: int  # along how many of them a start is refined
 
 
 @lru_cache(maxsize=256)

@@ -6,7 +6,7 @@ dose, in which the valleys that lead to a step or a power law are straight.
 
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import exp, expm1, logistic_pair, maximum, minimum, where
-from halfmax.kernel.lanes import Lanes, Rows
+from halfmax.kernel.lanes import Lanes, Rows, call, splat
 from halfmax.solver.plan import ORDER_GAP, Plan
 
 IDENTITY, POSITIVE, FRACTION, REAL = range(4)
@@ -75,13 +75,19 @@ def enter(p: Plan, w: Rows) -> None:
     k = p.location
     if k >= 0:
         steep, location, lower, upper = sharpness(p, w), w[p.position + k], w[p.lower + k], w[p.upper + k]
-        width = 1.0 / steep
+        width, lead = 1.0 / steep, splat(0.0)
+        if p.tied:
+            w[p.at + k] = w[p.at + p.nonlinear + k] = 0.0
+            call(p.row_columns, 1, w + p.row_points, w + p.at, w + p.row_out)
+            lead = w[p.row_out + p.linear]
+            location = w[p.position + k] = lower - lead
         # Further out the columns only shrink, which changes no fit but would end in underflow.
         first, last = w[p.first_dose] - p.reach_below * width, w[p.last_dose] + p.reach_above * width
         reached = clip(location, first, last)
-        anchor = reached if p.held == k else nearest_dose(p, w, reached)
-        anchor = where((location <= lower) | (location >= upper), reached, anchor)
-        logit = steep * (reached - anchor)
+        anchor, logit = reached + lead, -steep * lead
+        if p.held != k:
+            anchor = where((location <= lower) | (location >= upper), reached, nearest_dose(p, w, reached))
+            logit = steep * (reached - anchor)
         w[p.at + k] = w[p.chart + k] = logit
         w[p.at + p.nonlinear + k] = w[p.anchor] = anchor
         w[p.floor + k] = minimum(logit, steep * (maximum(first, lower) - anchor))

@@ -33,13 +33,48 @@ def _row_derivatives(p: Plan, w: Rows) -> None:
 
 
 @inner
+def _follow_tie(p: Plan, w: Rows) -> None:
+    """The chain rule, for a location that moves with the other coordinates so as to keep the row at its target."""
+    size, own, rate = p.nonlinear, p.location, w + p.row_slope
+    w[p.row_pull] = 1.0
+    call(
+        p.row_derivatives,
+        1,
+        w + p.row_points,
+        w + p.at,
+        w + p.row_out,
+        w + p.row_pull,
+        w + p.row_slopes,
+        w + p.row_sums,
+    )
+    pull = w[p.descent + own] / w[p.row_slopes + own]
+    for k in range(size):
+        rate[k] = -w[p.row_slopes + k] / w[p.row_slopes + own]
+        for m in range(k + 1):
+            w[p.newton + k * size + m] += pull * w[p.row_sums + (p.linear + k) * size + m]
+    for k in range(size):
+        for m in range((k + 1) * (k != own)):
+            for first in (p.gauss, p.newton):
+                if m != own:
+                    with_k, with_m = (
+                        w[first + max(k, own) * size + min(k, own)],
+                        w[first + max(m, own) * size + min(m, own)],
+                    )
+                    w[first + k * size + m] += rate[m] * with_k + rate[k] * (
+                        with_m + rate[m] * w[first + own * size + own]
+                    )
+        if k != own:
+            w[p.descent + k] += rate[k] * w[p.descent + own]
+
+
+@inner
 def differentiate(p: Plan, w: Rows) -> None:
     """After `project`: minus half the gradient in `descent`, and half the Hessian in `gauss` and `newton`.
 
     The entries of a held coordinate stay at 0.
     """
     n, size, linear = p.n, p.nonlinear, p.linear
-    overlap, sums = w + p.overlap, w + p.sums
+    overlap, sums, idle = w + p.overlap, w + p.sums, -1 if p.tied else p.held
     for i in range(n):
         w[p.pull + i] = w[p.root_weight + i] * w[p.residual + i]
     call(p.derivatives, n, w + p.points, w + p.at, w + p.out, w + p.pull, w + p.slopes, sums)
@@ -48,7 +83,7 @@ def differentiate(p: Plan, w: Rows) -> None:
             sums[entry] = gathered(p, sums[entry])
     basis, residual = w + p.basis, w + p.residual
     for k in range(size):
-        if k == p.held:
+        if k == idle:
             continue
         slope, first, square, along = w + (p.slopes + k * n), basis if linear else residual, splat(0.0), splat(0.0)
         for i in range(n):
@@ -67,7 +102,7 @@ def differentiate(p: Plan, w: Rows) -> None:
     if p.has_row:
         stiffness = where(abs(w[p.multiplier]) > 0.0, 1.0 / (w[p.row_variance] + w[p.softness]), 0.0)
     for k in range(size):
-        if k == p.held:
+        if k == idle:
             continue
         rotate(p, w, sums + k, size)
         # How the constraint moves with this coordinate once the linear parameters have followed it.
@@ -75,7 +110,7 @@ def differentiate(p: Plan, w: Rows) -> None:
         for j in range(linear * p.has_row):
             w[p.step + k] += w[p.row_rotated + j] * w[p.inverse + j] * sums[j * size + k]
         for m in range(k + 1):
-            if m == p.held:
+            if m == idle:
                 continue
             gauss = w[p.gauss + k * size + k] if m == k else dot(p, w + (p.slopes + k * n), w + (p.slopes + m * n))
             newton = gauss - sums[(linear + k) * size + m]
@@ -84,3 +119,5 @@ def differentiate(p: Plan, w: Rows) -> None:
                 newton += (overlap[j * size + k] - w[p.inverse + j] * bend_k) * bend_m + bend_k * overlap[j * size + m]
             w[p.gauss + k * size + m] = gauss + stiffness * w[p.row_slope + k] * w[p.row_slope + m]
             w[p.newton + k * size + m] = newton + stiffness * w[p.step + k] * w[p.step + m]
+    if p.tied:
+        _follow_tie(p, w)

@@ -31,11 +31,15 @@ class Accuracy(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A quantity to hold at a value: `constant` times the linear parameters, plus a weighted sum of kernels."""
+    """A quantity to hold at a value: `constant` times the linear parameters, plus a weighted sum of kernels.
+
+    A `tied` one is the location plus a function of the other coordinates, so the location can follow them exactly.
+    """
 
     kernels: Kernels | None = None
     points: int = 0
     constant: tuple[float, ...] = ()
+    tied: bool = False
 
 
 class Shape(NamedTuple):
@@ -86,10 +90,10 @@ def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row) -> di
 
 
 _SCRATCH = tuple(_blocks(0, 0, 0, 0, 0, Row()))
-_COUNTS = "n nonlinear linear location steepness power axis bounded across pairs held has_row row_n iterations size"
+_COUNTS = "n nonlinear linear location steepness power axis bounded across pairs held tied has_row row_n iterations"
 _KERNELS = "columns derivatives row_columns row_derivatives"
 _RECORD = np.dtype(
-    [(name, np.int64) for name in (*_COUNTS.split(), *_KERNELS.split(), *_SCRATCH)]
+    [(name, np.int64) for name in (*_COUNTS.split(), *_KERNELS.split(), *_SCRATCH, "size")]
     + [(name, np.float64) for name in ("reach_below", "reach_above", "gain", "final_step", "final_error")]
     + [(name, np.float64, MAX_PARAMETERS) for name in ("shift", "row_constant")]
     + [(name, np.int64, MAX_PARAMETERS) for name in ("smaller", "larger", "transform", "slot")],
@@ -125,7 +129,9 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None 
     for k, pair in enumerate(shape.ordered):
         plan["smaller"][0, k], plan["larger"][0, k] = pair
     if row:
-        fields |= {"has_row": 1, "row_n": row.points}
+        fields |= {"has_row": not row.tied, "tied": row.tied, "row_n": row.points}
+        if row.tied:
+            fields["final_error"] = -np.inf  # the location follows only at a point that has been tried
         plan["row_constant"][0, : len(row.constant)] = row.constant
         if row.kernels:
             fields["row_columns"], fields["row_derivatives"] = _addresses(row.kernels)

@@ -4,6 +4,8 @@ Columns are made orthogonal by modified Gram-Schmidt and the residual is formed 
 the condition number and not its square. That is what lets the search reach a model's limits.
 """
 
+import math
+
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, call, splat
@@ -76,7 +78,7 @@ def measure_row(p: Plan, w: Rows) -> None:
     for j in range(p.linear):
         value += rotated[j] * w[p.coefficient + j]
         variance += rotated[j] * w[p.give + j] * rotated[j]
-    w[p.row_value], w[p.row_variance] = value, variance
+    w[p.row_value], w[p.row_variance] = value, where(variance < math.inf, variance, math.nan)
 
 
 @inner

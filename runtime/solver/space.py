@@ -179,7 +179,7 @@ class Space:
 
     def guards(self, row: Row | None) -> Indices:
         """The bounded linear parameters, after any row. A row that is one of them takes its place."""
-        if row is None:
+        if row is None or row.tied:
             return self._bounded
         own = row.constant.index(1.0) if row.kernels is None else THE_ROW
         return np.array([own, *(j for j in self._bounded if j != own)])
@@ -229,7 +229,12 @@ class Space:
         margin = (
             1e300 if self.rugged else 0.012 * (31 / steps) ** 3 if steps and axes == 1 else 0.012 if axes < 3 else 0.03
         )
-        return Grid(table, candidates.lattice(counts, shape.ordered, step_axis), steps, margin)
+        lattice = candidates.lattice(counts, shape.ordered, step_axis)
+        if shape.location >= 0 and pinned[shape.steepness] and not pinned[shape.location]:
+            lattice = lattice._replace(
+                axes=0
+            )  # a step has plateaus between its candidates, on which a start would stall
+        return Grid(table, lattice, steps, margin)
 
     @cached_property
     def middle(self) -> Array:
@@ -242,18 +247,46 @@ class Space:
                 middle[:, k] = self.shape.power * np.log(4 / self.scale[:, self.shape.location])
         return np.clip(middle, self.floor, self.ceiling)
 
+    def _reach(self, position: Array, design: Indices | slice) -> tuple[Array, Array, Array]:
+        """The lowest and highest location that changes the columns, and the transition's width."""
+        width = np.exp(-self.shape.power * position[:, self.shape.steepness])
+        below, above = self.shape.reach
+        return self.doses[design, 0] - below * width, self.doses[design, -1] + above * width, width
+
+    def at_edge(self, k: int, side: int, position: Array, design: Indices) -> np.ndarray:
+        """Whether coordinate k has gone as far as the search goes."""
+        edge, unit = (self.axes[k].highest if side > 0 else self.axes[k].lowest)[design], np.ones(1)
+        if k == self.shape.location:
+            *ends, unit = self._reach(position, design)
+            edge = ends[side > 0]
+        bound = (self.upper if side > 0 else self.lower)[design, self.nonlinear[k]]
+        unbounded = bound == DOMAINS[self.spec.parameters[self.nonlinear[k]].domain][side > 0]
+        return np.asarray(unbounded & (side * (position[:, k] - edge) > -unit))
+
+    def inward(self, k: int, side: int, position: Array, design: Indices, distance: float) -> Array:
+        """Positions moved back from coordinate k's edge."""
+        moved, unit = position.copy(), np.ones(1)
+        if k == self.shape.location:
+            lowest, highest, unit = self._reach(position, design)
+            moved[:, k] = np.clip(position[:, k], lowest, highest)
+        moved[:, k] -= side * distance * unit
+        if k == self.shape.steepness:
+            # The response at the nearest dose stays as it is.
+            location, doses = position[:, self.shape.location], self.doses[design]
+            nearest = doses[np.arange(design.size), abs(doses - location[:, None]).argmin(1)]
+            logit = np.clip(
+                (location - nearest) / self._reach(position, design)[2], -self.shape.reach[0], self.shape.reach[1]
+            )
+            moved[:, self.shape.location] = nearest + logit * self._reach(moved, design)[2]
+        return moved
+
     def columns(self, kernels: Kernels, inputs: list[Array], position: Array, design: Indices | slice) -> list[Array]:
         """Run a `columns` kernel in NumPy, on inputs of shape (positions or 1, points)."""
         points = [row for x in inputs for row in (x, log_dose(np.maximum(x, 0)))]
         size, linear = self.shape.nonlinear, len(self.linear)
         at = [*position.T[..., None], *self.scale[design].T[..., None], *[0.0] * linear, *[1.0] * linear]
         if (k := self.shape.location) >= 0:
-            width = np.exp(-self.shape.power * at[self.shape.steepness])
-            ends = (
-                self.doses[design, :1] - self.shape.reach[0] * width,
-                self.doses[design, -1:] + self.shape.reach[1] * width,
-            )
-            at[k], at[size + k] = 0.0, np.clip(at[k], *ends)
+            at[k], at[size + k] = 0.0, np.clip(position[:, k], *self._reach(position, design)[:2])[:, None]
         out: list[Array] = [np.zeros(0)] * (linear + 1 + kernels.kept)
         with np.errstate(all="ignore"):
             kernels.columns(1, points, at, out)

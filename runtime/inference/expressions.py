@@ -1,0 +1,224 @@
+"""Expressions of the parameters, such as an EC90 or a ratio, as quantities to profile."""
+
+from functools import cached_property
+
+import numpy as np
+
+from halfmax.inference.data import Flags
+from halfmax.inference.derived import Constraint
+from halfmax.inference.estimate import Part
+from halfmax.inference.quantity import Coordinate, Footholds, Range
+from halfmax.kernel.contract import Array, Expression
+from halfmax.solver.batch import PROFILE, Optima, Problems
+from halfmax.solver.plan import Accuracy, Indices, Row
+
+_BACK = 2.0  # the step, in coordinates, by which an expression's trend is measured at an edge
+
+
+class Formula(Constraint):
+    """An expression of the parameters that is linear in the linear ones. A potency takes `odds`."""
+
+    def __init__(self, part: Part, budget: Array, expression: Expression, odds: float | None = None) -> None:
+        ones = np.ones((part.sse.size, 1))
+        super().__init__(part, budget, Row(expression.kernels, 1), ones[:, None] * (odds or 0.0), ones)
+        self.expression, self.odds = expression, odds
+        self.logarithmic = expression.form == "log"
+        self.exact &= any(self.space.spec.parameters[i].name in expression.trends for i in self.space.linear)
+
+    @staticmethod
+    def evaluate(expression: Expression, odds: float | None, parameters: Array) -> Array:
+        with np.errstate(all="ignore"):
+            value = expression.value(*([] if odds is None else [odds]), *parameters) + np.zeros(parameters.shape[1:])
+            # The stand-in for log 0 comes through as an enormous number.
+            return np.where(abs(value) > 1e90, value * np.inf, value)
+
+    def value(self, parameters: Array) -> Array:
+        return self.evaluate(self.expression, self.odds, parameters)
+
+    @cached_property
+    def scale(self) -> tuple[Array, Array]:
+        if self.logarithmic:
+            return self._usual(self.inputs)[0], np.full(self.cases.size, 3.0)
+        return super().scale
+
+    @cached_property
+    def estimate(self) -> Array:
+        direct = self.value(self.part.values)
+        if not self.logarithmic:
+            finite = np.isfinite(self.part.values).all(0) & (self.part.status == 0)
+            return np.where(finite, direct, super().estimate)
+        value, variance = self.at_estimate
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.where(
+                np.isnan(direct) & (variance * self.batch.total < 1e5) & ~self._at_step, np.exp(value), direct
+            )
+
+    def standard_error(self) -> Array:
+        """The delta method says nothing of an expression that involves a parameter with no standard error."""
+        used = [i for i, p in enumerate(self.space.spec.parameters) if p.name in self.expression.trends]
+        error = super().standard_error()
+        if self.expression in self.space.spec.combinations.values():
+            return error
+        return np.where(np.isnan(self.part.variance[used][~self.space.fixed[used]]).any(0), np.nan, error)
+
+    @cached_property
+    def _at_step(self) -> Flags:
+        space = self.space
+        if space.shape.location < 0:
+            return np.zeros(self.cases.size, bool)
+        return np.asarray(np.isnan(self.part.values[space.nonlinear[space.shape.location]]))
+
+    @cached_property
+    def range(self) -> Range:
+        plain = super().range
+        if not self.logarithmic:
+            return plain
+        # Past a factor of e^600 a value is no longer a number.
+        return plain._replace(far=np.arcsinh(200) * np.sign(plain.far), value=np.exp(plain.value))
+
+    def from_z(self, case: Indices, z: Array) -> Array:
+        """The constraint's slack must not give a sign to an end that is 0."""
+        value = super().from_z(case, z)
+        return value if self.logarithmic else np.where(abs(value) < 3e-8 * self.scale[1][case], 0.0, value)
+
+    def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
+        """A coordinate is at the edge of the search, and the expression is moving no more slowly as it gets there."""
+        found = np.zeros(case.size, bool)
+        for k, lean in self._edges:
+            own = np.flatnonzero(self.space.at_edge(k, lean, position, self.design[case]))
+            if own.size:
+                back = (self.space.inward(k, lean, position[own], self.design[case[own]], n * _BACK) for n in range(3))
+                edge, near, far = (side * self.unconstrained(case[own], there)[0] for there in back)
+                with np.errstate(invalid="ignore", over="ignore"):
+                    moving = edge - near > 1e-3 * (1 if self.logarithmic else abs(edge) + self.scale[1][case[own]])
+                    moving &= self.logarithmic | (edge > 0)
+                    found[own] |= moving & (near > far) & (edge - near > 0.9 * (near - far))
+        return found
+
+    @cached_property
+    def _edges(self) -> list[tuple[int, int]]:
+        return [(k, lean) for k, i in enumerate(self.space.nonlinear) if not self.space.fixed[i] for lean in (-1, 1)]
+
+    def footholds(self, optima: Optima) -> Footholds:
+        """With each limit that lies within the threshold, and each far end to which the expression runs there."""
+        found, case = [super().footholds(optima)], np.flatnonzero(np.isin(self.curve, optima.problem))
+        for k, lean in self._edges:
+            edge = (self.space.ceiling if lean > 0 else self.space.floor)[self.design[case], k, None]
+            there = self.batch.search(Problems(self.curve[case], edge, k)).best(case.size)
+            inside = self.allows(case, there.sse)
+            own, position = case[inside], there.position[inside]
+            plain = Footholds(own, position, there.sse[inside], *self.at(own, position))
+            found.append(plain.take(np.isfinite(plain.z)))
+            for side, far in zip((-1, 1), self.range.far, strict=True):
+                found.append(plain._replace(z=far[own]).take(self.runs_off(own, position, side)))
+        return Footholds.joined(found)
+
+
+class Potency(Coordinate):
+    """An ECx that is a multiple of a free location. It is held as exactly as the location is, and jumps where that does."""
+
+    def __init__(self, part: Part, budget: Array, expression: Expression, odds: float) -> None:
+        space = part.batch.space
+        super().__init__(part, budget, space.nonlinear[space.shape.location])
+        self.formula = Formula(part, budget, expression, odds)
+
+    @staticmethod
+    def suits(part: Part, expression: Expression) -> bool:
+        space, shape = part.batch.space, part.batch.space.shape
+        if shape.location < 0 or expression.form != "log" or not shape.logarithmic:
+            return False
+        index = space.nonlinear[shape.location]
+        with_units = [i for i in space.nonlinear if space.spec.parameters[i].dimension[0]]
+        return with_units == [index] and not (space.fixed[index] or space.limited[index])
+
+    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
+        own = self.formula.at_value(case, self._coordinate(self.design[case], z), 0, self.formula.inputs[case])
+        return Problems(own.curve, own.targets, self.k, self.formula.row._replace(tied=True))
+
+    def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        value, variance = self.formula.unconstrained(case, position)
+        z = self._z(self.design[case], value)
+        return z, np.sqrt(variance * self.budget[case]) / self.axis.scale[self.design[case]] / np.cosh(z)
+
+    @cached_property
+    def estimate(self) -> Array:
+        return self.formula.estimate
+
+    def standard_error(self) -> Array:
+        return self.formula.standard_error()
+
+
+class ImplicitFormula(Formula):
+    """Any other expression. Its kernels give something that is 0 where the expression equals their input."""
+
+    one_sided = False
+
+    def _raw(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        found = self.batch.describe(Problems(self.curve[case]), position)
+        return self.value(found.values), found.linear
+
+    def footholds(self, optima: Optima) -> Footholds:
+        """A ratio can pass through infinity, and come back as a piece that holds no optimum."""
+        case = np.flatnonzero(np.isin(self.curve, optima.problem))
+        return Footholds.joined([super().footholds(optima), *self.far_footholds(case)])
+
+    @cached_property
+    def estimate(self) -> Array:
+        return self.value(self.part.values)
+
+    @cached_property
+    def scale(self) -> tuple[Array, Array]:
+        usual = self.space.linear_units[self.design].T * np.sqrt(self.batch.total + self.budget)
+        usual *= 1 + np.arange(len(usual))[:, None]  # unequal, in case the expression is of a difference
+        unit = np.zeros(self.cases.size)
+        for size in (
+            self.estimate,
+            self.value(self.space.parameters(self.space.middle[self.design], usual, self.design)),
+        ):
+            unit = np.maximum(unit, np.nan_to_num(abs(size), posinf=0))
+        return np.zeros_like(unit), np.where(unit > 0, unit, 1.0)
+
+    def _linearised(self, case: Indices, value: Array, linear: Array) -> Problems:
+        problems = self.at_value(case, 0.0, 0, value[:, None, None])
+        problems.table[:, 3 : 3 + len(linear)] = linear.T
+        return problems
+
+    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
+        return self._linearised(case, self._row_value(case, z), self.part.linear[:, case])
+
+    def unconstrained(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        value, linear = self._raw(case, position)
+        shifts = 0.0, self.scale[1][case]
+        here, there = (self.batch.describe(self._linearised(case, value + shift, linear), position) for shift in shifts)
+        with np.errstate(all="ignore"):
+            return value, here.row_variance * (shifts[1] / (there.row_value - here.row_value)) ** 2
+
+    @cached_property
+    def slack_unit(self) -> Array:
+        value = np.nan_to_num(self.estimate, posinf=0, neginf=0)
+        found = self.batch.describe(
+            self._linearised(self.cases, value, self.part.linear), self.space.middle[self.design]
+        )
+        return np.maximum(np.nan_to_num(found.row_give if self.exact else found.row_variance), 1e-200)
+
+    def solve(
+        self,
+        case: Indices,
+        z: Array,
+        side: Array | int,
+        start: Array | None,
+        thorough: bool,
+        accuracy: Accuracy = PROFILE,
+    ) -> Optima:
+        found = super().solve(case, z, side, start, thorough, accuracy)
+        problems = self.held(case, z)
+        about = problems.table[:, 3 : 3 + len(self.space.linear)]
+        for _ in range(30):
+            linear = self.batch.describe(problems, found.position).linear.T
+            if not np.any(abs(linear - about) > 1e-6 * abs(linear)):
+                break
+            about[:] = linear
+            previous, found = found, self.batch.polish(problems, found.position, accuracy)
+            if np.allclose(previous.sse, found.sse, rtol=1e-9, atol=0):
+                break
+        return found
