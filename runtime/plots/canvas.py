@@ -56,7 +56,7 @@ def _label_ticks(axis: "Axis", low: float, high: float) -> None:
         even = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)) if decades > 0.9 else even)
         axis.set_minor_formatter(ticker.NullFormatter())
-    if decades < 2.5 or 1e-4 < low < high < 1e5:
+    if decades < 2.5 or 1e-4 < low < high < 5e5:
         axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
 
 

@@ -60,7 +60,9 @@ def _draw_interval(ax: "Axes", interval: Interval, values: Array, height: float,
         ax.plot(at, height, marker, color=shade, ms=size, clip_on=False, zorder=5, gid=kind)
         if kind != "crossing":
             place: dict[str, Any] = {"textcoords": "offset points", "ha": ("left", "right")[side]}
-            ax.annotate(kind, (at, height), (4 - 8 * side, 8), color=shade, size="small", annotation_clip=False, **place)
+            ax.annotate(
+                kind, (at, height), (4 - 8 * side, 8), color=shade, size="small", annotation_clip=False, **place
+            )
 
 
 def profile(

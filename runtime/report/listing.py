@@ -72,18 +72,21 @@ def listing(
 ) -> tuple[dict[str, Any], list[Facet]]:
     """What the page's script needs, and the facets."""
     units = table["dose_unit"].to_list() if not unit and "dose_unit" in table else [unit] * table.height
+    names = table["curve"].cast(pl.String).fill_null("(no name)").to_list()
+    # A naming column must not pass for a result, nor a fixed EC50 for a measured one.
+    table = table[:, table.get_column_index(analysis.column("status")) :]
+    if analysis.model.spec.ec50 in analysis.options.get("fixed", ()):
+        table = table.drop("potency_qualifier", strict=False)
     findings, cautions, statistics = [], [], []
     columns: dict[str, list[Cell]] = {}
     for row, own_unit, reason in zip(table.iter_rows(named=True), units, potency_reasons, strict=True):
         verdict = Verdict(analysis, row, f" {own_unit}" * bool(own_unit), reason)
-        fitted = verdict.get("status") not in ("invalid", "failed")
         findings.append(verdict.findings())
         cautions.append(verdict.cautions())
-        statistics.append(verdict.statistics() * fitted)
-        for heading, cell in dict(_cells(verdict, f" ({unit})" * bool(unit))).items():
-            columns.setdefault(heading, []).append(cell if fitted else ("", math.nan))
+        statistics.append(verdict.statistics() * verdict.fitted)
+        for i, (heading, cell) in enumerate(dict(_cells(verdict, f" ({unit})" * bool(unit))).items()):
+            columns.setdefault(heading, []).append(cell if verdict.fitted else ("not fitted" * (i == 0), math.nan))
     divisions = facets(table, analysis, list(map(bool, cautions)))
-    names = table["curve"].cast(pl.String).fill_null("(no name)").to_list()
     words = {"names": names, "units": units, "findings": findings, "cautions": cautions, "statistics": statistics}
     with np.errstate(over="ignore"):
         packed = [

@@ -6,6 +6,7 @@ from math import isfinite, isnan
 from typing import Any
 
 from halfmax.inference.wording import number
+from halfmax.kernel.contract import DOMAINS
 from halfmax.report.estimates import quoted
 from halfmax.screen.analysis import Analysis
 
@@ -24,6 +25,10 @@ _FLAGS = {
 }
 
 
+def _q(value: float) -> str:
+    return f"q = {value:.2g}" if value >= 1e-12 else "q < 1e-12"
+
+
 @dataclass(frozen=True)
 class Verdict:
     """One curve's. `row` is its row of the results, and `potency_reason` says why its EC50 has an open end."""
@@ -35,6 +40,10 @@ class Verdict:
 
     def get(self, column: str) -> Any:
         return self.row.get(self.analysis.column(column))
+
+    @property
+    def fitted(self) -> bool:
+        return self.get("status") not in ("invalid", "failed")
 
     def interval(self, name: str) -> tuple[float, float, float]:
         return self.row[name], self.row[f"{name}_lower"], self.row[f"{name}_upper"]
@@ -62,13 +71,28 @@ class Verdict:
             return f"The {what} lies in the range {text}, and no value there fits best."
         return f"Quote the {what} as {text}{why}."
 
+    def _open_parameters(self) -> str:
+        names = []
+        for parameter in self.analysis.model.spec.parameters:
+            (_, lower, upper), (least, most) = self.interval(parameter.name), DOMAINS[parameter.domain]
+            if isnan(lower) or isnan(upper):
+                return ""
+            names += [parameter.name] * (lower < upper and (lower == least or upper == most))
+        if len(names) > 1:
+            return (
+                f"The intervals of {', '.join(names[:-1])} and {names[-1]} are open, so do not quote their best fits."
+            )
+        return "".join(f"The interval of {name} is open, so do not quote its best fit." for name in names)
+
     def findings(self) -> list[str]:
-        if self.get("status") in ("invalid", "failed"):
+        if not self.fitted:
             return [f"This curve was not fitted. {self.get('reason')}"]
         found = [_ACTIVITY.get(self.get("activity"), "")]
         if "potency_qualifier" in self.row:
             reason = self.potency_reason.removeprefix("no upper limit: ").removeprefix("no lower limit: ")
             found.append(self._dose("EC50", *self.potency, reason))
+        elif self.analysis.intervals:
+            found.append(self._open_parameters())
         for response in dict.fromkeys(self.analysis.dose_at):
             found.append(self._dose(f"dose for a response of {response:g}", *self.dose_at(f"dose_at_{response:g}")))
         if isfinite(top := self.get("top_response")):
@@ -78,7 +102,7 @@ class Verdict:
         return list(filter(None, [*found, self.get("reason")]))
 
     def cautions(self) -> list[str]:
-        if self.get("status") in ("invalid", "failed"):
+        if not self.fitted:
             return []
         found = [text for flag, text in _FLAGS.items() if flag in (self.get("residual_flags") or "")]
         if self.get("rests_on_one_well"):
@@ -98,8 +122,8 @@ class Verdict:
             "residual_sd": lambda sd: f"noise SD {number(sd)}",
             "noise_cv": lambda cv: f"noise CV {number(100 * cv)}%",
             "r2": lambda share: f"R² {share:.3f}",
-            "dose_dependent_q": lambda q: f"dose dependence q = {q:.2g}",
-            "baseline_q": lambda q: f"no-effect level q = {q:.2g}",
+            "dose_dependent_q": lambda q: f"dose dependence {_q(q)}",
+            "baseline_q": lambda q: f"no-effect level {_q(q)}",
         }
         known = ((form, self.get(name)) for name, form in forms.items())
         return " · ".join(form(value) for form, value in known if value is not None and not isnan(value))

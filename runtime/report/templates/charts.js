@@ -28,8 +28,8 @@ function padded([low, high], share) {
   return [low - room, high + room];
 }
 
-function short(value) {
-  const rounded = Number(value.toPrecision(12));
+function short(value, digits = 12) {
+  const rounded = Number(value.toPrecision(digits));
   const size = Math.abs(rounded);
   const plain = size === 0 || (size >= 1e-3 && size < 1e5);
   return (plain ? String(rounded) : rounded.toExponential().replace("e+", "e")).replaceAll("-", "−");
@@ -64,7 +64,8 @@ function polyline(xs, ys) {
 }
 
 // Axes. Each is {range, log, title}. `x.zero` keeps a place for dose 0, left of a break.
-function frame(width, height, label, x, y) {
+function frame(room, height, label, x, y) {
+  const width = Math.max(room, 200);
   const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
   const start = left + (x.zero ? 34 : 0);
   const [toX, toY] = [scale(x.range, start, right), scale(y.range, bottom, top)];
@@ -154,17 +155,16 @@ function fitChart(curve, width, shared, doseTitle) {
     const [[xs, lower], [, upper]] = curve.band.map(trace);
     inside.append(path("shade", polyline([...xs, ...[...xs].reverse()], [...lower, ...upper.reverse()])));
   }
+  const place = ({ x, y }) => [zero && x === 0 ? axes.zero : toX(along(x)), toY(alongResponse(y))];
+  const visible = curve.points.filter((point) => !data.logResponse || point.y > 0);
+  const many = visible.length > MOST_DOTS;
+  if (many) inside.append(specks(visible.map(place), 1));
   const [xs, ys] = trace(curve.line);
   inside.append(path("line", polyline(xs, ys)));
   if (zero) inside.append(path("line dotted", polyline([axes.zero, xs[0]], [toY(curve.atZero), ys[0]])));
-
-  const place = ({ x, y }) => [zero && x === 0 ? axes.zero : toX(along(x)), toY(alongResponse(y))];
-  const visible = curve.points.filter((point) => (!data.logResponse || point.y > 0));
-  const many = visible.length > MOST_DOTS;
-  if (many) inside.append(specks(visible.map(place), 1));
   for (const point of visible.filter((own) => !many || own.outlier)) {
     const [cx, cy] = place(point);
-    const tip = svg("title", {}, `${short(point.x)}: ${short(point.y)}`);
+    const tip = svg("title", {}, `${short(point.x, 6)}: ${short(point.y, 6)}`);
     inside.append(svg("circle", { class: point.leftOut ? "left-out" : "point", cx, cy, r: 3 }, tip));
     if (point.outlier) inside.append(svg("circle", { class: "ring", cx, cy, r: 7 }));
   }

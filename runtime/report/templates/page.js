@@ -9,7 +9,7 @@ const everyRow = words.names.map((_, row) => row);
 const folded = words.names.map((name) => name.toLowerCase());
 const facetNamed = (title) => data.facets.find((facet) => facet.title === title);
 const potencies = facetNamed("EC50");
-const wordy = ["Activity", "Fit"].map(facetNamed).filter(Boolean);
+const wordy = data.facets.filter((facet) => facet.title === "Activity");
 const columns = [
   { heading: "Curve" },
   ...data.columns.map((column) => ({ ...column, kind: "number" })),
@@ -21,6 +21,8 @@ let sorted = everyRow;
 
 const sharedRange = () => ($("#shared").checked ? data.sharedRange : null);
 const withUnit = (name, unit) => (unit ? `${name} (${unit})` : name);
+// A browser would break 1e-09 at its hyphen.
+const unbroken = (line) => line.split(/(\d[\d.]*e-\d+)/).map((piece, i) => (i % 2 ? html("span", { class: "whole" }, piece) : piece));
 // Unlike `disabled`, this leaves the focus where it is.
 const enable = (selector, on) => $(selector).setAttribute("aria-disabled", !on);
 
@@ -65,8 +67,8 @@ function tableRow(row) {
     { "data-row": row },
     html("th", { scope: "row" }, button),
     html("td", {}, thumbnail(curveOf(row), sharedRange())),
-    cells,
     html("td", { class: "caution" }, cautions && html("b", { role: "img", title: cautions, "aria-label": cautions }, "!")),
+    cells,
   );
   if (row === state.row) button.setAttribute("aria-current", true);
   return line;
@@ -104,7 +106,7 @@ function showDetail() {
   if (row === undefined) return;
   const curve = curveOf(row);
   $("#name").textContent = /^\d+$/.test(words.names[row]) ? `Curve ${words.names[row]}` : words.names[row];
-  $("#findings").textContent = words.findings[row].join(" ");
+  $("#findings").replaceChildren(...unbroken(words.findings[row].join(" ")));
   $("#cautions").replaceChildren(...words.cautions[row].map((caution) => html("li", {}, caution)));
   $("#statistics").textContent = words.statistics[row];
   $("#estimates").hidden = !curve.estimates.length || !words.statistics[row];
@@ -115,7 +117,7 @@ function showDetail() {
         {},
         html("th", { scope: "row" }, html("b", {}, name), " ", html("small", {}, meaning)),
         html("td", {}, estimate),
-        curve.profiles.length && html("td", {}, interval, html("small", {}, note)),
+        curve.profiles.length && html("td", {}, unbroken(interval), html("small", {}, note)),
       ),
     ),
   );
@@ -159,7 +161,7 @@ for (const column of columns) {
   column.cell = html("th", { scope: "col", class: column.kind ?? "" }, button);
 }
 const [nameCell, ...otherCells] = columns.map(({ cell }) => cell);
-$("#list thead tr").append(nameCell, html("th", { "aria-label": "Picture" }), ...otherCells, html("th", { "aria-label": "Cautions" }));
+$("#list thead tr").append(nameCell, html("th", { "aria-label": "Picture" }), html("th", { "aria-label": "Cautions" }), ...otherCells);
 $("#quantity").append(...data.blocks[0].profiles.map(({ name }) => html("option", {}, name)));
 
 document.querySelectorAll("[data-facet]").forEach((card, i) => {
