@@ -1,0 +1,81 @@
+"""The bias that a free parameter for each subject leaves in the shared ones (Neyman and Scott's problem).
+
+With the subjects' parameters fitted, the shared parameters' score no longer averages 0 at the truth, and its variance
+is no longer the information. Both are found by simulating from the fit, after McCullagh and Tibshirani.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from halfmax.joint.information import Errors, diagonal, eliminate, gentle_ridge, product, unpacked
+from halfmax.joint.problem import Problem, State
+from halfmax.kernel.contract import Array
+
+_FEWEST_PAIRS, _MOST_PAIRS, _SUBJECTS = 16, 128, 4096
+_POINTS_AT_ONCE = 1 << 16
+_TOLERANCE = 1e-9
+
+
+class Bias(NamedTuple):
+    """(K, P), in the solver's coordinates."""
+
+    shift: Array
+    variance: Array
+    inflation: Array  # that variance over the one that the likelihood's curvature implies
+
+
+def noisy(problem: Problem, mean: Array, sigma: Array, draws: Array) -> Array:
+    """Responses, from standard normal `draws`."""
+    return np.asarray(mean + draws * sigma[..., problem.design.stream] / np.sqrt(problem.design.weight))
+
+
+def _refitted(stages: Sequence[Problem], state: State, sigma: Array, pairs: int, random: np.random.Generator) -> State:
+    """Each problem's replicates, with the subjects' own parameters fitted. Mirrored noise cancels the linear error."""
+    last = stages[-1]
+    draws = random.standard_normal((len(state.values), pairs, last.design.y.size))
+    y = noisy(last, last.mean(state.values)[:, None], sigma[:, None], np.concatenate([draws, -draws], axis=1))
+    found = last.state(
+        state.values.repeat(2 * pairs, 0), sigma.repeat(2 * pairs, 0) ** -2.0, y.reshape(-1, y.shape[-1])
+    )
+    for stage in stages:
+        found = stage.solve(found, stage.own[None, None], tolerance=_TOLERANCE)
+    return found
+
+
+def _curvature(problem: Problem, state: State, sums: Array) -> Array:
+    """Of the shared parameters' profile."""
+    return eliminate(problem, unpacked(sums, observed=True), gentle_ridge(problem, state)).schur
+
+
+def estimate_bias(
+    stages: Sequence[Problem], state: State, sigma: Array, errors: Errors, random: np.random.Generator
+) -> Bias:
+    """Of the last stage's shared parameters, where the stages fit the subjects' own parameters in turn."""
+    last, (count, subjects, size) = stages[-1], state.values.shape
+    pairs = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _SUBJECTS // subjects))
+    at_once = max(1, min(pairs, _POINTS_AT_ONCE // (count * last.design.y.size)))
+    rounds = -(-pairs // at_once)
+    scores, excess = np.zeros((size, count, subjects)), np.zeros((size, size, count))
+    with np.errstate(all="ignore"):
+        for _ in range(rounds):
+            found = _refitted(stages, state, sigma, at_once, random)
+            sums, shape = np.nan_to_num(last.sums(found).sum(0)), (size, count, -1, subjects)
+            score = sums[1 : 1 + size].reshape(shape)
+            # The score's linear part has the information for its variance, so only the rest need be simulated.
+            at_truth = last.sums(found._replace(values=state.values.repeat(2 * at_once, 0))).sum(0)
+            linear = np.einsum("abps,apns->bpns", errors.blocks.lift, at_truth[1 : 1 + size].reshape(shape))
+            squares = np.einsum("apns,bpns->abp", score, score) - np.einsum("apns,bpns->abp", linear, linear)
+            excess += (
+                squares / (2 * at_once) - _curvature(last, found, sums).reshape(size, size, count, -1).mean(-1)
+            ) / rounds
+            scores += score.mean(2) / rounds
+        # The fitted subjects are more spread out than the true ones, so the curvature is the data's own.
+        excess += errors.blocks.schur[..., 0] - np.einsum("aps,bps->abp", scores, scores)
+        curvature = _curvature(last, state, last.sums(state._replace(precision=sigma**-2.0)).sum(0))
+        inverse = eliminate(last.only(last.streams, ~last.own), curvature, gentle_ridge(last, state)[..., :1]).shared
+        plain = diagonal(inverse)[..., 0]
+        variance = np.maximum(plain, plain + diagonal(product(inverse, excess[..., None], inverse))[..., 0])
+        shift = np.einsum("abp,bp->ap", inverse[..., 0], scores.sum(-1))
+        return Bias(shift, variance, np.where(plain > 0, variance / plain, 1.0))

@@ -1,0 +1,80 @@
+"""The observations of a joint fit, in the order in which the solver takes them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from halfmax.kernel.contract import Array
+from halfmax.kernel.lanes import WIDTH
+from halfmax.solver.plan import Indices
+
+_FEWEST_ACROSS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Points are sorted by stream and then by subject."""
+
+    subjects: Any  # an array of their names, by first appearance
+    sizes: Indices  # (streams, subjects): the number of points
+    inputs: Array  # (inputs, points)
+    y: Array
+    weight: Array
+    row: Indices  # each point's place among the observations as they were given
+    notes: tuple[str, ...] = ()  # what was passed over in reading, for the user to see
+
+    @classmethod
+    def sorted(
+        cls, names: Any, streams: int, subject: Indices, stream: Indices, columns: Array, notes: tuple[str, ...]
+    ) -> "Design":
+        """`columns` holds the inputs, the response and the weight."""
+        cell = stream * len(names) + subject
+        order = np.argsort(cell, kind="stable")
+        sizes = np.bincount(cell, minlength=streams * len(names)).reshape(streams, -1)
+        columns = columns.take(order, axis=1)
+        return cls(names, sizes, columns[:-2], columns[-2], columns[-1], order, notes)
+
+    @cached_property
+    def first(self) -> Indices:
+        return np.concatenate([[0], self.sizes.cumsum()])
+
+    @cached_property
+    def n(self) -> Indices:
+        """The points of each stream."""
+        return np.asarray(self.sizes.sum(1))
+
+    @cached_property
+    def subject(self) -> Indices:
+        return np.tile(np.arange(len(self.subjects)), len(self.sizes)).repeat(self.sizes.ravel())
+
+    @cached_property
+    def stream(self) -> Indices:
+        return np.arange(len(self.sizes)).repeat(self.n)
+
+    def span(self, stream: int) -> slice:
+        return slice(self.first[stream * len(self.subjects)], self.first[(stream + 1) * len(self.subjects)])
+
+    @cached_property
+    def across(self) -> bool:
+        """Whether the lanes are subjects. It depends on the design alone, so that no batch can change a result."""
+        return len(self.subjects) >= _FEWEST_ACROSS
+
+    @cached_property
+    def order(self) -> Indices:
+        return np.lexsort(self.sizes)
+
+    @cached_property
+    def lengths(self) -> Indices:
+        """(blocks, streams): the most points that any of a block's subjects has."""
+        starts = np.arange(0, len(self.subjects), WIDTH if self.across else 1)
+        return np.ascontiguousarray(np.maximum.reduceat(self.sizes[:, self.order], starts, axis=1).T)
+
+    def take(self, subjects: Indices) -> "Design":
+        """`subjects` ascend."""
+        chosen = np.zeros(len(self.subjects), bool)
+        chosen[subjects] = True
+        kept = np.flatnonzero(chosen[self.subject])
+        columns = self.inputs.take(kept, axis=1), self.y[kept], self.weight[kept], self.row[kept]
+        return Design(self.subjects[subjects], self.sizes[:, subjects], *columns)

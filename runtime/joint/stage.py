@@ -1,0 +1,136 @@
+"""One solved problem, which is a joint fit or one of two stages: its reported values, statuses and their reasons."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from halfmax.errors import InputError
+from halfmax.inference.estimate import Status
+from halfmax.inference.wording import number
+from halfmax.joint import information, search
+from halfmax.joint.estimate import Estimate, standard_errors
+from halfmax.joint.problem import Problem, State
+from halfmax.joint.solver import Flags
+from halfmax.kernel.contract import Array
+
+_RUN_OFF = 2.5  # how far, in logarithms, an undetermined parameter must be from its typical size to be at an edge
+_NAMED = 5
+
+
+def likeliest(problem: Problem, hints: Array | None) -> State:
+    pool = search.search(problem, hints)
+    if not np.isfinite(problem.deviance(pool)[0]):
+        raise InputError("The model has no finite value at any start. Check it at these inputs, or pass `start`.")
+    return pool
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Arrays are (parameters, subjects)."""
+
+    problem: Problem
+    pool: State  # the local maxima of the likelihood, the greatest first
+    estimate: Estimate
+
+    @cached_property
+    def _raw(self) -> Array:
+        return np.asarray(self.estimate.state.values[0].T)
+
+    @cached_property
+    def unidentified(self) -> Flags:
+        """Undetermined wherever the parameters are, and so by the design itself."""
+        problem, vague = self.problem, self.estimate.errors.vague[:, 0]
+        if not vague.any() or ((problem.design.sizes[problem.streams] > 0).all() and self._sized_up(vague)):
+            return np.zeros(vague.shape, bool)
+        generic = problem.state(search.scattered(problem, self._raw.T, 3), self.estimate.state.precision[0])
+        with np.errstate(all="ignore"):
+            matrix = information.unpacked(problem.sums(generic).sum(0))
+            ridge = np.where(problem.free.T[:, None], 1e-100, 1e200) * np.ones((1, 3, 1))
+            variance = information.eliminate(problem, matrix, ridge).variance
+            return np.asarray(vague & information.redundant(problem, matrix, variance).all(1))
+
+    def _sized_up(self, vague: Flags) -> bool:
+        """Whether every undetermined parameter is a subject's only one and has run off, which needs no more looking."""
+        own = self.problem.moving & self.problem.own
+        return bool(own.sum() == 1 and not vague[~own].any() and (self._direction[vague] != 0).all())
+
+    @cached_property
+    def _direction(self) -> Array:
+        ratio, positive = self._raw / self.problem.typical[:, None], self.problem.positive[:, None]
+        with np.errstate(divide="ignore"):
+            size = np.log(abs(ratio))
+        return np.asarray(
+            np.where(positive, np.sign(size) * (abs(size) > _RUN_OFF), np.sign(ratio) * (size > _RUN_OFF))
+        )
+
+    @cached_property
+    def _stuck(self) -> tuple[Flags, Flags]:
+        """On a bound of the user's, and at the end of the solver's reach."""
+        problem = self.problem
+        stuck = information.on_bound(problem, self.estimate.state)[:, 0] & problem.free.T
+        users = stuck & ((self._raw == problem.bounds[0, :, None]) | (self._raw == problem.bounds[1, :, None]))
+        return users, stuck & ~users
+
+    @cached_property
+    def run_off(self) -> Array:
+        """-1 or 1 for a parameter that has run to the lower or upper edge of its domain."""
+        far = self._direction * (self.estimate.errors.vague[:, 0] & ~self.unidentified)
+        return np.where(self._stuck[1], np.where(self._raw > self.problem.typical[:, None] / 2, 1, -1), far)
+
+    @cached_property
+    def values(self) -> Array:
+        lower, upper = self.problem.bounds[..., None]
+        finite = np.where(self.estimate.errors.vague[:, 0], np.nan, self._raw)
+        return np.where(self.run_off < 0, lower, np.where(self.run_off > 0, upper, finite))
+
+    @cached_property
+    def se(self) -> Array:
+        return np.asarray(standard_errors(self.problem, self.estimate)[:, 0])
+
+    @cached_property
+    def status(self) -> np.ndarray:
+        errors = self.estimate.errors
+        status = np.where(self._stuck[0], Status.bound, Status.ok)
+        status[errors.vague[:, 0] | errors.merged[:, 0] | self._stuck[1]] = Status.limit
+        status[self.unidentified] = Status.not_identified
+        return status
+
+    @cached_property
+    def failed(self) -> bool:
+        shared = self.status[~self.problem.own, 0]
+        return not self.estimate.optimum.converged[0] and bool((shared == Status.ok).all())
+
+    @cached_property
+    def has_noise(self) -> bool:
+        rss, problem = self.estimate.optimum.rss[0].sum(0), self.problem
+        return not problem.estimated.any() or (
+            problem.df > 0 and bool((rss > 1e4 * problem.least_rss)[problem.estimated].all())
+        )
+
+    def remarks(self, own: bool, subject: int = 0) -> list[str]:
+        """What is amiss with a subject's own parameters, or with the shared ones."""
+        found, errors = [], self.estimate.errors
+        for k in np.flatnonzero((self.problem.own == own) & (self.status[:, subject] != Status.ok)):
+            name, value = self.problem.model.parameters[k], self.values[k, subject]
+            if self.status[k, subject] == Status.bound:
+                found.append(f"{name} lies on your bound")
+            elif errors.merged[k, 0, subject]:
+                found += [f"{name} = {self.problem.model.parameters[b]}" for a, b in self.problem.pairs if a == k]
+            else:
+                found.append(f"{name} is undetermined" if np.isnan(value) else f"{name} → {number(value)}")
+        return found
+
+
+def worst(status: np.ndarray) -> np.ndarray:
+    """Along the first axis."""
+    found = np.full(status.shape[1:], Status.ok)
+    for graver in (Status.bound, Status.limit, Status.not_identified):
+        found[(status == graver).any(0)] = graver
+    return found
+
+
+def subject_sentence(reasons: dict[object, str], noun: str) -> str:
+    named = [f"{name} ({reason})" for name, reason in list(reasons.items())[:_NAMED]]
+    more = f", and {len(reasons) - _NAMED:,} more" * (len(reasons) > _NAMED)
+    return f"No regular estimate for {noun}{'s' * (len(reasons) > 1)} {', '.join(named)}{more}." * bool(reasons)
