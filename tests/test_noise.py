@@ -139,6 +139,17 @@ def test_flat_and_partial_curves_reach_scipys_likelihood(noise):
     assert (hm.fit("4pl", X, y, noise=noise).loglik >= np.array(wanted) - 1e-4).all()
 
 
+@each_noise
+def test_exact_data_have_no_noise(noise):
+    fit = hm.fit("linear", X, np.full(X.size, 7), noise=noise)
+    assert fit.params["A"] == pytest.approx(7) and fit.se["A"] == pytest.approx(0) and np.isnan(fit.aicc)
+
+
+def test_a_mean_of_zero_has_no_proportional_noise():
+    fit = hm.fit("hyperbola", [0, 1, 2, 4, 8], [0.1, 3, 5, 7, 8], noise="proportional")
+    assert fit.status == "failed" and "must be 0 at a dose" in fit.reason
+
+
 def test_results_name_the_noise_and_pickle():
     fit = hm.fit("4pl", X, curves("combined")[0], noise="combined")
     assert "under combined noise, with sd" in str(fit)

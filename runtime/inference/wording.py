@@ -138,6 +138,11 @@ def status_reasons(solution: Solution) -> np.ndarray:
         "These doses cannot separate the parameters. Test more distinct doses, or fix a parameter."
     )
     reasons[status == Status.failed] = "The search did not converge. Check the model at these doses, or pass start."
+    if solution.data.noise != "constant":
+        reasons[status == Status.failed] = (
+            f"The likelihood has no maximum under {solution.data.noise} noise, as where the curve must be 0 at a dose. "
+            "Leave out that dose, or use other noise."
+        )
     limits = status == Status.limit
     reasons[limits] = "The best curve is reached only in a limit (" + limit_names(solution)[limits] + ")."
     at_bound = solution.gather(lambda part: part.at_bound, False, (len(solution.values),))

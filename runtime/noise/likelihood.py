@@ -19,6 +19,7 @@ from halfmax.solver.plan import Indices
 
 # The logarithm of the ratio of a noise model's two parts is scanned on a grid, then polished.
 _KNOTS, _BEYOND, _NEWTON_STEPS = 10, 1.5, 12
+_POINTS_A_SCAN = 1 << 14
 _NO_NOISE = 1e-20  # the scale of the noise on data that the curve meets exactly
 
 
@@ -72,12 +73,16 @@ class Likelihood:
     def _geometric_mean(self, values: Array) -> Array:
         return np.asarray(np.exp((self.doses.replicates * np.log(values)).sum(-2) / self.n))
 
+    def _sse(self, squares: Array, variance: Array) -> tuple[Array, Array]:
+        """With its part that is the sum of the squares over their variances."""
+        misfit = (squares / variance).sum(-2)
+        sse = misfit * self._geometric_mean(variance)
+        return np.where(sse >= 0, sse, np.inf), misfit
+
     def _scaled(self, mean: Array, squares: Array, shape: Array) -> Assessment:
         """With the noise parameters in the proportions of `shape`, and of the best size."""
-        variance = self.module.variance(mean, *shape)
-        misfit = (squares / variance).sum(0)
-        sse = misfit * self._geometric_mean(variance)
-        return Assessment(np.where(sse >= 0, sse, np.inf), shape * np.maximum(np.sqrt(misfit / self.n), _NO_NOISE))
+        sse, misfit = self._sse(squares, self.module.variance(mean, *shape))
+        return Assessment(sse, shape * np.maximum(np.sqrt(misfit / self.n), _NO_NOISE))
 
     def _best_ratio(self, mean: Array, squares: Array) -> Assessment:
         """For a constant and a proportional part. Either can be exactly 0."""
@@ -86,7 +91,8 @@ class Likelihood:
         low = np.maximum(np.log(size.min(0)), high - 2 * _KNOTS)
         low = np.fmax(low, np.log(np.minimum(size + np.sqrt(squares / self.doses.weight), size.max(0)).min(0)) - 5)
         knots = np.linspace(low - _BEYOND, high + _BEYOND, _KNOTS)
-        scanned = [self._scaled(mean, squares, np.array([np.exp(knot), ones])).sse for knot in knots]
+        runs = np.array_split(np.exp(knots)[:, None], min(_KNOTS, 1 + _KNOTS * mean.size // _POINTS_A_SCAN))
+        scanned = np.concatenate([self._sse(squares, self.module.variance(mean, run, 1.0))[0] for run in runs])
         ratio, spacing = knots[np.argmin(scanned, axis=0), np.arange(ones.size)], (knots[1] - knots[0]) / 2
         moving = np.arange(ones.size)
         for _ in range(_NEWTON_STEPS):
@@ -96,9 +102,12 @@ class Likelihood:
             pull, _, first, cross, second = (term.sum(0) for term in self.module.by_noise(*own.doses, there, *noise))
             # The curvature along the ratio, once the size has followed it.
             bend = (first * second - cross**2) / (first + 2 * cross + second)
-            step = np.nan_to_num(pull / np.maximum(bend, abs(pull) / spacing[moving]))
-            ratio[moving] += step
-            moving = moving[(abs(step) > 1e-4) & (abs(pull) > 1e-7)]
+            step = pull / np.maximum(bend, abs(pull) / spacing[moving])
+            ratio[moving] += np.where(np.isfinite(step), step, 0)
+            # Past the knots the likelihood is a parabola in the smaller part's variance. Unless it bends by four times
+            # its slope, it peaks below 0, and the edge is best.
+            outward = np.where(pull > 0, ratio[moving] > knots[-1, moving], ratio[moving] < knots[0, moving])
+            moving = moving[(abs(step) > 1e-3) & (abs(pull) > 1e-7) & ~(outward & (bend < 3 * abs(pull)))]
             if not moving.size:
                 break
         best = self._scaled(mean, squares, np.array([np.exp(ratio), ones]))

@@ -90,7 +90,8 @@ def finish(model: Model, part: Part) -> Part:
             (spread.min(0) < 1e-22 * spread.max(0)) & (batch.likelihood.doses.average == 0).any(0)
         )
     regular = (part.status == Status.ok) | (part.status == Status.bound)
-    part.variance[free] = np.where(regular & ~np.isnan(part.variance[free] + variance), variance, part.variance[free])
+    usable = regular & ~np.isnan(part.variance[free]) & np.isfinite(variance)
+    part.variance[free] = np.where(usable, variance, part.variance[free])
     part.status[endless] = Status.failed
     for array in (part.sse, part.values, part.variance, part.linear):
         array[..., endless] = np.nan
