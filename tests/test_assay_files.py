@@ -55,6 +55,9 @@ GRIDS = {
     "titles and a margin": "Run 7\n\n" + joined(["", *row] for row in rows(GRID)) + "\nRead at 21 °C\n",
     "no corner": GRID.replace("450 nm,", ""),
     "bare": joined(row[1:] for row in rows(GRID)[1:]),
+    "no letters": joined(row[1:] for row in rows(GRID)),
+    "no numbers": joined(rows(GRID)[1:]),
+    "scientific": joined([row[0], *(f"{float(cell):.3E}" for cell in row[1:])] for row in rows(GRID)),
     "turned": joined(zip(*rows(GRID), strict=True)),
     "long": long(GRID, "OD").write_csv(),
 }
@@ -113,6 +116,13 @@ def test_numbered_standards_need_their_concentrations(saved, expected):
 def test_an_unclear_label_is_refused_with_its_well(saved, old, new, message):
     with pytest.raises(InputError, match=message):
         hm.assay(PLATE, saved(LABELS.replace(old, new)), signal=450)
+
+
+def test_names_that_look_alike_are_pooled_or_pointed_out(saved):
+    labels = LABELS.replace("P01,P01", "Zoé 1,Zoe\u0301\u00a01").replace("P02,P02", "P02,p02")
+    result = hm.assay(PLATE, saved(labels), signal=450)
+    assert result.samples.filter(sample="Zoé 1")["n"].item() == 2
+    assert "'P02', 'p02' are taken as different samples" in result.notes[0]
 
 
 def test_the_user_chooses_among_several_signals():

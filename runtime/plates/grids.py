@@ -14,7 +14,7 @@ MAX_GRID_ROWS = 5_000  # a longer sheet is a long table
 WELL = r"^([A-Z]{1,2})[\s:_-]*0*([1-9][0-9]?)$"
 _SHAPES = ((8, 12), (16, 24))
 _ROW_OF = {column_letters(row): row for row in range(32)}
-_COLUMN = re.compile(r"0?([1-9][0-9]?)(?:[.,]0*)?")
+_COLUMN = re.compile(r"\d{1,2}(?:[.,]\d*)?(?:[eE]\+?0*[01])?")  # it may be formatted like the readings
 
 Cells = list[list[str]]
 
@@ -54,7 +54,8 @@ def wells_named(text: str) -> list[str]:
 
 def _numbered(row: list[str]) -> Iterator[tuple[int, int, int]]:
     """Each run of column numbers in a row: its place, its first number and its length."""
-    numbers = [int(match[1]) if (match := _COLUMN.fullmatch(cell)) else -1 for cell in row]
+    values = [float(cell.replace(",", ".")) if _COLUMN.fullmatch(cell) else 0 for cell in row]
+    numbers = [int(value) if value and value % 1 == 0 else -1 for value in values]
     start = 0
     for end in range(1, len(row) + 1):
         if end == len(row) or numbers[end] != numbers[end - 1] + 1:
@@ -86,15 +87,21 @@ def _labelled(rows: Cells, sheet: str) -> Iterator[Block]:
 
 
 def _bare(rows: Cells, sheet: str) -> Iterator[Block]:
-    """With no letters or numbers to go by, only a whole plate and nothing else."""
+    """Without both letters and numbers to go by, only a whole plate and nothing else."""
+    if rows and any((len(rows) - 1, width) in _SHAPES for _, first, width in _numbered(rows[0]) if first == 1):
+        rows = rows[1:]
     columns = [column for column in zip(*rows, strict=True) if any(column)]
-    if (len(rows), len(columns)) in _SHAPES and len(columns) == len(rows[0]):
+    if columns and [_ROW_OF.get(cell.upper()) for cell in columns[0]] == list(range(len(rows))):
+        columns = columns[1:]
+    # An empty column between others would shift the wells.
+    used = [index for index, column in enumerate(zip(*rows, strict=True)) if any(column)][-len(columns) :]
+    if (len(rows), len(columns)) in _SHAPES and used[-1] - used[0] < len(columns):
         cells = {
             f"{column_letters(row)}{number}": cell
             for number, column in enumerate(columns, 1)
             for row, cell in enumerate(column)
         }
-        if sum(map(is_number, rows[0])) > len(columns) / 2:  # else it is a table's header
+        if sum(is_number(column[0]) for column in columns) > len(columns) / 2:  # else it is a table's header
             yield Block(sheet, cells)
 
 

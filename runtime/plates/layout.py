@@ -94,7 +94,9 @@ def from_block(block: Block, name: str, decimal: str | None, standards: Sequence
 def from_table(table: Table, chosen: dict[str, str | None], standards: Sequence[float] | None) -> Layout:
     """A row for each of the table's. A column outranks what a sample's label says."""
     cells = _Cells(table, chosen)
-    label = cells["sample"].str.strip_chars_end("* ").replace("", None)
+    label = (
+        cells["sample"].str.normalize("NFC").str.replace_all(r"\s+", " ").str.strip_chars_end("* ").replace("", None)
+    )
     sample = label.str.extract(_DILUTED, 1).fill_null(label)
     nominal, units = cells.numbers(cells["nominal"], "is not a concentration. Correct or empty the cell.", units=True)
     role = _roles(cells, sample, nominal)

@@ -43,7 +43,8 @@ class Reader:
     encoding: str | None
 
     def read(self, source: object, layout: object, mask: Sequence[str]) -> Wells:
-        path, notes = _path(source), []
+        path = _path(source)
+        notes: list[str] = []
         blocks = read_blocks(path, self.sheet, self.encoding) if path and not self.instrument else []
         numeric = [block for block in blocks if block.has_numbers and not layouts.is_layout(block)]
         if path and (numeric or self.instrument):

@@ -15,6 +15,7 @@ CASES = [
     ({"others": 20, "replicates": 3}, "fitted"),
     ({}, "1/y^2"),
     ({}, "none"),
+    ({"others": 0, "noise": "constant"}, "fitted"),
 ]
 
 if __name__ == "__main__":
