@@ -196,7 +196,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(report):
         ("linear", {}, ["A", "B"], "intercept"),
         ("A*exp(-k*x)", {}, ["A", "k"], "A*exp(-k*x)"),
         ("emax", {"fixed": {"EC50": 1}}, ["E0", "Emax"], "EC50 fixed at 1"),
-        ("exponential", {}, ["A", "B", "C"], "are open, so do not quote their best fits"),
+        ("gaussian", {}, ["A", "B", "C"], "are open, so do not quote their best fits"),
         ("5pl", {"dose_at": [50]}, ["EC50", "A", "B", "C", "D", "G"], "The dose for a response of 50 is"),
         ("4pl", {"fixed": {"C": 0.1}, "bounds": {"B": (None, 1.01)}}, ["A", "B", "D"], "C fixed at 0.1; B ≤ 1.01"),
         ("4pl", {"intervals": False}, [], "At the highest dose, 10 µM"),

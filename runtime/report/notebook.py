@@ -91,7 +91,11 @@ def comparison_html(result: "Comparison") -> str:
 def assay_html(result: "Assay") -> str:
     from halfmax.plates.summary import counts
 
-    shown = "plate", "sample", "role", "nominal", "n", "concentration", "lower", "upper", "recovery", "cv", "flag"
+    shown = "plate", "sample", "role", "nominal", "dilution", "n"
+    found = "concentration", "lower", "upper", "recovery", "cv", "flag"
     unit = f" Concentrations are in {result.unit}." * bool(result.unit)
     above = f"{result.fit.model.name} standard curve, with {100 * result.level:g}% intervals.{unit}"
-    return frame_html([above], result.samples.select(shown), [*counts(result), *result.notes])
+    samples = result.samples.select(*shown, *found).sort("plate", "role", maintain_order=True)
+    return frame_html(
+        [above], samples.rename({"recovery": "recovery %", "cv": "CV %"}), [*counts(result), *result.notes]
+    )
