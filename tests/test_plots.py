@@ -165,3 +165,20 @@ def test_notebook_tables_escape_names():
     name = "<script>alert(1)</script> & co"
     result = hm.compare({name: hm.fit("emax", X, FULL), "line": hm.fit("linear", X, FULL)})
     assert cells(result)[1][0] == name and "<script" not in result._repr_html_()
+
+
+def test_two_stage_beside_joint(ax):
+    both = hm.compare_strategies("exposure-emax", EXAMPLES / "three_subjects.csv", sigma={"C": 1, "Y": 0.5}, level=0.99)
+    plots.strategies(both, "EC50", ax)
+    staged, joint = (fit.interval("EC50", 0.99) for fit in (both.two_stage, both.joint))
+    bars = [x for x, _ in drawn(ax, "interval")]
+    np.testing.assert_allclose([*bars[1], bars[2][0]], [*staged, joint.lower])
+    assert joint.upper == np.inf and [x[0] for x, _ in drawn(ax, "open")] == [ax.get_xlim()[1]]
+    assert [row[:2] for row in cells(both)[1:]] == [list(row) for row in both.to_frame()[:, :2].rows()]
+    for fit in (both.joint, both.two_stage):
+        assert [row[1] for row in cells(fit) if row[0] == "A"] == list(map(str, fit.subjects))
+
+
+def test_notebook_table_of_relative_potency():
+    table = {"group": ["<b>"] * 18 + ["half"] * 18, "dose": np.r_[X, 2 * X], "response": np.r_[FULL, FULL]}
+    assert cells(hm.relative_potency("4pl", table, reference="<b>"))[2][:2] == ["half", "0.5"]

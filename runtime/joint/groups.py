@@ -214,6 +214,11 @@ class Potency:
             columns | {"parallelism_p": self.p, "parallel": self.parallel, "reason": found.reason.tolist()}
         )
 
+    def _repr_html_(self) -> str:
+        from halfmax.report.notebook import potency_html
+
+        return potency_html(self)
+
     def __repr__(self) -> str:
         test = f"chi-square({self.df[0]})" if np.isinf(self.df[1]) else f"F({self.df[0]}, {self.df[1]})"
         verdict = (

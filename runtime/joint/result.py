@@ -386,6 +386,11 @@ class Result:
     def __repr__(self) -> str:
         return self.summary()
 
+    def _repr_html_(self) -> str:
+        from halfmax.report.notebook import joint_html
+
+        return joint_html(self)
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the question and not the solver's state, so that any later version can open it."""
         design = {field.name: getattr(self.design, field.name) for field in fields(Design)}

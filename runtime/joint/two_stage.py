@@ -187,6 +187,11 @@ class Strategies:
         schema = ["parameter", "strategy", "estimate", "se", "lower", "upper", "includes"]
         return pl.DataFrame(rows, schema=schema, orient="row")
 
+    def _repr_html_(self) -> str:
+        from halfmax.report.notebook import strategies_html
+
+        return strategies_html(self)
+
     def __repr__(self) -> str:
         rows = [("parameter", "strategy", "estimate", "SE", f"{100 * self.level:g}% interval")]
         for name, strategy, estimate, se, lower, upper, _ in self.to_frame().iter_rows():

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from halfmax.errors import unknown_name
+from halfmax.errors import InputError, unknown_name
 from halfmax.inference.wording import number
 from halfmax.plots import canvas
 
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 def strategies(result: "Strategies", name: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """One parameter's estimate and interval by two stages, beside the joint fit's. An arrow is an open end."""
+    from halfmax.joint.two_stage import Strategies
+
+    if not isinstance(result, Strategies):
+        raise InputError(f"Give the result of hm.compare_strategies, not {type(result).__name__}.")
     frame = result.to_frame()
     names = frame["parameter"].unique(maintain_order=True).to_list()
     name = name or next(iter(names), "")

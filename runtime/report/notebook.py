@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     import polars as pl
 
     from halfmax.assess.comparison import Comparison
+    from halfmax.joint.groups import Potency
+    from halfmax.joint.result import Result
+    from halfmax.joint.two_stage import Strategies
     from halfmax.plates.analysis import Assay
 
 SHOWN_ROWS = 10
@@ -99,3 +102,29 @@ def assay_html(result: "Assay") -> str:
     return frame_html(
         [above], samples.rename({"recovery": "recovery %", "cv": "CV %"}), [*counts(result), *result.notes]
     )
+
+
+def joint_html(result: "Result") -> str:
+    model, rows = result.model, []
+    for name in sorted(model.parameters, key=model.per_subject.__contains__):
+        own = name in model.per_subject
+        if own and len(result.subjects) > SHOWN_ROWS:
+            rows.append((name, "", "", "", f"{len(result.subjects):,} values: see to_frame()"))
+        else:
+            cases = zip(result.subjects if own else [""], interval_cells(result.interval(name)), strict=True)
+            rows += [(name, subject, *cells) for subject, cells in cases]
+    lines = [line for line in repr(result).splitlines() if not line.startswith(" ")]
+    noise = "Sigma: " + ", ".join(f"{stream} {number(size)}" for stream, size in result.sigma.items())
+    return panel(lines, ["", "of", "best fit", "interval", "note"], rows, [noise])
+
+
+def strategies_html(result: "Strategies") -> str:
+    frame = result.to_frame().rename({"includes": "the error includes"})
+    reasons = [fit.reason for fit in (result.two_stage, result.joint)]
+    return frame_html([f"Two-stage beside joint, with {100 * result.level:g}% intervals:"], frame, reasons)
+
+
+def potency_html(result: "Potency") -> str:
+    rows = [(group, *cells) for group, cells in zip(result.groups, interval_cells(result.interval), strict=True)]
+    lines = [line for line in repr(result).splitlines() if not line.startswith(" ")]
+    return panel(lines, ["group", "potency", "interval", "note"], rows, [])
