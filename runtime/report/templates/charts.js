@@ -56,7 +56,10 @@ function ticks([low, high], log, count) {
     .filter(([place]) => place >= low && place <= high);
 }
 
-const scale = ([low, high], from, to) => (place) => clamp(from + ((place - low) / (high - low)) * (to - from), -1e4, 1e4);
+const scale =
+  ([low, high], from, to) =>
+  (place) =>
+    clamp(from + ((place - low) / (high - low)) * (to - from), -1e4, 1e4);
 
 function polyline(xs, ys) {
   const known = (i) => Number.isFinite(xs[i] + ys[i]);
@@ -96,7 +99,8 @@ function intervalMarks({ ends, kinds }, { toX, start, right }, height, labelled)
   const marks = places.flatMap((at, side) => {
     const [kind, outward] = [kinds[side], side ? 1 : -1];
     if (kind === "crossing") return at === toX(ends[side]) && svg("circle", { class: kind, cx: at, cy: height, r: 4 });
-    const shape = kind === "open" ? `M${at + 5 * outward} ${height}l${-11 * outward} -6v12z` : `M${at - 4} ${height - 4}h8v8h-8z`;
+    const shape =
+      kind === "open" ? `M${at + 5 * outward} ${height}l${-11 * outward} -6v12z` : `M${at - 4} ${height - 4}h8v8h-8z`;
     return [path(kind, shape), labelled && text(`${kind} ${side ? "end" : "start"}`, at, height - 10, kind)];
   });
   return [path("interval", `M${places[0]} ${height}H${places[1]}`), ...marks];
@@ -133,14 +137,19 @@ function thumbnail(curve, shared) {
   return svg(
     "svg",
     { width, height, "aria-hidden": true, style: `min-width: ${width}px` },
-    specks(some.map(({ x, y }) => [zero && x === 0 ? 2 : toX(along(x)), toY(alongResponse(y))]), 1.1),
+    specks(
+      some.map(({ x, y }) => [zero && x === 0 ? 2 : toX(along(x)), toY(alongResponse(y))]),
+      1.1,
+    ),
     path("line", polyline(spread(curve.line).map(toX), curve.line.map(toY))),
   );
 }
 
 function fitChart(curve, width, shared, doseTitle) {
   const { along, spread, xRange, yRange, zero } = layoutOf(curve, shared);
-  const potency = curve.profiles.find((own) => own.isEC50 && own.log === curve.logDose && own.kinds.includes("crossing"));
+  const potency = curve.profiles.find(
+    (own) => own.isEC50 && own.log === curve.logDose && own.kinds.includes("crossing"),
+  );
   if (potency) yRange[0] -= 0.08 * (yRange[1] - yRange[0]);
   const axes = frame(
     width,
@@ -184,7 +193,14 @@ function profileChart(profile, curve, width, title) {
     CHART_HEIGHT,
     `Profile of ${profile.name}. Its lower end is ${profile.kinds[0]} and its upper end is ${profile.kinds[1]}.`,
     { range: padded(extent(profile.x), 0), log: profile.log, title },
-    { range: [-0.06, PROFILE_TOP], ticks: [[0, "best"], [1, "cutoff"]], title: "worse fit →" },
+    {
+      range: [-0.06, PROFILE_TOP],
+      ticks: [
+        [0, "best"],
+        [1, "cutoff"],
+      ],
+      title: "worse fit →",
+    },
   );
   const { toX, toY, left, right, top, bottom } = axes;
   const xs = profile.x.map(toX);
@@ -208,7 +224,9 @@ function profileChart(profile, curve, width, title) {
 
 // The outermost bars also count the few values beyond them.
 function histogram(values, width, log, title) {
-  const places = Float64Array.from(values, (value) => (log ? Math.log10(value) : value)).filter(Number.isFinite).sort();
+  const places = Float64Array.from(values, (value) => (log ? Math.log10(value) : value))
+    .filter(Number.isFinite)
+    .sort();
   const trimmed = Math.floor(places.length / 500);
   const range = padded([places[trimmed], places[places.length - 1 - trimmed]], 0.02);
   const counts = Array(clamp(Math.ceil(2 * Math.sqrt(places.length)), 10, 50)).fill(0);
@@ -216,9 +234,17 @@ function histogram(values, width, log, title) {
   for (const place of places) counts[clamp(Math.floor(toBar(place)), 0, counts.length - 1)]++;
   const heights = [0, 1.05 * Math.max(...counts)];
   const whole = ticks(heights, false, 3).filter(([count]) => Number.isInteger(count));
-  const axes = frame(width, 135, `Histogram of ${title}`, { range, log, title }, { range: heights, ticks: whole, title: "curves" });
+  const axes = frame(
+    width,
+    135,
+    `Histogram of ${title}`,
+    { range, log, title },
+    { range: heights, ticks: whole, title: "curves" },
+  );
   const step = (axes.right - axes.left) / counts.length;
-  const bars = counts.map((count, i) => `M${axes.left + i * step} ${axes.bottom}V${axes.toY(count)}h${step - 1}V${axes.bottom}z`);
+  const bars = counts.map(
+    (count, i) => `M${axes.left + i * step} ${axes.bottom}V${axes.toY(count)}h${step - 1}V${axes.bottom}z`,
+  );
   axes.inside.append(path("column", bars.join("")));
   return axes.root;
 }

@@ -22,7 +22,8 @@ let sorted = everyRow;
 const sharedRange = () => ($("#shared").checked ? data.sharedRange : null);
 const withUnit = (name, unit) => (unit ? `${name} (${unit})` : name);
 // A browser would break 1e-09 at its hyphen.
-const unbroken = (line) => line.split(/(\d[\d.]*e-\d+)/).map((piece, i) => (i % 2 ? html("span", { class: "whole" }, piece) : piece));
+const unbroken = (line) =>
+  line.split(/(\d[\d.]*e-\d+)/).map((piece, i) => (i % 2 ? html("span", { class: "whole" }, piece) : piece));
 // Unlike `disabled`, this leaves the focus where it is.
 const enable = (selector, on) => $(selector).setAttribute("aria-disabled", !on);
 
@@ -60,14 +61,20 @@ function filter() {
 function tableRow(row) {
   const name = words.names[row];
   const button = html("button", { type: "button", title: name, tabindex: -1 }, name);
-  const cells = columns.slice(1).map(({ kind, texts, labels, keys }) => html("td", { class: kind }, texts?.[row] ?? labels[keys[row]]));
+  const cells = columns
+    .slice(1)
+    .map(({ kind, texts, labels, keys }) => html("td", { class: kind }, texts?.[row] ?? labels[keys[row]]));
   const cautions = words.cautions[row].join(" ");
   const line = html(
     "tr",
     { "data-row": row },
     html("th", { scope: "row" }, button),
     html("td", {}, thumbnail(curveOf(row), sharedRange())),
-    html("td", { class: "caution" }, cautions && html("b", { role: "img", title: cautions, "aria-label": cautions }, "!")),
+    html(
+      "td",
+      { class: "caution" },
+      cautions && html("b", { role: "img", title: cautions, "aria-label": cautions }, "!"),
+    ),
     cells,
   );
   if (row === state.row) button.setAttribute("aria-current", true);
@@ -79,7 +86,9 @@ function showTable() {
   const first = state.page * PAGE_ROWS;
   const shown = state.rows.slice(first, first + PAGE_ROWS);
   $("#list tbody").replaceChildren(...shown.map(tableRow));
-  $("#page").textContent = shown.length ? `${counted(first + 1)}–${counted(first + shown.length)}` : "No curve matches.";
+  $("#page").textContent = shown.length
+    ? `${counted(first + 1)}–${counted(first + shown.length)}`
+    : "No curve matches.";
   enable("#earlier", first > 0);
   enable("#later", first + PAGE_ROWS < state.rows.length);
   // The table is one stop for the Tab key, and the arrows move within it.
@@ -94,7 +103,8 @@ function showPictures(curve) {
   $("#fit").hidden = !curve.points.length;
   $("#profile").hidden = !profile?.y.some(Number.isFinite);
   const [fit, likelihood] = [$("#fit .chart"), $("#profile .chart")];
-  if (!$("#fit").hidden) fit.replaceChildren(fitChart(curve, fit.clientWidth, sharedRange(), withUnit(data.doseName, unit)));
+  if (!$("#fit").hidden)
+    fit.replaceChildren(fitChart(curve, fit.clientWidth, sharedRange(), withUnit(data.doseName, unit)));
   if ($("#profile").hidden) return;
   const title = withUnit(profile.name, profile.isEC50 && unit);
   likelihood.replaceChildren(profileChart(profile, curve, likelihood.clientWidth, title));
@@ -161,7 +171,12 @@ for (const column of columns) {
   column.cell = html("th", { scope: "col", class: column.kind ?? "" }, button);
 }
 const [nameCell, ...otherCells] = columns.map(({ cell }) => cell);
-$("#list thead tr").append(nameCell, html("th", { "aria-label": "Picture" }), html("th", { "aria-label": "Cautions" }), ...otherCells);
+$("#list thead tr").append(
+  nameCell,
+  html("th", { "aria-label": "Picture" }),
+  html("th", { "aria-label": "Cautions" }),
+  ...otherCells,
+);
 $("#quantity").append(...data.blocks[0].profiles.map(({ name }) => html("option", {}, name)));
 
 document.querySelectorAll("[data-facet]").forEach((card, i) => {
@@ -188,7 +203,14 @@ $("#list tbody").onclick = ({ target }) => {
   } else $("#list [aria-current]").focus();
 };
 $("#list tbody").onkeydown = (event) => {
-  const distance = { ArrowUp: -1, ArrowDown: 1, PageUp: -PAGE_ROWS, PageDown: PAGE_ROWS, Home: -Infinity, End: Infinity }[event.key];
+  const distance = {
+    ArrowUp: -1,
+    ArrowDown: 1,
+    PageUp: -PAGE_ROWS,
+    PageDown: PAGE_ROWS,
+    Home: -Infinity,
+    End: Infinity,
+  }[event.key];
   if (!distance) return;
   event.preventDefault();
   move(distance);
