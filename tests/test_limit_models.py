@@ -17,7 +17,6 @@ from halfmax.derive.emit import model_source
 X = np.geomspace(0.25, 8, 11)
 WOBBLE = 0.01 * np.cos(2.9 * np.arange(11))
 POLISH = partial(fmin, xtol=1e-9, ftol=1e-16, full_output=True, disp=False)
-MERGING_COLUMNS = pytest.mark.xfail(reason="the coefficients of two merging columns lose their digits")
 STOPS_SHORT = pytest.mark.xfail(reason="the width does not follow the centre as that runs off")
 DECAY = Declaration("decay", "a + b*exp(-k*x)", positive=("k",))
 
@@ -68,7 +67,7 @@ def least_squares(limit, y, values):
         ("emax", X**1.2, "a straight line", None),
         ("emax", X**-1.3, "a straight line in 1/x", None),
         ("hyperbola", X**1.2, "a straight line through the origin", None),
-        pytest.param("hyperbola-linear", X**2.3, "a straight line plus a parabola", None, marks=MERGING_COLUMNS),
+        ("hyperbola-linear", X**2.3, "a straight line plus a parabola", None),
         ("exponential", X**1.2, "a straight line", None),
         ("4pl", np.exp(X / 3), "a power law", 0),
         ("4pl", np.exp(0.5 / X), "a power law, with a jump", 0),

@@ -13,6 +13,7 @@ from halfmax.inference.model import Model
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.solver.batch import Batch, Optima, Problems
 from halfmax.solver.plan import Indices
+from halfmax.solver.restarts import is_coarse, restart
 
 
 class Status(IntEnum):
@@ -157,6 +158,18 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
         best, tied = _break_ties(batch, optima, optima.take(leaders), start)
         if tied.any():
             position, converged, found = best.position, best.converged, batch.describe(everyone, best.position)
+
+    if is_coarse(batch.space):
+        # A regular optimum has already found a use for every feature.
+        curve = everyone.curve if batch.space.rugged else found.suspect.nonzero()[0]
+        better = restart(batch, curve, position[curve], found.sse[curve]) if curve.size else None
+        if better and better.problem.size:
+            position[better.problem], converged[better.problem], tied[better.problem] = (
+                better.position,
+                better.converged,
+                False,
+            )
+            found = batch.describe(everyone, position)
 
     curve = found.suspect.nonzero()[0]
     if curve.size:

@@ -106,6 +106,7 @@ class Prober:
         for k in sorted(range(shape.nonlinear), key=lambda k: k != shape.steepness):
             if not space.fixed[space.nonlinear[k]]:
                 self._push(k)
+        self.position = np.clip(self.position, space.floor[self.design], space.ceiling[self.design])
         found = self.batch.describe(Problems(self.curve), self.position)
 
         free = ~space.fixed[space.nonlinear, None]

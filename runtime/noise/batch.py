@@ -233,6 +233,9 @@ class NoisyBatch(Batch):
         described.values[lanes.space.linear] = found.linear
         return described._replace(sse=found.sse, linear=found.linear, row_value=found.row_value)
 
+    def race(self, problems: Problems, problem: Indices, start: Array) -> Optima:
+        return self.polish(problems, self.guides[0][1].race(problems, problem, start).position, ESTIMATE)
+
     def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:
         optima = self.search(problems, ESTIMATE, also)
         leaders = optima.leaders(problems.curve.size)

@@ -153,6 +153,11 @@ class Batch:
         """The optimum of every basin that may be best, or within `allowance` of the best. `also` is one more start."""
         return self._search(problems, accuracy, also, allowance, False)[0]
 
+    def race(self, problems: Problems, problem: Indices, start: Array) -> Optima:
+        """Each problem's best estimate from the given starts, of which the likeliest come first."""
+        optima, leaders, _ = self._run(problems, problem, start, PROFILE._replace(iterations=40), _NO_ALLOWANCE)
+        return self.polish(problems, optima.position[leaders], _RUGGED_ESTIMATE if self.space.rugged else ESTIMATE)
+
     def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:
         """A search for estimates, with each problem's best optimum and its description."""
         optima, leaders, details = self._search(problems, ESTIMATE, also, None, True)

@@ -16,7 +16,7 @@ from halfmax.kernel.lanes import WIDTH
 from halfmax.solver.plan import Indices
 from halfmax.solver.scan import ELIGIBLE, LINKS, SMOOTH, Cells
 
-FAR = 1e9  # a location this many dose ranges away stands for an infinite one
+FAR = 1e14  # a location this many dose ranges away stands for an infinite one
 _EDGE = 16.0  # how far the edge of any other coordinate lies beyond its working range
 _MOST_ANCHORS = 96
 _LOCATION_TAIL = np.array([0.6, 1.3, 2.2, 4.0, 7.0, 12.0])

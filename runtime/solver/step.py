@@ -109,10 +109,14 @@ def advance(p: Plan, w: Rows) -> Lanes:
     agreement = _keep_if_better(p, w)
     newton = _solve_damped(p, w)
     length = splat(0.0)
+    longest = splat(_LONGEST_STEP)
     for k in range(size):
         length = maximum(length, abs(step[k]))
+        longest = maximum(
+            longest, where((agreement > 0.75) & (w[p.iteration] > 8.0), 2.0 * abs(w[p.last_step + k]), 0.0)
+        )
     for k in range(size):
-        step[k] *= minimum(1.0, _LONGEST_STEP / length)
+        step[k] *= minimum(1.0, longest / length)
     gain = w[p.predicted] = _predicted_gain(p, w, newton)
 
     sse = w[p.best_sse] + w[p.pure_error]

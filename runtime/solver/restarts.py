@@ -1,0 +1,63 @@
+"""A second search, for models whose grid is too coarse to show a small feature beside a large one.
+
+Once the large feature is fitted, each coordinate in turn is started afresh from values across its range.
+"""
+
+import numpy as np
+
+from halfmax.kernel.contract import Array
+from halfmax.solver.batch import Batch, Optima, Problems
+from halfmax.solver.chart import REAL
+from halfmax.solver.plan import Indices
+from halfmax.solver.space import Space
+
+_VALUES, _RUGGED_VALUES, _RUGGED_ROUNDS = 5, 24, 4
+_STARTS_A_CALL = 1 << 17
+
+
+def is_coarse(space: Space) -> bool:
+    free = space.shape.nonlinear - len(space.fixed_nonlinear)
+    return free > 2 or (free == 2 and (space.rugged or bool(space.shape.ordered)))
+
+
+def _starts(space: Space, position: Array, design: Indices) -> Array:
+    """(starts, curves, coordinates). A coordinate that has run to a limit is brought back to where it matters."""
+    low, high = (np.array([axis[end][design] for axis in space.axes]).T for end in (0, 1))
+    base = np.where((position < low - 2) | (position > high + 2), np.clip(position, low, high), position)
+    shares = (np.arange(count := _RUGGED_VALUES if space.rugged else _VALUES)[:, None] + 0.5) / count
+    starts = [position[None]]
+    for k, i in enumerate(space.nonlinear):
+        if space.fixed[i]:
+            continue
+        own = np.repeat(base[None], count, axis=0)
+        own[..., k] = low[:, k] + shares * (high - low)[:, k]
+        starts.append(own)
+        if space.shape.transforms[k] == REAL and space.spec.parameters[i].dimension[0] == 1:
+            # It may be a place among the doses.
+            first, last = space.designs.x[design, 0, 0], space.designs.x[design, 0, -1]
+            starts.append(own.copy())
+            starts[-1][..., k] = space.coordinate(k, first + shares * (last - first), design)
+    found = np.concatenate(starts)
+    for pair in space.shape.ordered:
+        found[..., pair] = np.sort(found[..., pair], axis=-1)
+    return found
+
+
+def restart(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima:
+    """The optima of those curves for which a better one is found."""
+    best = Optima(curve, position.copy(), sse.copy(), np.ones(curve.size, bool))
+    active = np.arange(curve.size)
+    for _ in range(_RUGGED_ROUNDS if batch.space.rugged else 1):
+        improved = []
+        for own in np.array_split(active, 1 + active.size * 50 * position.shape[1] // _STARTS_A_CALL):
+            starts = _starts(batch.space, best.position[own], batch.design_of[curve[own]])
+            problem = np.tile(np.arange(own.size), len(starts))
+            found = batch.race(Problems(curve[own]), problem, starts.reshape(problem.size, -1))
+            better = found.sse < best.sse[own] * (1 - 1e-7) - 1e-20 * batch.total[curve[own]]
+            for whole, field in zip(best[1:], found[1:], strict=True):
+                whole[own[better]] = field[better]
+            improved.append(own[better])
+        active = np.concatenate(improved)
+        if not active.size:
+            break
+    return best.take(best.sse < sse)

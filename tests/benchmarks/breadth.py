@@ -1,0 +1,134 @@
+"""Each way of fitting, beside a SciPy loop in the same run: breadth.py [models options formula long command]
+
+SciPy is given the true parameters to start from and does a local search only. Times are CPU time on one thread.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import curve_fit
+
+import halfmax as hm
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from referee import CASES
+
+CURVES, FEW = 20_000, 100
+DOSES = 10 / 3.0 ** np.arange(10)[::-1]
+generator = np.random.default_rng(0)
+
+
+def seconds(work, repeats=5):
+    work()
+    times = []
+    for _ in range(repeats):
+        began = time.process_time()
+        work()
+        times.append(time.process_time() - began)
+    return min(times)
+
+
+def ours(model, x, y, **options):
+    return seconds(lambda: hm.fit(model, x, y, threads=1, **options).se) / len(np.atleast_2d(y))
+
+
+def scipy_loop(mean, x, y, start):
+    def loop():
+        for doses, responses in zip(np.broadcast_to(x, y.shape), y[:FEW], strict=False):
+            curve_fit(mean, doses, responses, start, maxfev=20_000)
+
+    return seconds(loop, 3) / len(y[:FEW])
+
+
+def logistic(x, A, B, C, D):
+    return D + (A - D) / (1 + np.abs(x / C) ** B)
+
+
+def curves(x):
+    slope, middle = generator.uniform(0.7, 2, (CURVES, 1)), 10 ** generator.uniform(-2.2, -0.2, (CURVES, 1))
+    return logistic(x, 100, slope, middle, 0) + generator.normal(0, 4, (CURVES, x.shape[-1]))
+
+
+def show(label, own, other, name):
+    ratio = f"{other / own:.0f}x {name}" if name == "curve_fit" and other > 10 * own else f"{other / own:.1f}x {name}"
+    print(
+        f"{label:34} {own * 1e6:10.2f} us   {f'{own / other:.1f} times the plain case' if name == 'plain' else ratio}"
+    )
+
+
+def models():
+    for name, case in CASES.items():
+        y = case.mean(case.x, **case.truth) + generator.normal(0, 2, (CURVES, case.x.size))
+        own = ours(name, case.x, 10 ** (y / 10) if name == "log-log" else y)
+        show(name, own, scipy_loop(case.mean, case.x, y, list(case.truth.values())), "curve_fit")
+
+
+def options():
+    y = curves(DOSES)
+    plain = ours("4pl", DOSES, y)
+    show("plain", plain, scipy_loop(logistic, DOSES, y, [100, 1, 0.1, 0]), "curve_fit")
+    for label, responses, given in [
+        ("shared weights", y, {"weights": generator.uniform(0.3, 3, DOSES.size)}),
+        ("each curve's own weights", y, {"weights": generator.uniform(0.3, 3, y.shape)}),
+        ("weights 1/y^2", y + 30, {"weights": "1/y^2"}),
+        ("A and D fixed", y, {"fixed": {"A": 100, "D": 0}}),
+        ("B fixed", y, {"fixed": {"B": 1}}),
+        ("A fixed for each curve", y, {"fixed": {"A": generator.normal(100, 2, CURVES)}}),
+        ("B and C bounded", y, {"bounds": {"B": (0.8, 1.8), "C": (1e-3, 10)}}),
+        ("A and D bounded", y, {"bounds": {"A": (80, 100), "D": (0, None)}}),
+        ("5% of wells missing", np.where(generator.random(y.shape) < 0.05, np.nan, y), {}),
+    ]:
+        show(label, ours("4pl", DOSES, responses, **given), plain, "plain")
+    for label, x in [
+        ("each curve's own top dose", DOSES * generator.uniform(0.3, 3, (CURVES, 1))),
+        ("each curve's own doses", DOSES * generator.uniform(0.8, 1.25, y.shape)),
+    ]:
+        y = curves(x)
+        show(label, ours("4pl", x, y), scipy_loop(logistic, x, y, [100, 1, 0.1, 0]), "curve_fit")
+
+
+def formula():
+    y = curves(DOSES)
+    show("the 4PL as a formula", ours("D + (A - D)/(1 + (x/C)^B)", DOSES, y), ours("4pl", DOSES, y), "plain")
+
+
+def long():
+    for points in (1_000, 1_000_000):
+        x = 10 ** generator.uniform(-3.3, 1, points)
+        y = logistic(x, 100, 1.3, 0.1, 0) + generator.normal(0, 4, points)
+        show(
+            f"one curve of {points:,} points",
+            ours("4pl", x, y),
+            scipy_loop(logistic, x, y[None], [100, 1, 0.1, 0]),
+            "curve_fit",
+        )
+
+
+def command():
+    """Wall time, on every core."""
+    screen = Path(__file__).parents[2] / "examples" / "toxcast.csv"
+    program = Path(sys.executable).with_name("halfmax")
+    with tempfile.TemporaryDirectory() as folder:
+        job = ["fit", screen, "--out", Path(folder, "fits.csv")]
+        for label, arguments in [
+            ("halfmax --help", ["--help"]),
+            ("the example screen, first run", job),
+            ("and again", job),
+        ]:
+            began = time.perf_counter()
+            subprocess.run(
+                [program, *arguments], env=os.environ | {"HALFMAX_CACHE_DIR": folder}, check=True, capture_output=True
+            )
+            print(f"{label:34} {time.perf_counter() - began:10.2f} s")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for part in sys.argv[1:] or ["models", "options", "formula", "long", "command"]:
+        globals()[part]()
