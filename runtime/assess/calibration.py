@@ -14,7 +14,7 @@ from halfmax.inference import cutoff
 from halfmax.inference.data import rows_of
 from halfmax.inference.interval import Span, profile_span
 from halfmax.inference.parallel import in_threads
-from halfmax.inference.profile import profile
+from halfmax.inference.profile import held_fits, profile
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject, subject_of
 from halfmax.kernel.contract import Array
@@ -45,11 +45,12 @@ def _noise(solution: Solution, rows: Indices, replicates: int) -> Array:
 def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: float) -> Array:
     """For each curve, the quantile of the statistic if the quantity is truly at its value. NaN if there is none."""
     data, replicates = solution.data, max(999, round(_BEYOND / (1 - level)) - 1)
-    held = profile(solution, subject, np.nan_to_num(values, nan=1, posinf=np.inf, neginf=-np.inf)[:, None])
-    parameters = np.reshape(list(held.params.values()), (-1, solution.count, 1))
+    table = np.nan_to_num(values, nan=1, posinf=np.inf, neginf=-np.inf)[:, None]
+    # At an open end these are the large numbers that give the limiting curve.
+    parameters, sse = (held_fits(solution, subject, table, with_parameters) for with_parameters in (True, False))
     with np.errstate(all="ignore"):
         mean = solution.model.module.mean(*data.x.transpose(1, 0, 2), *parameters)
-    sigma = np.sqrt(np.ravel(held.sse) / (solution.df + 1) if data.sigma is None else solution.noise_variance)
+    sigma = np.sqrt(sse[:, 0] / (solution.df + 1) if data.sigma is None else solution.noise_variance)
     usable = np.flatnonzero(~np.isnan(values) & (np.isfinite(mean) | ~data.present).all(1) & np.isfinite(sigma))
 
     def quantiles(rows: Indices) -> Array:

@@ -63,7 +63,7 @@ class Contour:
     statistic: Array
 
 
-def _solve(solution: Solution, subject: Subject, values: Array, with_parameters: bool = False) -> Array:
+def held_fits(solution: Solution, subject: Subject, values: Array, with_parameters: bool = False) -> Array:
     """(curves, k) sums of squares, or (parameters, curves, k)."""
     leading = (len(solution.model.parameters),) * with_parameters
     result = np.full((*leading, solution.count, values.shape[1]), np.nan)
@@ -144,11 +144,11 @@ def profile(solution: Solution, subject: Subject, values: ArrayLike | None) -> P
         )
         return replace(base, name=subject.name, values=subject.from_base(base.values))
     table = _checked_values(solution, subject, values, _GRID_POINTS)
-    sse = _solve(solution, subject, table)
+    sse = held_fits(solution, subject, table)
 
     def parameters() -> dict[str, Array]:
         check_size(len(solution.model.parameters), *sse.shape)
-        found = _solve(solution, subject, table, with_parameters=True)
+        found = held_fits(solution, subject, table, with_parameters=True)
         if subject.parameter is not None:
             found[subject.parameter] = table
         return solution.by_name(found)
@@ -173,6 +173,6 @@ def contour(solution: Solution, names: tuple[str, str], values: tuple[ArrayLike 
         excluded = ~((lower[:, index] <= value) & (value <= upper[:, index]))
         lower[:, index] = upper[:, index] = np.nan_to_num(value, nan=1.0)
         held = Solution(solution.model, replace(data, lower=lower, upper=upper), solution.start, solution.threads)
-        sse[:, j] = np.where(excluded[:, None], np.inf, _solve(held, parameter_subject(held, names[1]), second))
+        sse[:, j] = np.where(excluded[:, None], np.inf, held_fits(held, parameter_subject(held, names[1]), second))
     shown = _shown(solution, first), _shown(solution, second)
     return Contour(names, shown, solution.out(sse), solution.out(cutoff.statistic(solution, sse)))
