@@ -12,6 +12,7 @@ from halfmax.noise.batch import NoisyBatch
 from halfmax.noise.models import CONSTANT, noise_module
 from halfmax.solver.batch import Batch
 from halfmax.solver.designs import collapse, distinct_rows
+from halfmax.solver.grids import layouts
 from halfmax.solver.plan import Indices
 from halfmax.solver.space import LONG, Space
 
@@ -26,8 +27,11 @@ def chunks(data: Data) -> list[Indices]:
 
 
 def _spaces(model: Model, x: Array, weight: Array, *per_design: Array) -> list[tuple[Indices, Space]]:
+    def own(array: Array, members: Indices) -> Array:
+        return array[members] if array.strides[0] else array[: members.size]
+
     return [
-        (members, Space(model.spec, designs, *(array[members] for array in per_design)))
+        (members, Space(model.spec, designs, *(own(array, members) for array in per_design)))
         for members, designs in collapse(x, weight)
     ]
 
@@ -51,7 +55,7 @@ def batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
 
 
 def _least_squares_batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
-    """Within a batch, curves of one design are consecutive, which lets the scan share its table."""
+    """Within a batch, curves of one layout, and of one design, are consecutive, which lets the scan share its table."""
     x, weight, lower, upper, sized = data.x, data.weight, data.lower, data.upper, _sized(model)
     if data.complete and not sized and len(x) == len(weight) == len(lower) == 1 and x.shape[2] <= LONG:
         space = _shared_space(model, x.tobytes(), weight.tobytes(), lower.tobytes(), upper.tobytes())
@@ -67,10 +71,15 @@ def _least_squares_batches(model: Model, data: Data, rows: Indices) -> Iterator[
         x = x if len(x) == 1 else np.where(weight[:, None] > 0, x, 0.0)
     arrays = x, weight, lower, upper, size
     varying = [array.reshape(rows.size, -1) for array in arrays if len(array) == rows.size]
-    first, match = distinct_rows(np.hstack(varying) if varying else np.zeros((rows.size, 1)))
-    order = np.argsort(match, kind="stable")
-    for members, space in _spaces(model, *(array[first % len(array)] for array in arrays)):
+    first, match = distinct_rows(np.hstack(varying) if varying and rows.size > 1 else np.zeros((rows.size, 1)))
+    x, weight, *per_design = (
+        np.broadcast_to(array, (first.size, *array.shape[1:])) if len(array) == 1 else array.take(first, axis=0)
+        for array in arrays
+    )
+    for members, space in _spaces(model, x if x.strides[0] else x[:1], weight, *per_design):
         number = np.full(first.size, -1)
         number[members] = np.arange(members.size)
-        own = order[number[match[order]] >= 0]
-        yield Batch(space, data.y, rows[own], number[match[own]])
+        own = np.flatnonzero(number[match] >= 0)
+        design_of = number[match[own]]
+        order = np.argsort(layouts(space).layout_of[design_of] * members.size + design_of, kind="stable")
+        yield Batch(space, data.y, rows[own[order]], design_of[order])

@@ -12,6 +12,7 @@ from halfmax.kernel.lanes import DOTS, WIDTH
 from halfmax.solver.descent import descend, pick_best
 from halfmax.solver.description import Description, detail_rows, unpack
 from halfmax.solver.designs import summarise
+from halfmax.solver.grids import grid
 from halfmax.solver.plan import Accuracy, Indices, Row, make_plan, scratch
 from halfmax.solver.scan import RANGE_ROWS, scan
 from halfmax.solver.space import Space
@@ -24,7 +25,7 @@ _RUGGED_ESTIMATE = Accuracy(gain=1e-15, last_step=1e-8, last_error=1e-18, iterat
 _FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of the sum of squares
 
 _STARTS, _RUGGED_STARTS = 8, 64
-_BINS = 96
+_BINS, _TRANSITION_BINS = 96, 40
 _MOST_TABLE_ENTRIES = 1 << 24
 _KEEP_ALL, _NO_ALLOWANCE, _NO_DETAILS = np.empty(0), np.zeros(1), np.empty((0, 0))
 
@@ -79,18 +80,8 @@ class Batch:
         designs, points = space.designs, space.shape.points
         self.curves = np.empty((rows.size, points + (-points % WIDTH if space.shape.across else 0) + 3))
         self.directions = np.empty((rows.size, 0 if space.shape.across else points), np.float32)
-        observed = designs.point_of, designs.observation_weight
-        summarise(
-            y,
-            rows,
-            design_of,
-            *observed,
-            designs.weight,
-            space.root_weight,
-            space.centres,
-            self.curves,
-            self.directions,
-        )
+        observed = designs.point_of, designs.observation_weight, designs.weight
+        summarise(y, rows, design_of, *observed, space.root_weight, space.centres, self.curves, self.directions)
         self.centre, self.pure_error, self.total = self.curves[:, -3:].T
 
     def _run(
@@ -166,12 +157,12 @@ class Batch:
     def _starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
         space, shape, count, targets = self.space, self.space.shape, problems.curve.size, problems.table
         dense = problems.held >= 0 and count > WIDTH and targets[0, 0] == targets[WIDTH, 0]
-        knots, lattice, steps, margin = space.grid(problems.held, dense)
+        layouts, guards, lifted, knots, lattice, steps, margin = grid(space, problems.held, problems.row, dense)
         plan, size = make_plan(shape, PROFILE, problems.held, problems.row)
-        blocks, linear, guards = len(lattice.masks), len(space.linear), space.guards(problems.row)
+        blocks, linear = len(lattice.masks), len(space.linear)
         tabled = guards.size <= MOST_GUARDS and blocks * (linear + 1) * shape.points * WIDTH <= _MOST_TABLE_ENTRIES
         lasting = tabled and len(space.lower) == 1 and problems.held < 0 and not (problems.row and problems.row.points)
-        memory = space.tables.get(problems.row) if lasting else None
+        memory = space.kept.get(("table", problems.row)) if lasting else None
         ready = memory is not None
         if memory is None:
             memory = scratch(memory_rows(blocks, shape.points, shape.nonlinear, linear, tabled))
@@ -179,30 +170,38 @@ class Batch:
         problem, start = np.empty(count * most, np.int64), np.empty((count * most, shape.nonlinear))
         found = scan(
             *(plan, scratch(size + RANGE_ROWS + (linear + 3) * blocks + DOTS), memory, ready),
-            *(space.table, space.layouts[1], self.curves, self.design_of, problems.curve, targets),
+            *(space.table, *layouts, self.curves, self.design_of, problems.curve, targets),
             _NO_ALLOWANCE if allowance is None else allowance,
-            *(knots, *lattice, steps, margin, space.centred, 1 if lasting else 2 if tabled else count + 1, guards),
+            *(
+                knots,
+                *lattice,
+                steps,
+                margin,
+                space.centred,
+                lifted,
+                1 if lasting else 2 if tabled else count + 1,
+                guards,
+            ),
             *(self.directions, np.empty(most, np.int64), problem, start),
         )
         if lasting and count:
-            space.tables[problems.row] = memory
+            space.kept["table", problems.row] = memory
         return problem[:found], start[:found]
 
     @cached_property
     def _binned(self) -> list["Batch"]:
         """For each long design, its curves with neighbouring points pooled. Several inputs can only be thinned."""
         space, points = self.space, self.space.shape.points
-        batches = []
-        for design, (x, _, point_of, weight) in enumerate(zip(*space.designs, strict=True)):
-            bins = 1 + np.arange(points) * _BINS // points
-            bins[0], bins[-1] = 0, _BINS + 1
-            edges = np.searchsorted(bins, np.arange(_BINS + 3))
+        batches, count = [], _TRANSITION_BINS if space.shape.location >= 0 and space.shape.logarithmic else _BINS
+        for design, (x, summed, point_of, weight) in enumerate(zip(*space.designs, strict=True)):
+            edges = np.concatenate([[0], np.linspace(1, points - 1, count + 1).astype(int), [points]])
             middle = (edges[:-1] + edges[1:]) // 2
-            bin_of = np.where(point_of >= 0, bins[point_of], -1)
+            bins = np.repeat(np.arange(count + 3), np.diff(edges, append=points + 1))
+            bins[-1] = -1  # for the observations that are missing
+            bin_of, pooled = bins.take(point_of), np.add.reduceat(summed, edges[:-1])
             if len(x) > 1:
-                bin_of[middle[bin_of] != point_of] = -1
-            pooled = np.bincount(np.maximum(bin_of, 0), weight * (bin_of >= 0), _BINS + 2)
-            designs = space.designs._make([x[None, :, middle], pooled[None], bin_of[None], weight[None]])
+                bin_of[middle[bin_of] != point_of], pooled = -1, summed[middle]
+            designs = space.designs._make([x[:, middle].copy()[None], pooled[None], bin_of[None], weight[None]])
             own = [design]
             coarse = Space(space.spec, designs, space.lower[own], space.upper[own], space.response_size[own])
             rows = self.rows[self.design_of == design]

@@ -51,26 +51,30 @@ def plain_axis(parameter: Parameter, extent: Extent) -> Axis:
     return Axis(low, high, low - _EDGE, high + _EDGE, ones)
 
 
-def _gaps(doses: Array) -> tuple[Array, Array, Array]:
-    """The whole range, a typical gap and the smallest. A design with one dose is given a range of 1."""
-    span = doses[:, -1] - doses[:, 0]
-    span = np.where(span > 0, span, 1.0)
-    gaps = np.diff(doses, axis=1, append=doses[:, -1:])
-    typical = span / np.maximum((gaps > 0).sum(1), 1)
-    return span, typical, np.maximum(np.where(gaps > 0, gaps, span[:, None]).min(1), 1e-4 * typical)
+class Gaps(NamedTuple):
+    """For each design, on the transition's axis. A design with one dose is given a range of 1."""
+
+    first: Array
+    last: Array
+    span: Array
+    typical: Array
+    smallest: Array
+
+    def take(self, design: Indices) -> "Gaps":
+        return Gaps(*(field[design] for field in self))
 
 
-def location_axis(doses: Array) -> Axis:
-    span = _gaps(doses)[0]
-    return Axis(doses[:, 0], doses[:, -1], doses[:, 0] - FAR * span, doses[:, -1] + FAR * span, span)
+def location_axis(gaps: Gaps) -> Axis:
+    return Axis(gaps.first, gaps.last, gaps.first - FAR * gaps.span, gaps.last + FAR * gaps.span, gaps.span)
 
 
-def steepness_axis(doses: Array, power: int, collinear: bool) -> Axis:
+def steepness_axis(gaps: Gaps, power: int, collinear: bool) -> Axis:
     """`collinear` says that two free columns become alike as the transition flattens, which limits how far it can."""
-    span, _, smallest = _gaps(doses)
-    ends = power * np.log([0.3 / span, 14 / smallest, (1e-6 if collinear else 1e-12) / span, 1e7 / smallest])
-    low, high, lowest, highest = ends if power > 0 else ends[[1, 0, 3, 2]]
-    return Axis(low, high, lowest, highest, np.ones_like(span))
+    shallow, steep = -power * np.log(gaps.span), -power * np.log(gaps.smallest)
+    low, high = shallow + power * math.log(0.3), steep + power * math.log(14)
+    lowest, highest = shallow + power * math.log(1e-6 if collinear else 1e-12), steep + power * math.log(1e7)
+    ends = (low, high, lowest, highest) if power > 0 else (high, low, highest, lowest)
+    return Axis(*ends, np.ones(low.size))
 
 
 def knot_count(parameter: Parameter, axes: int) -> int:
@@ -94,20 +98,19 @@ def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:
     return np.hstack([working[:, :1] - tail[::-1], working, working[:, -1:] + tail])
 
 
-def steepness_knots(doses: Array, power: int, controlled: bool) -> Array:
+def steepness_knots(gaps: Gaps, points: int, power: int, controlled: bool) -> Array:
     """From nearly a line to a step. With a control at dose 0, shallow curves differ in how far they jump there."""
-    span, typical, smallest = _gaps(doses)
+    span, typical, smallest = gaps[2:]
     shallow = np.log(np.array([0.02, 0.08, 0.2, 0.4, 0.8] if controlled else [0.4]) / span[:, None])
-    rows = math.ceil(math.log(2.3 * max(min(doses.shape[1], _MOST_ANCHORS) - 1, 2)) / math.log(1.6)) + 1
+    rows = math.ceil(math.log(2.3 * max(min(points, _MOST_ANCHORS) - 1, 2)) / math.log(1.6)) + 1
     sigmoid = np.linspace(np.log(1.5 / span), np.log(3.5 / typical), rows, axis=1)
     steep = np.linspace(sigmoid[:, -1], np.log(12 / smallest), 3 if (typical > 1.5 * smallest).any() else 2, axis=1)
     return power * np.hstack([shallow, sigmoid, steep[:, 1:]])
 
 
-def steepness_ends(doses: Array, power: int, count: int) -> Array:
+def steepness_ends(gaps: Gaps, power: int, count: int) -> Array:
     """With the location held, the scan places `count` values itself, from these ends."""
-    span, _, smallest = _gaps(doses)
-    return power * np.linspace(np.log(0.3 / span), np.log(14 / smallest), count, axis=1)
+    return power * np.linspace(np.log(0.3 / gaps.span), np.log(14 / gaps.smallest), count, axis=1)
 
 
 def location_knots(doses: Array) -> tuple[Array, Array, Array]:

@@ -38,15 +38,14 @@ def _load(
         load_all(w, p.response, curves, curve, p.n)
         load_all(w, p.target, targets, problem, 0)
         load_all(w, p.position, positions, start, 0)
-        w[p.iteration] = 0.0
+        w[p.iteration], w[p.rival_sse] = 0.0, math.inf
     else:
         if design >= 0:
             load_lane(w, p.points, lane, designs, design)
         load_lane(w, p.response, lane, curves, curve)
         load_lane(w, p.target, lane, targets, problem)
         load_lane(w, p.position, lane, positions, start)
-        w[p.iteration, lane] = 0.0
-    w[p.rival_sse, lane] = w[p.bar, lane] = math.inf
+        w[p.iteration, lane], w[p.rival_sse, lane], w[p.bar, lane] = 0.0, math.inf, math.inf
     if p.held == p.steepness >= 0:
         keep_logit(p, w, lane)
 
@@ -87,7 +86,7 @@ def descend(
             curve, leader = curve_of[problem], leaders[problem]
             design = design_of[curve] if design_in[lane] != design_of[curve] else -1
             _load(p, w, lane, designs, design, curves, curve, targets, problem, positions, start)
-            if leader >= 0 and allowances.size and not describing:
+            if leader >= 0 and allowances.size and not (describing or p.across):
                 load_lane(w, p.rival, lane, positions, leader)
                 w[p.rival_sse, lane] = sse[leader]
                 w[p.bar, lane] = sse[leader] + allowances[min(problem, allowances.size - 1)]

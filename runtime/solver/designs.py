@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array
+from halfmax.kernel.elementary import LOG_ZERO
 from halfmax.solver.plan import Indices
 
 
@@ -21,35 +22,112 @@ class Designs(NamedTuple):
     observation_weight: Array  # (designs, observations)
 
 
+@entry
+def _match_rows(table: NDArray[np.uint64], slots: Indices, first: Indices, match: Indices) -> int:
+    """By hashing, into `slots`, which comes in as -1 and has a power of two of them."""
+    count = 0
+    for row in range(table.shape[0]):
+        digest = np.uint64(0)
+        for column in range(table.shape[1]):
+            digest = (digest ^ (digest >> np.uint64(32)) ^ table[row, column]) * np.uint64(0x9E3779B97F4A7C15)
+        slot = np.int64(((digest ^ (digest >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33))
+        while True:
+            slot = (slot + 1) & (slots.size - 1)
+            if slots[slot] < 0:
+                slots[slot], first[count], count = count, row, count + 1
+                break
+            differences = 0
+            for column in range(table.shape[1]):
+                differences += table[row, column] != table[first[slots[slot]], column]
+            if not differences:
+                break
+        match[row] = slots[slot]
+    return count
+
+
 def distinct_rows(table: np.ndarray) -> tuple[Indices, Indices]:
-    """A representative of each distinct row, and which one each row matches."""
-    if (table == table[0]).all():
-        return np.zeros(1, np.int64), np.zeros(len(table), np.int64)
-    table = np.ascontiguousarray(table)
-    whole = table.view(np.dtype((np.void, table.shape[1] * table.itemsize)))[:, 0]
-    _, first, match = np.unique(whole, return_index=True, return_inverse=True)
-    return first, match
+    """The first of each distinct row, and which of those each row matches."""
+    first, match = np.empty((2, len(table)), np.int64)
+    slots = np.full(2 << len(table).bit_length(), -1)
+    return first[: _match_rows(np.require(table, float, "CW").view(np.uint64), slots, first, match)], match
+
+
+@entry
+def _pool(
+    x: Array, weight: Array, order: Indices, points: Array, summed: Array, point_of: Indices, counts: Indices
+) -> None:
+    """Each design's distinct points, at the start of its rows. `x` and `order` may have one row for all."""
+    for design in range(weight.shape[0]):
+        own, count = min(design, x.shape[0] - 1), 0
+        for place in range(weight.shape[1]):
+            observation = order[own, place]
+            point_of[design, observation] = -1
+            if weight[design, observation] > 0.0:
+                new = count == 0
+                for k in range(x.shape[1]):
+                    new = new or x[own, k, observation] != points[design, k, count - 1]
+                if new:
+                    for k in range(x.shape[1]):
+                        points[design, k, count] = x[own, k, observation]
+                    summed[design, count], count = 0.0, count + 1
+                summed[design, count - 1] += weight[design, observation]
+                point_of[design, observation] = count - 1
+        counts[design] = count
 
 
 def collapse(x: Array, weight: Array) -> Iterator[tuple[Indices, Designs]]:
-    """Group designs by their number of distinct points. `x` is (designs, inputs, observations); weight 0 is missing."""
-    present = weight > 0
-    x = np.where(present[:, None], x, np.inf)
+    """Group designs by their number of distinct points. `x` is (designs or 1, inputs, observations); weight 0 is missing."""
+    x, weight = np.require(x, float, "CW"), np.require(weight, float, "CW")
     order = np.argsort(x[:, 0]) if x.shape[1] == 1 else np.lexsort(x.transpose(1, 0, 2)[::-1])
-    x = np.take_along_axis(x, order[:, None], axis=2)
-    starts = x[:, 0] < np.inf
-    starts[:, 1:] &= (x[..., 1:] != x[..., :-1]).any(1)
-    point_of = np.empty_like(order)
-    np.put_along_axis(point_of, order, starts.cumsum(1) - 1, axis=1)
-    point_of[~present] = -1
-    counts = starts.sum(1)
+    points, summed = np.empty((len(weight), *x.shape[1:])), np.empty(weight.shape)
+    point_of, counts = np.empty(weight.shape, np.int64), np.empty(len(weight), np.int64)
+    _pool(x, weight, order, points, summed, point_of, counts)
     for count in np.unique(counts):
         members = np.flatnonzero(counts == count)
-        size, own = members.size, point_of[members]
-        points = x[members].transpose(0, 2, 1)[starts[members]].reshape(size, count, -1).transpose(0, 2, 1)
-        flat = np.maximum(own, 0) + count * np.arange(size)[:, None]
-        summed = np.bincount(flat.ravel(), weight[members].ravel(), size * count).reshape(size, count)
-        yield members, Designs(points, summed.astype(float), own, weight[members])
+        own = slice(None) if members.size == counts.size else members
+        arrays = points[own, :, :count], summed[own, :count], point_of[own], weight[own]
+        yield members, Designs(*map(np.ascontiguousarray, arrays))
+
+
+@entry
+def survey(
+    x: Array, root_weight: Array, padded: int, logarithmic: bool, table: Array, sizes: Array, gaps: Array
+) -> None:
+    """Complete the points of `table`, which has their logarithms, and fill `sizes` and the fields of `Gaps`."""
+    inputs, n = x.shape[1], x.shape[2]
+    for design in range(x.shape[0]):
+        row = table[design]
+        for k in range(inputs):
+            least, most, nearest = math.inf, 0.0, math.inf
+            for i in range(n):
+                value = row[2 * k * padded + i] = x[design, k, i]
+                if not value > 0.0:
+                    row[(2 * k + 1) * padded + i] = LOG_ZERO
+                least, most = min(least, abs(value)) if value else least, max(most, abs(value))
+                if k == 0 and i and value > x[design, 0, i - 1]:
+                    nearest = min(nearest, value - x[design, 0, i - 1])
+            least = least if most else 1.0
+            sizes[0, design, k], sizes[1, design, k] = min(max(nearest, least / 100), least), most if most else 1.0
+        for i in range(n):
+            row[2 * inputs * padded + i] = root_weight[design, i]
+        for i in range(n, padded):
+            for k in range(2 * inputs):
+                row[k * padded + i] = row[k * padded + n - 1]
+            row[2 * inputs * padded + i] = 0.0
+
+        # On a log axis the lowest positive dose stands in for dose 0.
+        axis = row[padded * logarithmic :]
+        first, last, count, smallest = math.inf, -math.inf, 0, math.inf
+        for i in range(n):
+            if axis[i] > LOG_ZERO or not logarithmic:
+                if axis[i] > last > -math.inf:
+                    count, smallest = count + 1, min(smallest, axis[i] - last)
+                first, last = min(first, axis[i]), axis[i]
+        first, last = (first, last) if first <= last else (0.0, 0.0)
+        span = last - first if count else 1.0
+        typical = span / max(count, 1)
+        row[row.size - 2], row[row.size - 1], gaps[0, design], gaps[1, design] = first, last, first, last
+        gaps[2, design], gaps[3, design], gaps[4, design] = span, typical, max(min(smallest, span), 1e-4 * typical)
 
 
 @entry

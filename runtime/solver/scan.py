@@ -67,26 +67,28 @@ def _same_targets(p: Plan, targets: Array, a: int, b: int) -> bool:
 def _run(
     p: Plan,
     layout_of: Indices,
+    weights_of: Indices,
     design_of: Indices,
     curve_of: Indices,
     targets: Array,
     first: int,
-    share: bool,
     mix: bool,
 ) -> tuple[int, bool]:
     """Where the problems that can share a table with the first come to an end, and whether their weights differ."""
     end = alike = first + 1
-    design = previous = design_of[curve_of[first]]
-    while share and end < curve_of.size and _same_targets(p, targets, first, end):
-        other = design_of[curve_of[end]]
-        if other != previous:
-            if not mix or layout_of[other] != layout_of[design] or (previous == design and end - first > _OWN_TABLE):
+    layout, previous, mixed = layout_of[design_of[curve_of[first]]], weights_of[design_of[curve_of[first]]], False
+    while (
+        end < curve_of.size and layout_of[design_of[curve_of[end]]] == layout and _same_targets(p, targets, first, end)
+    ):
+        weights = weights_of[design_of[curve_of[end]]]
+        if weights != previous:
+            if not mix or (not mixed and end - first > _OWN_TABLE):
                 break
-            previous, alike = other, end
-        elif other != design and end - alike > _OWN_TABLE:
-            return alike, design_of[curve_of[alike - 1]] != design
+            previous, alike, mixed = weights, end, True
+        elif mixed and end - alike > _OWN_TABLE:
+            return alike, True
         end += 1
-    return end, previous != design
+    return end, mixed
 
 
 @inner
@@ -150,6 +152,24 @@ def _refine(positions: Rows, scores: Rows, cell: int, tie: float, moves: Indices
                     start[k] += 0.5 * t * (high - low + t * (high + low - 2.0 * middle))
 
 
+@inner
+def _load(
+    p: Plan, w: Rows, designs: Array, first: int, design: int, curves: Array, curve: int, targets: Array, problem: int
+) -> None:
+    """The doses and coordinates of the layout's first design, and all else of the problem's own."""
+    load_all(w, p.points, designs, first, 0)
+    for i in range(p.n):
+        w[p.root_weight + i] = designs[design, p.root_weight - p.points + i]
+    for j in range(p.nonlinear, p.nonlinear + p.linear):
+        w[p.lower + j], w[p.upper + j] = (
+            designs[design, p.lower - p.points + j],
+            designs[design, p.upper - p.points + j],
+        )
+    load_all(w, p.response, curves, curve, 0)
+    load_all(w, p.target, targets, problem, 0)
+    hold(p, w)
+
+
 @entry
 def scan(
     plan: Plan,
@@ -157,7 +177,10 @@ def scan(
     memory: Array,
     ready: bool,
     designs: Array,
+    first_of: Indices,
     layout_of: Indices,
+    weights_of: Indices,
+    shifts: Array,
     curves: Array,
     design_of: Indices,
     curve_of: Indices,
@@ -171,6 +194,7 @@ def scan(
     steps: int,
     margin: float,
     centred: bool,
+    lifted: bool,
     least_run: int,
     guards: Indices,
     directions: Singles,
@@ -196,18 +220,20 @@ def scan(
         curve = curve_of[problem]
         design, total = design_of[curve], curves[curve, n + 2]
         if problem >= end:
-            end, reweighted = _run(
-                p, layout_of, design_of, curve_of, targets, problem, least_run <= problems, guards.size == 0
-            )
+            end, reweighted = problem + 1, False
+            if least_run <= problems:
+                end, reweighted = _run(
+                    p, layout_of, weights_of, design_of, curve_of, targets, problem, guards.size == 0
+                )
             tabled = end - problem >= least_run
-            load_all(w, p.points, designs, design, 0)
-            load_all(w, p.response, curves, curve, 0)
-            load_all(w, p.target, targets, problem, 0)
-            for i in range((n + centred) * tabled):
+            _load(p, w, designs, first_of[layout_of[design]], design, curves, curve, targets, problem)
+            for i in range((n + lifted) * tabled):
                 w[p.response + i] = 0.0
             for i in range(n * reweighted):
                 w[p.root_weight + i] = 1.0
-            hold(p, w)
+            for guard in range(guards.size * tabled):
+                if guards[guard] != THE_ROW:
+                    w[p.active + guards[guard]] = 0.0
             kept[0, HAS_OFFSET] = 0.0
             for block in range(blocks):
                 _place(p, w, knots, layout_of[design], cells, block, steps)
@@ -229,7 +255,7 @@ def scan(
             lowest = score_reweighted(p, w, kept, blocks, centred, total, w + p.triangle, scores)
         elif tabled:
             if guards.size:
-                _set_ranges(p, designs[design], targets[problem], curves[curve, n] * centred, guards, ranges)
+                _set_ranges(p, designs[design], targets[problem], curves[curve, n] * lifted, guards, ranges)
             lowest = score(p, kept, blocks, directions[curve], total, guards.size, ranges, parts, scores)
         else:
             for block in range(blocks):
@@ -248,5 +274,7 @@ def scan(
             slot = count + rank - 1 if rank else problem
             problem_of[slot] = problem
             _refine(positions, scores, chosen[rank], tie, moves[:axes], masks, starts[slot])
+            for k in range(p.nonlinear):
+                starts[slot, k] += shifts[design, k]
         count += found - 1
     return count

@@ -1,7 +1,7 @@
 """A model's search space on a group of designs: its coordinates, their box, and the tables that compiled code reads."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +10,13 @@ from halfmax.kernel.contract import DOMAINS, Array, Kernels, Spec
 from halfmax.kernel.elementary import log_dose
 from halfmax.kernel.lanes import WIDTH
 from halfmax.solver import candidates
-from halfmax.solver.candidates import Axis, Extent, Lattice
+from halfmax.solver.candidates import Axis, Extent, Gaps
 from halfmax.solver.chart import FRACTION, IDENTITY, POSITIVE, REAL, from_coordinate
-from halfmax.solver.designs import Designs, distinct_rows
-from halfmax.solver.plan import Indices, Row, Shape
-from halfmax.solver.tables import THE_ROW
+from halfmax.solver.designs import Designs, survey
+from halfmax.solver.plan import Indices, Shape
 
 LONG = 256  # a curve with more distinct points than this is scanned in bins, and spread across the lanes
 _TRANSFORMS = {"positive": POSITIVE, "fraction": FRACTION, "real": REAL}
-_STAGGER = 0.08  # keeps ordered candidates off the diagonal, where the slope across it is 0
-
-
-class Grid(NamedTuple):
-    knots: Array  # for each layout
-    lattice: Lattice
-    steps: int
-    margin: float  # the most that the grid's coarseness adds to a score, as a share of what the model explains
 
 
 def with_logs(x: Array) -> Array:
@@ -42,21 +33,22 @@ class Space:
         self.response_size = response_size
         self.nonlinear = [i for i, parameter in enumerate(spec.parameters) if not parameter.linear]
         self.linear = [i for i, parameter in enumerate(spec.parameters) if parameter.linear]
-        self.fixed = (lower == upper).all(0)
+        lows, highs = (end if end.strides[0] else end[:1] for end in (lower, upper))  # a broadcast row is read once
+        self.fixed = (lows == highs).all(0)
         # Whether a parameter can meet a finite bound. A nonlinear one never meets the edge of its own domain.
         edges = np.array([DOMAINS["real" if p.linear else p.domain] for p in spec.parameters])
-        self.limited = ((lower > edges[:, 0]) | (upper < edges[:, 1])).any(0) & ~self.fixed
+        self.limited = ((lows > edges[:, 0]) | (highs < edges[:, 1])).any(0) & ~self.fixed
         self.fixed_nonlinear = [i for i in self.nonlinear if self.fixed[i]]
         self.with_bounds: list[int] = np.flatnonzero(self.limited).tolist()
         self.shape = self._shape(spec.kernels)
-        self.axes = self._axes()
+        self.table, self.root_weight, sizes, self.gaps = self._survey()
+        self.axes = self._axes(sizes)
         self.scale = np.array([axis.scale for axis in self.axes]).reshape(-1, len(lower)).T
         self.floor, self.ceiling = self._box()
         self.centres = self._centres()
-        self.root_weight = np.sqrt(designs.weight)
-        self.table = self._table()
-        self._grids: dict[tuple[int, bool], Grid] = {}
-        self.tables: dict[Row | None, Array] = {}  # the scan's, where there is one design
+        box = self.floor, lower[:, self.linear], self.ceiling, upper[:, self.linear], self.scale
+        np.concatenate(box, axis=1, out=self.table[:, -2 - 2 * len(self.fixed) - len(self.nonlinear) : -2])
+        self.kept: dict[Any, Any] = {}  # the scan's grids and tables
 
     def _shape(self, kernels: Kernels) -> Shape:
         spec, points = self.spec, self.designs.x.shape[2]
@@ -90,22 +82,34 @@ class Space:
         lowest = x[:, min(1, x.shape[1] - 1), None]
         return np.log(np.where(x > 0, x, np.where(lowest > 0, lowest, 1.0)))
 
-    def _axes(self) -> list[Axis]:
-        x = self.designs.x
-        coarse = np.abs(x).max(2)
-        coarse[coarse == 0] = 1.0
-        nearest = np.where(x != 0, np.abs(x), coarse[..., None]).min(2)
-        gaps = np.diff(x[:, 0], axis=1)
-        nearest[:, 0] = np.clip(
-            np.where(gaps > 0, gaps, np.inf).min(1, initial=np.inf), nearest[:, 0] / 100, nearest[:, 0]
+    def _survey(self) -> tuple[Array, Array, Array, Gaps]:
+        """The table with its points filled in, the root weights, each input's least and greatest size, and the gaps."""
+        shape, count = self.shape, len(self.lower)
+        padded = shape.points + -shape.points % WIDTH * shape.across
+        table = np.empty((count, (2 * shape.inputs + 1) * padded + 2 * len(self.fixed) + shape.nonlinear + 2))
+        for k in range(shape.inputs):
+            with np.errstate(divide="ignore", invalid="ignore"):
+                np.log(self.designs.x[:, k], out=table[:, (2 * k + 1) * padded :][:, : shape.points])
+        root_weight, sizes, gaps = (
+            np.sqrt(self.designs.weight),
+            np.empty((2, count, shape.inputs + 1)),
+            np.empty((5, count)),
         )
-        extent = Extent(*(np.log(np.column_stack([size, self.response_size])) for size in (nearest, coarse)))
-        axes = [candidates.plain_axis(self.spec.parameters[i], extent) for i in self.nonlinear]
-        if self.shape.location >= 0:
-            collinear = (~self.fixed[self.linear]).sum() > 1
-            axes[self.shape.location] = candidates.location_axis(self.doses)
-            axes[self.shape.steepness] = candidates.steepness_axis(self.doses, self.shape.power, collinear)
-        return axes
+        survey(np.ascontiguousarray(self.designs.x), root_weight, padded, shape.logarithmic, table, sizes, gaps)
+        sizes[..., -1] = self.response_size
+        return table, root_weight, sizes, Gaps(*gaps)
+
+    def _axes(self, sizes: Array) -> list[Axis]:
+        shape, extent = self.shape, Extent(*np.log(sizes))
+
+        def axis(k: int, i: int) -> Axis:
+            if k == shape.location:
+                return candidates.location_axis(self.gaps)
+            if k == shape.steepness:
+                return candidates.steepness_axis(self.gaps, shape.power, np.count_nonzero(~self.fixed[self.linear]) > 1)
+            return candidates.plain_axis(self.spec.parameters[i], extent)
+
+        return [axis(k, i) for k, i in enumerate(self.nonlinear)]
 
     def coordinate(self, k: int, value: Array, design: Indices | slice) -> Array:
         """Coordinate k at values of its parameter."""
@@ -136,6 +140,9 @@ class Space:
         """The user's bounds, and the edges of the search where there are none."""
         floor, ceiling = np.empty((2, *self.scale.shape))
         for k, (i, axis) in enumerate(zip(self.nonlinear, self.axes, strict=True)):
+            if not (self.fixed[i] or self.limited[i]):
+                floor[:, k], ceiling[:, k] = axis.lowest, axis.highest
+                continue
             lower, upper = (self.coordinate(k, bound[:, i], slice(None)) for bound in (self.lower, self.upper))
             floor[:, k] = np.maximum(lower, np.minimum(axis.lowest, np.where(upper > -np.inf, upper, np.inf)))
             ceiling[:, k] = np.minimum(upper, np.maximum(axis.highest, np.where(lower < np.inf, lower, -np.inf)))
@@ -152,18 +159,6 @@ class Space:
                 return self.lower[:, i].copy()
         return np.full(len(self.lower), np.nan if shifted else 0.0)
 
-    def _table(self) -> Array:
-        x, root_weight = self.designs.x, self.root_weight
-        if self.shape.across:
-            padding = -x.shape[2] % WIDTH
-            x, root_weight = (
-                np.pad(x, ((0, 0), (0, 0), (0, padding)), "edge"),
-                np.pad(root_weight, ((0, 0), (0, padding))),
-            )
-        ends = self.doses[:, [0, -1]] if self.shape.location >= 0 else np.zeros((len(x), 2))
-        box = self.floor, self.lower[:, self.linear], self.ceiling, self.upper[:, self.linear]
-        return np.ascontiguousarray(np.hstack([with_logs(x), root_weight, *box, self.scale, ends]))
-
     @cached_property
     def rugged(self) -> bool:
         """Whether the grid is too coarse for its scores to rule a basin out."""
@@ -172,69 +167,6 @@ class Space:
     @cached_property
     def centred(self) -> bool:
         return bool(np.isnan(self.centres[0]))
-
-    @cached_property
-    def _bounded(self) -> Indices:
-        return np.flatnonzero(self.limited[self.linear])
-
-    def guards(self, row: Row | None) -> Indices:
-        """The bounded linear parameters, after any row. A row that is one of them takes its place."""
-        if row is None or row.tied:
-            return self._bounded
-        own = row.constant.index(1.0) if row.kernels is None else THE_ROW
-        return np.array([own, *(j for j in self._bounded if j != own)])
-
-    @cached_property
-    def layouts(self) -> tuple[Indices, Indices]:
-        """Designs that differ only in their weights have one layout. A design for each layout, and each design's."""
-        x = self.designs.x
-        return distinct_rows(np.hstack([x.reshape(len(x), -1), self.lower, self.upper, self.response_size[:, None]]))
-
-    def grid(self, held: int, dense: bool = False) -> Grid:
-        """The candidates when coordinate `held` (or none, at -1) is given. Shared tables can afford `dense` ones."""
-        if (held, dense) not in self._grids:
-            pinned = [k == held or bool(self.fixed[i]) for k, i in enumerate(self.nonlinear)]
-            self._grids[held, dense] = self._grid(pinned, dense and pinned.count(False) == 1)
-        return self._grids[held, dense]
-
-    def _grid(self, pinned: list[bool], dense: bool) -> Grid:
-        shape, own = self.shape, self.layouts[0]
-        count, step_axis = own.size, -1
-        columns, extra, steps = [], [np.zeros((count, 1))] * 2, 0
-        for k, i in enumerate(self.nonlinear):
-            parameter = self.spec.parameters[i]
-            if pinned[k]:
-                knots = self.floor[own, k, None]
-            elif k == shape.location:
-                knots, *extra = candidates.location_knots(self.doses[own])
-            elif k == shape.steepness and pinned[shape.location]:
-                steps = 63 if dense else 31
-                knots = candidates.steepness_ends(self.doses[own], shape.power, steps + 1)
-            elif k == shape.steepness:
-                controlled = shape.logarithmic and not self.designs.x[:, 0, 0].all()
-                knots, step_axis = candidates.steepness_knots(self.doses[own], shape.power, controlled), k
-            else:
-                knots = candidates.plain_knots(
-                    parameter,
-                    Axis(*(field[own] for field in self.axes[k])),
-                    candidates.knot_count(parameter, pinned.count(False)),
-                )
-                knots = knots + _STAGGER * sum((k == larger) - (k == smaller) for smaller, larger in shape.ordered)
-            columns.append(knots)
-        counts = tuple(knots.shape[1] for knots in columns)
-        table = np.zeros((count, len(columns) + 2, max(counts, default=1)))
-        for k, knots in enumerate([*columns, *extra]):
-            table[:, k, : knots.shape[1]] = knots
-        axes = pinned.count(False)
-        margin = (
-            1e300 if self.rugged else 0.012 * (31 / steps) ** 3 if steps and axes == 1 else 0.012 if axes < 3 else 0.03
-        )
-        lattice = candidates.lattice(counts, shape.ordered, step_axis)
-        if shape.location >= 0 and pinned[shape.steepness] and not pinned[shape.location]:
-            lattice = lattice._replace(
-                axes=0
-            )  # a step has plateaus between its candidates, on which a start would stall
-        return Grid(table, lattice, steps, margin)
 
     @cached_property
     def middle(self) -> Array:
@@ -251,7 +183,7 @@ class Space:
         """The lowest and highest location that changes the columns, and the transition's width."""
         width = np.exp(-self.shape.power * position[:, self.shape.steepness])
         below, above = self.shape.reach
-        return self.doses[design, 0] - below * width, self.doses[design, -1] + above * width, width
+        return self.gaps.first[design] - below * width, self.gaps.last[design] + above * width, width
 
     def at_edge(self, k: int, side: int, position: Array, design: Indices) -> np.ndarray:
         """Whether coordinate k has gone as far as the search goes."""
@@ -297,9 +229,9 @@ class Space:
     @cached_property
     def linear_units(self) -> Array:
         """(designs, linear): how much of each linear parameter changes the weighted responses by a length of 1."""
-        columns = self.columns(self.shape.kernels, list(self.designs.x.transpose(1, 0, 2)), self.middle, slice(None))[
-            :-1
-        ]
+        x, weight = self.designs.x, self.designs.weight
+        own = slice(0, 1) if (x == x[0]).all() and not self.with_bounds + self.fixed_nonlinear else slice(None)
+        columns = self.columns(self.shape.kernels, list(x[own].transpose(1, 0, 2)), self.middle[own], own)[:-1]
         with np.errstate(all="ignore"):
-            units = np.array([(self.designs.weight * column**2).sum(1) ** -0.5 for column in columns])
+            units = np.array([np.einsum("...i,...i", weight, column**2) ** -0.5 for column in columns])
         return np.where(np.isfinite(units) & (units > 0), units, 1.0).reshape(-1, len(self.lower)).T

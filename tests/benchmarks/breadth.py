@@ -95,7 +95,12 @@ def options():
 
 def formula():
     y = curves(DOSES)
-    show("the 4PL as a formula", ours("D + (A - D)/(1 + (x/C)^B)", DOSES, y), ours("4pl", DOSES, y), "plain")
+    show(
+        "the 4PL as a formula",
+        ours(hm.Model("D + (A - D)/(1 + (x/C)^B)", positive=["B", "C"]), DOSES, y),
+        ours("4pl", DOSES, y),
+        "plain",
+    )
 
 
 def long():
