@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfmax.joint.information import Errors, diagonal, eliminate, gentle_ridge, product, unpacked
+from halfmax.joint.information import Errors, diagonal, eliminate, gentle_ridge, product, sweep, unpacked
 from halfmax.joint.problem import Problem, State
 from halfmax.kernel.contract import Array
 
 _FEWEST_PAIRS, _MOST_PAIRS, _SUBJECTS = 16, 128, 4096
 _POINTS_AT_ONCE = 1 << 16
 _TOLERANCE = 1e-9
+_SOUND = 4.0  # in expectation, a subject's own parameters take at most 1 times its information away
 
 
 class Bias(NamedTuple):
@@ -45,8 +46,14 @@ def _refitted(stages: Sequence[Problem], state: State, sigma: Array, pairs: int,
 
 
 def _curvature(problem: Problem, state: State, sums: Array) -> Array:
-    """Of the shared parameters' profile."""
-    return eliminate(problem, unpacked(sums, observed=True), gentle_ridge(problem, state)).schur
+    """Of the shared parameters' profile. A subject whose own optimum is flat or constrained gives its expected one."""
+    own, shared = np.flatnonzero(problem.moving & problem.own), problem.moving & ~problem.own
+    expected, observed, ridge = unpacked(sums), unpacked(sums, observed=True), gentle_ridge(problem, state)
+    ridge = ridge + 1e-14 * diagonal(expected)
+    swept = sweep(observed, own, ridge)
+    sound = (abs(diagonal(observed - swept)) <= _SOUND * diagonal(expected))[shared].all(0)
+    both = np.outer(shared, shared)[..., None, None]
+    return np.asarray(np.where(both, np.where(sound, swept, sweep(expected, own, ridge)), 0).sum(-1, keepdims=True))
 
 
 def estimate_bias(

@@ -81,9 +81,8 @@ def _corrected(stages: Sequence[Problem], estimate: Estimate, sigma: Array, rand
     )
 
 
-def joint_estimate(problem: Problem, likeliest: State, random: np.random.Generator | None) -> Estimate:
-    """Without `random` it is plain maximum likelihood."""
-    estimate = plain(problem, likeliest)
+def joint_estimate(problem: Problem, estimate: Estimate, random: np.random.Generator | None) -> Estimate:
+    """From the plain estimate, which without `random` is left as it is."""
     if random is None:
         return estimate
     estimate = _reweighted(problem, estimate)
@@ -91,14 +90,13 @@ def joint_estimate(problem: Problem, likeliest: State, random: np.random.Generat
 
 
 def second_estimate(
-    stages: Sequence[Problem], first: Estimate, likeliest: State, random: np.random.Generator | None
+    stages: Sequence[Problem], first: Estimate, estimate: Estimate, random: np.random.Generator | None
 ) -> Estimate:
     """Its variance has the first stage's error carried forward."""
 
     def carried(estimate: Estimate) -> Estimate:
         return estimate._replace(variance=carried_variance(first.errors, estimate.errors))
 
-    estimate = plain(stages[1], likeliest)
     if random is None:
         return carried(estimate)
     estimate = carried(_reweighted(stages[1], estimate))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -20,8 +21,8 @@ from halfmax.joint.information import unpacked
 from halfmax.joint.model import JointModel, as_joint_model
 from halfmax.joint.problem import check_noise_is_estimable, joined
 from halfmax.joint.profile import Profiler
-from halfmax.joint.result import Question, Result
-from halfmax.joint.stage import Stage, likeliest
+from halfmax.joint.result import LISTED_SUBJECTS, Question, Result
+from halfmax.joint.stage import likeliest
 from halfmax.joint.table import read_design
 from halfmax.kernel.contract import DOMAINS, Array
 
@@ -32,12 +33,13 @@ _GRID_POINTS, _GRID_REACH = 101, 8.0
 
 class JointFit(Result):
     _strategy, _method = "joint", "profile intervals"
+    _most_tabled = LISTED_SUBJECTS  # beyond it, a table has Wald intervals for the subjects' own parameters
 
     def __init__(self, question: Question) -> None:
         problem = question.problem
         check_noise_is_estimable(problem)
-        pool = likeliest(problem, question.hints)
-        self._stage = Stage(problem, pool, joint_estimate(problem, pool.take(slice(1)), question.random()))
+        stage = likeliest(problem, question.hints)
+        self._stage = replace(stage, estimate=joint_estimate(problem, stage.estimate, question.random()))
         self._intervals: dict[tuple[Any, ...], Interval] = {}
         super().__init__(question, [self._stage])
 
@@ -160,7 +162,7 @@ class JointFit(Result):
         )
 
     def _tabled(self, name: str, level: float) -> Interval:
-        many = name in self.model.per_subject and len(self.subjects) > MOST_PROFILED_SUBJECTS
+        many = name in self.model.per_subject and len(self.subjects) > self._most_tabled
         return self.interval(name, level, "wald" if many else "profile")
 
     def _grid(self, name: str, subject: object, profiler: Profiler, centre: Array) -> Array:

@@ -23,7 +23,7 @@ from halfmax.inference.interval import Interval
 from halfmax.inference.model import Model, as_model
 from halfmax.inference.wording import interval_line, number
 from halfmax.joint.design import Design
-from halfmax.joint.fit import JointFit
+from halfmax.joint.fit import MOST_PROFILED_SUBJECTS, JointFit
 from halfmax.joint.model import JointModel, Names, as_names
 from halfmax.joint.result import Question
 from halfmax.joint.stage import Stage
@@ -37,7 +37,7 @@ _HINTING_GROUPS = 8
 class GroupFit(JointFit):
     """A group's own parameters are arrays, in the order of `groups`. `sse` and `sigma` are numbers."""
 
-    _noun, _strategy = "group", "shared"
+    _noun, _strategy, _most_tabled = "group", "shared", MOST_PROFILED_SUBJECTS
 
     @property
     def groups(self) -> list[Any]:

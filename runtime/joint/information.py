@@ -44,7 +44,7 @@ def unpacked(sums: Array, observed: bool = False) -> Array:
     return np.asarray(sums[_places(size) + observed * (size * (size + 1) // 2)])
 
 
-def _sweep(matrix: Array, index: Indices, ridge: Array) -> Array:
+def sweep(matrix: Array, index: Indices, ridge: Array) -> Array:
     """Minus the inverse of these rows' block, their regression on the rest, and the rest's Schur complement."""
     matrix = matrix.copy()
     for k in index:
@@ -76,9 +76,9 @@ def eliminate(problem: Problem, information: Array, ridge: Array) -> Blocks:
         np.outer(*pair)[..., None, None] for pair in ((own, own), (own, shared), (shared, shared))
     )
     raw = abs(diagonal(information))
-    swept = _sweep(information, np.flatnonzero(own), ridge + 1e-14 * raw)
+    swept = sweep(information, np.flatnonzero(own), ridge + 1e-14 * raw)
     schur = swept.sum(-1, keepdims=True) * both_shared
-    inverse = _sweep(schur, np.flatnonzero(shared), ridge[..., :1] + 1e-14 * raw.sum(-1, keepdims=True))
+    inverse = sweep(schur, np.flatnonzero(shared), ridge[..., :1] + 1e-14 * raw.sum(-1, keepdims=True))
     lift = np.diag(shared)[..., None, None] - swept * crossed
     return Blocks(swept * -1.0 * both_own, lift, schur, -inverse * both_shared)
 

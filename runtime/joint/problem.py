@@ -137,6 +137,10 @@ class Problem:
         rss = np.zeros((*values.shape[:2], shape[1]))
         return State(values, np.broadcast_to(precision, shape), np.zeros(shape), y, rss, np.zeros(shape[0], bool))
 
+    def with_noise_free(self, state: State) -> State:
+        """Lets each estimated sigma move, as maximum likelihood has it."""
+        return state._replace(counts=np.ones((len(state.values), 1)) * self.design.n * self.estimated)
+
     def deviance(self, state: State) -> Array:
         """Minus twice the log-likelihood, but for a constant. Inf where the model has no value."""
         rss = np.einsum("psr->pr", state.rss)

@@ -78,7 +78,9 @@ class Profiler:
         problem, best = self.problem, self.pool.take(slice(1))
         tries = starts[:, None]
         if widely:
-            count = min(_MOST_STARTS, 4 * search.start_count(problem) // len(cases))
+            count = min(
+                _MOST_STARTS // (4 if problem.design.across else 1), 4 * search.start_count(problem) // len(cases)
+            )
             others = np.concatenate([self.pool.values[: 1 + count], search.scattered(problem, problem.values, count)])
             tries = np.concatenate([tries, np.broadcast_to(others, (len(cases), *others.shape))], axis=1)
         held = np.zeros((len(cases), 1, *starts.shape[1:]), bool)

@@ -26,7 +26,7 @@ from halfmax.solver.plan import Indices
 
 _STATUS_NAMES = np.array([status.name for status in Status])
 _PICKLE_FORMAT = 1
-_LISTED_SUBJECTS = 8
+LISTED_SUBJECTS = 8
 _END_PHRASES = {
     Kind.open: "no {} limit: the data do not rule out {} values",
     Kind.bound: "the {} end is your bound, not a limit set by the data",
@@ -357,7 +357,7 @@ class Result:
 
     def _own_lines(self, name: str, level: float) -> list[str]:
         values = self.params[name]
-        if len(values) > _LISTED_SUBJECTS:
+        if len(values) > LISTED_SUBJECTS:
             known = values[~np.isnan(values)]
             low, middle, high = map(
                 number, np.quantile(known, [0, 0.5, 1], method="nearest") if known.size else [np.nan] * 3

@@ -127,8 +127,7 @@ def search(problem: Problem, hints: Array | None = None) -> State:
     hints: (starts, subjects, parameters) more places to search from, with NaN for a value that is left open.
     """
     staged, count = _stage_by_stage(problem), start_count(problem)
-    staged = staged.take(slice(max(1, count // 2)))
-    staged = staged._replace(counts=np.tile(problem.design.n * problem.estimated * 1.0, (len(staged.values), 1)))
+    staged = problem.with_noise_free(staged.take(slice(max(1, count // 2))))
     found = [problem.solve(staged)]
     if hints is not None:
         found.append(problem.solve(staged.at(np.where(np.isfinite(hints) & problem.free, hints, staged.values[0]))))

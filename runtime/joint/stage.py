@@ -9,20 +9,13 @@ from halfmax.errors import InputError
 from halfmax.inference.estimate import Status
 from halfmax.inference.wording import number
 from halfmax.joint import information, search
-from halfmax.joint.estimate import Estimate, standard_errors
-from halfmax.joint.problem import Problem, State
+from halfmax.joint.estimate import Estimate, plain, standard_errors
+from halfmax.joint.problem import Problem, State, joined
 from halfmax.joint.solver import Flags
 from halfmax.kernel.contract import Array
 
 _RUN_OFF = 2.5  # how far, in logarithms, an undetermined parameter must be from its typical size to be at an edge
 _NAMED = 5
-
-
-def likeliest(problem: Problem, hints: Array | None) -> State:
-    pool = search.search(problem, hints)
-    if not np.isfinite(problem.deviance(pool)[0]):
-        raise InputError("The model has no finite value at any start. Check it at these inputs, or pass `start`.")
-    return pool
 
 
 @dataclass(frozen=True)
@@ -120,6 +113,29 @@ class Stage:
             else:
                 found.append(f"{name} is undetermined" if np.isnan(value) else f"{name} → {number(value)}")
         return found
+
+
+def _at_the_limit(stage: Stage) -> State | None:
+    """Where a finite point ties with a limit, its other parameters look undetermined. At the limit they are not."""
+    problem, best = stage.problem, stage.pool.take(slice(1))
+    running = (stage.run_off != 0) & np.isnan(stage.values).any(0) & (problem.positive & problem.own)[:, None]
+    if not running.any():
+        return None
+    pushed = np.where(running.T, np.clip(best.values * np.exp(12 * stage.run_off.T), *problem.box[:2]), best.values)
+    found = problem.solve(problem.state(pushed, best.precision), problem.own & ~running.T[None])
+    tied = (found.rss - best.rss)[0] @ best.precision[0] < 1e-6
+    return problem.solve(best._replace(values=np.where(tied[:, None], found.values, best.values)))
+
+
+def likeliest(problem: Problem, hints: Array | None) -> Stage:
+    """The plain maximum-likelihood fit."""
+    pool = search.search(problem, hints)
+    if not np.isfinite(problem.deviance(pool)[0]):
+        raise InputError("The model has no finite value at any start. Check it at these inputs, or pass `start`.")
+    stage = Stage(problem, pool, plain(problem, pool.take(slice(1))))
+    if not stage.estimate.errors.vague.any() or (best := _at_the_limit(stage)) is None:
+        return stage
+    return Stage(problem, joined(best, pool.take(slice(1, None))), plain(problem, best))
 
 
 def worst(status: np.ndarray) -> np.ndarray:

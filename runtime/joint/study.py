@@ -19,6 +19,7 @@ from halfmax.joint.estimate import (
     joint_estimate,
     moved,
     multiplier,
+    plain,
     second_estimate,
     standard_errors,
     statistic_cutoff,
@@ -26,12 +27,16 @@ from halfmax.joint.estimate import (
 from halfmax.joint.model import JointModel, Names, as_joint_model
 from halfmax.joint.problem import Problem, State, check_noise_is_estimable, parameter_values, pose, stream_sigmas
 from halfmax.joint.table import read_design
-from halfmax.joint.two_stage import chunks, split, with_counts
+from halfmax.joint.two_stage import chunks, split
 from halfmax.kernel.contract import Array
 
 METHODS = "two-stage, conditional", "two-stage", "joint, wald", "joint"
 _STRIDES = 1.0, 3.0, 4.0, 4.0, 4.0  # an end that lies beyond all of these, in logarithms, counts as open
 _TOLERANCE = 1e-9
+
+
+def _likeliest(problem: Problem, start: State) -> Estimate:
+    return plain(problem, problem.solve(problem.with_noise_free(start), tolerance=_TOLERANCE))
 
 
 class _Verdict(NamedTuple):
@@ -101,14 +106,12 @@ class _Experiment:
         verdicts: list[list[_Verdict]] = [[] for _ in self.studied]
         if self.stages:
             early, late = self.stages
-            first = joint_estimate(early, early.solve(with_counts(early, start), tolerance=_TOLERANCE), correcting)
-            second = second_estimate(
-                self.stages, first, late.solve(with_counts(late, first.state), tolerance=_TOLERANCE), correcting
-            )
+            first = joint_estimate(early, _likeliest(early, start), correcting)
+            second = second_estimate(self.stages, first, _likeliest(late, first.state), correcting)
             for own, k in zip(verdicts, self.studied, strict=True):
                 stages, found = (self.stages, second) if late.moving[k] else ((early,), first)
                 own += [self._wald(stages, found, k, conditional=True), self._wald(stages, found, k)]
-        joint = joint_estimate(problem, problem.solve(with_counts(problem, start), tolerance=_TOLERANCE), correcting)
+        joint = joint_estimate(problem, _likeliest(problem, start), correcting)
         for own, k in zip(verdicts, self.studied, strict=True):
             own += [self._wald((problem,), joint, k), self._profile(joint, k)]
         return np.array(verdicts)

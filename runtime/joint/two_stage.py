@@ -19,9 +19,9 @@ from halfmax.joint.bias import noisy
 from halfmax.joint.estimate import joint_estimate, moved, second_estimate, standard_errors
 from halfmax.joint.fit import JointFit, ask
 from halfmax.joint.model import JointModel, Names, as_names
-from halfmax.joint.problem import Problem, State, check_noise_is_estimable
+from halfmax.joint.problem import Problem, check_noise_is_estimable
 from halfmax.joint.result import Question, Result
-from halfmax.joint.stage import Stage, likeliest
+from halfmax.joint.stage import likeliest
 from halfmax.kernel.contract import Array
 
 MOST_REPLICATES = 10_000_000
@@ -51,11 +51,6 @@ def chunks(replicates: object, seed: object, points: int) -> list[tuple[int, int
     assert isinstance(replicates, int | np.integer)
     size = max(1, _CHUNK_POINTS // points)
     return [(index, min(size, int(replicates) - first)) for index, first in enumerate(range(0, replicates, size))]
-
-
-def with_counts(problem: Problem, state: State) -> State:
-    """Lets each estimated sigma move, as maximum likelihood has it."""
-    return state._replace(counts=np.tile(problem.design.n * problem.estimated * 1.0, (len(state.values), 1)))
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,11 +97,11 @@ class TwoStageFit(Result):
         early, late = split(question.problem, question.options["first"])
         check_noise_is_estimable(early)
         check_noise_is_estimable(late)
-        random, pool = question.random(), likeliest(early, question.hints)
-        first = Stage(early, pool, joint_estimate(early, pool.take(slice(1)), random))
+        random, first = question.random(), likeliest(early, question.hints)
+        first = replace(first, estimate=joint_estimate(early, first.estimate, random))
         late = replace(late, values=first.estimate.state.values[0])
-        pool = likeliest(late, question.hints)
-        second = Stage(late, pool, second_estimate((early, late), first.estimate, pool.take(slice(1)), random))
+        second = likeliest(late, question.hints)
+        second = replace(second, estimate=second_estimate((early, late), first.estimate, second.estimate, random))
         super().__init__(question, [first, second])
 
     @cached_property

@@ -1,0 +1,122 @@
+"""Joint fits against SciPy, their scaling, and their coverage: python tests/benchmarks/joint.py [speed|study|coverage]
+
+Times are the least CPU time of several runs on one thread. Ours start from a table and no starting values, and end with
+standard errors. SciPy is handed arrays, good starting values and an analytic sparse Jacobian, and gives estimates only.
+"""
+
+import sys
+import time
+
+import numpy as np
+import polars as pl
+from scipy.optimize import least_squares
+from scipy.sparse import csr_matrix
+
+import halfmax as hm
+
+KNOWN = {"fixed": {"EC50": 2}, "sigma": {"C": 1, "Y": 0.5}}
+
+
+def seconds(work, repeats):
+    found = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        found.append(time.process_time() - start)
+    return min(found)
+
+
+def exposures(subjects):
+    return np.random.default_rng(subjects).uniform(1, 10, subjects)
+
+
+def table(subjects):
+    exposure, noise = exposures(subjects), np.random.default_rng(1).standard_normal((2, subjects))
+    y = np.concatenate([exposure + noise[0], 10 * exposure / (2 + exposure) + 0.5 * noise[1]])
+    return pl.DataFrame({"subject": np.tile(np.arange(subjects), 2), "stream": np.repeat(["C", "Y"], subjects), "y": y})
+
+
+def ours(data):
+    fit = hm.fit_joint("exposure-emax", data, correct_bias=False, threads=1, **KNOWN)
+    return fit.params["Emax"], fit.se["Emax"]
+
+
+def theirs(c, y, sparse=True, held=None):
+    """With `held`, Emax stays at that value."""
+    count, skip = len(c), held is not None
+    own = np.arange(count)
+    places = np.concatenate([own, count + own, count + own]), np.concatenate([own + 1, 0 * own, own + 1])
+
+    def split(v):
+        return (held, v) if skip else (v[0], v[1:])
+
+    def residuals(v):
+        emax, a = split(v)
+        return np.concatenate([a - c, (emax * a / (2 + a) - y) / 0.5])
+
+    def jacobian(v):
+        emax, a = split(v)
+        entries = np.concatenate([np.ones(count), a / (2 + a) / 0.5, emax * 2 / (2 + a) ** 2 / 0.5])
+        if sparse:
+            return csr_matrix((entries, places))
+        dense = np.zeros((2 * count, count + 1))
+        dense[places] = entries
+        return dense[:, int(skip) :]
+
+    start = np.concatenate([[y.max()], np.maximum(c, 0.1)])[int(skip) :]
+    return least_squares(residuals, start, jacobian, **({"bounds": (0, np.inf)} if sparse else {"method": "lm"}))
+
+
+def speed():
+    data = table(1000)
+    c, y = data["y"].to_numpy().reshape(2, -1)
+    assert abs(ours(data)[0] / theirs(c, y).x[0] - 1) < 1e-5
+    mine, scipy = seconds(lambda: ours(data), 100), seconds(lambda: theirs(c, y), 10)
+    print(f"1,000 subjects: {1e3 * mine:.2f} ms, and SciPy {1e3 * scipy:.1f} ms: {scipy / mine:.1f}x")
+    corrected = seconds(lambda: hm.fit_joint("exposure-emax", data, threads=1, **KNOWN), 5)
+    print(f"1,000 subjects, with the bias simulated and corrected: {1e3 * corrected:.1f} ms")
+    small, large = (seconds(lambda data=table(count): ours(data), 7) for count in (10_000, 100_000))  # noqa: B008
+    print(f"10,000 subjects: {1e3 * small:.1f} ms, and 100,000: {1e3 * large:.1f} ms: {large / small:.1f} times as long")
+
+
+def scipy_study(replicates):
+    """Both strategies' estimates, errors and coverage, by MINPACK, which is SciPy's fastest at this size."""
+    random, exposure, covered = np.random.default_rng(0), np.array([4.0, 2, 8]), []
+    for _ in range(replicates):
+        c, y = exposure + random.standard_normal(3), 10 * exposure / (2 + exposure) + 0.5 * random.standard_normal(3)
+        a = np.maximum(c, 0)
+        f = a / (2 + a)
+        staged = f @ y / (f @ f)
+        conditional = 0.5 / np.sqrt(f @ f)
+        carried = np.hypot(conditional, np.linalg.norm(staged * f * 2 / (2 + a) ** 2) / (f @ f))
+        joint = theirs(c, y, sparse=False)
+        se = np.sqrt(np.linalg.inv(joint.jac.T @ joint.jac)[0, 0])
+        statistic = 2 * (theirs(c, y, sparse=False, held=10).cost - joint.cost)
+        misses = abs(staged - 10) / conditional, abs(staged - 10) / carried, abs(joint.x[0] - 10) / se
+        covered.append(np.array([*misses, np.sqrt(max(statistic, 0))]) <= 1.959964)
+    return np.mean(covered, axis=0)
+
+
+def study():
+    def run():
+        truth = {"A": [4, 2, 8], "Emax": 10}
+        options = {"known_sigma": True, "correct_bias": False, "replicates": 100_000, "threads": 1}
+        return hm.simulate_joint("exposure-emax", table(3), truth, **KNOWN, **options)
+
+    print(run(), f"SciPy's coverage in 2,000 replicates: {scipy_study(2000)}", sep="\n")
+    mine, scipy = seconds(run, 3) / 100_000, seconds(lambda: scipy_study(500), 3) / 500
+    print(f"A replicate: {1e6 * mine:.2f} µs, and SciPy {1e6 * scipy:.0f} µs: {scipy / mine:.0f}x")
+
+
+def coverage():
+    for subjects, replicates in ((30, 4000), (1000, 2000)):
+        for correct in (False, True):
+            truth = {"A": exposures(subjects), "Emax": 10}
+            options = {"known_sigma": True, "correct_bias": correct, "replicates": replicates}
+            print(f"{subjects:,} subjects, {'by default' if correct else 'uncorrected'}")
+            print(hm.simulate_joint("exposure-emax", table(subjects), truth, **KNOWN, **options), flush=True)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ("speed", "study", "coverage"):
+        {"speed": speed, "study": study, "coverage": coverage}[name]()
