@@ -3,5 +3,6 @@
 from halfmax.derive.algebra import Algebra
 from halfmax.derive.checking import check
 from halfmax.derive.compare import Verdict
+from halfmax.derive.joint_algebra import JointAlgebra
 
-__all__ = ["Algebra", "Verdict", "check"]
+__all__ = ["Algebra", "JointAlgebra", "Verdict", "check"]

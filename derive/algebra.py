@@ -16,7 +16,7 @@ from halfmax.derive.declaration import Declaration
 from halfmax.derive.likelihood import differentiate
 from halfmax.derive.limits import LimitModel, limit_models
 from halfmax.derive.parse import parse, symbol
-from halfmax.derive.points import Evaluator, total
+from halfmax.derive.points import Evaluator, PointSum, total
 from halfmax.derive.sheet import Sheet
 from halfmax.derive.tidy import tidy
 from halfmax.errors import InputError, unknown_name
@@ -74,12 +74,7 @@ class Algebra:
         if declaration.interpolation:
             raise InputError(f"{declaration.name} interpolates, so it has no parameters and no algebra. Choose a fit.")
         self.structure = structure = analyse(replace(declaration, project=True))
-        given = fixed if isinstance(fixed, Mapping) else dict.fromkeys([fixed] if isinstance(fixed, str) else fixed)
-        self.fixed = {name: self._value(name, v) for name, v in {**dict.fromkeys(declaration.held_at), **given}.items()}
-        self.parameters = tuple(s.name for s in structure.symbols if s.name not in self.fixed)
-        if not self.parameters:
-            raise InputError("Every parameter is fixed, so there is nothing to derive. Leave one free.")
-        self.symbols = {s.name: s for s in (*structure.inputs, *structure.symbols)}
+        self._hold(fixed)
         self.y, self.w = self.unused("y"), self.unused("w")
         self.symbols |= {self.y.name: self.y, self.w.name: self.w}
         self.per_point = (*structure.inputs, self.y, self.w)
@@ -87,6 +82,20 @@ class Algebra:
         if self.mean.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
             raise InputError("The formula has no real value with the parameters fixed there. Choose other values.")
         self.residual = self.y - self.mean
+
+    def _hold(self, fixed: Fixed) -> None:
+        structure, declaration = self.structure, self.structure.declaration
+        given = fixed if isinstance(fixed, Mapping) else dict.fromkeys([fixed] if isinstance(fixed, str) else fixed)
+        self.fixed = {name: self._value(name, v) for name, v in {**dict.fromkeys(declaration.held_at), **given}.items()}
+        self.parameters = tuple(s.name for s in structure.symbols if s.name not in self.fixed)
+        if not self.parameters:
+            raise InputError("Every parameter is fixed, so there is nothing to derive. Leave one free.")
+        self.symbols = {s.name: s for s in (*structure.inputs, *structure.symbols)}
+
+    @property
+    def provided(self) -> dict[str, sp.Expr]:
+        """The names that hand algebra may use without defining them."""
+        return {"mu": self.mean, "r": self.residual, "n": PointSum(1)}
 
     def _value(self, name: str, value: float | str | None) -> sp.Expr:
         parameters = {parameter.name: parameter for parameter in self.structure.parameters}

@@ -7,6 +7,7 @@ import sympy as sp
 
 from halfmax.derive.algebra import Algebra, Fixed
 from halfmax.derive.compare import Verdict, compare
+from halfmax.derive.joint_algebra import JointAlgebra, is_joint_model
 from halfmax.derive.parse import FUNCTIONS, NAME, parse_by_hand, symbol, unparse
 from halfmax.derive.points import PointSum
 from halfmax.errors import InputError, unknown_name
@@ -22,6 +23,10 @@ QUANTITIES = {
     "rss": 0,
 }
 _SUMS_OF_TERMS = ("score", "information", "observed_information")
+
+
+def algebra_of(model: object, fixed: Fixed = ()) -> Algebra:
+    return (JointAlgebra if is_joint_model(model) else Algebra)(model, fixed)
 
 
 def check(
@@ -41,7 +46,9 @@ def check(
         raise InputError(f"After {quantity!r} give {wanted} the formula.")
     if isinstance(model, Algebra) and fixed:
         raise InputError("This Algebra has its own fixed parameters. Pass fixed when you make it.")
-    algebra = model if isinstance(model, Algebra) else Algebra(model, fixed)
+    algebra = model if isinstance(model, Algebra) else algebra_of(model, fixed)
+    if isinstance(algebra, JointAlgebra):
+        return _check_joint(algebra, quantity, arguments, let or {})
     ours, mistakes = _ours(algebra, quantity, [str(name) for name in arguments[:-1]])
     sigma = algebra.unused("sigma")
     theirs = _theirs(algebra, arguments[-1], let or {}, sigma)
@@ -63,6 +70,28 @@ def check(
     return replace(compare(theirs, ours.xreplace({algebra.w: weight}), variables, weighted), notes=tuple(notes))
 
 
+def _check_joint(
+    algebra: JointAlgebra, quantity: str, arguments: tuple[object, ...], let: Mapping[str, object]
+) -> Verdict:
+    names, notes = [str(name) for name in arguments[:-1]], []
+    ours, mistakes = algebra.answer(quantity, names)
+    theirs = _theirs(algebra, arguments[-1], let, next(iter(algebra.sigmas.values())))
+    summed = quantity != "jacobian" and algebra.is_summed(*names)
+    if summed and not theirs.has(PointSum) and theirs != 0:
+        theirs = PointSum(theirs)
+        notes.append(
+            f"Yours has no sum, so it was taken as one {'point' if algebra.model.inputs else 'subject'}'s term."
+        )
+    loose = theirs.replace(PointSum, lambda _: sp.Dummy()).free_symbols & set(algebra.per_point)
+    if summed and loose:
+        raise InputError(f"{min(map(str, loose))} differs from term to term, so it must stand inside sum(...).")
+    if not summed and theirs.has(PointSum):
+        raise InputError("This is one term, for one subject. Leave out sum(...).")
+    unweighted = {} if theirs.has(*algebra.weights.values()) else dict.fromkeys(algebra.weights.values(), sp.S.One)
+    slips = {sentence: wrong.xreplace(unweighted) for sentence, wrong in mistakes.items()}
+    return replace(compare(theirs, ours.xreplace(unweighted), algebra.variables, slips), notes=tuple(notes))
+
+
 def _theirs(algebra: Algebra, formula: object, let: Mapping[str, object], sigma: sp.Symbol) -> sp.Expr:
     def text(given: object) -> str:
         return str(given) if isinstance(given, str | int | float) else unparse(given)
@@ -73,8 +102,7 @@ def _theirs(algebra: Algebra, formula: object, let: Mapping[str, object], sigma:
         if not NAME.fullmatch(name) or name in FUNCTIONS:
             raise InputError(f"{name!r} cannot be defined. Use a name of letters, digits and underscores.")
     expression = parse_by_hand(text(formula), {name: text(value) for name, value in let.items()})
-    provided = {"mu": algebra.mean, "r": algebra.residual, "n": PointSum(1)}
-    meanings = {algebra.unused(name): value for name, value in provided.items()}
+    meanings = {algebra.unused(name): value for name, value in algebra.provided.items()}
     known = [*algebra.symbols, sigma.name, *map(str, meanings), *let]
     if unknown := sorted({s.name for s in expression.free_symbols} - set(known)):
         raise InputError(f"{unknown_name('name', unknown[0], known)} Or define it, with --let or let=.")

@@ -19,13 +19,13 @@ def _abbreviations(algebra: Algebra) -> dict[sp.Expr, sp.Symbol]:
     return {node: algebra.unused("u" if len(inner) == 1 else f"u{k + 1}") for k, node in enumerate(inner)}
 
 
-def _named_matrix(letter: str, names: list[str]) -> sp.Matrix:
+def named_matrix(letter: str, names: list[str]) -> sp.Matrix:
     return sp.Matrix(len(names), len(names), lambda i, j: entry(letter, names[min(i, j)], names[max(i, j)]))
 
 
-def _short_determinants(expression: sp.Expr, letter: str, names: list[str]) -> sp.Expr:
+def short_determinants(expression: sp.Expr, letter: str, names: list[str]) -> sp.Expr:
     """det(I[A,B; A,B]) for the determinant of those rows and columns."""
-    place = {_named_matrix(letter, names)[i, j]: {i, j} for i in range(len(names)) for j in range(len(names))}
+    place = {named_matrix(letter, names)[i, j]: {i, j} for i in range(len(names)) for j in range(len(names))}
 
     def shared(entries: sp.Matrix) -> str:
         return names[min(set.intersection(*(place[label] for label in entries)))]
@@ -40,19 +40,19 @@ def _short_determinants(expression: sp.Expr, letter: str, names: list[str]) -> s
 
 def _projection(algebra: Algebra) -> Equations:
     names = [*algebra.linear, algebra.y.name]
-    sums = _named_matrix("S", names)
+    sums = named_matrix("S", names)
     lines = [(sums[pair], algebra.gram[pair]) for pair in combinations_with_replacement(range(len(names)), 2)]
     for k, name in enumerate(algebra.linear):
         hat = Label(name, rf"\widehat{{{typeset(symbol(name))}}}")
-        lines.append((hat, _short_determinants(linear_estimate(sums, k), "S", names)))
-    return [*lines, (symbol("RSS"), _short_determinants(schur_complement(sums, len(algebra.linear)), "S", names))]
+        lines.append((hat, short_determinants(linear_estimate(sums, k), "S", names)))
+    return [*lines, (symbol("RSS"), short_determinants(schur_complement(sums, len(algebra.linear)), "S", names))]
 
 
 def model_sheet(algebra: Algebra) -> Sheet:
     declaration, names = algebra.structure.declaration, list(algebra.parameters)
     mu, r, short = algebra.unused("mu"), algebra.unused("r"), _abbreviations(algebra)
     pairs = list(combinations_with_replacement(range(len(names)), 2))
-    information = _named_matrix("I", names)
+    information = named_matrix("I", names)
     bends = {(i, j): algebra.second_derivative(names[i], names[j]) for i, j in pairs}
     response = "log10 of the response" if declaration.log_response else "the response"
     fixed = [name if value.is_Symbol else f"{name} = {value}" for name, value in algebra.fixed.items()]
@@ -75,7 +75,7 @@ def model_sheet(algebra: Algebra) -> Sheet:
             if bend != 0
         ],
         "Profile information (Schur complements)": [
-            (entry("P", name), _short_determinants(schur_complement(information, k), "I", names))
+            (entry("P", name), short_determinants(schur_complement(information, k), "I", names))
             for k, name in enumerate(names)
         ],
         "Linear parameters in closed form, and the RSS that they leave": _projection(algebra) if algebra.linear else [],

@@ -4,15 +4,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from halfmax.cli.joint import parse_joint_model
 from halfmax.errors import InputError
 
 if TYPE_CHECKING:
     from halfmax.derive import Algebra
 
-ModelText = Annotated[str, typer.Argument(metavar="MODEL", help="A built-in's name, or a formula.")]
+ModelText = Annotated[
+    str, typer.Argument(metavar="MODEL", help='A built-in\'s name, a formula, or "C = ...; Y = ...".')
+]
 Fix = Annotated[list[str] | None, typer.Option(metavar="P[=V]", help="A parameter that is known, and its value.")]
 Positive = Annotated[list[str] | None, typer.Option(metavar="P", help="A formula's parameter that is above 0.")]
 Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME", help="A formula's input, if not x.")]
+PerSubject = Annotated[list[str] | None, typer.Option(metavar="P", help="In a joint model, a subject's own parameter.")]
 OfOne = tuple[str, str] | None
 OfTwo = tuple[str, str, str] | None
 
@@ -26,10 +30,15 @@ def _assignments(option: str, texts: list[str] | None) -> dict[str, str | None]:
     return found
 
 
-def _algebra(model: str, fix: list[str] | None, positive: list[str] | None, inputs: list[str] | None) -> "Algebra":
-    from halfmax.derive import Algebra
+def _algebra(
+    model: str, fix: list[str] | None, positive: list[str] | None, inputs: list[str] | None, own: list[str] | None
+) -> "Algebra":
+    from halfmax.derive import Algebra, JointAlgebra
     from halfmax.inference.model import Model
+    from halfmax.joint.model import is_joint
 
+    if own or is_joint(model):
+        return JointAlgebra(parse_joint_model(model, own, positive, inputs), _assignments("--fix", fix))
     if (positive or inputs) and model.replace("-", "").isalnum():
         raise InputError("--positive and --input describe a formula, and a built-in has its own. Leave them out.")
     chosen = Model(model, positive or (), inputs or ("x",)) if positive or inputs else model
@@ -42,9 +51,10 @@ def show(
     fix: Fix = None,
     positive: Positive = None,
     inputs: Inputs = None,
+    per_subject: PerSubject = None,
 ) -> None:
     """Print a model's Jacobian, score, information, closed-form estimates and limit models."""
-    algebra = _algebra(model, fix, positive, inputs)
+    algebra = _algebra(model, fix, positive, inputs, per_subject)
     print(algebra.latex() if latex else algebra)
 
 
@@ -61,6 +71,7 @@ def check(
     fix: Fix = None,
     positive: Positive = None,
     inputs: Inputs = None,
+    per_subject: PerSubject = None,
 ) -> None:
     """Compare hand algebra with ours. Exits with 0 if it is equal, and with 1 if not."""
     from halfmax import derive
@@ -80,7 +91,7 @@ def check(
     definitions = _assignments("--let", let)
     if not all(definitions.values()):
         raise InputError('--let takes a name and its formula, such as --let "f = x/(EC50 + x)".')
-    algebra = _algebra(model, fix, positive, inputs)
+    algebra = _algebra(model, fix, positive, inputs, per_subject)
     verdicts = {name: derive.check(algebra, name, *arguments, let=definitions) for name, arguments in claims.items()}
     for quantity, verdict in verdicts.items():
         print(f"{quantity}: {verdict}" if len(verdicts) > 1 else verdict)

@@ -21,6 +21,9 @@ def models() -> None:
         spec = model.spec
         equation = f"{'log10(y)' if spec.log_response else 'y'} = {spec.formula}" if spec.formula else ""
         table.add_row(*map(Text, (", ".join([name, *spec.aliases]), equation, spec.description)))
+    for name, joint in hm.joint_models().items():
+        equations = "; ".join(f"{stream.name} = {stream.formula}" for stream in joint.spec.streams)
+        table.add_row(*map(Text, (name, equations, f"for `halfmax joint`: {joint.spec.description}")))
     console = Console()
     (console if console.is_terminal else Console(width=200)).print(table)
 

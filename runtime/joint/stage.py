@@ -36,7 +36,11 @@ class Stage:
         problem, vague = self.problem, self.estimate.errors.vague[:, 0]
         if not vague.any() or ((problem.design.sizes[problem.streams] > 0).all() and self._sized_up(vague)):
             return np.zeros(vague.shape, bool)
-        generic = problem.state(search.scattered(problem, self._raw.T, 3), self.estimate.state.precision[0])
+        points = search.scattered(problem, self._raw.T, 3)
+        jitter = np.random.default_rng(0).uniform(0.7, 1.0, points.shape)  # subjects that are alike would tell less
+        generic = problem.state(
+            np.where(problem.free & problem.own, jitter, 1) * points, self.estimate.state.precision[0]
+        )
         with np.errstate(all="ignore"):
             matrix = information.unpacked(problem.sums(generic).sum(0))
             ridge = np.where(problem.free.T[:, None], 1e-100, 1e200) * np.ones((1, 3, 1))

@@ -1,6 +1,7 @@
 """Read a long table of subjects and streams."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -24,6 +25,16 @@ _ALIASES = {
     "x": DOSE,
     "time": ["t"],
 }
+
+
+def _numbers(table: Table, column: str) -> Array:
+    """A lone full stop is a missing value, as NONMEM and SAS write it."""
+    cells = table.frame[column]
+    if cells.dtype.is_numeric() and not np.isinf(values := np.asarray(cells.to_numpy(), float)).any():
+        return values
+    if cells.dtype == pl.String:
+        table = replace(table, frame=table.frame.with_columns(cells.replace(".", None)))
+    return table.numbers(column)
 
 
 def _distinct(column: pl.Series) -> tuple[pl.Series, Indices]:
@@ -71,7 +82,7 @@ def _single_doses(table: Table, column: str, subject: Indices, events: Array, na
     """Each row's dose, from its subject's dosing record."""
     rows = np.flatnonzero(events == 1)
     time = table.find("time", None, _ALIASES["time"])
-    late = rows[table.numbers(time)[rows] != 0] if time else rows[:0]
+    late = rows[_numbers(table, time)[rows] != 0] if time else rows[:0]
     counts = np.bincount(subject[rows], minlength=len(names))
     if late.size or (counts != 1).any():
         name = names[int(subject[late[0]] if late.size else (counts != 1).argmax())]
@@ -80,7 +91,7 @@ def _single_doses(table: Table, column: str, subject: Indices, events: Array, na
             "A formula takes one dose a subject, with times counted from it."
         )
     doses = np.empty(len(names))
-    doses[subject[rows]] = table.numbers(column)[rows]
+    doses[subject[rows]] = _numbers(table, column)[rows]
     return doses[subject]
 
 
@@ -125,13 +136,13 @@ def read_design(
     key, label = find("subject", bool(model.per_subject)), find("stream", len(model.streams) > 1)
     names, subject = _labels(table, key, everything) if key else (pl.Series([1]), np.zeros(everything.size, np.int64))
     response = find("y", responses)
-    y = table.numbers(response) if responses else np.zeros(everything.size)
+    y = _numbers(table, response) if responses else np.zeros(everything.size)
     flags = {
-        fold(column): np.nan_to_num(table.numbers(column))
+        fold(column): np.nan_to_num(_numbers(table, column))
         for column in table.columns
         if fold(column) in ("evid", "mdv")
     }
-    weight = table.numbers(find("weight", True)) if "weight" in columns else np.ones(y.size)
+    weight = _numbers(table, find("weight", True)) if "weight" in columns else np.ones(y.size)
     records = np.logical_or.reduce([~everything, *(flag != 0 for flag in flags.values())])
     observed = ~records & ~np.isnan(y) & (weight != 0)
     if not observed.any():
@@ -148,7 +159,7 @@ def read_design(
     for name, domain in zip(model.inputs, model.spec.input_domains, strict=True):
         column = find(name, True)
         dosing = "evid" in flags and fold(column) in ("amt", "amount") and flags["evid"].any()
-        x = _single_doses(table, column, subject, flags["evid"], names) if dosing else table.numbers(column)
+        x = _single_doses(table, column, subject, flags["evid"], names) if dosing else _numbers(table, column)
         read = observed & np.array([name in s.inputs for s in model.spec.streams])[stream]
         _check(table, column, read & ~(abs(x) <= LARGEST), f"is empty or too large. Each observation needs its {name}")
         _check(table, column, read & (x < 0) & (domain != "real"), f"is negative, and {name} cannot be")
