@@ -105,7 +105,7 @@ class Comparison:
     def __repr__(self) -> str:
         first = next(iter(self.fits.values()))
         if not first.data.single:
-            return "\n".join(tally({name: np.count_nonzero(self.best == name) for name in self.fits}, len(first)))
+            return "\n".join(tally({name: int(np.sum(self.best == name)) for name in self.fits}, len(first)))
         rows = [("model", "status", "K", "SSE", "AICc", "ΔAICc", "weight")]
         for name in sorted(self.fits, key=self.aicc.__getitem__):
             fit = self.fits[name]
@@ -137,7 +137,7 @@ def _label(fit: Fit) -> str:
         elif not data.fixed[i] and ((lower > low).any() or (upper < high).any()):
             notes.append(f"{name} bounded")
     notes += [f"{data.noise} noise"] * (data.noise != CONSTANT)
-    return fit.model.name + f" with {', '.join(notes)}" * bool(notes)
+    return f"{fit.model.name} with {', '.join(notes)}" if notes else fit.model.name
 
 
 def _named(given: Sequence[Any]) -> dict[str, Fit]:
@@ -159,7 +159,7 @@ def _check_alike(names: tuple[str, str], one: Solution, other: Solution) -> None
     if a.y.shape != b.y.shape or a.x.shape[1] != b.x.shape[1]:
         raise refuse("data", "Fit each model to the same points.")
     # A curve that one model cannot take is not ranked, and does not stop the rest.
-    used = (a.present | b.present) & (a.present.any(1) & b.present.any(1))[:, None]
+    used = (a.present | b.present) & a.present.any(1, keepdims=True) & b.present.any(1, keepdims=True)
     if (((a.y != b.y) | (a.x != b.x).any(1)) & used).any():
         raise refuse("data", "Fit each model to the same points, in the same order.")
     if ((a.weight != b.weight) & used).any():

@@ -80,7 +80,7 @@ def aic(solution: Solution) -> Array:
     if solution.data.sigma is not None:
         misfit = solution.sse / solution.data.sigma**2
     else:
-        misfit = solution.n * np.log(np.where(solution.has_noise, solution.sse, np.nan) / np.maximum(solution.n, 1))
+        misfit = np.log(np.where(solution.has_noise, solution.sse, np.nan) / np.maximum(solution.n, 1)) * solution.n
     return np.asarray(misfit + 2 * estimated(solution))
 
 

@@ -105,12 +105,12 @@ def independence(solution: Solution) -> Array:
         lost = np.isnan(part.variance) & ~part.at_bound
         return np.where(part.status == Status.failed, np.nan, np.where(lost[~solution.data.fixed], 0, shares))
 
-    return np.asarray(solution.gather(read, leading=(np.count_nonzero(~solution.data.fixed),)))
+    return np.asarray(solution.gather(read, leading=(solution.data.free_count,)))
 
 
 def bars(shares: Array) -> np.ndarray:
     """Ten down to 0.32, and two fewer for each factor of ten."""
-    return np.ceil(_BARS + _BARS_A_DECADE * np.log10(np.fmax(shares, 1e-5))).clip(0, _BARS).astype(np.int64)
+    return np.asarray(np.ceil(_BARS + _BARS_A_DECADE * np.log10(np.fmax(shares, 1e-5))).clip(0, _BARS), np.int64)
 
 
 def _project(solution: Solution, part: Part, points: results.Points) -> _Projection:
@@ -214,11 +214,7 @@ def goodness(solution: Solution) -> Goodness:
         outliers = _outlier_p(solution, np.where(wild[:, None], standardised, np.nan)) < FLAG_RATE
     flags = _FLAG_TEXTS[4 * patterned + 2 * uneven + wild]
     out = solution.out
-    return Goodness(
-        out(standardised),
-        out(lack),
-        (out(lack_df), out(pure_df)),
-        *map(out, (lack_p, pattern_p, spread_p, outlier_p, patterned, uneven, outliers, flags)),
-        out(criteria.aicc_reasons(solution)),
-        solution,
-    )
+    tests = map(out, (lack_p, pattern_p, spread_p, outlier_p, patterned, uneven, outliers, flags))
+    fields: list[Any] = [out(standardised), out(lack), (out(lack_df), out(pure_df)), *tests]
+    fields += [out(criteria.aicc_reasons(solution)), solution]
+    return Goodness(*fields)

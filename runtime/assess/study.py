@@ -49,7 +49,8 @@ class Study:
         return self.table
 
     def __repr__(self) -> str:
-        rows = [("quantity", "method", "truth", "bias", "spread", "coverage %", "open %", "unresolved %")]
+        rows: list[tuple[str, ...]] = []
+        rows.append(("quantity", "method", "truth", "bias", "spread", "coverage %", "open %", "unresolved %"))
         for row in self.table.iter_rows(named=True):
             sizes = (number(row[name]) for name in ("truth", "bias", "spread"))
             coverage = f"{100 * row['coverage']:.1f} ± {100 * row['coverage_error']:.1f}"

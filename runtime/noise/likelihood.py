@@ -54,7 +54,7 @@ class Likelihood:
         y, slope = module.scale(batch.y[batch.rows][present])
 
         def totals(terms: Array) -> Array:
-            return np.bincount(cell, terms, designs.weight.shape[1] * curves).reshape(-1, curves)
+            return np.asarray(np.bincount(cell, terms, designs.weight.shape[1] * curves), float).reshape(-1, curves)
 
         replicates, mass = totals(np.ones(y.size)), totals(weight)
         average, n = totals(weight * y) / mass, replicates.sum(0)
@@ -111,8 +111,8 @@ class Likelihood:
             if not moving.size:
                 break
         best = self._scaled(mean, squares, np.array([np.exp(ratio), ones]))
-        for shape in ([0 * ones, ones], [np.exp(high), 0 * ones]):
-            edge = self._scaled(mean, squares, np.array(shape))
+        for alone in ([0 * ones, ones], [np.exp(high), 0 * ones]):
+            edge = self._scaled(mean, squares, np.array(alone))
             best = Assessment(*(np.where(edge.sse <= best.sse, *pair) for pair in zip(edge, best, strict=True)))
         return best
 

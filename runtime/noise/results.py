@@ -71,7 +71,7 @@ def calculus(solution: "Solution", function: str) -> Array:
         lambda part: np.moveaxis(part_calculus(solution.model, part, function), 0, -1), leading=size
     )
     found[..., ~np.isfinite(solution.values).all(0)] = np.nan
-    return np.moveaxis(found, -1, 0)
+    return np.asarray(np.moveaxis(found, -1, 0))
 
 
 def finish(model: Model, part: Part) -> Part:
@@ -136,7 +136,7 @@ def points(solution: "Solution", mean: Array) -> Points:
 def pure_error(part: Part) -> Array:
     """The part of `sse` that is the scatter of replicates about their own means."""
     if not isinstance(part.batch, NoisyBatch):
-        return part.batch.pure_error
+        return np.asarray(part.batch.pure_error)
     batch, found = _settled(part)
     with np.errstate(all="ignore"):
         scatter = batch.likelihood.doses.spread / batch.likelihood.module.variance(found.mean, *found.noise)

@@ -36,7 +36,7 @@ def _replicate_variance(x: Array, y: Array) -> Array:
     present = ~np.isnan(y)
 
     def totals(terms: Array) -> Array:
-        return np.bincount(group[present], terms[present], y.size)[group]
+        return np.asarray(np.bincount(group[present], terms[present], y.size)[group])
 
     # Measured from one of their own, equal replicates have a variance of exactly 0.
     origin = np.zeros(y.size)
