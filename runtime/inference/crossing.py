@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.inference.estimate import Part
+from halfmax.inference.data import Flags
+from halfmax.inference.estimate import Part, Status
 from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.kernel.contract import Array
 from halfmax.solver import walk
 from halfmax.solver.batch import Optima, Problems
+from halfmax.solver.descent import pick_best
 from halfmax.solver.plan import Indices
 
 _PIECE_GRID = 48
+_CALM = 0.7  # the Wald half-width, in any coordinate, below which a basin is small
 
 
 class Kind(IntEnum):
@@ -33,16 +36,24 @@ class Ends(NamedTuple):
     position: Array
 
 
-def optima_within(part: Part, budget: Array) -> Optima:
-    """Every distinct local optimum within `budget` of the best, by curve. A curve with no budget has none."""
-    curve = np.flatnonzero(budget > 0)
-    found = part.batch.search(Problems(curve), allowance=budget[curve])
+class Basins(NamedTuple):
+    optima: Optima  # every distinct local optimum within the threshold, by curve
+    calm: Flags  # curves with one basin, so small that the model is nearly linear across it
+
+
+def basins_within(part: Part, budget: Array) -> Basins:
+    """A curve with no budget has none."""
+    batch, curve = part.batch, np.flatnonzero(budget > 0)
+    found = batch.search(Problems(curve), allowance=budget[curve])
     found = found._replace(problem=curve[found.problem])
+    calm = (np.bincount(found.problem, minlength=budget.size) == 1) & (part.status == Status.ok)
+    variance = batch.describe(Problems(np.arange(budget.size)), part.position).chart_variance
+    calm &= (variance.max(0, initial=0) * budget < _CALM**2) & (not batch.space.with_bounds)
     found = found.take(found.sse <= (part.sse + budget)[found.problem])
     apart = (abs(found.position - part.position[found.problem]) > 1e-2).any(1)
     best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
     found = Optima(*(np.concatenate(pair) for pair in zip(best, found.take(apart), strict=True)))
-    return found.take(np.argsort(found.problem, kind="stable"))
+    return Basins(found.take(np.argsort(found.problem, kind="stable")), calm)
 
 
 def _root(quantity: Quantity, case: Indices, sse: Array) -> Array:
@@ -88,20 +99,23 @@ def _begin(quantity: Quantity, case: Indices, z: Array, sse: Array, stride: Arra
     return walk.begin(np.maximum(side * z, far[0]), root, stride, working[0], working[1], far[1])
 
 
-def hull_end(quantity: Quantity, known: Footholds, side: int) -> Ends:
+def hull_end(quantity: Quantity, known: Footholds, calm: Flags, side: int) -> Ends:
     """The outermost value on one side. A case with no foothold is unresolved."""
     count = quantity.cases.size
     ends = Ends(
         np.full(count, np.nan), np.zeros(count, np.int8), np.full(count, np.nan), quantity.part.position[quantity.curve]
     )
-    order = np.lexsort([-side * known.z, known.case])
-    case, position, sse, z, stride = (field[order[np.diff(known.case[order], prepend=-1) > 0]] for field in known)
+    outermost = np.full(count, -1)
+    pick_best(known.case, -side * known.z, outermost)
+    case, position, sse, z, stride = known.take(outermost[outermost >= 0])
     walks = _begin(quantity, case, z, sse, stride, side)
-    wary = quantity.wary(case, position)
-    walks["wary"] |= wary
-    walks["thorough"] |= wary
-    walks["stride"][wary] = np.maximum(walks["stride"][wary], 0.05)
-    walks["trial"][wary] = np.minimum(np.maximum(walks["trial"], walks["inside"] + 0.05), walks["far"])[wary]
+    if quantity.smooth:
+        walks["calm"] = np.where(calm[quantity.curve[case]], side * z + 1.6 * stride, -np.inf)
+    if (wary := np.flatnonzero(quantity.wary(case, position))).size:
+        own = walks[wary]
+        own["wary"], own["thorough"], own["stride"] = 1, 1, np.maximum(own["stride"], 0.05)
+        own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + 0.05), own["far"])
+        walks[wary] = own
     for whole, found in zip(ends, _run(quantity, case, walks, position, side, quantity.one_sided), strict=True):
         whole[case] = found
     return ends

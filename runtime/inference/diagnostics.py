@@ -9,7 +9,7 @@ from halfmax.inference import cutoff
 from halfmax.inference.crossing import Kind
 from halfmax.inference.data import rows_of
 from halfmax.inference.estimate import Status
-from halfmax.inference.interval import interval, optima_within
+from halfmax.inference.interval import basins_within, interval
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import parameter_subject
 from halfmax.kernel.contract import Array
@@ -74,16 +74,12 @@ def _condition(information: Array) -> Array:
 
 def _other_optima(solution: Solution, level: float) -> np.ndarray:
     found = np.fromiter(([] for _ in range(solution.count)), object, solution.count)
-    for part, optima in zip(
-        solution.parts, optima_within(solution, cutoff.budget(solution, level, "auto")), strict=True
-    ):
+    basins = basins_within(solution, cutoff.budget(solution, level, "auto"))
+    for part, (optima, _) in zip(solution.parts, basins, strict=True):
         optima = optima.take(np.lexsort([optima.sse, optima.problem]))
         # Different routes to one limit end at different positions, but at the same sum of squares.
-        optima = optima.take(
-            np.r_[False, (np.diff(optima.problem) == 0) & (np.diff(optima.sse) > 1e-6 * optima.sse[1:])][
-                : optima.sse.size
-            ]
-        )
+        distinct = (np.diff(optima.problem) == 0) & (np.diff(optima.sse) > 1e-6 * optima.sse[1:])
+        optima = optima.take(1 + np.flatnonzero(distinct))
         values = part.batch.describe(Problems(optima.problem), optima.position).values
         for row, own, sse in zip(part.batch.rows[optima.problem], values.T.tolist(), optima.sse.tolist(), strict=True):
             found[row].append(dict(zip(solution.model.parameters, own, strict=True)) | {"sse": sse})

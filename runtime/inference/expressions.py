@@ -18,6 +18,8 @@ _BACK = 2.0  # the step, in coordinates, by which an expression's trend is measu
 class Formula(Constraint):
     """An expression of the parameters that is linear in the linear ones. A potency takes `odds`."""
 
+    smooth = False
+
     def __init__(self, part: Part, budget: Array, expression: Expression, odds: float | None = None) -> None:
         ones = np.ones((part.sse.size, 1))
         super().__init__(part, budget, Row(expression.kernels, 1), ones[:, None] * (odds or 0.0), ones)
@@ -115,7 +117,7 @@ class Formula(Constraint):
 
 
 class Potency(Coordinate):
-    """An ECx that is a multiple of a free location. It is held as exactly as the location is, and jumps where that does."""
+    """An ECx that is a multiple of a free location. It is held as exactly as that is, and jumps where it does."""
 
     def __init__(self, part: Part, budget: Array, expression: Expression, odds: float) -> None:
         space = part.batch.space

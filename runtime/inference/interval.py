@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from halfmax.errors import unknown_name
 from halfmax.inference import crossing, cutoff, wording
-from halfmax.inference.crossing import Ends, Kind
+from halfmax.inference.crossing import Basins, Ends, Kind
 from halfmax.inference.cutoff import Cutoff
 from halfmax.inference.estimate import Part
 from halfmax.inference.parallel import in_threads
@@ -17,7 +17,7 @@ from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject
 from halfmax.kernel.contract import Array
-from halfmax.solver.batch import ESTIMATE, Optima
+from halfmax.solver.batch import ESTIMATE
 
 _KINDS = np.array([kind.name for kind in Kind])
 
@@ -124,12 +124,12 @@ def working_budget(part: Part, budget: Array) -> Array:
     return np.where(own > 0, own, np.maximum(1e-3 * part.batch.total, 1e-200))
 
 
-def optima_within(solution: Solution, budget: Array) -> list[Optima]:
+def basins_within(solution: Solution, budget: Array) -> list[Basins]:
     """Kept, since every interval at one level starts from them."""
-    known = solution.kept.get("optima")
+    known = solution.kept.get("basins")
     if known is None or not np.array_equal(known[0], budget, equal_nan=True):
-        known = budget, solution.each(lambda part: crossing.optima_within(part, budget[part.batch.rows]))
-        solution.kept["optima"] = known
+        known = budget, solution.each(lambda part: crossing.basins_within(part, budget[part.batch.rows]))
+        solution.kept["basins"] = known
     return list(known[1])
 
 
@@ -147,17 +147,18 @@ def _objects(items: list[Any]) -> np.ndarray:
 
 
 def profile_span(solution: Solution, subject: Subject, budget: Array) -> Span:
-    optima = optima_within(solution, budget)
+    basins = basins_within(solution, budget)
 
     def prepare(index: int) -> tuple[Quantity, Footholds]:
         part = solution.parts[index]
         quantity = subject.make(part, working_budget(part, budget))
-        return quantity, quantity.footholds(optima[index])
+        return quantity, quantity.footholds(basins[index].optima)
 
     def solve(index: int) -> tuple[Array, Ends, Ends]:
         quantity, known = prepare(index)
         spare = solution.threads // len(solution.parts) if quantity.cases.size > 200 else 1
-        lower, upper = in_threads(lambda side: crossing.hull_end(quantity, known, side), (-1, 1), max(spare, 1))
+        end = partial(crossing.hull_end, quantity, known, basins[index].calm)
+        lower, upper = in_threads(end, (-1, 1), max(spare, 1))
         return quantity.estimate, lower, upper
 
     indices = range(len(solution.parts))

@@ -38,6 +38,8 @@ _NOTES = np.array(
 class Dose(Response):
     """z is the dose, measured from the middle of the tested range, and the response there is held at the reading."""
 
+    smooth = False
+
     def __init__(self, part: Part, budget: Array, readings: Array, noise: Array) -> None:
         curve = np.arange(part.sse.size).repeat(readings.shape[1])
         x = part.batch.space.designs.x[:, 0]

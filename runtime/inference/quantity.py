@@ -36,7 +36,7 @@ class Footholds(NamedTuple):
     z: Array
     stride: Array
 
-    def take(self, chosen: Flags) -> "Footholds":
+    def take(self, chosen: Flags | Indices) -> "Footholds":
         return Footholds(*(field[chosen] for field in self))
 
     @staticmethod
@@ -48,6 +48,7 @@ class Quantity:
     # Whether "at least this value" can be asked, which makes the profile monotone and the scan more reliable.
     one_sided = False
     logarithmic = False
+    smooth = True  # whether it is nearly linear in the parameters across a small basin
     same_for_all = False  # whether every case has the same z scale
 
     def __init__(self, part: Part, budget: Array, curve: Indices | None = None) -> None:

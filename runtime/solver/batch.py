@@ -25,6 +25,7 @@ _RUGGED_ESTIMATE = Accuracy(gain=1e-15, last_step=1e-8, last_error=1e-18, iterat
 _FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of the sum of squares
 
 _STARTS, _RUGGED_STARTS = 8, 64
+_MANY, _ROUNDING = 64, 1 / 16  # from this many problems a design, a held coordinate is scanned at multiples of this
 _BINS, _TRANSITION_BINS = 96, 40
 _MOST_TABLE_ENTRIES = 1 << 24
 _KEEP_ALL, _NO_ALLOWANCE, _NO_DETAILS = np.empty(0), np.zeros(1), np.empty((0, 0))
@@ -128,7 +129,8 @@ class Batch:
     ) -> tuple[Optima, Indices, Array]:
         if accuracy is ESTIMATE and self.space.rugged:
             accuracy = _RUGGED_ESTIMATE
-        problem, start = (self._binned_starts if self.space.shape.across else self._starts)(problems, allowance)
+        starts = self._binned_starts if self.space.shape.across else self._starts
+        problem, start = (self._rounded_starts if self._may_round(problems) else starts)(problems, allowance)
         if also is not None:
             problem, start = np.concatenate([np.arange(len(also)), problem]), np.concatenate([also, start])
         allowance = _KEEP_ALL if self.space.rugged else _NO_ALLOWANCE if allowance is None else allowance
@@ -153,6 +155,20 @@ class Batch:
         """A search for estimates, with each problem's best optimum and its description."""
         optima, leaders, details = self._search(problems, ESTIMATE, also, None, True)
         return optima, leaders, self._description(problems, details)
+
+    def _may_round(self, problems: Problems) -> bool:
+        shape, many = self.space.shape, problems.curve.size >= _MANY * len(self.space.lower)
+        smooth = problems.held not in (-1, shape.location) and not (self.space.rugged or shape.across)
+        return many and smooth and problems.table[0, 0] != problems.table[WIDTH, 0]
+
+    def _rounded_starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
+        """A start need not be exact, so problems that hold nearly the same value share the scan at a rounded one."""
+        steps = np.rint(problems.table[:, 0] / _ROUNDING)
+        key = self.design_of[problems.curve] * 4096 + np.clip(steps, -2047, 2047).astype(np.int64)
+        order = np.argsort(key)
+        rounded = Problems(problems.curve[order], _ROUNDING * steps[order, None], problems.held)
+        problem, start = self._starts(rounded, None if allowance is None else allowance[order])
+        return order[problem], start
 
     def _starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
         space, shape, count, targets = self.space, self.space.shape, problems.curve.size, problems.table

@@ -54,34 +54,47 @@ def distinct_rows(table: np.ndarray) -> tuple[Indices, Indices]:
 
 @entry
 def _pool(
-    x: Array, weight: Array, order: Indices, points: Array, summed: Array, point_of: Indices, counts: Indices
+    x: Array,
+    weight: Array,
+    order: Indices,
+    ranks: Indices,
+    points: Array,
+    summed: Array,
+    point_of: Indices,
+    counts: Indices,
 ) -> None:
     """Each design's distinct points, at the start of its rows. `x` and `order` may have one row for all."""
     for design in range(weight.shape[0]):
         own, count = min(design, x.shape[0] - 1), 0
-        for place in range(weight.shape[1]):
-            observation = order[own, place]
-            point_of[design, observation] = -1
-            if weight[design, observation] > 0.0:
-                new = count == 0
+        # Gathering and scattering have loops of their own, in which a long curve's cache misses overlap.
+        for place in range(ranks.size):
+            summed[design, place] = weight[design, order[own, place]]
+        for k in range(x.shape[1]):
+            for place in range(ranks.size):
+                points[design, k, place] = x[own, k, order[own, place]]
+        for place in range(ranks.size):
+            mass, new = summed[design, place], count == 0
+            for k in range(x.shape[1]):
+                new = new or points[design, k, place] != points[design, k, count - 1]
+            if mass > 0.0 and new:
                 for k in range(x.shape[1]):
-                    new = new or x[own, k, observation] != points[design, k, count - 1]
-                if new:
-                    for k in range(x.shape[1]):
-                        points[design, k, count] = x[own, k, observation]
-                    summed[design, count], count = 0.0, count + 1
-                summed[design, count - 1] += weight[design, observation]
-                point_of[design, observation] = count - 1
+                    points[design, k, count] = points[design, k, place]
+                summed[design, count], count = mass, count + 1
+            elif mass > 0.0:
+                summed[design, count - 1] += mass
+            ranks[place] = count - 1 if mass > 0.0 else -1
+        for place in range(ranks.size):
+            point_of[design, order[own, place]] = ranks[place]
         counts[design] = count
 
 
 def collapse(x: Array, weight: Array) -> Iterator[tuple[Indices, Designs]]:
-    """Group designs by their number of distinct points. `x` is (designs or 1, inputs, observations); weight 0 is missing."""
+    """Group designs by their number of distinct points. `x` is (designs or 1, inputs, observations)."""
     x, weight = np.require(x, float, "CW"), np.require(weight, float, "CW")
     order = np.argsort(x[:, 0]) if x.shape[1] == 1 else np.lexsort(x.transpose(1, 0, 2)[::-1])
     points, summed = np.empty((len(weight), *x.shape[1:])), np.empty(weight.shape)
     point_of, counts = np.empty(weight.shape, np.int64), np.empty(len(weight), np.int64)
-    _pool(x, weight, order, points, summed, point_of, counts)
+    _pool(x, weight, order, np.empty_like(order[0]), points, summed, point_of, counts)
     for count in np.unique(counts):
         members = np.flatnonzero(counts == count)
         own = slice(None) if members.size == counts.size else members

@@ -2,7 +2,8 @@
 
 A walk moves towards larger z. It follows the *root*: the square root of the profile's excess over its minimum,
 scaled to be 1 at the threshold, which is close to a straight line in z. Most trials are cheap local solves from the
-last point. An end is only ever accepted from a global solve, since another branch may lie lower.
+last point. An end is accepted only from a global solve, since another branch may lie lower, unless it is short of
+`calm`, up to which the caller knows that there is no other branch.
 """
 
 import math
@@ -22,7 +23,7 @@ WALK = np.dtype(
         (name, np.float64)
         for name in (
             *("inside", "inside_root", "outside", "outside_root", "last", "last_root"),
-            *("trial", "stride", "near", "beyond", "far", "end"),
+            *("trial", "stride", "near", "beyond", "far", "calm", "end"),
         )
     ]
     + [(name, np.int64) for name in ("state", "thorough", "wary", "confirmed", "rounds", "bracketed", "wall_row")],
@@ -40,7 +41,7 @@ def begin(inside: Array, root: Array, stride: Array, near: Array, beyond: Array,
     walks["inside"] = walks["last"] = inside
     walks["inside_root"] = walks["last_root"] = root
     walks["stride"], walks["near"], walks["beyond"], walks["far"] = stride, near, beyond, far
-    walks["outside"] = np.inf
+    walks["outside"], walks["calm"] = np.inf, -np.inf
     walks["trial"] = np.minimum(np.maximum(inside + stride, near), far)
     walks["thorough"] = (inside + stride < near) | (walks["trial"] == far)
     walks["state"] = np.where(inside >= far, REACHED, WALKING)
@@ -109,10 +110,10 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
         walk.outside, walk.outside_root, walk.confirmed = z, root, walk.thorough
     walk.last, walk.last_root = z, root
 
-    width = walk.outside - walk.inside
+    width, near = walk.outside - walk.inside, miss < _ARRIVED or (miss < 5 * _ARRIVED and last_miss < _CLOSE)
     if walk.inside >= walk.far:
         walk.state = REACHED
-    elif walk.thorough and (miss < 1e-7 or (miss < _ARRIVED and rising and abs(secant - z) <= 0.05 * moved)):
+    elif (walk.thorough or z < walk.calm) and (miss < 1e-7 or (near and rising and abs(secant - z) <= 0.05 * moved)):
         walk.state, walk.end = CROSSING, secant if miss >= 1e-7 else z
     elif walk.confirmed and width < 1e-7 * min(1.0, walk.stride) + 1e-14:
         walk.state, walk.end = JUMP if walk.inside_root < 0.99 else CROSSING, walk.inside
@@ -121,7 +122,8 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
     else:
         progress = rising and miss < 0.5 * last_miss
         walk.trial = min(_choose(walk, secant if rising else math.nan, progress, walls), walk.far)
-        walk.thorough = walk.wary or miss < _CLOSE or walk.trial >= walk.far or walk.trial <= walk.near
+        last = miss < _CLOSE and walk.trial >= walk.calm
+        walk.thorough = walk.wary or last or walk.trial >= walk.far or walk.trial <= walk.near
 
 
 @entry
