@@ -46,7 +46,7 @@ def parse_joint_model(
     from halfmax.joint.model import JointModel
 
     own = None if per_subject is None else options.names(per_subject)
-    return JointModel(text, own, *map(options.names, (positive, inputs, ordered)))
+    return JointModel(text, own, options.names(positive), options.names(inputs), options.names(ordered))
 
 
 def _labels(flag: str, given: Texts) -> dict[str, str]:
@@ -142,17 +142,18 @@ def joint(
     check_outputs(file, out, points)
     chosen, arguments = _arguments(given)
     arguments["start"], early = options.parse_values("--start", start), options.names(first) or None
+    fit: Any
+    staged: Any
     with explaining_compilation():
         if strategy == "both":
             both = hm.compare_strategies(chosen, file, early, level=level, **arguments)
-            fit: Any = both.joint
-            text, table, staged = str(both), both.to_frame, both.two_stage
+            fit, staged, text, table = both.joint, both.two_stage, str(both), both.to_frame
         else:
             fit = staged = (
                 hm.fit_joint(chosen, file, **arguments)
                 if strategy == "joint"
                 else hm.fit_two_stage(chosen, file, early, **arguments)
-            )  # type: ignore[assignment]
+            )
             text, table = fit.summary(level), lambda: fit.to_frame(level)
         if bootstrap is not None:
             text += "\n" + staged.bootstrap(bootstrap, seed, resample).summary(level)

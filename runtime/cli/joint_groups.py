@@ -56,7 +56,7 @@ def groups(
     given = dict(locals())
     import halfmax as hm
 
-    arguments = _arguments(given) | {
+    arguments: dict[str, Any] = _arguments(given) | {
         "start": options.parse_values("--start", start),
         "correct_bias": not no_correct_bias,
     }

@@ -68,10 +68,10 @@ def estimate_bias(
     with np.errstate(all="ignore"):
         for _ in range(rounds):
             found = _refitted(stages, state, sigma, at_once, random)
-            sums, shape = np.nan_to_num(last.sums(found).sum(0)), (size, count, -1, subjects)
+            sums, shape = np.nan_to_num(last.sums(found)), (size, count, -1, subjects)
             score = sums[1 : 1 + size].reshape(shape)
             # The score's linear part has the information for its variance, so only the rest need be simulated.
-            at_truth = last.sums(found._replace(values=state.values.repeat(2 * at_once, 0))).sum(0)
+            at_truth = last.sums(found._replace(values=state.values.repeat(2 * at_once, 0)))
             linear = np.einsum("abps,apns->bpns", errors.blocks.lift, at_truth[1 : 1 + size].reshape(shape))
             squares = np.einsum("apns,bpns->abp", score, score) - np.einsum("apns,bpns->abp", linear, linear)
             excess += (
@@ -80,7 +80,7 @@ def estimate_bias(
             scores += score.mean(2) / rounds
         # The fitted subjects are more spread out than the true ones, so the curvature is the data's own.
         excess += errors.blocks.schur[..., 0] - np.einsum("aps,bps->abp", scores, scores)
-        curvature = _curvature(last, state, last.sums(state._replace(precision=sigma**-2.0)).sum(0))
+        curvature = _curvature(last, state, last.sums(state._replace(precision=sigma**-2.0)))
         inverse = eliminate(last.only(last.streams, ~last.own), curvature, gentle_ridge(last, state)[..., :1]).shared
         plain = diagonal(inverse)[..., 0]
         variance = np.maximum(plain, plain + diagonal(product(inverse, excess[..., None], inverse))[..., 0])

@@ -65,7 +65,8 @@ def _corrected(stages: Sequence[Problem], estimate: Estimate, sigma: Array, rand
     bias = estimate_bias(stages, optimum, sigma, estimate.errors, random)
     usable = (estimate.errors.regular[shared, :, 0] & np.isfinite(bias.shift + bias.inflation)[shared]).all(0)
     with np.errstate(invalid="ignore"):
-        corrected = usable & (abs(bias.shift) > NOTABLE_BIAS * np.sqrt(estimate.variance[..., 0]))[shared].any(0)
+        notable = abs(bias.shift) > NOTABLE_BIAS * np.sqrt(estimate.variance[..., 0])
+    corrected = np.asarray(usable & notable[shared].any(0))
     estimate = estimate._replace(bias=np.where(usable & shared[:, None], bias.shift, np.nan))
     if not corrected.any():
         return estimate
@@ -108,7 +109,7 @@ def second_estimate(
 def standard_errors(problem: Problem, estimate: Estimate, conditional: bool = False) -> Array:
     """(K, P, subjects), on each parameter's own scale. NaN unless the estimate is a regular one."""
     variance = estimate.errors.blocks.variance if conditional else estimate.variance
-    slope = np.where(problem.positive[:, None, None], estimate.state.values.transpose(2, 0, 1), 1)
+    slope = np.where(problem.positive[:, None, None], problem.by_parameter(estimate.state.values), 1)
     return np.asarray(np.sqrt(np.where(estimate.errors.regular & (variance >= 0), variance, np.nan)) * slope)
 
 

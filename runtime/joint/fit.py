@@ -1,7 +1,6 @@
 """`halfmax.fit_joint` and its result."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -18,12 +17,13 @@ from halfmax.inference.interval import Interval
 from halfmax.inference.profile import Profile
 from halfmax.joint.estimate import joint_estimate, moved, multiplier, statistic_cutoff
 from halfmax.joint.information import unpacked
-from halfmax.joint.model import JointModel, as_joint_model
+from halfmax.joint.model import JointModel
 from halfmax.joint.problem import check_noise_is_estimable, joined
 from halfmax.joint.profile import Profiler
-from halfmax.joint.result import LISTED_SUBJECTS, Question, Result
+from halfmax.joint.question import Question, ask
+from halfmax.joint.result import Result
 from halfmax.joint.stage import likeliest
-from halfmax.joint.table import read_design
+from halfmax.joint.summary import LISTED_SUBJECTS
 from halfmax.kernel.contract import DOMAINS, Array
 
 MOST_PROFILED_SUBJECTS = 100  # each subject's profile refits all the others
@@ -63,7 +63,7 @@ class JointFit(Result):
     def score(self) -> dict[str, Any]:
         """The log-likelihood's gradient at its maximum, and so before any correction. It is 0 but at an edge."""
         best = self._stage.pool.take(slice(1))
-        slopes = self.problem.sums(best).sum(0)[1 : 1 + len(self.model.parameters), 0] * self._per_unit(best.values)
+        slopes = self.problem.sums(best)[1 : 1 + len(self.model.parameters), 0] * self._per_unit(best.values)
         return self._by_name(np.where(self.problem.own[:, None], slopes, slopes.sum(1, keepdims=True)))
 
     def _matrices(self, matrices: Array, names: tuple[str, ...]) -> Array:
@@ -84,7 +84,7 @@ class JointFit(Result):
     @cached_property
     def observed_information_blocks(self) -> Array:
         estimate = self._stage.estimate
-        sums = self.problem.sums(estimate.state._replace(precision=estimate.errors.sigma**-2.0)).sum(0)
+        sums = self.problem.sums(estimate.state._replace(precision=estimate.errors.sigma**-2.0))
         matrices = unpacked(sums, observed=True)
         for k in np.flatnonzero(self.problem.positive):  # a second derivative by a logarithm includes the first
             matrices[k, k] += sums[1 + k]
@@ -199,13 +199,6 @@ class JointFit(Result):
         return Profile(
             name, grid, np.where(excluded, np.inf, sse), np.where(excluded, np.inf, statistic), lambda: params
         )
-
-
-def ask(model: str | JointModel, data: object, reading: Mapping[str, Any], **options: Any) -> Question:
-    model, known = as_joint_model(model), ["columns", "streams", "sheet", "decimal", "encoding"]
-    for name in set(reading) - set(known):
-        raise unknown_name("option", name, [*options, *known])
-    return Question(model, read_design(model, data, **reading), deepcopy(options))
 
 
 def fit_joint(

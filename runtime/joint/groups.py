@@ -25,7 +25,7 @@ from halfmax.inference.wording import interval_line, number
 from halfmax.joint.design import Design
 from halfmax.joint.fit import MOST_PROFILED_SUBJECTS, JointFit
 from halfmax.joint.model import JointModel, Names, as_names
-from halfmax.joint.result import Question
+from halfmax.joint.question import Question
 from halfmax.joint.stage import Stage
 from halfmax.kernel.contract import Array
 
@@ -295,9 +295,9 @@ def relative_potency(
     rise, statistic, p = max(parallel.sse - separate, 0.0), np.nan, np.nan
     if fitted and extra > 0 and sigma is not None:
         statistic = rise / parallel.sigma**2
-        p = chdtrc(extra, statistic)
+        p = float(chdtrc(extra, statistic))
     elif fitted and extra > 0 and separate_df > 0 and separate > 1e4 * parallel.problem.least_rss[0]:
         statistic = rise / extra / (separate / separate_df)
-        p = fdtrc(extra, separate_df, statistic)
+        p = float(fdtrc(extra, separate_df, statistic))
     df = extra, separate_df if sigma is None else np.inf
-    return Potency(parallel, names[index], level, float(statistic), df, float(p), separate)
+    return Potency(parallel, names[index], level, float(statistic), df, p, separate)

@@ -46,11 +46,13 @@ def unpacked(sums: Array, observed: bool = False) -> Array:
 
 def sweep(matrix: Array, index: Indices, ridge: Array) -> Array:
     """Minus the inverse of these rows' block, their regression on the rest, and the rest's Schur complement."""
-    matrix = matrix.copy()
+    matrix = matrix.copy("K")
     for k in index:
         pivot = np.maximum(matrix[k, k], 0) + ridge[k]
         column = matrix[k] / pivot
-        matrix -= column[:, None] * matrix[k]
+        pivot_row = matrix[k].copy("K")
+        for row, share in zip(matrix, column, strict=True):
+            row -= share * pivot_row
         matrix[k] = matrix[:, k] = column
         matrix[k, k] = -1 / pivot
     return matrix
@@ -63,10 +65,7 @@ class Blocks(NamedTuple):
     lift: Array  # how they all follow the shared ones
     schur: Array  # (K, K, P, 1): the information left for the shared ones
     shared: Array  # its inverse
-
-    @property
-    def variance(self) -> Array:
-        return np.asarray(diagonal(self.within) + (product(self.lift, self.shared) * self.lift).sum(1))
+    variance: Array  # that covariance's diagonal
 
 
 def eliminate(problem: Problem, information: Array, ridge: Array) -> Blocks:
@@ -80,18 +79,22 @@ def eliminate(problem: Problem, information: Array, ridge: Array) -> Blocks:
     schur = swept.sum(-1, keepdims=True) * both_shared
     inverse = sweep(schur, np.flatnonzero(shared), ridge[..., :1] + 1e-14 * raw.sum(-1, keepdims=True))
     lift = np.diag(shared)[..., None, None] - swept * crossed
-    return Blocks(swept * -1.0 * both_own, lift, schur, -inverse * both_shared)
+    within, inverse = swept * -both_own.astype(float), -inverse * both_shared
+    variance = diagonal(within).copy("K")
+    for a, b in np.argwhere(both_shared[..., 0, 0]):
+        variance += lift[:, a] * inverse[a, b] * lift[:, b]
+    return Blocks(within, lift, schur, inverse, variance)
 
 
 def units(problem: Problem, state: State) -> Array:
     """A large change in each coordinate."""
-    sizes = np.maximum(abs(state.values.transpose(2, 0, 1)), problem.typical[:, None, None])
+    sizes = np.maximum(abs(problem.by_parameter(state.values)), problem.typical[:, None, None])
     sizes[problem.positive] = 1
     return np.asarray(sizes)
 
 
 def on_bound(problem: Problem, state: State) -> Flags:
-    values = state.values.transpose(2, 0, 1)
+    values = problem.by_parameter(state.values)
     return np.asarray((values <= problem.box[0, :, None, None]) | (values >= problem.box[1, :, None, None]))
 
 
@@ -101,13 +104,12 @@ def gentle_ridge(problem: Problem, state: State) -> Array:
 
 
 def redundant(problem: Problem, information: Array, variance: Array) -> Flags:
-    raw = diagonal(information).copy()
+    raw = diagonal(information).copy("K")
     raw[~problem.own] = raw[~problem.own].sum(-1, keepdims=True)
     return np.asarray((variance * raw > _REDUNDANT) | (raw == 0))
 
 
 class Errors(NamedTuple):
-    sums: Array  # (rows, P, subjects): what the kernels give, at the state's own precision
     information: Array  # expected, at `sigma`
     blocks: Blocks
     sigma: Array  # (P, streams): as given, or else sqrt(RSS/df)
@@ -120,12 +122,12 @@ class Errors(NamedTuple):
 
 def errors(problem: Problem, state: State) -> Errors:
     with np.errstate(all="ignore"):
-        by_stream = problem.sums(state)
-        sums, ridge, size = by_stream.sum(0), gentle_ridge(problem, state), units(problem, state)
-        information = unpacked(sums)
+        by_stream = problem.sums(state, by_stream=True) if problem.estimated.any() else problem.sums(state)[None]
+        ridge, size = gentle_ridge(problem, state), units(problem, state)
+        information = unpacked(by_stream.sum(0) if len(by_stream) > 1 else by_stream[0])
         blocks = eliminate(problem, information, ridge)
         variance, loose = blocks.variance, ridge < _HELD
-        merged = np.zeros(loose.shape, bool)
+        merged = np.zeros_like(loose)
         for a, b in problem.pairs:
             gap = state.values[..., b] - state.values[..., a]
             merged[[a, b]] |= (gap < 3 * ORDER_GAP * abs(state.values[..., b])) & loose[a] & loose[b]
@@ -156,7 +158,7 @@ def errors(problem: Problem, state: State) -> Errors:
             scale = np.where(problem.streams, sigma**-2 / state.precision, 0)
             information = unpacked(np.einsum("rkps,pr->kps", by_stream, scale))
             blocks = eliminate(problem, information, ridge)
-    return Errors(sums, information, blocks, sigma, df, own_df, vague, merged & ~vague, loose & ~vague & ~merged)
+    return Errors(information, blocks, sigma, df, own_df, vague, merged & ~vague, loose & ~vague & ~merged)
 
 
 def carried_variance(first: Errors, second: Errors) -> Array:

@@ -19,11 +19,12 @@ from halfmax.joint.solver import Flags
 from halfmax.kernel.compiler import address
 from halfmax.kernel.contract import DOMAINS, Array, Stream
 from halfmax.kernel.lanes import WIDTH, rows
-from halfmax.solver.plan import Indices
+from halfmax.solver.plan import Indices, scratch
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
 _REACH = np.exp(80.0)  # how far a parameter can run from its typical size
-_POINTS_A_CALL = 1 << 14
+_POINTS_A_CALL = 1 << 15
+_SHARED_FACTS = "own", "positive", "uses", "typical", "box", "pairs", "least_rss"
 
 
 class State(NamedTuple):
@@ -49,7 +50,7 @@ class State(NamedTuple):
 
 def joined(*states: State) -> State:
     """Problems on the same data."""
-    return State(*(np.concatenate(parts) for parts in zip(*states, strict=True)))._replace(y=states[0].y)  # type: ignore[arg-type]
+    return State(*(np.concatenate(parts) for parts in zip(*states, strict=True)))._replace(y=states[0].y)
 
 
 @cache
@@ -125,17 +126,27 @@ class Problem:
 
     def only(self, streams: Flags, parameters: Flags) -> "Problem":
         """Some of the streams, with no other parameters free."""
-        return replace(self, streams=streams, free=self.free & parameters)
+        return self._alike(streams=streams, free=self.free & parameters)
 
     def take(self, subjects: Indices) -> "Problem":
-        return replace(self, design=self.design.take(subjects), free=self.free[subjects], values=self.values[subjects])
+        return self._alike(design=self.design.take(subjects), free=self.free[subjects], values=self.values[subjects])
+
+    def _alike(self, **changes: Any) -> "Problem":
+        """A copy that keeps what follows from the model and the scales, since a search makes many."""
+        other = replace(self, **changes)
+        vars(other).update({name: getattr(self, name) for name in _SHARED_FACTS})
+        return other
+
+    def by_parameter(self, values: Array) -> Array:
+        """(parameters, P, subjects), laid out as `sums` is, with the longer axis running fastest."""
+        return values.transpose(2, 0, 1).copy() if self.design.across else values.T.copy().swapaxes(1, 2)
 
     def state(self, values: Array, precision: Array, y: Array | None = None) -> State:
         """With every sigma held."""
         shape = len(values), len(self.sigma)
         y = self.design.y[None] if y is None else y
         rss = np.zeros((*values.shape[:2], shape[1]))
-        return State(values, np.broadcast_to(precision, shape), np.zeros(shape), y, rss, np.zeros(shape[0], bool))
+        return State(values, precision * np.ones(shape), np.zeros(shape), y, rss, np.zeros(shape[0], bool))
 
     def with_noise_free(self, state: State) -> State:
         """Lets each estimated sigma move, as maximum likelihood has it."""
@@ -163,15 +174,17 @@ class Problem:
         self, state: State, free: Flags | None = None, copies: Array | None = None, tolerance: float = TOLERANCE
     ) -> State:
         """Each problem's local optimum. `free`, (P or 1, subjects or 1, parameters), may hold more than `self.free`."""
-        return self._run(state, self.free[None] if free is None else self.free & free, copies, tolerance, False)[0]
+        return self._run(state, self.free[None] if free is None else self.free & free, copies, tolerance, 0)[0]
 
-    def sums(self, state: State) -> Array:
-        """(streams, rows, P, subjects): what `Stream.sums` gives."""
+    def sums(self, state: State, by_stream: bool = False) -> Array:
+        """(rows, P, subjects): the score and information in the rows of `Stream.sums`, or those for each stream."""
         held = np.zeros((1, 1, len(self.own)), bool)
-        return self._run(state._replace(counts=np.zeros(state.counts.shape)), held, None, TOLERANCE, True)[1]
+        parts = len(self.sigma) if by_stream else 1
+        found = self._run(state._replace(counts=np.zeros(state.counts.shape)), held, None, TOLERANCE, parts)[1]
+        return found if by_stream else found[0]
 
     def _run(
-        self, state: State, free: Flags, copies: Array | None, tolerance: float, measure: bool
+        self, state: State, free: Flags, copies: Array | None, tolerance: float, measure: int
     ) -> tuple[State, Array]:
         design, (count, subjects, size), streams = self.design, state.values.shape, len(self.sigma)
         values, precision = (np.array(array, order="C") for array in (state.values, state.precision))
@@ -187,16 +200,17 @@ class Problem:
             [_kernel(s) if used else 0 for s, used in zip(self.model.spec.streams, self.streams, strict=True)]
         )
         moving = self.moving & (not measure)
-        levels = np.flatnonzero(moving & self.own), np.flatnonzero(moving & ~self.own)
-        arrays = state.y, free, np.ones((1, 1)) if copies is None else copies
-        scratch_size = WIDTH * solver.scratch_rows(size, streams, len(design.inputs), design.lengths)
+        levels: tuple[Any, Any] = np.flatnonzero(moving & self.own), np.flatnonzero(moving & ~self.own)
+        arrays: tuple[Any, ...] = state.y, free, np.ones((1, 1)) if copies is None else copies
+        scratch_rows = solver.scratch_rows(size, streams, len(design.inputs), design.lengths)
         step = max(1, _POINTS_A_CALL // design.y.size)
         step = step if design.across else -(-step // WIDTH) * WIDTH
 
         def run(first: int) -> Array:
             part = slice(first, first + step)
-            y, own_free, own_copies = (np.ascontiguousarray(a if len(a) == 1 else a[part]) for a in arrays)
-            sums = np.empty((streams, (size + 1) ** 2 * measure, len(values[part]), subjects))
+            cut: list[Any] = [np.ascontiguousarray(a if len(a) == 1 else a[part]) for a in arrays]
+            y, own_free, own_copies = cut
+            sums = np.empty((measure, (size + 1) ** 2, len(values[part]) * subjects))
             job = solver.Job(
                 *(kernels, design.first, design.order, design.lengths, design.inputs, design.weight, y),
                 *(*levels, self.pairs, self.box, own_free, own_copies, found.counts[part], self.least_rss),
@@ -210,8 +224,9 @@ class Problem:
                     tolerance,
                 ),
             )
-            solver.solve(job, np.zeros(scratch_size))
-            return sums
+            solver.solve(job, scratch(scratch_rows))
+            shape = (*sums.shape[:2], len(values[part]), subjects)
+            return sums.reshape(shape) if design.across else sums.reshape(*shape[:2], subjects, shape[2]).swapaxes(2, 3)
 
         parts = in_threads(run, range(0, count, step), self.threads)
         return found._replace(counts=state.counts), parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
@@ -291,7 +306,7 @@ def pose(
 def check_noise_is_estimable(problem: Problem) -> None:
     """A stream that can be fitted exactly would have sigma 0 and an infinite likelihood."""
     design, model = problem.design, problem.model
-    for r in np.flatnonzero(problem.estimated):
+    for r in np.flatnonzero(problem.estimated).tolist():
         used, span = problem.uses[r] & problem.moving, design.span(r)
         own = problem.free[:, used & problem.own].sum(1)
         if np.maximum(design.sizes[r] - own, 0).sum() > np.count_nonzero(used & ~problem.own):

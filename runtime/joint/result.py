@@ -1,9 +1,9 @@
 """What joint and two-stage fits have in common."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -12,84 +12,18 @@ from halfmax.errors import InputError, unknown_name
 from halfmax.inference.crossing import Kind
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import numbers
-from halfmax.inference.estimate import Status
 from halfmax.inference.interval import Interval, Span
-from halfmax.inference.parallel import thread_count
-from halfmax.inference.wording import aligned, interval_line, number
 from halfmax.joint.design import Design
 from halfmax.joint.estimate import NOTABLE_BIAS, multiplier
+from halfmax.joint.interval import JointInterval, Shape
 from halfmax.joint.model import JointModel
-from halfmax.joint.problem import Problem, parameter_values, pose
-from halfmax.joint.stage import Stage, subject_sentence, worst
+from halfmax.joint.question import Question
+from halfmax.joint.stage import STATUS_NAMES, Stage, subject_sentence, worst
+from halfmax.joint.summary import frame, summary
 from halfmax.kernel.contract import Array
 from halfmax.solver.plan import Indices
 
-_STATUS_NAMES = np.array([status.name for status in Status])
 _PICKLE_FORMAT = 1
-LISTED_SUBJECTS = 8
-_END_PHRASES = {
-    Kind.open: "no {} limit: the data do not rule out {} values",
-    Kind.bound: "the {} end is your bound, not a limit set by the data",
-    Kind.unresolved: "the {} end could not be found",
-}
-
-
-class _Shape(NamedTuple):
-    """Stands in for a curve's solution in an `Interval`."""
-
-    single: bool
-    by_name: Callable[[Array], dict[str, Any]]
-    why_unresolved: str
-
-    def out(self, array: Any) -> Any:
-        return array if not self.single else array[0] if array.dtype == object else array[0].item()
-
-
-class JointInterval(Interval):
-    """Fields are numbers for a shared parameter, and arrays over the subjects for their own."""
-
-    @cached_property
-    def reason(self) -> Any:
-        shape: Any = self._solution
-
-        def sentence(*kinds: Kind) -> str:
-            if kinds == (Kind.unresolved, Kind.unresolved) and shape.why_unresolved:
-                return str(shape.why_unresolved)
-            if kinds == (Kind.open, Kind.open):
-                return "no limit on either side: the data do not determine it"
-            sides = zip(kinds, (("lower", "smaller"), ("upper", "larger")), strict=True)
-            return "; ".join(_END_PHRASES[kind].format(*words) for kind, words in sides if kind in _END_PHRASES)
-
-        return shape.out(
-            np.array([[sentence(low, high) for high in Kind] for low in Kind], object)[tuple(self.span.kinds)]
-        )
-
-
-@dataclass(frozen=True)
-class Question:
-    """All that a fit is made from."""
-
-    model: JointModel
-    design: Design
-    options: dict[str, Any]  # fixed, bounds, sigma, start, correct_bias, threads, and whatever the strategy adds
-
-    @cached_property
-    def problem(self) -> Problem:
-        given = (self.options.get(name) for name in ("fixed", "bounds", "sigma"))
-        return pose(self.model, self.design, *given, thread_count(self.options.get("threads")))  # type: ignore[call-arg, arg-type]
-
-    @cached_property
-    def hints(self) -> Array | None:
-        given, subjects = self.options.get("start"), len(self.design.subjects)
-        starts = [parameter_values(self.model, subjects, given, "start")] if given else []
-        starts += list(self.options.get("hints", ()))
-        return np.array(starts) if starts else None
-
-    def random(self) -> np.random.Generator | None:
-        return np.random.default_rng(0) if self.options.get("correct_bias", True) else None
-
-    def but(self, **options: Any) -> "Question":
-        return Question(self.model, self.design, self.options | options)
 
 
 class Result:
@@ -169,7 +103,7 @@ class Result:
     @cached_property
     def subject_status(self) -> np.ndarray:
         """Of each subject's own parameters."""
-        return np.asarray(_STATUS_NAMES[worst(self._statuses[self.problem.own])])
+        return np.asarray(STATUS_NAMES[worst(self._statuses[self.problem.own])])
 
     @cached_property
     def subject_reasons(self) -> dict[Any, str]:
@@ -185,7 +119,7 @@ class Result:
         if any(stage.failed for stage in self.stages):
             return "failed"
         judged = self._statuses[~self.problem.own] if self.shared and self._noun == "subject" else self._statuses
-        return str(_STATUS_NAMES[worst(judged.reshape(-1, 1))[0]])
+        return str(STATUS_NAMES[worst(judged.reshape(-1, 1))[0]])
 
     @cached_property
     def reason(self) -> str:
@@ -309,9 +243,9 @@ class Result:
         def pieces() -> np.ndarray:
             return np.fromiter(([] if np.isnan(pair).any() else [tuple(pair.tolist())] for pair in ends.T), object)
 
-        shape: Any = _Shape(single, by_name, why)
+        shape: Any = Shape(single, by_name, why)
         span = Span(estimate, ends, kinds.astype(np.int8), lambda: attained, pieces)
-        return JointInterval(name, level, method, *map(shape.out, (estimate, *ends)), span, shape, shape)  # type: ignore[call-arg, arg-type]
+        return JointInterval(name, level, method, *map(shape.out, (estimate, *ends)), span, shape, shape)  # type: ignore[call-arg]
 
     def _wald(self, name: str, level: float, method: str, subject: object, se: Array, normal: bool = False) -> Interval:
         check_level(level)
@@ -329,59 +263,10 @@ class Result:
 
     def to_frame(self, level: float = 0.95) -> pl.DataFrame:
         """A row for each subject, with the columns P, P_se, P_lower and P_upper. Shared values repeat down the rows."""
-        count, status = len(self.subjects), self.subject_status
-        shared = (
-            self.status
-            if self._noun == "subject" or self.status == "failed"
-            else _STATUS_NAMES[worst(self._statuses[~self.problem.own])]
-        )
-        columns: dict[str, Any] = {
-            self._noun: self.subjects,
-            "status": np.where(status == "ok", shared, status),
-            "n": self.design.sizes.sum(0),
-        }
-        methods = set()
-        for name in self.model.parameters:
-            found = self._tabled(name, level)
-            methods |= {found.method} if name in self.model.per_subject else set()
-            values = self.params[name], self.se[name], found.lower, found.upper
-            for ending, value in zip(("", "_se", "_lower", "_upper"), values, strict=True):
-                columns[name + ending + "_" * (name + ending in columns)] = np.broadcast_to(value, count)
-        shared_remarks = [remark for stage in self.stages for remark in stage.remarks(False)]
-        columns |= {f"{self._noun}_intervals": [method] * count for method in methods}
-        columns["bias_corrected"] = [self.corrected] * count
-        columns["reason"] = [
-            ", ".join(filter(None, [*shared_remarks, self.subject_reasons.get(s)])) for s in self.subjects
-        ]
-        return pl.DataFrame(columns)
-
-    def _own_lines(self, name: str, level: float) -> list[str]:
-        values = self.params[name]
-        if len(values) > LISTED_SUBJECTS:
-            known = values[~np.isnan(values)]
-            low, middle, high = map(
-                number, np.quantile(known, [0, 0.5, 1], method="nearest") if known.size else [np.nan] * 3
-            )
-            return [f"{name} runs from {low} to {high} among the {self._noun}s, with median {middle}"]
-        found = self.interval(name, level)
-        rows = zip(self.subjects, found.estimate, found.lower, found.upper, found.qualifier, found.reason, strict=True)
-        return [interval_line(f"{name}[{subject}]", *row) for subject, *row in rows]
+        return frame(self, level)
 
     def summary(self, level: float = 0.95) -> str:
-        count, noise = len(self.subjects), [("stream", "points", "SSE", "sigma")]
-        for r, name in enumerate(self.model.streams):
-            estimate = next(stage.estimate for stage in self.stages if stage.problem.streams[r])
-            source = f"on {number(estimate.errors.df[0, r])} df" if self.problem.estimated[r] else "given"
-            sse, sigma = estimate.state.rss[0, :, r].sum(), estimate.errors.sigma[0, r]
-            noise.append((name, f"{self.design.n[r]:,}", number(sse), f"{number(sigma)} ({source})"))
-        title = f"{self.model.name}: {self._strategy} fit to {count:,} {self._noun}{'s' * (count > 1)}: {self.status}"
-        lines = [title, *filter(None, [self.reason]), *(f"  {line}" for line in aligned(noise))]
-        lines.append(f"{100 * level:g}% {self._method}:")
-        for parameter in sorted(self.model.spec.parameters, key=lambda p: p.name in self.model.per_subject):
-            name, meaning = parameter.name, f"  [{parameter.meaning}]" * bool(parameter.meaning)
-            own = self._own_lines(name, level) if name in self.model.per_subject else [str(self.interval(name, level))]
-            lines += [f"  {own[0]}{meaning}", *(f"  {line}" for line in own[1:])]
-        return "\n".join(lines)
+        return summary(self, level)
 
     def __repr__(self) -> str:
         return self.summary()

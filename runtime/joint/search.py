@@ -41,7 +41,10 @@ def scattered(problem: Problem, base: Array, count: int, skip: int = 0) -> Array
         if problem.moving[a] and problem.moving[b]:
             low, high = np.sort(starts[:, [a, b]]).T
             starts[:, a], starts[:, b] = low - abs(low) / 2, high + abs(high)
-    return np.where(problem.free, starts[:, None], base)
+    values = np.repeat(base[None], count, axis=0)
+    for k in moving:
+        np.copyto(values[..., k], starts[:, k, None], where=problem.free[:, k])
+    return values
 
 
 def start_count(problem: Problem) -> int:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from halfmax.kernel.compiler import entry, inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import exp, maximum, minimum, sqrt, where
-from halfmax.kernel.lanes import WIDTH, Lanes, Mask, Rows, as_rows, bits, call, splat, total
+from halfmax.kernel.lanes import WIDTH, Lanes, Mask, Rows, aligned_rows, bits, call, splat, total
 from halfmax.solver.algebra import backward, factorise, forward
 from halfmax.solver.chart import clip
 from halfmax.solver.plan import Indices
@@ -55,7 +55,7 @@ class Job(NamedTuple):
     precision: Array  # (P, R), updated
     rss: Array  # (P, S, R), written
     converged: Flags  # (P,), written
-    sums: Array  # (R, rows, P, S). If it is not empty, each kernel's output is written here and nothing moves.
+    sums: Array  # (R or 1 or 0, rows, P*S), written with the lanes' axis fastest. If it is wanted, nothing moves.
     across: bool
     tolerance: float
 
@@ -298,7 +298,7 @@ def _load(job: Job, first: int, record: Rows) -> None:
 def _evaluate(job: Job, first: int, block: int, points: Rows, precision: Rows, trial: Rows, rss: Rows) -> None:
     size, objective = job.box.shape[1], splat(0.0)
     for r in range(job.kernels.size):
-        if r == 0 or job.sums.size:
+        if r == 0 or job.sums.shape[0] > 1:
             for row in range(size, _point_rows(size)):
                 trial[row] = 0.0
         rss[r] = 0.0
@@ -308,10 +308,12 @@ def _evaluate(job: Job, first: int, block: int, points: Rows, precision: Rows, t
             rss[r] = trial[size]
             objective += precision[r] * rss[r]
         points = points + job.lengths[block, r] * (job.inputs.shape[0] + 2)
-        for lane in range(WIDTH if job.sums.size else 0):
+        part = r - (job.kernels.size - job.sums.shape[0])
+        for lane in range(WIDTH if part >= 0 else 0):
             p, s, _ = _whose(job, first, block, lane)
+            place = p * job.order.size + s if job.across else s * job.converged.size + p
             for row in range(job.sums.shape[1]):
-                job.sums[r, row, p, s] = trial[size + row, lane]
+                job.sums[part, row, place] = trial[size + row, lane]
     trial[size] = where(objective >= 0.0, objective, math.inf)
 
 
@@ -320,7 +322,7 @@ def solve(job: Job, scratch: Array) -> None:
     """Take each problem to a local optimum. An estimated sigma and the parameters are improved in turn."""
     size, streams, blocks = job.box.shape[1], job.kernels.size, job.lengths.shape[0]
     level_rows, header = _TRIAL + 2 * _point_rows(size) + size * (size + 3), 1 + 3 * size + 2 * streams
-    outer = as_rows(scratch)
+    outer = aligned_rows(scratch)
     level, cross = outer + level_rows, outer + 2 * level_rows
     precision = cross + size * (size + 1)
     counts, rss, rss_total = precision + streams, precision + 2 * streams, precision + 3 * streams
@@ -352,6 +354,8 @@ def solve(job: Job, scratch: Array) -> None:
                     _confine(job.box, job.pairs, trial, free, job.own)
                     for _ in range(_OWN_STEPS):
                         _evaluate(job, first, block, record + header, precision, trial, rss)
+                        if job.sums.size:
+                            break
                         kept = _advance(job.box, job.pairs, job.own, level, free, 0.1 * job.tolerance)
                         for r in range(streams):
                             found[size + r] = where(kept, rss[r], found[size + r])

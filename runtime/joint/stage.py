@@ -16,6 +16,7 @@ from halfmax.kernel.contract import Array
 
 _RUN_OFF = 2.5  # how far, in logarithms, an undetermined parameter must be from its typical size to be at an edge
 _NAMED = 5
+STATUS_NAMES = np.array([status.name for status in Status])
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Stage:
             np.where(problem.free & problem.own, jitter, 1) * points, self.estimate.state.precision[0]
         )
         with np.errstate(all="ignore"):
-            matrix = information.unpacked(problem.sums(generic).sum(0))
+            matrix = information.unpacked(problem.sums(generic))
             ridge = np.where(problem.free.T[:, None], 1e-100, 1e200) * np.ones((1, 3, 1))
             variance = information.eliminate(problem, matrix, ridge).variance
             return np.asarray(vague & information.redundant(problem, matrix, variance).all(1))

@@ -39,11 +39,12 @@ def _numbers(table: Table, column: str) -> Array:
 
 def _distinct(column: pl.Series) -> tuple[pl.Series, Indices]:
     """The values by first appearance, and which of them each row has."""
-    names = column.unique(maintain_order=True)
     if column.dtype == pl.String:
+        names = column.unique(maintain_order=True)
         return names, column.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
-    order = np.argsort(names.to_numpy())
-    return names, order[np.searchsorted(names.to_numpy()[order], column.to_numpy())]
+    values, first, which = np.unique(column.to_numpy(), return_index=True, return_inverse=True)
+    order = np.argsort(first, kind="stable")
+    return pl.Series(values[order]), np.argsort(order, kind="stable")[which]
 
 
 def _labels(table: Table, column: str, needed: Flags) -> tuple[pl.Series, Indices]:
@@ -67,6 +68,10 @@ def _streams(table: Table, column: str, model: JointModel, labels: Mapping[str, 
     exact = {_key(labels.get(name, name)): r for r, name in enumerate(model.streams)}
     if len(exact) < len(model.streams):
         raise InputError("Two streams have the same label. Give each its own in `streams`.")
+    if table.frame[column].dtype == pl.String and not table.frame[column].null_count():
+        codes = sum((r + 1) * (table.frame[column] == label).to_numpy() for label, r in exact.items())
+        if np.all(codes):  # as they usually are, every label is spelt as expected
+            return np.asarray(np.array(codes)[observed] - 1)
     known = {label.casefold(): r for label, r in exact.items()} | exact
     names, which = _labels(table, column, observed)
     found = [known.get(_key(name), known.get(_key(name).casefold(), -1)) for name in names]
@@ -118,7 +123,13 @@ def read_design(
     for role in set(columns) - set(roles):
         raise unknown_name("role of a column", role, roles)
     expect = [*roles, *columns.values(), *(alias for role in roles for alias in _ALIASES.get(role, ()))]
-    table = read_table(source, sheet=sheet, decimal=decimal, encoding=encoding, expect=expect)
+    if isinstance(source, pl.DataFrame) and source.height and any(not cells.null_count() for cells in source):
+        # With no empty rows to drop, reading it as any other source would take longer than a small fit.
+        table = Table(
+            source, np.arange(1, source.height + 1), "The table", {c: c for c in source.columns}, {}, {}, decimal
+        )
+    else:
+        table = read_table(source, sheet=sheet, decimal=decimal, encoding=encoding, expect=expect)
 
     def find(role: str, needed: bool) -> str:
         if role not in columns and role in table.headers:

@@ -17,10 +17,11 @@ from halfmax.inference.parallel import map_chunks
 from halfmax.inference.wording import aligned, number
 from halfmax.joint.bias import noisy
 from halfmax.joint.estimate import joint_estimate, moved, second_estimate, standard_errors
-from halfmax.joint.fit import JointFit, ask
+from halfmax.joint.fit import JointFit
 from halfmax.joint.model import JointModel, Names, as_names
 from halfmax.joint.problem import Problem, check_noise_is_estimable
-from halfmax.joint.result import Question, Result
+from halfmax.joint.question import Question, ask
+from halfmax.joint.result import Result
 from halfmax.joint.stage import likeliest
 from halfmax.kernel.contract import Array
 
@@ -37,7 +38,7 @@ def split(problem: Problem, first: Names | None) -> tuple[Problem, Problem]:
     """The first stage has the streams `first` and their parameters, and the second has the rest of both."""
     model, early = problem.model, np.zeros(len(problem.sigma), bool)
     early[[model.stream(name) for name in as_names(model.streams[0] if first is None else first)]] = True
-    taken = problem.uses[early].any(0)
+    taken = np.asarray(problem.uses[early].any(0))
     if not (problem.moving & taken).any() or not (problem.moving & ~taken).any():
         raise InputError("Each stage needs a stream and a free parameter. Set `first` to the one that is fitted alone.")
     return problem.only(early, taken), problem.only(~early, ~taken)

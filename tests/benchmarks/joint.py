@@ -67,16 +67,56 @@ def theirs(c, y, sparse=True, held=None):
     return least_squares(residuals, start, jacobian, **({"bounds": (0, np.inf)} if sparse else {"method": "lm"}))
 
 
+def bolus(subjects):
+    """Seven concentrations and seven effects a subject: the table, and SciPy's fit of it."""
+    random, times = np.random.default_rng(0), np.array([0.5, 1, 2, 4, 8, 12, 24])
+    s, effect, time = (a.ravel() for a in np.meshgrid(np.arange(subjects), [False, True], times))
+    dose, sigma, rows = 100.0 * (1 + s % 3), np.where(effect, 2, 0.3), np.tile(np.arange(s.size), 5)
+    places = rows, np.concatenate([s, subjects + s, *(np.full(s.size, 2 * subjects + k) for k in range(3))])
+
+    def parts(v):
+        volume, ke, (e0, emax, ec50) = v[s], v[subjects + s], v[-3:]
+        c = dose / volume * np.exp(-ke * time)
+        share = c / (ec50 + c)
+        return np.where(effect, e0 + emax * share, c), c, share, volume
+
+    def jacobian(v):
+        _, c, share, volume = parts(v)
+        bend = v[-2] * share * (1 - share)
+        by_log_c = np.where(effect, bend, c)
+        columns = -by_log_c / volume, -by_log_c * time, effect, effect * share, effect * -bend / v[-1]
+        return csr_matrix(((np.array(columns) / sigma).ravel(), places))
+
+    centre = np.concatenate([np.full(subjects, 20), np.full(subjects, 0.2), [10, 50, 3]])
+    y = parts(centre * np.append(random.lognormal(0, 0.2, 2 * subjects), [1, 1, 1]))[0] + random.normal(0, sigma)
+    data = pl.DataFrame({"subject": s, "stream": np.where(effect, "Y", "C"), "time": time, "dose": dose, "y": y})
+    return data, lambda: least_squares(lambda v: (parts(v)[0] - y) / sigma, centre, jacobian, x_scale="jac")
+
+
 def speed():
+    data, reference = bolus(1000)
+
+    def fit():
+        return hm.fit_joint("bolus-emax", data, sigma={"C": 0.3, "Y": 2}, correct_bias=False, threads=1).params
+
+    assert abs(fit()["Emax"] / reference().x[-2] - 1) < 1e-4
+    mine, scipy = seconds(fit, 10), seconds(reference, 3)
+    print(f"bolus-emax, 1,000 subjects: {1e3 * mine:.1f} ms, and SciPy {1e3 * scipy:.0f} ms: {scipy / mine:.1f}x")
     data = table(1000)
     c, y = data["y"].to_numpy().reshape(2, -1)
     assert abs(ours(data)[0] / theirs(c, y).x[0] - 1) < 1e-5
     mine, scipy = seconds(lambda: ours(data), 100), seconds(lambda: theirs(c, y), 10)
-    print(f"1,000 subjects: {1e3 * mine:.2f} ms, and SciPy {1e3 * scipy:.1f} ms: {scipy / mine:.1f}x")
+    print(f"exposure-emax, 1,000 subjects: {1e3 * mine:.2f} ms, and SciPy {1e3 * scipy:.1f} ms: {scipy / mine:.1f}x")
+    problem = hm.fit_joint("exposure-emax", data, correct_bias=False, threads=1, **KNOWN).problem
+    start = problem.state(np.stack(np.broadcast_arrays(np.maximum(c, 0.1), y.max(), 2), -1)[None], np.array([1, 4.0]))
+    alone = seconds(lambda: problem.solve(start), 100)
+    print(f"The solver alone, doing SciPy's job from SciPy's start: {1e3 * alone:.2f} ms: {scipy / alone:.1f}x")
     corrected = seconds(lambda: hm.fit_joint("exposure-emax", data, threads=1, **KNOWN), 5)
     print(f"1,000 subjects, with the bias simulated and corrected: {1e3 * corrected:.1f} ms")
     small, large = (seconds(lambda data=table(count): ours(data), 7) for count in (10_000, 100_000))  # noqa: B008
-    print(f"10,000 subjects: {1e3 * small:.1f} ms, and 100,000: {1e3 * large:.1f} ms: {large / small:.1f} times as long")
+    print(
+        f"10,000 subjects: {1e3 * small:.1f} ms, and 100,000: {1e3 * large:.1f} ms: {large / small:.1f} times as long"
+    )
 
 
 def scipy_study(replicates):

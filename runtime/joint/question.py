@@ -1,0 +1,51 @@
+"""What a user asks for, checked and kept so that the fit can be made again."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from halfmax.errors import unknown_name
+from halfmax.inference.parallel import thread_count
+from halfmax.joint.design import Design
+from halfmax.joint.model import JointModel, as_joint_model
+from halfmax.joint.problem import Problem, parameter_values, pose
+from halfmax.joint.table import read_design
+from halfmax.kernel.contract import Array
+
+
+@dataclass(frozen=True)
+class Question:
+    """All that a fit is made from."""
+
+    model: JointModel
+    design: Design
+    options: dict[str, Any]  # fixed, bounds, sigma, start, correct_bias, threads, and whatever the strategy adds
+
+    @cached_property
+    def problem(self) -> Problem:
+        given = (self.options.get(name) for name in ("fixed", "bounds", "sigma"))
+        return pose(self.model, self.design, *given, thread_count(self.options.get("threads")))  # type: ignore[call-arg, arg-type]
+
+    @cached_property
+    def hints(self) -> Array | None:
+        given, subjects = self.options.get("start"), len(self.design.subjects)
+        starts = [parameter_values(self.model, subjects, given, "start")] if given else []
+        starts += list(self.options.get("hints", ()))
+        return np.array(starts) if starts else None
+
+    def random(self) -> np.random.Generator | None:
+        return np.random.default_rng(0) if self.options.get("correct_bias", True) else None
+
+    def but(self, **options: Any) -> "Question":
+        return Question(self.model, self.design, self.options | options)
+
+
+def ask(model: str | JointModel, data: object, reading: Mapping[str, Any], **options: Any) -> Question:
+    model, known = as_joint_model(model), ["columns", "streams", "sheet", "decimal", "encoding"]
+    for name in set(reading) - set(known):
+        raise unknown_name("option", name, [*options, *known])
+    return Question(model, read_design(model, data, **reading), deepcopy(options))
