@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from halfmax.derive.analysis import Structure, analyse, linear_subset
+from halfmax.derive.analysis import Structure, analyse, linear_subset, split_linear
 from halfmax.derive.budget import bounded
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import module
@@ -95,9 +95,9 @@ def _sums(name: str, structure: Structure, mean: sp.Expr, printer: Printer) -> s
     symbols, size, pairs = structure.symbols, len(structure.symbols), _pairs(len(structure.symbols))
     rates = [s if p.domain == "positive" else sp.S.One for s, p in zip(symbols, structure.parameters, strict=True)]
     assignments, (fitted, *derived) = printer.common(prepare([mean, *_derivatives(mean, symbols, rates)]))
-    precision, residual, weight, pull = map(local, ("precision", "residual", "weight", "pull"))
+    precision, mu, residual, weight, pull = map(local, ("precision", "mu", "residual", "weight", "pull"))
     slopes = [local(f"by_{s.name}") if slope != 0 else slope for s, slope in zip(symbols, derived, strict=False)]
-    assignments += [(residual, RESPONSE - fitted), (weight, precision * WEIGHT), (pull, weight * residual)]
+    assignments += [(mu, fitted), (residual, RESPONSE - mu), (weight, precision * WEIGHT), (pull, weight * residual)]
     assignments += [(by, slope) for by, slope in zip(slopes, derived, strict=False) if slope != 0]
     expected = [weight * slopes[k] * slopes[m] for k, m in pairs]
     observed = [entry - pull * bend for entry, bend in zip(expected, derived[size:], strict=True)]
@@ -120,12 +120,16 @@ def _joint_source(declaration: JointDeclaration) -> str:
     arguments = [*structure.inputs, *symbols]
     printer, blocks, streams = Printer(arguments), [], []
     for k, (name, plain) in enumerate(means.items()):
-        mean = stabilise(plain, structure.positive)
+        linear = linear_subset(plain, [s for s in symbols if plain.has(s)])
+        # Column by column, so that a linear parameter that runs off does not cancel against itself.
+        columns = zip([*linear, 1], split_linear(plain, linear), strict=True)
+        mean = sp.Add(*(factor * stabilise(column, structure.positive) for factor, column in columns))
         blocks.append(function(printer, f"mean_{k}", arguments, f"The mean of stream {k}.", [mean], shortened=False))
         blocks.append(_sums(f"sums_{k}", structure, mean, printer))
         used = [tuple(s.name for s in kind if plain.has(s)) for kind in (symbols, structure.inputs)]
-        linear = tuple(s.name for s in linear_subset(plain, [s for s in symbols if plain.has(s)]))
-        facts = ", ".join(map(repr, (name, " ".join(declaration.streams[name].split()), *used, linear)))
+        facts = ", ".join(
+            map(repr, (name, " ".join(declaration.streams[name].split()), *used, tuple(map(str, linear))))
+        )
         streams.append(f"Stream({facts}, mean_{k}, sums_{k}),")
     fields = [
         *(f"{name}={getattr(declaration, name)!r}," for name in ("name", "description", "inputs")),

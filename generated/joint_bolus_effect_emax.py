@@ -30,7 +30,8 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t0 = ke*time
         t1 = dose*(1/V)*exp(-t0)
         t2 = t0*t1
-        residual = y - t1
+        mu = t1
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_V = -t1
@@ -124,7 +125,8 @@ def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t53 = -t51 + t52
         t54 = t0*t6
         t55 = -t9*t54
-        residual = y - t8*Emax - E0
+        mu = t8*Emax + E0
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_V = t12

@@ -29,7 +29,8 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t0 = ke*time
         t1 = dose*(1/V)*exp(-t0)
         t2 = t0*t1
-        residual = y - t1
+        mu = t1
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_V = -t1
@@ -105,7 +106,8 @@ def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t37 = t19*t28
         t38 = t1**3
         t39 = t35*t38
-        residual = y - t10 - E0
+        mu = t10 + E0
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_V = t16*V

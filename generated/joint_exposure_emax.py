@@ -22,7 +22,8 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
     for i in range(n):
         y = points[0*n + i]
         w = points[1*n + i]
-        residual = y - A
+        mu = A
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_A = A
@@ -57,7 +58,8 @@ def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t7 = -t4
         t8 = 2*t0**3*A*Emax
         t9 = t8*EC50
-        residual = y - t2
+        mu = t2
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_A = t5

@@ -48,7 +48,8 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t16 = t3*time
         t17 = t4**2*dose
         t18 = t15*ka
-        residual = y - t6
+        mu = t6
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_V = -t6
@@ -199,7 +200,8 @@ def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t102 = t88*(-t100 + t101)
         t103 = t0*t11
         t104 = t10*t21
-        residual = y - t10*t12 - E0
+        mu = t10*t12 + E0
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_V = t29*V

@@ -47,7 +47,8 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t16 = t3*time
         t17 = t4**2*dose
         t18 = t15*ka
-        residual = y - t6
+        mu = t6
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_V = -t6
@@ -149,7 +150,8 @@ def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t53 = -t51 + t52
         t54 = t0*t6
         t55 = -t9*t54
-        residual = y - t8*Emax - E0
+        mu = t8*Emax + E0
+        residual = y - mu
         weight = w*precision
         pull_ = residual*weight
         by_V = t12

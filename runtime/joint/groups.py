@@ -74,7 +74,13 @@ class _Groups:
 
     @cached_property
     def pooled_values(self) -> Array:
-        return np.array(list(self.pooled.params.values()))
+        """At a limit, a finite point that stands for it."""
+        params = self.pooled.params
+        for name in (
+            name for name in self.pooled.free if self.pooled.status == "limit" and params[name] in (0, np.inf)
+        ):
+            return np.array([values[0] for values in self.pooled.profile(name, [params[name]]).params.values()])
+        return np.array(list(params.values()))
 
 
 def _read(

@@ -211,20 +211,13 @@ class Problem:
             cut: list[Any] = [np.ascontiguousarray(a if len(a) == 1 else a[part]) for a in arrays]
             y, own_free, own_copies = cut
             sums = np.empty((measure, (size + 1) ** 2, len(values[part]) * subjects))
-            job = solver.Job(
+            fields: tuple[Any, ...] = (
                 *(kernels, design.first, design.order, design.lengths, design.inputs, design.weight, y),
                 *(*levels, self.pairs, self.box, own_free, own_copies, found.counts[part], self.least_rss),
-                *(
-                    values[part],
-                    precision[part],
-                    found.rss[part],
-                    found.converged[part],
-                    sums,
-                    design.across,
-                    tolerance,
-                ),
+                *(values[part], precision[part], found.rss[part], found.converged[part], sums),
+                *(design.across, tolerance),
             )
-            solver.solve(job, scratch(scratch_rows))
+            solver.solve(solver.Job(*fields), scratch(scratch_rows))
             shape = (*sums.shape[:2], len(values[part]), subjects)
             return sums.reshape(shape) if design.across else sums.reshape(*shape[:2], subjects, shape[2]).swapaxes(2, 3)
 

@@ -92,10 +92,11 @@ def _with_subjects_retried(problem: Problem, best: State) -> State | None:
     if not (problem.own & problem.moving & ~_linear(problem)).any():
         return None
     objective = best.rss[0] @ best.precision[0]
-    count = min(len(objective), max(_RETRIED_SUBJECTS, len(objective) // 20))
+    own = int((problem.own & problem.moving).sum())
+    count = min(len(objective), max(_RETRIED_SUBJECTS * own**2, len(objective) // 20))
     worst = np.sort(np.argpartition(-objective / (problem.streams @ problem.design.sizes + 1), count - 1)[:count])
     part = problem.take(worst).only(problem.streams, problem.own)
-    starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * int(part.moving.sum())))
+    starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * own))
     values, tried = _best_by_subject(descend(part, part.state(starts, best.precision[0])))
     better = tried.min(0) < objective[worst] - 1e-4
     if not better.any():
