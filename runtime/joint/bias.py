@@ -5,6 +5,7 @@ is no longer the information. Both are found by simulating from the fit, after M
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,13 @@ def _refitted(stages: Sequence[Problem], state: State, sigma: Array, pairs: int,
     return found
 
 
+def _with_every_stream(stages: Sequence[Problem], state: State, sigma: Array) -> State:
+    """The first stage's estimates alone are too scattered to stand for the true subjects."""
+    first, last = stages
+    both = replace(last, streams=first.streams | last.streams, free=first.free | last.free)
+    return both.solve(both.state(state.values, sigma**-2.0, state.y), both.own[None, None], tolerance=_TOLERANCE)
+
+
 def _curvature(problem: Problem, state: State, sums: Array) -> Array:
     """Of the shared parameters' profile. A subject whose own optimum is flat or constrained gives its expected one."""
     own, shared = np.flatnonzero(problem.moving & problem.own), problem.moving & ~problem.own
@@ -65,13 +73,14 @@ def estimate_bias(
     at_once = max(1, min(pairs, _POINTS_AT_ONCE // (count * last.design.y.size)))
     rounds = -(-pairs // at_once)
     scores, excess = np.zeros((size, count, subjects)), np.zeros((size, size, count))
+    truth = state if len(stages) == 1 else _with_every_stream(stages, state, sigma)
     with np.errstate(all="ignore"):
         for _ in range(rounds):
-            found = _refitted(stages, state, sigma, at_once, random)
+            found = _refitted(stages, truth, sigma, at_once, random)
             sums, shape = np.nan_to_num(last.sums(found)), (size, count, -1, subjects)
             score = sums[1 : 1 + size].reshape(shape)
             # The score's linear part has the information for its variance, so only the rest need be simulated.
-            at_truth = last.sums(found._replace(values=state.values.repeat(2 * at_once, 0)))
+            at_truth = last.sums(found._replace(values=truth.values.repeat(2 * at_once, 0)))
             linear = np.einsum("abps,apns->bpns", errors.blocks.lift, at_truth[1 : 1 + size].reshape(shape))
             squares = np.einsum("apns,bpns->abp", score, score) - np.einsum("apns,bpns->abp", linear, linear)
             excess += (

@@ -137,8 +137,6 @@ def _question(groups: _Groups, model: JointModel, hints: Array, options: dict[st
         for name in groups.model.spec.held_at
     }
     fixed = held | dict(options["fixed"] or {}) | more.pop("fixed", {})
-    positive = np.array([parameter.domain == "positive" for parameter in model.spec.parameters])
-    hints = np.where(positive & (hints <= 0), np.nan, hints)
     more |= {"fixed": fixed, "hints": hints, "log_response": groups.model.spec.log_response}
     return Question(model, groups.design, options | more)
 

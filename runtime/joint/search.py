@@ -17,6 +17,7 @@ _POINTS = 1 << 13  # starts times points, beyond which there are fewer starts
 _ROUGH = 1e-6  # the tolerance for a fit that is only a start
 _RETRIED_SUBJECTS, _RETRIES = 64, 3
 _KEPT = 8
+_NEAR_EDGE = 3.5  # in logarithms: where a hint of 0 or infinity starts
 
 
 @cache
@@ -134,6 +135,8 @@ def search(problem: Problem, hints: Array | None = None) -> State:
     staged = problem.with_noise_free(staged.take(slice(max(1, count // 2))))
     found = [problem.solve(staged)]
     if hints is not None:
+        near_edge = problem.typical * np.exp(np.where(hints > 0, _NEAR_EDGE, -_NEAR_EDGE))
+        hints = np.where(problem.positive & ((hints <= 0) | (hints == np.inf)), near_edge, hints)
         found.append(problem.solve(staged.at(np.where(np.isfinite(hints) & problem.free, hints, staged.values[0]))))
     if count >= _KEPT and problem.streams.sum() > 1:
         found.append(problem.solve(descend(problem, staged.at(scattered(problem, problem.values, count // 2)))))
