@@ -254,27 +254,27 @@ def least(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def single_dots(_: Any, table: Any, first: Any, factors: Any, count: Any, out: Any) -> Any:
-    """Write DOTS rows: the products of `factors` with successive runs of `count` rows of a single-precision table.
+def single_dots(_: Any, table: Any, first: Any, count: Any, factors: Any, chosen: Any, out: Any, place: Any) -> Any:
+    """The products of `count` rows of a table with each of DOTS chosen rows of `factors`, to DOTS rows from `place`.
 
-    It has twice the speed, and several sums at once hide the latency of each.
+    All are in single precision, for twice the speed. Several sums at once share each load and hide its latency.
     """
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        runs = [builder.gep(builder.bitcast(values[0], _SINGLES.as_pointer()), [values[1]])]
-        for _ in range(DOTS - 1):
-            runs.append(builder.gep(runs[-1], [values[3]]))
-        numbers = context.make_array(factors)(context, builder, values[2]).data
-        sums = [cgutils.alloca_once_value(builder, ir.Constant(_SINGLES, None)) for _ in runs]
-        with cgutils.for_range(builder, values[3]) as loop:
-            factor = _repeat(builder, builder.load(builder.gep(numbers, [loop.index])))
-            for run, own in zip(runs, sums, strict=True):
-                term = builder.fmul(builder.load(builder.gep(run, [loop.index]), align=4), factor, flags=("contract",))
-                builder.store(builder.fadd(builder.load(own), term, flags=("contract",)), own)
-        for row, own in enumerate(sums):
-            builder.store(builder.fpext(builder.load(own), VECTOR), builder.gep(values[4], [_INDEX(row)]), align=8)
+        run, results = (builder.gep(builder.bitcast(values[k], _SINGLES.as_pointer()), [values[k + 1]]) for k in (0, 5))
+        numbers = context.make_array(factors)(context, builder, values[3]).data
+        own = [builder.gep(numbers, [builder.mul(row, values[2])]) for row in cgutils.unpack_tuple(builder, values[4])]
+        sums = [cgutils.alloca_once_value(builder, ir.Constant(_SINGLES, None)) for _ in own]
+        with cgutils.for_range(builder, values[2]) as loop:
+            entry = builder.load(builder.gep(run, [loop.index]), align=4)
+            for row, kept in zip(own, sums, strict=True):
+                factor = _repeat(builder, builder.load(builder.gep(row, [loop.index])))
+                term = builder.fmul(entry, factor, flags=("contract",))
+                builder.store(builder.fadd(builder.load(kept), term, flags=("contract",)), kept)
+        for row, kept in enumerate(sums):
+            builder.store(builder.load(kept), builder.gep(results, [_INDEX(row)]), align=4)
 
-    return types.none(table, types.intp, factors, types.intp, rows), emit
+    return types.none(table, types.intp, types.intp, factors, types.UniTuple(types.intp, DOTS), rows, types.intp), emit
 
 
 @intrinsic

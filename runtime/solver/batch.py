@@ -185,7 +185,7 @@ class Batch:
         most = _RUGGED_STARTS if space.rugged else _STARTS
         problem, start = np.empty(count * most, np.int64), np.empty((count * most, shape.nonlinear))
         found = scan(
-            *(plan, scratch(size + RANGE_ROWS + (linear + 3) * blocks + DOTS), memory, ready),
+            *(plan, scratch(size + RANGE_ROWS + (2 + (linear + 1) * DOTS // 2) * blocks), memory, ready),
             *(space.table, *layouts, self.curves, self.design_of, problems.curve, targets),
             _NO_ALLOWANCE if allowance is None else allowance,
             *(

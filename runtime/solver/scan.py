@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from halfmax.kernel.compiler import entry, inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import log, maximum, minimum
-from halfmax.kernel.lanes import WIDTH, Rows, aligned_rows, bits, least, lowest_lane, shifted, splat
+from halfmax.kernel.lanes import DOTS, WIDTH, Rows, aligned_rows, bits, least, lowest_lane, shifted, splat
 from halfmax.solver.chart import clip, confine, enter, nearest_dose, sharpness
 from halfmax.solver.loading import hold, load_all
 from halfmax.solver.plan import Indices, Plan
 from halfmax.solver.projection import project
-from halfmax.solver.tables import HAS_OFFSET, POSITION, THE_ROW, Singles, score, score_reweighted, tabulate
+from halfmax.solver.tables import HAS_OFFSET, POSITION, THE_ROW, Singles, multiply, score, score_reweighted, tabulate
 
 Cells = NDArray[np.int32]
 
@@ -215,12 +215,12 @@ def scan(
     scores = ranges + (RANGE_ROWS + blocks)
     parts, positions = scores + blocks, kept + (1 + POSITION * blocks)
     tabled, reweighted = ready, False
-    end, count = problems * tabled, problems
+    end, count, turn = problems * tabled, problems, 0
     for problem in range(problems):
         curve = curve_of[problem]
         design, total = design_of[curve], curves[curve, n + 2]
         if problem >= end:
-            end, reweighted = problem + 1, False
+            end, reweighted, turn = problem + 1, False, 0
             if least_run <= problems:
                 end, reweighted = _run(
                     p, layout_of, weights_of, design_of, curve_of, targets, problem, guards.size == 0
@@ -256,7 +256,9 @@ def scan(
         elif tabled:
             if guards.size:
                 _set_ranges(p, designs[design], targets[problem], curves[curve, n] * lifted, guards, ranges)
-            lowest = score(p, kept, blocks, directions[curve], total, guards.size, ranges, parts, scores)
+            if turn == 0:
+                multiply(p, kept, blocks, directions, curve_of, problem, parts)
+            lowest, turn = score(p, kept, blocks, parts, turn, total, guards.size, ranges, scores), (turn + 1) % DOTS
         else:
             for block in range(blocks):
                 lowest = minimum(lowest, scores[block])

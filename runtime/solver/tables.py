@@ -30,7 +30,7 @@ _VALUE, _LIFT, _VARIANCE, _GAINS = range(4)  # after the positions, for each gua
 
 def memory_rows(blocks: int, points: int, nonlinear: int, linear: int, tabled: bool) -> int:
     fields = POSITION + nonlinear + MOST_GUARDS * (_GAINS + linear)
-    return 1 + fields * blocks + tabled * ((blocks * (linear + 1) + DOTS) * points + 1) // 2
+    return 1 + fields * blocks + tabled * (blocks * (linear + 1) * points + 1) // 2
 
 
 @inner
@@ -105,61 +105,59 @@ def _cost_of_two(
 
 
 @inner
-def _guarded(
-    p: Plan, notes: Rows, parts: Rows, blocks: int, columns: int, length: float, guards: int, ranges: Rows
-) -> Lanes:
-    """`ranges` has the centre and the row's softness, and then each guard's two ends."""
-    value = other = variance = rest = splat(0.0)
-    for guard in range(guards - 1, -1, -1):
-        own, part = notes + _guard_field(p, guard) * blocks, splat(0.0)
-        for j in range(columns):
-            part += parts[j * blocks] * own[(_GAINS + j) * blocks]
-        other, value = value, own[_VALUE * blocks] + own[_LIFT * blocks] * ranges[0] + length * part
-        rest, variance = variance, own[_VARIANCE * blocks]
-    variance += ranges[1]
+def _guarded(p: Plan, notes: Rows, blocks: int, first: Lanes, second: Lanes, guards: int, ranges: Rows) -> Lanes:
+    """From the responses' share of each guard. `ranges` has the centre, the row's softness, and each guard's ends."""
+    own, other = notes + _guard_field(p, 0) * blocks, notes + _guard_field(p, 1) * blocks
+    first += own[_VALUE * blocks] + own[_LIFT * blocks] * ranges[0]
+    variance = own[_VARIANCE * blocks] + ranges[1]
     if guards == 1:
-        move = clip(value, ranges[2], ranges[3]) - value
+        move = clip(first, ranges[2], ranges[3]) - first
         return move * move / variance
-    covariance = notes[_COVARIANCE * blocks]
+    second += other[_VALUE * blocks] + other[_LIFT * blocks] * ranges[0]
+    rest, covariance = other[_VARIANCE * blocks], notes[_COVARIANCE * blocks]
     return minimum(
-        _cost_of_two(value, other, ranges + 2, ranges + 4, variance, rest, covariance),
-        _cost_of_two(other, value, ranges + 4, ranges + 2, rest, variance, covariance),
+        _cost_of_two(first, second, ranges + 2, ranges + 4, variance, rest, covariance),
+        _cost_of_two(second, first, ranges + 4, ranges + 2, rest, variance, covariance),
     )
 
 
 @inner
+def multiply(p: Plan, memory: Rows, blocks: int, directions: Singles, curve_of: Indices, first: int, parts: Rows) -> None:
+    """Each column's product with the responses of DOTS problems, which lie side by side in `parts`."""
+    table, last = memory + (1 + _guard_field(p, MOST_GUARDS) * blocks), curve_of.size - 1
+    curves = curve_of[first], curve_of[min(first + 1, last)], curve_of[min(first + 2, last)], curve_of[min(first + 3, last)]
+    for run in range(int(memory[0, COLUMNS] + memory[0, HAS_OFFSET]) * blocks):
+        single_dots(table, run * p.n, p.n, directions, curves, parts, run * DOTS)
+
+
+@inner
 def score(
-    p: Plan,
-    memory: Rows,
-    blocks: int,
-    factors: Singles,
-    total: float,
-    guards: int,
-    ranges: Rows,
-    parts: Rows,
-    scores: Rows,
+    p: Plan, memory: Rows, blocks: int, parts: Rows, turn: int, total: float, guards: int, ranges: Rows, scores: Rows
 ) -> Lanes:
-    """For responses with that sum of squares and the direction of `factors`. Returns each lane's lowest score."""
-    table, notes = memory + (1 + _guard_field(p, MOST_GUARDS) * blocks), memory + 1
-    columns, offset = int(memory[0, COLUMNS]), int(memory[0, HAS_OFFSET])
-    for run in range(0, (columns + offset) * blocks, DOTS):
-        single_dots(table, run * p.n, factors, p.n, parts + run)
+    """For the problem whose `turn` it is in `parts`, with that sum of squares. Returns each lane's lowest score."""
+    notes, columns, offset = memory + 1, int(memory[0, COLUMNS]), int(memory[0, HAS_OFFSET])
     lowest, left_over = splat(math.inf), notes + _LEFT_OVER * blocks
     if columns == 1 and not (offset or guards):
         # The usual case has a loop with no branches.
         for block in range(blocks):
-            found = scores[block] = minimum(total - total * parts[block] * parts[block] + left_over[block], math.inf)
+            part = load_single(parts, block * DOTS + turn)
+            found = scores[block] = minimum(total - total * part * part + left_over[block], math.inf)
             lowest = minimum(lowest, found)
         return lowest
     length = math.sqrt(total)
     for block in range(blocks):
-        found = total + left_over[block]
+        found, own, first, second = total + left_over[block], notes + block, splat(0.0), splat(0.0)
         for j in range(columns):
-            found -= total * parts[j * blocks + block] * parts[j * blocks + block]
+            part = length * load_single(parts, (j * blocks + block) * DOTS + turn)
+            found -= part * part
+            if guards:
+                first += part * own[(_guard_field(p, 0) + _GAINS + j) * blocks]
+            if guards > 1:
+                second += part * own[(_guard_field(p, 1) + _GAINS + j) * blocks]
         if offset:
-            found += 2.0 * length * notes[_OFFSET * blocks + block] * parts[columns * blocks + block]
+            found += 2.0 * length * own[_OFFSET * blocks] * load_single(parts, (columns * blocks + block) * DOTS + turn)
         if guards:
-            found += _guarded(p, notes + block, parts + block, blocks, columns, length, guards, ranges)
+            found += _guarded(p, own, blocks, first, second, guards, ranges)
         found = scores[block] = minimum(found, math.inf)
         lowest = minimum(lowest, found)
     return lowest
