@@ -70,6 +70,7 @@ CATALOGUE = (
         {**_LOGISTIC, "G": "asymmetry"},
         positive=("B", "C", "G"),
         aliases=("5P-alternate",),
+        twin="5pl",
         potency="C*(((1 - p)^(-1/G) - 1)/(2^(1/G) - 1))^(1/B)",
         limits=(
             Approach("G", 0.0, _ONE_PLATEAU, along={"C": "C*2^(1/(G*B))"}, columns=("1", "log(1 + (x/C)^B)")),

@@ -39,6 +39,8 @@ class Declaration:
     combinations: tuple[str, ...] = ()
     # A hint for the search. A sigmoid in log dose is found without it.
     transition: Transition | None = None
+    # For a model whose location is its EC50: a built-in with the same curves whose location is where they bend.
+    twin: str = ""
     # Limits that need help, or a better name. Where several apply, the first names the result. mpmath checks each.
     limits: tuple[Approach, ...] = ()
     # Whether the formula gives log10 of the response.

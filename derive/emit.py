@@ -49,7 +49,17 @@ def model_source(declaration: Declaration, budgeted: bool = True) -> str:
 def _model_source(declaration: Declaration, budgeted: bool) -> str:
     fields = {
         name: repr(getattr(declaration, name))
-        for name in ("name", "formula", "inputs", "description", "aliases", "log_response", "held_at", "interpolation")
+        for name in (
+            "name",
+            "formula",
+            "inputs",
+            "description",
+            "aliases",
+            "log_response",
+            "held_at",
+            "interpolation",
+            "twin",
+        )
         if getattr(declaration, name) or name == "formula"
     }
     title = f"{declaration.name}: {declaration.description or 'a formula'}."

@@ -43,6 +43,7 @@ def expression_source(prefix: str, structure: Structure, expression: sp.Expr, pr
     stable = stabilise(expression, positive)
     if expression.has(x) or (not expression.has(*linear) and is_positive(stable, positive)):
         form, columns = "log", [*[sp.S.Zero] * len(linear), logarithm(stable, positive)]
+        stable = sp.exp(columns[-1], evaluate=False) if expression.has(x) else stable  # a part of it may overflow
     elif len(linear_subset(expression, list(linear))) == len(linear):
         form, columns = "linear", [stabilise(column, positive) for column in split_linear(expression, linear)]
     else:

@@ -76,7 +76,7 @@ def is_positive(expression: sp.Expr, positive: Collection[sp.Symbol]) -> bool:
     plain = plain.replace(
         lambda e: isinstance(e, Logistic | Softplus | ExpDifference), lambda _: sp.Dummy(positive=True)
     )
-    plain = plain.replace(Log, lambda _: sp.Dummy(real=True))
+    plain = plain.replace(Log, lambda z: sp.Dummy(real=True, positive=is_positive(z - 1, positive) or None))
     return bool(plain.xreplace({s: sp.Dummy(positive=True) for s in positive}).is_positive)
 
 

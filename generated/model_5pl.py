@@ -254,7 +254,8 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
 
 def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """Its value."""
-    return C*exp(log_dose(expm1(log_dose(odds + 1)*(1/G)))*(1/B))
+    t0 = log_dose(odds + 1)*(1/G)
+    return exp((t0 + log_dose(-expm1(-t0)))*(1/B) + log_dose(C))
 
 
 def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -267,14 +268,15 @@ def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     for i in range(n):
         odds = points[i]
         t1 = log_dose(odds + 1)
-        t2 = expm1(t1*(1/G))
-        t3 = log_dose(t2)
+        t2 = t1*(1/G)
+        t3 = expm1(-t2)
+        t4 = log_dose(-t3)
         out[i] = 0
         out[n + i] = 0
-        out[2*n + i] = t0*t3 + t0*C_logit + C_anchor
+        out[2*n + i] = t0*C_logit + t0*(t2 + t4) + C_anchor
         out[3*n + i] = t1
-        out[4*n + i] = t3
-        out[5*n + i] = t2
+        out[4*n + i] = t4
+        out[5*n + i] = t3
 
 
 def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
@@ -283,7 +285,8 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     C_logit = at[1]
     G = exp(at[2])
     t0 = (1/B)
-    t2 = (1/G)
+    t1 = (1/G)
+    t9 = 2*t1*G
     sum_6 = 0.0
     sum_9 = 0.0
     sum_12 = 0.0
@@ -292,20 +295,20 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
         kept_0 = out[3*n + i]
         kept_1 = out[4*n + i]
         kept_2 = out[5*n + i]
-        t1 = t0**2*B*(C_logit + kept_1)
-        t3 = t2*kept_0
-        t4 = exp(t3)
-        t5 = t3*t4
-        t6 = (1/kept_2)
+        t2 = t1*kept_0
+        t3 = t0**2*B*(t2 + C_logit + kept_1)
+        t4 = (1/kept_2)
+        t5 = t4*exp(-t2)
+        t6 = t1**2*G*kept_0
         t7 = t0*t6
-        t8 = t5*t7
-        slopes[i] = -t1
+        t8 = t7*(t5 - 1)
+        slopes[i] = -t3
         slopes[n + i] = t0
-        slopes[2*n + i] = -t8
-        sum_6 += pull[i]*(t1*(2*t0*B - 1))
+        slopes[2*n + i] = t8
+        sum_6 += pull[i]*(t3*(2*t0*B - 1))
         sum_9 += pull[i]*(-t0)
-        sum_12 += pull[i]*(t8)
-        sum_14 += pull[i]*(-t2**2*t7*G*kept_0*(t2*t6*kept_0*exp(2*t3) - t4 - t5))
+        sum_12 += pull[i]*(-t8)
+        sum_14 += pull[i]*(-t7*(t4**2*t6*exp(-2*t2) - t5*t6 + t5*t9 - t5 - t9 + 1))
     sums[0] = 0.0
     sums[1] = 0.0
     sums[2] = 0.0

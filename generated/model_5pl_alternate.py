@@ -328,8 +328,9 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
 def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     """Its value."""
     t0 = (1/G)
-    t1 = t0*0.6931471805599453
-    return C*exp((-t1 - log_dose(-expm1(-t1)) + log_dose(expm1(t0*log_dose(odds + 1))))*(1/B))
+    t1 = -t0*0.6931471805599453
+    t2 = t0*log_dose(odds + 1)
+    return exp((t1 + t2 - log_dose(-expm1(t1)) + log_dose(-expm1(-t2)))*(1/B) + log_dose(C))
 
 
 def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -340,18 +341,19 @@ def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     G = exp(at[2])
     t0 = (1/B)
     t1 = (1/G)
-    t2 = t1*0.6931471805599453
+    t2 = -t1*0.6931471805599453
     for i in range(n):
         odds = points[i]
         t3 = log_dose(odds + 1)
-        t4 = expm1(t1*t3)
-        t5 = log_dose(t4)
+        t4 = t1*t3
+        t5 = expm1(-t4)
+        t6 = log_dose(-t5)
         out[i] = 0
         out[n + i] = 0
-        out[2*n + i] = t0*C_logit + t0*(-t2 + t5 - log_dose(-expm1(-t2))) + C_anchor
+        out[2*n + i] = t0*C_logit + t0*(t2 + t4 + t6 - log_dose(-expm1(t2))) + C_anchor
         out[3*n + i] = t3
-        out[4*n + i] = t5
-        out[5*n + i] = t4
+        out[4*n + i] = t6
+        out[5*n + i] = t5
 
 
 def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
@@ -361,18 +363,20 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     G = exp(at[2])
     t0 = (1/B)
     t1 = (1/G)
-    t2 = 0.6931471805599453
-    t3 = t1*t2
-    t4 = -t3
-    t5 = expm1(t4)
-    t7 = t1**2
-    t12 = (1/t5)
-    t13 = t12*exp(t4)
-    t14 = t2*t13
-    t15 = t0*G
-    t17 = 2*t1**3
-    t18 = t1**4
-    t20 = t2**2*t18
+    t3 = 0.6931471805599453
+    t4 = t1*t3
+    t5 = -t4
+    t6 = expm1(t5)
+    t8 = t1**2
+    t13 = (1/t6)
+    t14 = exp(t5)
+    t15 = t13*t14
+    t16 = t0*G
+    t19 = t3*t8
+    t20 = t1**3
+    t21 = 2*t20
+    t23 = t1**4
+    t24 = t3**2
     sum_6 = 0.0
     sum_9 = 0.0
     sum_12 = 0.0
@@ -381,20 +385,22 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
         kept_0 = out[3*n + i]
         kept_1 = out[4*n + i]
         kept_2 = out[5*n + i]
-        t6 = t0**2*B*(-t4 - C_logit - kept_1 + log_dose(-t5))
-        t8 = (1/kept_2)
-        t9 = t1*kept_0
-        t10 = t8*exp(t9)
-        t11 = t10*kept_0
-        t16 = t7*t15*(-t2 + t11 + t14)
-        t19 = t18*kept_0**2
-        slopes[i] = t6
+        t2 = t1*kept_0
+        t7 = t0**2*B*(-t2 - t5 - C_logit - kept_1 + log_dose(-t6))
+        t9 = (1/kept_2)
+        t10 = exp(-t2)
+        t11 = t9*t10
+        t12 = t11*kept_0
+        t17 = t8*t16*(-t3*t15 + t3 + t12 - kept_0)
+        t18 = t8*kept_0
+        t22 = kept_0**2
+        slopes[i] = t7
         slopes[n + i] = t0
-        slopes[2*n + i] = -t16
-        sum_6 += pull[i]*(-t6*(2*t0*B - 1))
+        slopes[2*n + i] = t17
+        sum_6 += pull[i]*(-t7*(2*t0*B - 1))
         sum_9 += pull[i]*(-t0)
-        sum_12 += pull[i]*(t16)
-        sum_14 += pull[i]*(G*(t0*(-t2*t7*t13 + t2*t7 - t7*t11) + t15*(-t2*t17 - t8**2*t19*exp(2*t9) + t10*t19 + t11*t17 + t12**2*t20*exp(-2*t3) - t13*t20 + t14*t17)))
+        sum_12 += pull[i]*(-t17)
+        sum_14 += pull[i]*(G*(t0*(t11*t18 - t15*t19 - t18 + t19) + t16*(2*t3*t13*t14*t20 - t3*t21 - t9**2*t22*t23*exp(-2*t2) + t9*t10*t22*t23 - t12*t21 + t13**2*t23*t24*exp(-2*t4) - t15*t23*t24 + 2*t20*kept_0)))
     sums[0] = 0.0
     sums[1] = 0.0
     sums[2] = 0.0
@@ -471,6 +477,7 @@ SPEC = Spec(
     inputs=('x',),
     description='five-parameter logistic in which C is the EC50',
     aliases=('5P-alternate',),
+    twin='5pl',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
         Parameter(name='B', domain='positive', linear=False, dimension=(0.0, 0.0), meaning='slope factor'),

@@ -5,7 +5,7 @@
 """
 
 from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from halfmax.kernel.elementary import exp, log_dose
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -115,7 +115,7 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
 
 def potency_value(odds: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     """Its value."""
-    return EC50*odds
+    return exp(log_dose(EC50) + log_dose(odds))
 
 
 def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:

@@ -122,7 +122,7 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
 
 def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
     """Its value."""
-    return C*log_dose(odds + 1)
+    return exp(log_dose(C) + log_dose(log_dose(odds + 1)))
 
 
 def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -206,7 +206,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('real',),
     shifted=('A',),
-    potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'C': 0}),
+    potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'C': 1}),
     combinations={
         'B/C': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'B': 1, 'C': 0}),
     },

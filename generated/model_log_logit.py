@@ -184,7 +184,7 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
 
 def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
     """Its value."""
-    return C*exp(log_dose(odds)*(1/B))
+    return exp(log_dose(C) + log_dose(odds)*(1/B))
 
 
 def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:

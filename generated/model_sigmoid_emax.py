@@ -168,7 +168,7 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
 
 def potency_value(odds: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
     """Its value."""
-    return EC50*exp(log_dose(odds)*(1/h))
+    return exp(log_dose(EC50) + log_dose(odds)*(1/h))
 
 
 def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:

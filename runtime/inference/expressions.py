@@ -7,7 +7,7 @@ import numpy as np
 from halfmax.inference.data import Flags
 from halfmax.inference.derived import Constraint
 from halfmax.inference.estimate import Part
-from halfmax.inference.quantity import Coordinate, Footholds, Range
+from halfmax.inference.quantity import Coordinate, Footholds, Quantity, Range
 from halfmax.kernel.contract import Array, Expression
 from halfmax.solver.batch import PROFILE, Optima, Problems
 from halfmax.solver.plan import Accuracy, Indices, Row
@@ -86,10 +86,10 @@ class Formula(Constraint):
     def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
         """A coordinate is at the edge of the search, and the expression is moving no more slowly as it gets there."""
         found = np.zeros(case.size, bool)
-        for k, lean in self._edges:
+        for k, lean in self.edges:
             own = np.flatnonzero(self.space.at_edge(k, lean, position, self.design[case]))
             if own.size:
-                back = (self.space.inward(k, lean, position[own], self.design[case[own]], n * _BACK) for n in range(3))
+                back = (self._stepped_back(case[own], position[own], k, lean, n * _BACK) for n in range(3))
                 edge, near, far = (side * self.unconstrained(case[own], there)[0] for there in back)
                 with np.errstate(invalid="ignore", over="ignore"):
                     moving = edge - near > 1e-3 * (1 if self.logarithmic else abs(edge) + self.scale[1][case[own]])
@@ -97,23 +97,27 @@ class Formula(Constraint):
                     found[own] |= moving & (near > far) & (edge - near > 0.9 * (near - far))
         return found
 
-    @cached_property
-    def _edges(self) -> list[tuple[int, int]]:
-        return [(k, lean) for k, i in enumerate(self.space.nonlinear) if not self.space.fixed[i] for lean in (-1, 1)]
+    def _stepped_back(self, case: Indices, position: Array, k: int, lean: int, distance: float) -> Array:
+        """Along the valley that leads to the limit."""
+        moved = self.space.inward(k, lean, position, self.design[case], distance)
+        return self.batch.polish(Problems(self.curve[case], moved[:, k, None], k), moved).position
 
-    def footholds(self, optima: Optima) -> Footholds:
-        """With each limit that lies within the threshold, and each far end to which the expression runs there."""
-        found, case = [super().footholds(optima)], np.flatnonzero(np.isin(self.curve, optima.problem))
-        for k, lean in self._edges:
+    def limit_footholds(self, optima: Optima, quantity: Quantity) -> list[Footholds]:
+        """On a quantity's scale: each limit within the threshold, and each far end to which it runs there."""
+        found, case = [], np.flatnonzero(np.isin(self.curve, optima.problem))
+        for k, lean in self.edges:
             edge = (self.space.ceiling if lean > 0 else self.space.floor)[self.design[case], k, None]
             there = self.batch.search(Problems(self.curve[case], edge, k)).best(case.size)
             inside = self.allows(case, there.sse)
             own, position = case[inside], there.position[inside]
-            plain = Footholds(own, position, there.sse[inside], *self.at(own, position))
+            plain = Footholds(own, position, there.sse[inside], *quantity.at(own, position))
             found.append(plain.take(np.isfinite(plain.z)))
-            for side, far in zip((-1, 1), self.range.far, strict=True):
+            for side, far in zip((-1, 1), quantity.range.far, strict=True):
                 found.append(plain._replace(z=far[own]).take(self.runs_off(own, position, side)))
-        return Footholds.joined(found)
+        return found
+
+    def footholds(self, optima: Optima) -> Footholds:
+        return Footholds.joined([super().footholds(optima), *self.limit_footholds(optima, self)])
 
 
 class Potency(Coordinate):
@@ -142,12 +146,31 @@ class Potency(Coordinate):
         z = self._z(self.design[case], value)
         return z, np.sqrt(variance * self.budget[case]) / self.axis.scale[self.design[case]] / np.cosh(z)
 
+    def footholds(self, optima: Optima) -> Footholds:
+        """A third coordinate can carry it off along a valley too narrow for a walk to follow."""
+        limits = self.formula.limit_footholds(optima, self) if self.space.shape.nonlinear > 2 else []
+        return Footholds.joined([super().footholds(optima), *limits])
+
+    def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
+        return self.formula.runs_off(case, position, side) & (self.space.shape.nonlinear > 2)
+
     @cached_property
     def estimate(self) -> Array:
         return self.formula.estimate
 
     def standard_error(self) -> Array:
         return self.formula.standard_error()
+
+
+class Midpoint(Potency):
+    """An EC50 that is one of the model's parameters, though the search has a twin's location in its place."""
+
+    @cached_property
+    def estimate(self) -> Array:
+        return np.asarray(self.part.values[self.index])
+
+    def standard_error(self) -> Array:
+        return Coordinate.standard_error(self)
 
 
 class ImplicitFormula(Formula):

@@ -7,6 +7,7 @@ import numpy as np
 
 from halfmax.inference.data import Data, rows_of
 from halfmax.inference.model import Model
+from halfmax.inference.twins import search_spec
 from halfmax.kernel.contract import Array
 from halfmax.noise.batch import NoisyBatch
 from halfmax.noise.models import CONSTANT, noise_module
@@ -30,8 +31,9 @@ def _spaces(model: Model, x: Array, weight: Array, *per_design: Array) -> list[t
     def own(array: Array, members: Indices) -> Array:
         return array[members] if array.strides[0] else array[: members.size]
 
+    spec = search_spec(model, *per_design[:2])
     return [
-        (members, Space(model.spec, designs, *(own(array, members) for array in per_design)))
+        (members, Space(spec, designs, *(own(array, members) for array in per_design)))
         for members, designs in collapse(x, weight)
     ]
 

@@ -16,6 +16,7 @@ from halfmax.solver.batch import PROFILE, Optima, Problems
 from halfmax.solver.plan import Accuracy, Indices
 
 NO_WALLS = np.empty((1, 0))
+_FAR_OUT = 6.0  # past its working range, in a coordinate or in pairs of a transition's widths
 
 
 class Range(NamedTuple):
@@ -87,6 +88,11 @@ class Quantity:
         own = optima.take(np.arange(case.size) + np.repeat(first[self.curve] - (counts.cumsum() - counts), counts))
         z, stride = self.at(case, own.position)
         return Footholds(case, own.position, own.sse, z, stride).take(~np.isnan(z))
+
+    @property
+    def edges(self) -> list[tuple[int, int]]:
+        """Each free coordinate, with each side."""
+        return [(k, side) for k, i in enumerate(self.space.nonlinear) if not self.space.fixed[i] for side in (-1, 1)]
 
     def allows(self, case: Indices, sse: Array) -> Flags:
         return np.asarray(sse <= self.part.sse[self.curve[case]] + self.budget[case])
@@ -218,6 +224,18 @@ class Coordinate(Quantity):
         shape, axis = self.space.shape, self.space.axes[self.space.shape.steepness]
         steep = (axis.high if shape.power > 0 else axis.low)[self.design[case]]
         return np.asarray(shape.power * (position[:, shape.steepness] - steep) > -1)
+
+    def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
+        """Two coordinates can run to a limit together, and the first to meet its edge then holds the other back."""
+        space, design = self.space, self.design[case]
+        beyond = side * (position[:, self.k] - (self.axis.high if side > 0 else self.axis.low)[design])
+        if self.is_location:
+            beyond = beyond * np.exp(space.shape.power * position[:, space.shape.steepness]) / 2
+        found = np.flatnonzero(beyond > _FAR_OUT)
+        held_back = np.zeros(case.size, bool)
+        for k, lean in self.edges if found.size else ():
+            held_back[found] |= space.at_edge(k, lean, position[found], design[found])
+        return held_back & ~self.range.bounded[int(side > 0), case]
 
     def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
         value = self.from_z(case, z)

@@ -13,6 +13,7 @@ from halfmax.inference.estimate import Part, Status, estimate
 from halfmax.inference.grouping import batches, chunks
 from halfmax.inference.model import Model
 from halfmax.inference.parallel import in_threads
+from halfmax.inference.twins import restated
 from halfmax.kernel.contract import Array
 from halfmax.noise.results import finish
 from halfmax.solver.plan import Indices
@@ -40,7 +41,7 @@ class Solution:
         self.kept: dict[Any, Any] = {}  # what intervals share, such as each curve's other optima
 
         def solve(rows: Indices) -> list[Part]:
-            return [finish(model, estimate(model, batch, start)) for batch in batches(model, data, rows)]
+            return [finish(model, restated(estimate(model, batch, start))) for batch in batches(model, data, rows)]
 
         runs = chunks(data) if model.spec.kernels and parts is None else []
         self.parts = parts or [part for own in in_threads(solve, runs, threads) for part in own]

@@ -10,9 +10,10 @@ from halfmax.errors import InputError, unknown_name
 from halfmax.inference import formulas
 from halfmax.inference.derived import LinearParameter, Response
 from halfmax.inference.estimate import Part
-from halfmax.inference.expressions import Formula, ImplicitFormula, Potency
+from halfmax.inference.expressions import Formula, ImplicitFormula, Midpoint, Potency
 from halfmax.inference.quantity import Coordinate, Quantity
 from halfmax.inference.solution import Solution
+from halfmax.inference.twins import twin_expression
 from halfmax.kernel.contract import Array, Expression
 
 _AREA_POINTS = 48
@@ -37,16 +38,25 @@ class Subject:
 def parameter_subject(solution: Solution, name: str) -> Subject:
     index = solution.model.index(name)
     parameter = solution.model.spec.parameters[index]
-    kind = LinearParameter if parameter.linear else Coordinate
+
+    def make(part: Part, budget: Array) -> Quantity:
+        spec = part.batch.space.spec
+        if spec.midpoint and spec.potency and name == spec.ec50:
+            return Midpoint(part, budget, spec.potency, 1.0)
+        return (LinearParameter if parameter.linear else Coordinate)(part, budget, index)
+
     is_dose = parameter.dimension[0] == 1 and not any(parameter.dimension[1:]) and parameter.domain == "positive"
-    return Subject(name, lambda part, budget: kind(part, budget, index), parameter=index, is_dose=is_dose)
+    return Subject(name, make, parameter=index, is_dose=is_dose)
 
 
 def _expression_subject(solution: Solution, name: str, expression: Expression, odds: float | None = None) -> Subject:
     def make(part: Part, budget: Array) -> Quantity:
-        if odds is not None and Potency.suits(part, expression):
-            return Potency(part, budget, expression, odds)
-        return (ImplicitFormula if expression.form == "implicit" else Formula)(part, budget, expression, odds)
+        spec, own = part.batch.space.spec, expression
+        if spec.midpoint and spec.potency:
+            own = twin_expression(spec, expression, name) if odds is None else spec.potency
+        if odds is not None and Potency.suits(part, own):
+            return Potency(part, budget, own, odds)
+        return (ImplicitFormula if own.form == "implicit" else Formula)(part, budget, own, odds)
 
     subject = Subject(name, make, is_dose=odds is not None)
     free = [p for p in expression.trends if not solution.data.fixed[solution.model.index(p)]]

@@ -111,6 +111,10 @@ class Spec:
     # The dose that gives a fraction of the effect (given as odds), and any parameter that is the EC50.
     potency: Expression | None = None
     ec50: str | None = None
+    # A built-in with the same curves and a better location to search by. While its kernels stand in for the model's
+    # own, `midpoint` is its potency, which at odds of 1 gives the parameter that the location stands for.
+    twin: str = ""
+    midpoint: Expression | None = None
     # Combinations that the data can pin down while their parts run off.
     combinations: dict[str, Expression] = field(default_factory=dict)
     limits: tuple[Limit, ...] = ()

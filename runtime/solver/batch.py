@@ -114,6 +114,7 @@ class Batch:
         found = unpack(details, len(space.nonlinear), len(space.linear))
         for i in space.fixed_nonlinear:
             found.values[i] = space.lower[self.design_of[problems.curve], i]
+        space.restate(found.values)
         return found
 
     def polish(self, problems: Problems, start: Array, accuracy: Accuracy = PROFILE) -> Optima:

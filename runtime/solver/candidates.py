@@ -83,7 +83,7 @@ def knot_count(parameter: Parameter, axes: int) -> int:
         return _SCATTERED_KNOTS
     if parameter.domain == "real":
         return (128, 64, 28)[axes - 1]
-    return (48, 32, 20)[axes - 1] if any(parameter.dimension) else (32, 18, 11)[axes - 1]
+    return (48, 32, 20)[axes - 1] if any(parameter.dimension) else (32, 18, 9)[axes - 1]
 
 
 def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:

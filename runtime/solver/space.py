@@ -134,7 +134,14 @@ class Space:
         values[self.linear] = linear
         for k, i in enumerate(self.nonlinear):
             values[i] = self.lower[design, i] if self.fixed[i] else self.value(k, position[:, k], design)
+        self.restate(values)
         return values
+
+    def restate(self, values: Array) -> None:
+        """Where a twin's kernels are in use, turn its location into the model's own parameter."""
+        if self.spec.midpoint:
+            with np.errstate(all="ignore"):
+                values[self.nonlinear[self.shape.location]] = self.spec.midpoint.value(1.0, *values)
 
     def _box(self) -> tuple[Array, Array]:
         """The user's bounds, and the edges of the search where there are none."""

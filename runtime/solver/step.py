@@ -17,7 +17,7 @@ FIRST_DAMPING = 0.25
 _LONGEST_STEP = 4.0
 # A start is given up when it heads to within this distance of a known optimum, or when this many times its predicted
 # gain would still leave it above the bar.
-_SAME_BASIN, _HOPE = 0.1, 6.0
+_SAME_BASIN, _HOPE, _CLOSING = 0.1, 6.0, 0.8
 RUNNING, CONVERGED, EXHAUSTED = 0.0, 1.0, 2.0
 
 
@@ -93,11 +93,11 @@ def _predicted_gain(p: Plan, w: Rows, newton: Lanes) -> Lanes:
 
 
 @inner
-def _from_rival(p: Plan, w: Rows) -> Lanes:
-    """How far `position` is from the optimum that another start has reached."""
+def _from_rival(p: Plan, w: Rows, position: Rows) -> Lanes:
+    """How far a position is from the optimum that another start has reached."""
     distance = splat(0.0)
     for k in range(p.nonlinear):
-        apart = abs(w[p.position + k] - w[p.rival + k])
+        apart = abs(position[k] - w[p.rival + k])
         distance = maximum(distance, apart * sharpness(p, w) if k == p.location else apart)
     return distance
 
@@ -139,7 +139,11 @@ def advance(p: Plan, w: Rows) -> Lanes:
     repeated = length < 0.0
     if bits(w[p.rival_sse] < sse):
         modelled = (w[p.damping] <= FIRST_DAMPING) & (length < 1.5)
-        repeated = modelled & (w[p.rival_sse] < sse) & (_from_rival(p, w) < _SAME_BASIN)
+        distance = _from_rival(p, w, w + p.position)
+        closing = (distance < _CLOSING * _from_rival(p, w, w + p.best_position)) & (sse - gain > 0.9 * w[p.rival_sse])
+        repeated = (
+            modelled & (w[p.rival_sse] < sse) & ((distance < _SAME_BASIN) | (closing & (p.nonlinear > splat(2.0))))
+        )
         state = where(
             repeated | (modelled & (newton > 0.0) & (0.998 * sse - _HOPE * gain > w[p.bar])), EXHAUSTED, state
         )

@@ -122,10 +122,17 @@ def _guarded(p: Plan, notes: Rows, blocks: int, first: Lanes, second: Lanes, gua
 
 
 @inner
-def multiply(p: Plan, memory: Rows, blocks: int, directions: Singles, curve_of: Indices, first: int, parts: Rows) -> None:
+def multiply(
+    p: Plan, memory: Rows, blocks: int, directions: Singles, curve_of: Indices, first: int, parts: Rows
+) -> None:
     """Each column's product with the responses of DOTS problems, which lie side by side in `parts`."""
     table, last = memory + (1 + _guard_field(p, MOST_GUARDS) * blocks), curve_of.size - 1
-    curves = curve_of[first], curve_of[min(first + 1, last)], curve_of[min(first + 2, last)], curve_of[min(first + 3, last)]
+    curves = (
+        curve_of[first],
+        curve_of[min(first + 1, last)],
+        curve_of[min(first + 2, last)],
+        curve_of[min(first + 3, last)],
+    )
     for run in range(int(memory[0, COLUMNS] + memory[0, HAS_OFFSET]) * blocks):
         single_dots(table, run * p.n, p.n, directions, curves, parts, run * DOTS)
 
