@@ -65,6 +65,18 @@ def test_an_inactive_group_is_named_and_sinks_nobody():
     assert fit.interval("C").qualifier.tolist() == ["=", "=", ">"]
 
 
+def test_data_without_noise_ask_for_sigma():
+    fit = hm.fit_groups("semi-log", {"group": list("aaabbb"), "x": [1, 10, 100] * 2, "y": [1, 2, 3, 2, 3, 4]}, "B")
+    assert fit.params["A"] == pytest.approx([1, 2])
+    assert np.isnan(fit.interval("B").lower) and "pass sigma" in fit.interval("B").reason
+
+
+def test_no_start_turns_rounding_into_a_perfect_fit():
+    """With D huge, y - D - (A - D)*f is exactly 0 in floating point."""
+    fit = hm.fit_groups("4pl", curves([3, 9])[0], list("ABD"), start={"B": 0.86, "C": 1e25, "D": 5e20})
+    assert fit.sse == pytest.approx(hm.fit_groups("4pl", curves([3, 9])[0], list("ABD")).sse)
+
+
 def test_parallel_lines_give_fiellers_interval():
     x, test = np.tile([1.0, 2, 4, 8], 4), np.repeat([0, 1], 8)
     y = 3 + 2 * np.log10(x * 1.7**test) + np.random.default_rng(1).normal(0, 0.15, 16)

@@ -139,6 +139,13 @@ def test_a_subject_at_the_edge_is_named():
     assert (found.interval("A").lower_kind[3], found.interval("A").upper_kind[3]) == ("open", "crossing")
 
 
+def test_a_subject_with_no_first_stage_is_fitted_only_jointly():
+    data = {key: [*THREE[key], more] for key, more in (("subject", 9), ("stream", "Y"), ("y", 4))}
+    assert hm.fit_joint("exposure-emax", data, **KNOWN).params["A"][3] == pytest.approx(4 / 3)
+    with pytest.raises(hm.InputError, match="determine A for '9'"):
+        hm.fit_two_stage("exposure-emax", data, **KNOWN)
+
+
 def test_statuses():
     line = THREE | {"y": [1, 2, 4, 0.9, 2, 4.3]}
     fit = hm.fit_joint("exposure-emax", line, sigma={"C": 0.1, "Y": 0.1})

@@ -228,7 +228,7 @@ class Result:
             if noiseless
             else "the fit failed" * (self.status == "failed")
         )
-        ends = np.where(free, np.nan if why else ends, estimate)
+        ends = np.where(free, ends * np.nan if why else ends, estimate)
         kinds = np.where(
             free, np.where(np.isnan(ends), Kind.unresolved, Kind.crossing if kinds is None else kinds), Kind.fixed
         )

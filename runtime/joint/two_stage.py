@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError, unknown_name
+from halfmax.files.table import listed
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds
 from halfmax.inference.interval import Interval
@@ -18,6 +19,7 @@ from halfmax.inference.wording import aligned, number
 from halfmax.joint.bias import noisy
 from halfmax.joint.estimate import joint_estimate, moved, second_estimate, standard_errors
 from halfmax.joint.fit import JointFit
+from halfmax.joint.information import diagonal
 from halfmax.joint.model import JointModel, Names, as_names
 from halfmax.joint.problem import Problem, check_noise_is_estimable
 from halfmax.joint.question import Question, ask
@@ -42,6 +44,19 @@ def split(problem: Problem, first: Names | None) -> tuple[Problem, Problem]:
     if not (problem.moving & taken).any() or not (problem.moving & ~taken).any():
         raise InputError("Each stage needs a stream and a free parameter. Set `first` to the one that is fitted alone.")
     return problem.only(early, taken), problem.only(~early, ~taken)
+
+
+def _check_first_stage_suffices(first: Stage, second: Stage) -> None:
+    """Otherwise the second stage would be fitted to values that are arbitrary."""
+    needed = first.unidentified & (diagonal(second.estimate.errors.information)[:, 0] > 0)
+    if needed.any():
+        problem = first.problem
+        names = ", ".join(np.array(problem.model.parameters)[needed.any(1)])
+        whose = listed([str(name) for name in problem.design.subjects[needed.any(0)]])
+        raise InputError(
+            f"The first stage has too few observations to determine {names} for {whose}, and the second needs them. "
+            "Fit jointly, fix a parameter, or leave those subjects out."
+        )
 
 
 def chunks(replicates: object, seed: object, points: int) -> list[tuple[int, int]]:
@@ -102,6 +117,7 @@ class TwoStageFit(Result):
         first = replace(first, estimate=joint_estimate(early, first.estimate, random))
         late = replace(late, values=first.estimate.state.values[0])
         second = likeliest(late, question.hints)
+        _check_first_stage_suffices(first, second)
         second = replace(second, estimate=second_estimate((early, late), first.estimate, second.estimate, random))
         super().__init__(question, [first, second])
 
