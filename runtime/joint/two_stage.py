@@ -24,7 +24,7 @@ from halfmax.joint.model import JointModel, Names, as_names
 from halfmax.joint.problem import Problem, check_noise_is_estimable
 from halfmax.joint.question import Question, ask
 from halfmax.joint.result import Result
-from halfmax.joint.stage import likeliest
+from halfmax.joint.stage import Stage, likeliest
 from halfmax.kernel.contract import Array
 
 MOST_REPLICATES = 10_000_000
