@@ -92,10 +92,10 @@ def _with_subjects_retried(problem: Problem, best: State) -> State | None:
     """A better start, if some subject has a better optimum of its own. Of many, those that fit worst are tried."""
     if not (problem.own & problem.moving & ~_linear(problem)).any():
         return None
-    objective = best.rss[0] @ best.precision[0]
+    objective = np.einsum("sr,r->s", best.rss[0], best.precision[0])  # not @, whose threads cost more than they save
     own = int((problem.own & problem.moving).sum())
     count = min(len(objective), max(_RETRIED_SUBJECTS * own**2, len(objective) // 20))
-    worst = np.sort(np.argpartition(-objective / (problem.streams @ problem.design.sizes + 1), count - 1)[:count])
+    worst = np.sort(np.argpartition(-objective / (problem.design.sizes[problem.streams].sum(0) + 1), count - 1)[:count])
     part = problem.take(worst).only(problem.streams, problem.own)
     starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * own))
     values, tried = _best_by_subject(descend(part, part.state(starts, best.precision[0])))

@@ -61,7 +61,7 @@ class Job(NamedTuple):
 
 
 def scratch_rows(size: int, streams: int, inputs: int, lengths: Indices) -> int:
-    fixed = 2 * (_TRIAL + 2 * (size + 1) ** 2 + 2 * size + size * (size + 3)) + size * (size + 1) + 4 * streams
+    fixed = 2 * (_TRIAL + 2 * (size + 1) ** 2 + 2 * size + size * (size + 3)) + size * (size + 1) + 5 * streams
     return fixed + len(lengths) * (1 + 3 * size + 2 * streams) + int(lengths.sum()) * (inputs + 2)
 
 
@@ -317,17 +317,65 @@ def _evaluate(job: Job, first: int, block: int, points: Rows, precision: Rows, t
     trial[size] = where(objective >= 0.0, objective, math.inf)
 
 
+@inner
+def _commit(job: Job, record: Rows, accepted: Mask) -> None:
+    """Make a block's trial its best. It is done at the next visit, to spare a pass over all the subjects."""
+    size, rows = job.box.shape[1], job.box.shape[1] + job.kernels.size
+    for row in range(1 + size, 1 + size + rows):
+        record[row] = where(accepted, record[row + rows], record[row])
+
+
+@inner
+def _fit_own(
+    job: Job, first: int, block: int, record: Rows, outer: Rows, level: Rows, precision: Rows, rss: Rows
+) -> None:
+    """A block's subjects at the shared trial."""
+    size, streams = job.box.shape[1], job.kernels.size
+    trial, found = level + _TRIAL, record + (1 + 2 * size + streams)
+    for k in range(size):
+        trial[k] = record[1 + size + k]
+    for k in job.shared:
+        trial[k] = outer[_TRIAL + k]
+    _begin(level, size, outer[_RUNNING])
+    _confine(job.box, job.pairs, trial, record + 1, job.own)
+    for _ in range(_OWN_STEPS):
+        _evaluate(job, first, block, found + (size + streams), precision, trial, rss)
+        if job.sums.size:
+            break
+        kept = _advance(job.box, job.pairs, job.own, level, record + 1, 0.1 * job.tolerance)
+        for r in range(streams):
+            found[size + r] = where(kept, rss[r], found[size + r])
+        if not bits(level[_RUNNING] > 0.0):
+            break
+    for k in range(size):
+        found[k] = trial[_point_rows(size) + k]
+
+
+@inner
+def _store(job: Job, first: int, record: Rows, accepted: Mask, precision: Rows, settled: int) -> None:
+    size = job.box.shape[1]
+    for block in range(job.lengths.shape[0]):
+        _commit(job, record, accepted)
+        for lane in range(WIDTH):
+            p, s, _ = _whose(job, first, block, lane)
+            job.converged[p] = settled >> lane & 1
+            for k in range(size):
+                job.values[p, s, k] = record[1 + size + k, lane]
+            for r in range(job.kernels.size):
+                job.rss[p, s, r], job.precision[p, r] = record[1 + 2 * size + r, lane], precision[r, lane]
+        record = record + _record_rows(job, block)
+
+
 @entry
 def solve(job: Job, scratch: Array) -> None:
     """Take each problem to a local optimum. An estimated sigma and the parameters are improved in turn."""
-    size, streams, blocks = job.box.shape[1], job.kernels.size, job.lengths.shape[0]
-    level_rows, header = _TRIAL + 2 * _point_rows(size) + size * (size + 3), 1 + 3 * size + 2 * streams
+    size, streams = job.box.shape[1], job.kernels.size
+    level_rows = _TRIAL + 2 * _point_rows(size) + size * (size + 3)
     outer = aligned_rows(scratch)
-    level, cross = outer + level_rows, outer + 2 * level_rows
+    shared, level, cross = outer + _TRIAL, outer + level_rows, outer + 2 * level_rows
     precision = cross + size * (size + 1)
-    counts, rss, rss_total = precision + streams, precision + 2 * streams, precision + 3 * streams
-    records = rss_total + streams
-    shared, trial = outer + _TRIAL, level + _TRIAL
+    counts, rss, trial_rss = precision + streams, precision + 2 * streams, precision + 3 * streams
+    best_rss, records = precision + 4 * streams, precision + 5 * streams
     for first in range(0, job.converged.size, 1 if job.across else WIDTH):
         _load(job, first, records)
         for lane in range(WIDTH):
@@ -337,64 +385,39 @@ def solve(job: Job, scratch: Array) -> None:
         for k in range(size):
             shared[k] = records[1 + size + k]
         active, settled = splat(1.0), splat(0.0)
+        accepted = settled > 0.0
         for _ in range(_NOISE_ROUNDS):
             _begin(outer, size, active)
             _confine(job.box, job.pairs, shared, records + 1, job.shared)
             for _ in range(_SHARED_STEPS):
                 for row in range(size, _point_rows(size)):
                     shared[row] = 0.0
+                for r in range(streams):
+                    trial_rss[r] = 0.0
                 record = records
-                for block in range(blocks):
-                    free, found = record + 1, record + (1 + 2 * size + streams)
-                    for k in range(size):
-                        trial[k] = record[1 + size + k]
-                    for k in job.shared:
-                        trial[k] = shared[k]
-                    _begin(level, size, outer[_RUNNING])
-                    _confine(job.box, job.pairs, trial, free, job.own)
-                    for _ in range(_OWN_STEPS):
-                        _evaluate(job, first, block, record + header, precision, trial, rss)
-                        if job.sums.size:
-                            break
-                        kept = _advance(job.box, job.pairs, job.own, level, free, 0.1 * job.tolerance)
-                        for r in range(streams):
-                            found[size + r] = where(kept, rss[r], found[size + r])
-                        if not bits(level[_RUNNING] > 0.0):
-                            break
-                    for k in range(size):
-                        found[k] = trial[_point_rows(size) + k]
-                    _eliminate(job, level, free, record[0], cross, shared)
+                for block in range(job.lengths.shape[0]):
+                    _commit(job, record, accepted)
+                    _fit_own(job, first, block, record, outer, level, precision, rss)
+                    _eliminate(job, level, record + 1, record[0], cross, shared)
+                    for r in range(streams):
+                        trial_rss[r] += where(record[0] > 0.0, record[0] * record[1 + 3 * size + streams + r], 0.0)
                     record = record + _record_rows(job, block)
                 for row in range(size, _point_rows(size) if job.across else size):
                     shared[row] = total(shared[row])
-                kept = _advance(job.box, job.pairs, job.shared, outer, records + 1, job.tolerance)
-                record = records
+                accepted = _advance(job.box, job.pairs, job.shared, outer, records + 1, job.tolerance)
                 for r in range(streams):
-                    rss_total[r] = 0.0
-                for block in range(blocks):
-                    for row in range(1 + size, 1 + 2 * size + streams):
-                        record[row] = where(kept, record[row + size + streams], record[row])
-                    for r in range(streams):
-                        rss_total[r] += where(record[0] > 0.0, record[0] * record[1 + 2 * size + r], 0.0)
-                    record = record + _record_rows(job, block)
-                if not bits(outer[_RUNNING] > 0.0):
+                    best_rss[r] = where(
+                        accepted, splat(total(trial_rss[r])) if job.across else trial_rss[r], best_rss[r]
+                    )
+                if job.sums.size or not bits(outer[_RUNNING] > 0.0):
                     break
-            settled = where(active > 0.0, 1.0 - outer[_RUNNING], settled)
-            change = splat(0.0)
+            settled, change = where(active > 0.0, 1.0 - outer[_RUNNING], settled), splat(0.0)
             for r in range(streams):
-                updated = counts[r] / (job.least_rss[r] + (splat(total(rss_total[r])) if job.across else rss_total[r]))
+                updated = counts[r] / (job.least_rss[r] + best_rss[r])
                 updated = where((active > 0.0) & (updated > 0.0), updated, precision[r])
                 change, precision[r] = maximum(change, abs(updated / precision[r] - 1.0)), updated
             active = where(change > _SAME_NOISE, settled, 0.0)
             if not bits(active > 0.0):
                 break
-        record = records
-        for block in range(blocks):
-            for lane in range(WIDTH):
-                p, s, _ = _whose(job, first, block, lane)
-                job.converged[p] = bits(settled > 0.0) >> lane & 1
-                for k in range(size):
-                    job.values[p, s, k] = record[1 + size + k, lane]
-                for r in range(streams):
-                    job.rss[p, s, r], job.precision[p, r] = record[1 + 2 * size + r, lane], precision[r, lane]
-            record = record + _record_rows(job, block)
+        if not job.sums.size:
+            _store(job, first, records, accepted, precision, bits(settled > 0.0))

@@ -14,7 +14,7 @@ from halfmax.joint.problem import Problem, State, joined
 from halfmax.joint.solver import Flags
 from halfmax.kernel.contract import Array
 
-_RUN_OFF = 2.5  # how far, in logarithms, an undetermined parameter must be from its typical size to be at an edge
+_RUN_OFF = 12.0  # an undetermined parameter that is this factor from its typical size is at an edge
 _NAMED = 5
 STATUS_NAMES = np.array([status.name for status in Status])
 
@@ -29,7 +29,7 @@ class Stage:
 
     @cached_property
     def _raw(self) -> Array:
-        return np.asarray(self.estimate.state.values[0].T)
+        return np.asarray(self.estimate.state.values[0].T, order="C")
 
     @cached_property
     def unidentified(self) -> Flags:
@@ -55,12 +55,9 @@ class Stage:
 
     @cached_property
     def _direction(self) -> Array:
-        ratio, positive = self._raw / self.problem.typical[:, None], self.problem.positive[:, None]
-        with np.errstate(divide="ignore"):
-            size = np.log(abs(ratio))
-        return np.asarray(
-            np.where(positive, np.sign(size) * (abs(size) > _RUN_OFF), np.sign(ratio) * (size > _RUN_OFF))
-        )
+        typical = self.problem.typical[:, None]
+        low = np.where(self.problem.positive[:, None], typical / _RUN_OFF, -typical * _RUN_OFF)
+        return np.asarray(np.subtract(self._raw > typical * _RUN_OFF, self._raw < low, dtype=np.int8))
 
     @cached_property
     def _stuck(self) -> tuple[Flags, Flags]:

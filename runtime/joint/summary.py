@@ -42,6 +42,8 @@ def frame(fit: "Result", level: float) -> pl.DataFrame:
 
 def _own_lines(fit: "Result", name: str, level: float) -> list[str]:
     values = fit.params[name]
+    if name not in fit.free and np.ptp(values) == 0:
+        return [f"{name} = {number(values[0])} (fixed)"]
     if len(values) > LISTED_SUBJECTS:
         known = values[~np.isnan(values)]
         low, middle, high = map(

@@ -4,8 +4,11 @@ Times are the least CPU time of several runs on one thread. Ours start from a ta
 standard errors. SciPy is handed arrays, good starting values and an analytic sparse Jacobian, and gives estimates only.
 """
 
+import os
 import sys
 import time
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle BLAS threads spin, which would count against SciPy
 
 import numpy as np
 import polars as pl
