@@ -69,7 +69,7 @@ class Design:
     def lengths(self) -> Indices:
         """(blocks, streams): the most points that any of a block's subjects has."""
         starts = np.arange(0, len(self.subjects), WIDTH if self.across else 1)
-        return np.ascontiguousarray(np.maximum.reduceat(self.sizes[:, self.order], starts, axis=1).T)
+        return np.ascontiguousarray(np.maximum.reduceat(self.sizes.take(self.order, axis=1), starts, axis=1).T)
 
     def take(self, subjects: Indices) -> "Design":
         """`subjects` ascend."""

@@ -78,8 +78,9 @@ def eliminate(problem: Problem, information: Array, ridge: Array) -> Blocks:
     swept = sweep(information, np.flatnonzero(own), ridge + 1e-14 * raw)
     schur = swept.sum(-1, keepdims=True) * both_shared
     inverse = sweep(schur, np.flatnonzero(shared), ridge[..., :1] + 1e-14 * raw.sum(-1, keepdims=True))
-    lift = np.diag(shared)[..., None, None] - swept * crossed
-    within, inverse = swept * -both_own.astype(float), -inverse * both_shared
+    lift = swept * -crossed.astype(float)
+    lift[shared, shared] = 1
+    within, inverse = np.multiply(swept, -both_own.astype(float), out=swept), -inverse * both_shared
     variance = diagonal(within).copy("K")
     for a, b in np.argwhere(both_shared[..., 0, 0]):
         variance += lift[:, a] * inverse[a, b] * lift[:, b]

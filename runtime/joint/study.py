@@ -32,7 +32,7 @@ from halfmax.kernel.contract import Array
 
 METHODS = "two-stage, conditional", "two-stage", "joint, wald", "joint"
 _STRIDES = 1.0, 3.0, 4.0, 4.0, 4.0  # an end that lies beyond all of these, in logarithms, counts as open
-_TOLERANCE = 1e-9
+_TOLERANCE, _OPEN_TOLERANCE = 1e-7, 1e-3
 
 
 def _likeliest(problem: Problem, start: State) -> Estimate:
@@ -70,9 +70,9 @@ class _Experiment:
         ceiling = problem.deviance(optimum) + statistic_cutoff(problem, estimate, self.level) * estimate.inflation[k]
         others = (np.arange(len(problem.own)) != k)[None, None]
 
-        def held(start: State, value: Array) -> State:
+        def held(start: State, value: Array, tolerance: float = _TOLERANCE) -> State:
             values = np.where(others, start.values, value[:, None, None])
-            return problem.solve(start._replace(values=values), others, tolerance=_TOLERANCE)
+            return problem.solve(start._replace(values=values), others, tolerance=tolerance)
 
         at_truth = optimum._replace(values=np.broadcast_to(self.truth, optimum.values.shape))
         covered = problem.deviance(held(at_truth, moved(problem, self.truth[0, k], estimate.shift[k], k))) <= ceiling
@@ -86,7 +86,7 @@ class _Experiment:
                     if problem.positive[k]
                     else np.maximum(abs(here), problem.typical[k]) * np.expm1(stride) / stride
                 )
-                state = held(state, moved(problem, here, np.asarray(side * stride * size), k))
+                state = held(state, moved(problem, here, np.asarray(side * stride * size), k), _OPEN_TOLERANCE)
                 inside = (problem.deviance(state) <= ceiling[left]) & ~np.isin(
                     state.values[:, 0, k], problem.bounds[:, k]
                 )

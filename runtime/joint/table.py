@@ -42,9 +42,14 @@ def _distinct(column: pl.Series) -> tuple[pl.Series, Indices]:
     if column.dtype == pl.String:
         names = column.unique(maintain_order=True)
         return names, column.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
-    values, first, which = np.unique(column.to_numpy(), return_index=True, return_inverse=True)
-    order = np.argsort(first, kind="stable")
-    return pl.Series(values[order]), np.argsort(order, kind="stable")[which]
+    cells = column.to_numpy()
+    small = column.dtype.is_integer() and cells.min() >= 0 and cells.max() < 4 * cells.size  # then nothing is sorted
+    codes, rows = cells if small else np.unique(cells, return_inverse=True)[1], np.arange(cells.size)
+    first = np.full(int(codes.max()) + 1, cells.size)
+    np.minimum.at(first, codes, rows)
+    is_first = first[codes] == rows
+    first[codes[is_first]] = rows[: np.count_nonzero(is_first)]
+    return pl.Series(cells[is_first]), first[codes]
 
 
 def _labels(table: Table, column: str, needed: Flags) -> tuple[pl.Series, Indices]:
