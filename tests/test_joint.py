@@ -124,7 +124,7 @@ def test_estimated_sigmas_maximise_the_likelihood():
 
 
 def test_sigma_allows_for_the_subjects_parameters():
-    fit = hm.fit_joint("bolus-emax", bolus(400)[0])
+    fit = hm.fit_joint("bolus-emax", bolus(2100)[0])
     assert fit.sigma == pytest.approx({"C": 0.3, "Y": 2}, rel=0.04)
     assert fit.sse["C"] / fit.design.n[0] < 0.85 * 0.3**2
 

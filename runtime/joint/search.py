@@ -16,7 +16,7 @@ _MOST_STARTS, _FEWEST_STARTS, _SUBJECT_STARTS = 32, 3, 8
 _POINTS = 1 << 13  # starts times points, beyond which there are fewer starts
 _ROUGH = 1e-6  # the tolerance for a fit that is only a start
 _RETRIED_SUBJECTS, _RETRIES = 64, 3
-_KEPT = 8
+_KEPT, _PILOT = 8, 1024
 _NEAR_EDGE = 3.5  # in logarithms: where a hint of 0 or infinity starts
 
 
@@ -116,13 +116,21 @@ def _stage_by_stage(problem: Problem) -> State:
         stage = problem.only(np.arange(len(guess)) == r, problem.uses[r] & ~taken)
         taken = taken | problem.uses[r]
         count = max(start_count(stage), _FEWEST_STARTS) if (stage.moving & ~_linear(stage)).any() else 1
-        found = descend(stage, stage.state(scattered(stage, found.values[0], count), precision))
+        everyone = base = found.values[0]
+        if piloted := len(base) > 2 * _PILOT and not (stage.moving & stage.own).any():
+            # Shared parameters alone can be started from a sample of the subjects.
+            observed = np.flatnonzero(stage.design.sizes[r])
+            sample = np.sort(np.random.default_rng(0).choice(observed, min(_PILOT, observed.size), replace=False))
+            stage, base = stage.take(sample), base[sample]
+        found = descend(stage, stage.state(scattered(stage, base, count), precision))
         if count > 1 and not (stage.moving & ~stage.own).any():
             found = stage.solve(found.at(_best_by_subject(found)[0][None]), tolerance=_ROUGH)
         found = _ranked(stage, found)
         if problem.estimated[r]:
             # A stage may fit its stream exactly, and must not tie the joint fit to that.
             precision[r] = max(stage.df, 1) / np.fmax(found.rss[0, :, r].sum(), 1e16 * problem.least_rss[r])
+        if piloted:
+            found = found._replace(values=np.where(stage.moving, found.values[:, :1], everyone))
     return problem.state(found.values, precision)
 
 

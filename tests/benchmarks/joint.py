@@ -7,6 +7,7 @@ standard errors. SciPy is handed arrays, good starting values and an analytic sp
 import os
 import sys
 import time
+from multiprocessing import get_context
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle BLAS threads spin, which would count against SciPy
 
@@ -17,6 +18,7 @@ from scipy.sparse import csr_matrix
 
 import halfmax as hm
 
+SIZES = 10_000, 100_000
 KNOWN = {"fixed": {"EC50": 2}, "sigma": {"C": 1, "Y": 0.5}}
 
 
@@ -42,6 +44,11 @@ def table(subjects):
 def ours(data):
     fit = hm.fit_joint("exposure-emax", data, correct_bias=False, threads=1, **KNOWN)
     return fit.params["Emax"], fit.se["Emax"]
+
+
+def time_of(subjects):
+    data = table(subjects)
+    return seconds(lambda: ours(data), 10)
 
 
 def theirs(c, y, sparse=True, held=None):
@@ -116,10 +123,13 @@ def speed():
     print(f"The solver alone, doing SciPy's job from SciPy's start: {1e3 * alone:.2f} ms: {scipy / alone:.1f}x")
     corrected = seconds(lambda: hm.fit_joint("exposure-emax", data, threads=1, **KNOWN), 5)
     print(f"1,000 subjects, with the bias simulated and corrected: {1e3 * corrected:.1f} ms")
-    small, large = (seconds(lambda data=table(count): ours(data), 7) for count in (10_000, 100_000))  # noqa: B008
-    print(
-        f"10,000 subjects: {1e3 * small:.1f} ms, and 100,000: {1e3 * large:.1f} ms: {large / small:.1f} times as long"
-    )
+    # A process that has freed large arrays keeps enough pages for the smaller fit, and not for the larger.
+    with get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        fresh = pool.map(time_of, SIZES, chunksize=1)
+    for where, (small, large) in (("a process each", fresh), ("this process", map(time_of, SIZES))):
+        print(
+            f"10,000 and 100,000 subjects, in {where}: {1e3 * small:.1f} and {1e3 * large:.1f} ms: {large / small:.1f}x"
+        )
 
 
 def scipy_study(replicates):
