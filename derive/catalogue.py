@@ -84,6 +84,7 @@ CATALOGUE = (
         "logistic with hormesis",
         {**_LOGISTIC, "C": "dose scale", "G": "low-dose stimulation"},
         positive=("B", "C"),
+        transition=Transition("C", "B", merging=(1.0,)),
     ),
     Declaration(
         "log-logit",

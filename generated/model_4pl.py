@@ -330,7 +330,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
-    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0)),
+    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=()),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'B': 0, 'C': 1}),
     ec50='C',
     combinations={

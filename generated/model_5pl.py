@@ -394,7 +394,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=1),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
-    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0)),
+    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=()),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=3), potency_value, form='log', trends={'B': 0, 'C': 1, 'G': -1}),
     limits=(
         Limit('G', 0.0, 'a one-sided curve', 'a + b*log(1 + x^B/C^B)', limit_0),

@@ -202,7 +202,7 @@ SPEC = Spec(
     ),
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('real',),
-    transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(20.0, 20.0)),
+    transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(20.0, 20.0), merging=()),
     limits=(
         Limit('C', 0.0, 'a spike', 'a*peak(-(x - B)^2)', limit_0),
         Limit('B', float('inf'), 'an exponential', 'a*exp(x/C)', limit_1),

@@ -12,6 +12,14 @@ def responses(count):
     return 100 / (1 + DOSES / midpoints) + np.random.default_rng(1).normal(0, 3, (count, DOSES.size))
 
 
+def screen(count, seed):
+    """In turn: a full curve, one with its midpoint near or past the top dose, a flat one and a steep one."""
+    generator, kind = np.random.default_rng(seed), np.arange(count)[:, None] % 4
+    slope = np.where(kind == 3, 4, 0.7) * generator.uniform(1, 2.7, (count, 1))
+    midpoint = 10 ** (generator.uniform(-2.2, -0.3, (count, 1)) + 2.5 * (kind == 1))
+    return 100 - 100 * (kind != 2) / (1 + (midpoint / DOSES) ** slope) + generator.normal(0, 4, (count, DOSES.size))
+
+
 def long_table(count):
     names = "c" + pl.Series(np.arange(count).repeat(DOSES.size)).cast(pl.String)
     return pl.DataFrame({"curve": names, "dose": np.tile(DOSES, count), "response": responses(count).ravel()})

@@ -52,7 +52,7 @@ def basins_within(part: Part, budget: Array) -> Basins:
     found = found.take(found.sse <= (part.sse + budget)[found.problem])
     apart = (abs(found.position - part.position[found.problem]) > 1e-2).any(1)
     best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
-    found = Optima(*(np.concatenate(pair) for pair in zip(best, found.take(apart), strict=True)))
+    found = Optima(*(np.concatenate(pair) for pair in zip(best, found.take(np.flatnonzero(apart)), strict=True)))
     return Basins(found.take(np.argsort(found.problem, kind="stable")), calm)
 
 
@@ -116,8 +116,8 @@ def hull_end(quantity: Quantity, known: Footholds, calm: Flags, side: int) -> En
         own["wary"], own["thorough"], own["stride"] = 1, 1, np.maximum(own["stride"], 0.05)
         own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + 0.05), own["far"])
         walks[wary] = own
-    for whole, found in zip(ends, _run(quantity, case, walks, position, side, quantity.one_sided), strict=True):
-        whole[case] = found
+    found = _run(quantity, case, walks, position, side, quantity.one_sided)
+    ends.value[case], ends.kind[case], ends.z[case], ends.position[case] = found
     return ends
 
 
@@ -128,7 +128,7 @@ def pieces(quantity: Quantity, known: Footholds, lower: Ends, upper: Ends) -> li
     wide = usable[spread]  # with one optimum the set is connected
     ends = np.array([lower.z[wide], upper.z[wide]])
     core = np.clip(quantity.range.working[:, wide], *ends)
-    grid = np.vstack([np.linspace(*ends, _PIECE_GRID // 3), np.linspace(*core, _PIECE_GRID)])
+    grid = np.vstack([np.linspace(ends[0], ends[1], _PIECE_GRID // 3), np.linspace(core[0], core[1], _PIECE_GRID)])
     own = np.isin(known.case, wide)
     case = np.r_[np.tile(wide, len(grid)), known.case[own]]
     z = np.clip(np.r_[grid.ravel(), known.z[own]], lower.z[case], upper.z[case])

@@ -47,7 +47,7 @@ class Data:
 
     @property
     def free_count(self) -> int:
-        return self.lower.shape[1] - (np.count_nonzero(self.fixed) if np.count_nonzero(self.lower == self.upper) else 0)
+        return int(self.lower.shape[1] - (np.count_nonzero(self.lower == self.upper) and np.count_nonzero(self.fixed)))
 
     @property
     def present(self) -> Flags:
@@ -70,7 +70,7 @@ def numbers(values: object, what: str) -> Array:
     """A copy, so that a result never changes with the caller's array. Masked entries are missing."""
     try:
         if isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float).filled(np.nan)
+            values = np.ma.filled(values.astype(float), np.nan)
         array = np.asarray(values)
         if array.dtype.kind in "cmM":
             raise TypeError(f"they are {array.dtype}")
@@ -131,7 +131,7 @@ def _box(model: Model, fixed: Mapping[str, ArrayLike], bounds: Bounds, curves: i
         parameter = model.spec.parameters[i]
         needs_log = parameter.domain == "positive" and not parameter.linear
         if np.any((value < ends[i][0]) | (value > ends[i][1]) | (abs(value) > LARGEST) | (needs_log & (value == 0))):
-            raise InputError(f"{name} cannot be fixed at {given}: it must lie between {ends[i][0]} and {ends[i][1]}.")
+            raise InputError(f"{name} cannot be fixed at {given!s}: it must lie between {ends[i][0]} and {ends[i][1]}.")
         ends[i] = [value, value]
     box = np.array(np.broadcast_arrays(*(np.atleast_1d(side) for end in ends for side in end))).T
     lower, upper = box[:, 0::2], box[:, 1::2]

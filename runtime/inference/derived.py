@@ -40,7 +40,7 @@ class Constraint(Quantity):
             return constant
         points = list(inputs.transpose(1, 0, 2))
         columns = self.space.columns(self.row.kernels, points, self.space.middle[self.design], self.design)
-        return constant + np.nan_to_num(np.array(columns) * self.weights, posinf=0, neginf=0).sum(2)
+        return np.asarray(constant + np.nan_to_num(np.array(columns) * self.weights, posinf=0, neginf=0).sum(2))
 
     def _usual(self, inputs: Array) -> tuple[Array, Array]:
         """The row's value when the curve is flat, and the size of its usual departures from that."""
@@ -153,7 +153,7 @@ class Constraint(Quantity):
         return self.softened(case, self.problems(case, z, side), _EXACT if self.exact else _TIGHT)
 
     def standard_error(self) -> Array:
-        regular = np.isfinite(self.estimate) & ~self.part.at_bound.any(0)[self.curve]
+        regular = np.isfinite(self.estimate) & ~self.part.at_bound[:, self.curve].any(0)
         return np.where(regular, np.sqrt(self.at_estimate[1]) * (self.estimate if self.logarithmic else 1), np.nan)
 
     def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:

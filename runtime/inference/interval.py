@@ -165,7 +165,10 @@ def profile_span(solution: Solution, subject: Subject, budget: Array) -> Span:
     found = in_threads(solve, indices, solution.threads)
 
     def witnesses() -> Array:
-        sides = [[_witness(prepare(i)[0], found[i][1 + (side > 0)], side) for side in (-1, 1)] for i in indices]
+        sides = [
+            [_witness(prepare(i)[0], lower, -1), _witness(prepare(i)[0], upper, 1)]
+            for i, (_, lower, upper) in enumerate(found)
+        ]
         return np.asarray(scatter(solution, subject, sides, np.nan, (2, len(solution.model.parameters))))
 
     def pieces() -> np.ndarray:
@@ -271,7 +274,7 @@ def _span(solution: Solution, subject: Subject, level: float, method: str, limit
 
 def from_span(solution: Solution, subject: Subject, level: float, method: str, span: Span) -> Interval:
     numbers = (solution.out(array.copy()) for array in (span.estimate, *span.ends))
-    return Interval(subject.name, level, method, *numbers, span, solution, subject)  # type: ignore[call-arg, arg-type]
+    return Interval(subject.name, level, method, *numbers, span, solution, subject)  # type: ignore[call-arg]
 
 
 def interval(solution: Solution, subject: Subject, level: float, method: str, limit: Cutoff) -> Interval:

@@ -89,7 +89,7 @@ class Dose(Response):
         cell = np.arange(len(changes))[:, None]
         distance = np.maximum(np.maximum(_OUTSIDE.size - cell, cell + 1 + _OUTSIDE.size - len(changes)), 0)
         # Past the last dose, a step's or an unidentified fit's curve is an accident of the search.
-        changes &= (distance == 0) | ~np.isnan(self.part.values).any(0)[self.curve] | self._extrapolates
+        changes &= (distance == 0) | ~np.isnan(self.part.values[:, self.curve]).any(0) | self._extrapolates
         first = np.where(changes, distance, len(changes)).argmin(0)
         case = np.flatnonzero(changes.any(0))
         found = np.full(self.cases.size, np.nan)

@@ -38,7 +38,7 @@ class Footholds(NamedTuple):
     stride: Array
 
     def take(self, chosen: Flags | Indices) -> "Footholds":
-        return Footholds(*(field[chosen] for field in self))
+        return Footholds._make(field[chosen] for field in self)
 
     @staticmethod
     def joined(several: "list[Footholds]") -> "Footholds":
@@ -235,7 +235,7 @@ class Coordinate(Quantity):
         held_back = np.zeros(case.size, bool)
         for k, lean in self.edges if found.size else ():
             held_back[found] |= space.at_edge(k, lean, position[found], design[found])
-        return held_back & ~self.range.bounded[int(side > 0), case]
+        return np.asarray(held_back & ~self.range.bounded[int(side > 0), case])
 
     def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
         value = self.from_z(case, z)

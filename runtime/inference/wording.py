@@ -69,7 +69,9 @@ def interval_reasons(solution: Solution, subject: Subject, span: "Span") -> np.n
         reasons = np.where((notes == "") | (reasons == ""), notes + reasons, notes + "; " + reasons)
         reasons = np.where(unresolved & np.isnan(span.estimate), notes, reasons)
         unresolved = unresolved & ~np.isnan(span.estimate)
-    if solution.data.sigma is None and solution.model.spec.kernels:
+    if not solution.model.spec.kernels:
+        reasons[unresolved] = "an interpolation has no intervals"
+    elif solution.data.sigma is None:
         reasons[(unresolved.T & ~solution.has_noise).T] = "the residuals cannot estimate the noise: pass sigma"
     reasons[solution.status >= Status.failed] = "the curve was not fitted"
     return np.asarray(reasons)

@@ -59,6 +59,8 @@ class Transition:
     logarithmic: bool = True
     # How many widths below and above the doses the feature can go before the columns stop changing or lose accuracy.
     reach: tuple[float, float] = (40.0, 40.0)
+    # Steepnesses at which columns merge, so that linear parameters can run off there. No even grid would find them.
+    merging: tuple[float, ...] = ()
 
 
 class Kernels(NamedTuple):

@@ -11,10 +11,24 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
 from halfmax.kernel.compiler import OPTIONS
-from halfmax.kernel.lanes import BITS, VECTOR, WIDTH, Lanes, Mask, Rows, define, elementwise, lanes, llvm, mask, rows
+from halfmax.kernel.lanes import (
+    BITS,
+    VECTOR,
+    WIDTH,
+    Lanes,
+    Mask,
+    Rows,
+    define,
+    elementwise,
+    intrinsic,
+    lanes,
+    llvm,
+    mask,
+    rows,
+)
 
 # Stands for log 0. Any slope times it underflows `exp` to exactly 0, and 0 times its square is 0, not NaN.
 LOG_ZERO = -1e100

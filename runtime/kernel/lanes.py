@@ -10,11 +10,11 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, infer, infer_global
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+from numba.extending import lower_builtin, lower_cast, models, register_model
 
 WIDTH = 16
 DOTS = 4
@@ -29,6 +29,9 @@ BITS = ir.VectorType(ir.IntType(64), WIDTH)
 FLAGS = ir.VectorType(ir.IntType(1), WIDTH)
 _SINGLES = ir.VectorType(ir.FloatType(), WIDTH)
 _INDEX = ir.IntType(32)
+
+# A function that writes LLVM's instructions is called from compiled code without its first argument.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 
 class _Native(types.Type):  # type: ignore[misc]
@@ -65,9 +68,11 @@ def _repeat(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, vector, ir.Constant(ir.VectorType(_INDEX, WIDTH), None))
 
 
-@lower_cast(types.Number, _Native)
 def _broadcast(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
     return _repeat(builder, context.cast(builder, value, source, types.float64))
+
+
+lower_cast(types.Number, _Native)(_broadcast)
 
 
 def llvm(builder: Any, name: str, *operands: Any) -> Any:

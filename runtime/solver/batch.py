@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from halfmax.kernel.contract import Array
 from halfmax.kernel.lanes import DOTS, WIDTH
 from halfmax.solver.descent import descend, pick_best
 from halfmax.solver.description import Description, detail_rows, unpack
-from halfmax.solver.designs import summarise
+from halfmax.solver.designs import Designs, summarise
 from halfmax.solver.grids import grid
 from halfmax.solver.plan import Accuracy, Indices, Row, make_plan, scratch
 from halfmax.solver.scan import RANGE_ROWS, scan
@@ -50,7 +50,11 @@ class Problems:
 
     @property
     def table(self) -> Array:
-        return np.empty((self.curve.size, 0)) if self.targets is None else np.require(self.targets, requirements="CW")
+        return (
+            np.empty((self.curve.size, 0))
+            if self.targets is None
+            else np.require(self.targets, requirements=["C", "W"])
+        )
 
 
 class Optima(NamedTuple):
@@ -61,7 +65,7 @@ class Optima(NamedTuple):
 
     def take(self, index: Indices | NDArray[np.bool_]) -> "Optima":
         index = np.flatnonzero(index) if index.dtype == bool else index
-        return Optima(*(field.take(index, axis=0) for field in self))
+        return Optima._make(field.take(index, axis=0) for field in self)
 
     def leaders(self, problems: int) -> Indices:
         """Which is the lowest for each problem."""
@@ -185,22 +189,17 @@ class Batch:
             memory = scratch(memory_rows(blocks, shape.points, shape.nonlinear, linear, tabled))
         most = _RUGGED_STARTS if space.rugged else _STARTS
         problem, start = np.empty(count * most, np.int64), np.empty((count * most, shape.nonlinear))
-        found = scan(
-            *(plan, scratch(size + RANGE_ROWS + (2 + (linear + 1) * DOTS // 2) * blocks), memory, ready),
-            *(space.table, *layouts, self.curves, self.design_of, problems.curve, targets),
-            _NO_ALLOWANCE if allowance is None else allowance,
-            *(
-                knots,
-                *lattice,
-                steps,
-                margin,
-                space.centred,
-                lifted,
-                1 if lasting else 2 if tabled else count + 1,
-                guards,
-            ),
-            *(self.directions, np.empty(most, np.int64), problem, start),
-        )
+        arguments: list[Any] = [
+            plan,
+            scratch(size + RANGE_ROWS + (2 + (linear + 1) * DOTS // 2) * blocks),
+            memory,
+            ready,
+        ]
+        arguments += space.table, *layouts, self.curves, self.design_of, problems.curve, targets
+        arguments += _NO_ALLOWANCE if allowance is None else allowance, knots, *lattice, steps, margin
+        arguments += space.centred, lifted, 1 if lasting else 2 if tabled else count + 1, guards, self.directions
+        arguments += np.empty(most, np.int64), problem, start
+        found = scan(*arguments)
         if lasting and count:
             space.kept["table", problems.row] = memory
         return problem[:found], start[:found]
@@ -218,7 +217,7 @@ class Batch:
             bin_of, pooled = bins.take(point_of), np.add.reduceat(summed, edges[:-1])
             if len(x) > 1:
                 bin_of[middle[bin_of] != point_of], pooled = -1, summed[middle]
-            designs = space.designs._make([x[:, middle].copy()[None], pooled[None], bin_of[None], weight[None]])
+            designs = Designs(x[:, middle].copy()[None], pooled[None], bin_of[None], weight[None])
             own = [design]
             coarse = Space(space.spec, designs, space.lower[own], space.upper[own], space.response_size[own])
             rows = self.rows[self.design_of == design]

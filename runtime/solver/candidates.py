@@ -20,6 +20,7 @@ FAR = 1e14  # a location this many dose ranges away stands for an infinite one
 _EDGE = 16.0  # how far the edge of any other coordinate lies beyond its working range
 _MOST_ANCHORS = 96
 _LOCATION_TAIL = np.array([0.6, 1.3, 2.2, 4.0, 7.0, 12.0])
+_RESTRAINED_TAIL = np.array([0.6, 1.3, 2.0, 2.7, 3.4, 4.1, 4.8, 5.6, 7.0, 12.0])  # for a small effect of fixed size
 _MOST_GRID_AXES, _SCATTERED_KNOTS, _SCATTERED_CELLS = 3, 128, 8192
 
 
@@ -92,7 +93,7 @@ def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:
         # Formulas are mostly written so that their parameters are positive.
         negative = count // 3
         steps = np.r_[np.linspace(-1, 0, negative + 1)[:-1], np.linspace(0, 1, count - negative + 1)[1:]]
-        return axis.high[:, None] * steps
+        return np.outer(axis.high, steps)
     tail = np.array([1.5, 4.0, 8.0] if count > 16 else [1.5, 5.0])
     working = np.linspace(axis.low, axis.high, count - 2 * tail.size, axis=1)
     return np.hstack([working[:, :1] - tail[::-1], working, working[:, -1:] + tail])
@@ -113,11 +114,11 @@ def steepness_ends(gaps: Gaps, power: int, count: int) -> Array:
     return power * np.linspace(np.log(0.3 / gaps.span), np.log(14 / gaps.smallest), count, axis=1)
 
 
-def location_knots(doses: Array) -> tuple[Array, Array, Array]:
+def location_knots(doses: Array, restrained: bool) -> tuple[Array, Array, Array]:
     """A dose, a logit and a cap. The candidate lies logit/steepness from the dose, but no further than the cap."""
     if doses.shape[1] > _MOST_ANCHORS:
         doses = doses[:, np.linspace(0, doses.shape[1] - 1, _MOST_ANCHORS).round().astype(int)]
-    count, tail = doses.shape[1], _LOCATION_TAIL
+    count, tail = doses.shape[1], _RESTRAINED_TAIL if restrained else _LOCATION_TAIL
     gap = np.repeat(np.arange(count - 1), 4)
     which = np.r_[np.zeros(tail.size, int), gap + np.tile([0, 0, 0, 1], count - 1), np.full(tail.size + 1, count - 1)]
     logits = np.r_[-tail[::-1], np.tile([0, 1.3, 1e100, -1.3], count - 1), 0, tail]
@@ -136,8 +137,8 @@ class Lattice(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def lattice(counts: tuple[int, ...], ordered: tuple[tuple[int, int], ...], last_apart: int = -1) -> Lattice:
-    """The last knot of axis `last_apart` has no neighbours on that axis.
+def lattice(counts: tuple[int, ...], ordered: tuple[tuple[int, int], ...], broken: int, loners: int) -> Lattice:
+    """The last `loners` knots of axis `broken`, unless that is -1, have no neighbours on that axis.
 
     With many axes a grid is out of reach, so candidates are scattered at random and have no neighbours.
     """
@@ -159,12 +160,12 @@ def lattice(counts: tuple[int, ...], ordered: tuple[tuple[int, int], ...], last_
         return np.asarray(inside)
 
     def apart(knots: Indices) -> np.ndarray:
-        return np.asarray(knots[last_apart] == counts[last_apart] - 1) if last_apart >= 0 else number < 0
+        return np.maximum(knots[broken] + loners + 1 - counts[broken], 0) if broken >= 0 else 0 * number
 
     steps = product(*([-1, 0, 1] if count > 1 else [0] for count in counts))
     forwards = sorted((step for step in steps if step > (0,) * len(step)), key=np.count_nonzero)
     flags = np.empty((LINKS + 2 * len(forwards), number.size), bool)
-    flags[ELIGIBLE], flags[SMOOTH] = exists(cells), ~apart(cells)
+    flags[ELIGIBLE], flags[SMOOTH] = exists(cells), apart(cells) == 0
     for row, (step, sign) in enumerate(product(forwards, (-1, 1)), LINKS):
         there = cells + sign * np.array(step)[:, None]
         flags[row] = exists(there) & (apart(there) == apart(cells))

@@ -49,7 +49,7 @@ def distinct_rows(table: np.ndarray) -> tuple[Indices, Indices]:
     """The first of each distinct row, and which of those each row matches."""
     first, match = np.empty((2, len(table)), np.int64)
     slots = np.full(2 << len(table).bit_length(), -1)
-    return first[: _match_rows(np.require(table, float, "CW").view(np.uint64), slots, first, match)], match
+    return first[: _match_rows(np.require(table, float, ["C", "W"]).view(np.uint64), slots, first, match)], match
 
 
 @entry
@@ -90,7 +90,7 @@ def _pool(
 
 def collapse(x: Array, weight: Array) -> Iterator[tuple[Indices, Designs]]:
     """Group designs by their number of distinct points. `x` is (designs or 1, inputs, observations)."""
-    x, weight = np.require(x, float, "CW"), np.require(weight, float, "CW")
+    x, weight = np.require(x, float, ["C", "W"]), np.require(weight, float, ["C", "W"])
     order = np.argsort(x[:, 0]) if x.shape[1] == 1 else np.lexsort(x.transpose(1, 0, 2)[::-1])
     points, summed = np.empty((len(weight), *x.shape[1:])), np.empty(weight.shape)
     point_of, counts = np.empty(weight.shape, np.int64), np.empty(len(weight), np.int64)
@@ -99,7 +99,7 @@ def collapse(x: Array, weight: Array) -> Iterator[tuple[Indices, Designs]]:
         members = np.flatnonzero(counts == count)
         own = slice(None) if members.size == counts.size else members
         arrays = points[own, :, :count], summed[own, :count], point_of[own], weight[own]
-        yield members, Designs(*map(np.ascontiguousarray, arrays))
+        yield members, Designs._make(map(np.ascontiguousarray, arrays))
 
 
 @entry

@@ -1,5 +1,6 @@
 """Prepare the scan of a space: which designs can share a table, and the grid of candidates for each such layout."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ def _guarded(space: Space) -> tuple[list[int], bool]:
 def _dose_powers(space: Space) -> Array:
     """How far each coordinate moves when the logarithm of every dose rises by 1."""
     powers = [space.spec.parameters[i].dimension[0] for i in space.nonlinear]
-    return np.array(powers) * np.equal(space.shape.transforms, POSITIVE)
+    return np.where(np.equal(space.shape.transforms, POSITIVE), powers, 0.0)
 
 
 def _scalable(space: Space) -> bool:
@@ -87,6 +88,17 @@ def layouts(space: Space, may_scale: bool = True) -> Layouts:
     return found
 
 
+def _merging(space: Space) -> list[float]:
+    """Just to each side of each steepness at which columns merge, since the parameters run off in opposite ways."""
+    values = space.spec.transition.merging if space.spec.transition else ()
+    return [math.log(value) + side for value in values for side in (-1e-6, 1e-6)]
+
+
+def _restrained(space: Space) -> bool:
+    """Whether bounds or fixed values keep the linear parameters from making up for a candidate's being a little off."""
+    return bool(space.shape.bounded or space.fixed[space.linear].all())
+
+
 def _knots(space: Space, own: Indices, pinned: list[bool], steps: int) -> tuple[Array, tuple[int, ...]]:
     """(layouts, coordinates + 2, knots), of which the last two belong to the location, and each axis's length."""
     shape, columns, extra = space.shape, [], [np.zeros((own.size, 1))] * 2
@@ -94,12 +106,13 @@ def _knots(space: Space, own: Indices, pinned: list[bool], steps: int) -> tuple[
         if pinned[k]:
             knots = space.floor[own, k, None]
         elif k == shape.location:
-            knots, *extra = candidates.location_knots(space.doses[own])
+            knots, *extra = candidates.location_knots(space.doses[own], _restrained(space))
         elif k == shape.steepness and steps:
             knots = candidates.steepness_ends(space.gaps.take(own), shape.power, steps + 1)
         elif k == shape.steepness:
             controlled = shape.logarithmic and not space.designs.x[:, 0, 0].all()
             knots = candidates.steepness_knots(space.gaps.take(own), shape.points, shape.power, controlled)
+            knots = np.hstack([knots, np.tile(_merging(space), (own.size, 1))])
         else:
             parameter, axis = space.spec.parameters[i], Axis(*(field[own] for field in space.axes[k]))
             knots = candidates.plain_knots(parameter, axis, candidates.knot_count(parameter, pinned.count(False)))
@@ -127,11 +140,14 @@ def _grid(space: Space, held: int, row: Row | None, dense: bool) -> Grid:
     placed, steep = (shape.location >= 0 and pinned[k] for k in (shape.location, shape.steepness))
     steps = (63 if dense and axes == 1 else 31) * (placed and not steep)
     knots, counts = _knots(space, own.first, pinned, steps)
-    lattice = candidates.lattice(counts, shape.ordered, -1 if placed or steep else shape.steepness)
+    lattice = candidates.lattice(
+        counts, shape.ordered, -1 if placed or steep else shape.steepness, 1 + len(_merging(space))
+    )
     if steep and not placed:
         # A step has plateaus between its candidates, on which a refined start would stall.
         lattice = lattice._replace(axes=0)
     margin = 1e300 if space.rugged else _MARGIN / 8 if steps > 31 else _MARGIN
+    margin *= 10 if _restrained(space) else 1
     return Grid(own, np.array(guards, np.int64), space.centred or varying, knots, lattice, steps, margin)
 
 

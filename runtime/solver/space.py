@@ -65,8 +65,11 @@ class Space:
             tuple(float(spec.parameters[i].name in spec.shifted) for i in self.linear),
             bool(self.limited[self.linear].any()),
             tuple((index[smaller], index[larger]) for smaller, larger in spec.ordered),
-            *((index[transition.location], index[transition.steepness]) if transition else (-1, -1)),
-            *((transition.power, transition.logarithmic, transition.reach) if transition else (1, True, (0.0, 0.0))),
+            index[transition.location] if transition else -1,
+            index[transition.steepness] if transition else -1,
+            transition.power if transition else 1,
+            not unscaled,
+            transition.reach if transition else (0.0, 0.0),
             across=points > LONG,
         )
 
@@ -106,7 +109,9 @@ class Space:
             if k == shape.location:
                 return candidates.location_axis(self.gaps)
             if k == shape.steepness:
-                return candidates.steepness_axis(self.gaps, shape.power, np.count_nonzero(~self.fixed[self.linear]) > 1)
+                return candidates.steepness_axis(
+                    self.gaps, shape.power, sum(not self.fixed[j] for j in self.linear) > 1
+                )
             return candidates.plain_axis(self.spec.parameters[i], extent)
 
         return [axis(k, i) for k, i in enumerate(self.nonlinear)]

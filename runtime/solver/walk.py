@@ -26,11 +26,15 @@ WALK = np.dtype(
             *("trial", "stride", "near", "beyond", "far", "calm", "end"),
         )
     ]
-    + [(name, np.int64) for name in ("state", "thorough", "wary", "confirmed", "rounds", "bracketed", "wall_row")],
+    + [
+        (name, np.int64)
+        for name in ("state", "thorough", "wary", "confirmed", "rounds", "bracketed", "retried", "wall_row")
+    ],
     align=True,
 )
 
 _CLOSE, _ARRIVED = 2e-2, 1e-4  # how near 1 the root is when the next solve should be global, and when it is the last
+_SECANT_ERROR = 1e-5  # about the length of the last step times that of the one before
 _BESIDE = 2e-6  # how far from a wall its two sides are tried
 _MOST_ROUNDS = 150
 
@@ -72,15 +76,18 @@ def _past_wall(walk: Walk, walls: Array, trial: float) -> float:
 
 @inner
 def _choose(walk: Walk, secant: float, progress: bool, walls: Array) -> float:
-    inside, outside = walk.inside, walk.outside
+    inside, outside = float(walk.inside), float(walk.outside)
     if outside == math.inf:
         if inside < secant <= inside + walk.stride:
             return secant
         # A profile that has stopped rising is probably open, and the far end says so at once.
-        return walk.far if inside + walk.stride > walk.beyond or walk.rounds > 2 else inside + walk.stride
+        return float(walk.far if inside + walk.stride > walk.beyond or walk.rounds > 2 else inside + walk.stride)
     walk.bracketed += 1
     walk.wary |= walk.bracketed > 2 and not progress
-    if walk.wary and not walk.confirmed:
+    # The far side of what looks like a jump may only have been solved from too far away.
+    doubtful = walk.inside_root < 0.99 and outside - inside < 0.01 * min(1.0, walk.stride) and not walk.retried
+    if walk.wary and (doubtful or not walk.confirmed):
+        walk.retried = doubtful
         return outside
     trial = secant
     if not (inside < secant < outside and (progress or walk.bracketed < 3)):
@@ -105,7 +112,7 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
         walk.inside, walk.inside_root = z, root
         # A lower branch that turns up at the last moment makes the bracket from local solves worthless.
         if z >= walk.outside or (walk.thorough and not walk.confirmed and miss > last_miss):
-            walk.outside, walk.bracketed = math.inf, 0
+            walk.outside, walk.bracketed, walk.retried = math.inf, 0, False
     else:
         walk.outside, walk.outside_root, walk.confirmed = z, root, walk.thorough
     walk.last, walk.last_root = z, root
@@ -113,7 +120,9 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
     width, near = walk.outside - walk.inside, miss < _ARRIVED or (miss < 5 * _ARRIVED and last_miss < _CLOSE)
     if walk.inside >= walk.far:
         walk.state = REACHED
-    elif (walk.thorough or z < walk.calm) and (miss < 1e-7 or (near and rising and abs(secant - z) <= 0.05 * moved)):
+    elif (walk.thorough or z < walk.calm) and (
+        miss < 1e-7 or (near and rising and abs(secant - z) <= min(0.05 * moved, _SECANT_ERROR / moved))
+    ):
         walk.state, walk.end = CROSSING, secant if miss >= 1e-7 else z
     elif walk.confirmed and width < 1e-7 * min(1.0, walk.stride) + 1e-14:
         walk.state, walk.end = JUMP if walk.inside_root < 0.99 else CROSSING, walk.inside

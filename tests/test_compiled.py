@@ -1,0 +1,46 @@
+"""What is compiled is vectorised, is never stale, and is all that a plain fit imports."""
+
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import pytest
+from numba import types
+
+import halfmax as hm
+from halfmax.kernel import compiler
+from halfmax.kernel.lanes import rows
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="reads x86 assembly")
+def test_a_kernel_has_no_scalar_arithmetic_and_calls_no_library():
+    kernel = numba.cfunc(types.none(types.intp, *[rows] * 3), **compiler.OPTIONS)(
+        hm.models()["4pl"].spec.kernels.columns
+    )
+    assembly = kernel._library.get_asm_str()
+    assert len(re.findall(r"(?:mul|add|sub|fn?madd\d+)pd", assembly)) > 20
+    assert not re.search(r"(?:mul|div|fn?madd\d+)sd\b|\b(?:exp|log)\b", assembly)
+
+
+@pytest.mark.parametrize("changed", ["kernel/elementary.py", "solver/step.py"])
+def test_a_change_to_anything_that_compiled_code_calls_moves_the_cache(changed, tmp_path, monkeypatch):
+    package = Path(compiler.__file__).parents[1]
+    for folder in "kernel", "solver":
+        shutil.copytree(package / folder, tmp_path / folder)
+    monkeypatch.setattr(compiler, "__file__", str(tmp_path / "kernel" / "compiler.py"))
+    assert compiler.cache_folder.__wrapped__() == compiler.cache_folder()
+    with (tmp_path / changed).open("a") as file:
+        file.write("# an upgrade\n")
+    assert compiler.cache_folder.__wrapped__() != compiler.cache_folder()
+
+
+def test_a_built_in_fit_imports_no_algebra_tables_or_plots():
+    script = (
+        "import sys, halfmax as hm; print(hm.fit('4pl', [1, 2, 4, 8, 16, 32], [9, 8.8, 7, 3, 1.1, 1]));"
+        "assert not {'sympy', 'polars', 'matplotlib', 'typer', 'dask'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
