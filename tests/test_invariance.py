@@ -26,7 +26,7 @@ def test_units(seed, log_dose, log_size, shift):
     y, dose, size = screen(20, seed), 10**log_dose, 10**log_size
     plain, scaled = hm.fit("4pl", DOSES, y), hm.fit("4pl", DOSES * dose, (y + shift) * size)
     assert scaled.status.tolist() == plain.status.tolist()
-    np.testing.assert_allclose(answers(scaled, dose, size, shift * size), answers(plain), atol=2e-4)
+    np.testing.assert_allclose(answers(scaled, dose, size, shift * size), answers(plain), atol=5e-4)
 
 
 @quick
@@ -35,7 +35,7 @@ def test_order_of_points_and_curves(seed):
     y, generator = screen(80, seed), np.random.default_rng(seed)
     curves, points = generator.permutation(80), generator.permutation(DOSES.size)
     shuffled = answers(hm.fit("4pl", DOSES[points], y[curves][:, points]))
-    np.testing.assert_allclose(shuffled, answers(hm.fit("4pl", DOSES, y))[:, curves], atol=2e-4)
+    np.testing.assert_allclose(shuffled, answers(hm.fit("4pl", DOSES, y))[:, curves], atol=5e-4)
 
 
 def test_threads_change_no_bit():

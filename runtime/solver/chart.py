@@ -10,6 +10,7 @@ from halfmax.kernel.lanes import Lanes, Rows, call, splat
 from halfmax.solver.plan import ORDER_GAP, Plan
 
 IDENTITY, POSITIVE, FRACTION, REAL = range(4)
+AT_BOUND = 0.01  # a coordinate this near a bound is treated as on it
 
 
 @inner
@@ -86,7 +87,9 @@ def enter(p: Plan, w: Rows) -> None:
         reached = clip(location, first, last)
         anchor, logit = reached + lead, -steep * lead
         if p.held != k:
-            anchor = where((location <= lower) | (location >= upper), reached, nearest_dose(p, w, reached))
+            anchor = where(steep * (reached - lower) < AT_BOUND, lower, nearest_dose(p, w, reached))
+            anchor = where(steep * (upper - reached) < AT_BOUND, upper, anchor)
+            anchor = clip(anchor, first, last)
             logit = steep * (reached - anchor)
         w[p.at + k] = w[p.chart + k] = logit
         w[p.at + p.nonlinear + k] = w[p.anchor] = anchor

@@ -106,7 +106,7 @@ def _knots(space: Space, own: Indices, pinned: list[bool], steps: int) -> tuple[
         if pinned[k]:
             knots = space.floor[own, k, None]
         elif k == shape.location:
-            knots, *extra = candidates.location_knots(space.doses[own], _restrained(space))
+            knots, *extra = candidates.location_knots(space.doses[own], shape.bounded or any(space.fixed[space.linear]))
         elif k == shape.steepness and steps:
             knots = candidates.steepness_ends(space.gaps.take(own), shape.power, steps + 1)
         elif k == shape.steepness:

@@ -80,6 +80,7 @@ def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row) -> di
         **state,
         **{f"best_{name}": size for name, size in state.items()},
         **{"damping": 1, "predicted": 1, "iteration": 1, "step": k, "last_step": k, "factor": k * k, "moving": k},
+        **{"room": k},
         **{"at": 2 * (k + linear), "out": (linear + 1 + kept) * n, "basis": linear * n, "residual": n, "pull": n},
         **{"slopes": k * n, "sums": sums, "triangle": linear * linear, "overlap": linear * k},
         **dict.fromkeys(("inverse", "give", "coefficient", "active", "row_rotated", "first_rotated"), linear),
@@ -130,11 +131,12 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None 
         plan["smaller"][0, k], plan["larger"][0, k] = pair
     if row:
         fields |= {"has_row": not row.tied, "tied": row.tied, "row_n": row.points}
-        if row.tied:
-            fields["final_error"] = -np.inf  # the location follows only at a point that has been tried
         plan["row_constant"][0, : len(row.constant)] = row.constant
         if row.kernels:
             fields["row_columns"], fields["row_derivatives"] = _addresses(row.kernels)
+    if shape.bounded or (row and row.tied):
+        # A step that is not tried could pass a linear parameter's bound, or leave a tied location behind.
+        fields["final_error"] = -np.inf
     for name, value in fields.items():
         plan[name] = value
     return plan, int(fields["size"])

@@ -10,7 +10,7 @@ from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.solver.algebra import backward, factorise, forward
-from halfmax.solver.chart import clip, leave, sharpness
+from halfmax.solver.chart import AT_BOUND, clip, leave, sharpness
 from halfmax.solver.plan import ORDER_GAP, Plan
 
 FIRST_DAMPING = 0.25
@@ -49,9 +49,12 @@ def _solve_damped(p: Plan, w: Rows) -> Lanes:
     """Newton's step where its matrix is positive definite (returning 1), and Gauss-Newton's elsewhere."""
     size, matrix, moving, descent = p.nonlinear, w + p.factor, w + p.moving, w + p.best_descent
     for k in range(size):
-        here = w[p.best_chart + k]
-        stuck = where(descent[k] > 0.0, w[p.best_ceiling + k] - here, here - w[p.best_floor + k]) < 1e-12
-        moving[k] = where(stuck | (w[p.lower + k] == w[p.upper + k]), 0.0, 1.0)
+        # One that is about to run into a bound goes straight there, so that the others allow for its stopping.
+        room = where(descent[k] > 0.0, w[p.best_ceiling + k], w[p.best_floor + k]) - w[p.best_chart + k]
+        pressing = (abs(room) < AT_BOUND) & (abs(descent[k]) > abs(room) * w[p.best_gauss + k * size + k])
+        pinned = w[p.lower + k] == w[p.upper + k]
+        moving[k] = where(pressing | (abs(room) < 1e-12) | pinned, 0.0, 1.0)
+        w[p.room + k] = where(pinned, 0.0, room)
     newton = splat(1.0)
     for attempt in range(2):
         for k in range(size):
@@ -77,6 +80,8 @@ def _solve_damped(p: Plan, w: Rows) -> Lanes:
         newton = definite
     forward(size, matrix, w + p.step)
     backward(size, matrix, w + p.step)
+    for k in range(size):
+        w[p.step + k] = where(moving[k] > 0.0, w[p.step + k], w[p.room + k])
     return newton
 
 
