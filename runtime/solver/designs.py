@@ -94,7 +94,7 @@ def collapse(x: Array, weight: Array) -> Iterator[tuple[Indices, Designs]]:
     order = np.argsort(x[:, 0]) if x.shape[1] == 1 else np.lexsort(x.transpose(1, 0, 2)[::-1])
     points, summed = np.empty((len(weight), *x.shape[1:])), np.empty(weight.shape)
     point_of, counts = np.empty(weight.shape, np.int64), np.empty(len(weight), np.int64)
-    _pool(x, weight, order, np.empty_like(order[0]), points, summed, point_of, counts)
+    _pool(x, weight, order, np.empty(weight.shape[1], np.int64), points, summed, point_of, counts)
     for count in np.unique(counts):
         members = np.flatnonzero(counts == count)
         own = slice(None) if members.size == counts.size else members
