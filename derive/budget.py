@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import TypeVar
 
 from halfmax.errors import InputError
@@ -14,19 +15,26 @@ Result = TypeVar("Result")
 
 DERIVATION_SECONDS = 30.0
 
+# The workers of each budget that this thread runs under. One that is stopped may not live to stop its own.
+_crews: ContextVar[tuple[list[threading.Thread], ...]] = ContextVar("crews", default=())
+
 
 def within(seconds: float, work: Callable[[], Result]) -> Result:
     """The result of `work`, or TimeoutError. Time spent waiting for a busy processor does not count."""
     outcome: Future[Result] = Future()
+    crews = (*_crews.get(), [])
 
     def run() -> None:
         with suppress(SystemExit):
+            _crews.set(crews)
             try:
                 outcome.set_result(work())
             except Exception as error:
                 outcome.set_exception(error)
 
     worker = threading.Thread(target=run, daemon=True)
+    for crew in crews:
+        crew.append(worker)
     wall, processor = time.monotonic(), time.process_time()
     worker.start()
     try:
@@ -36,10 +44,12 @@ def within(seconds: float, work: Callable[[], Result]) -> Result:
             raise TimeoutError
         return outcome.result()
     finally:
-        # Repeated, because an exception that lands in a finaliser is swallowed.
-        while worker.is_alive() and not outcome.done():
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(worker.ident or 0), ctypes.py_object(SystemExit))
-            worker.join(0.2)
+        for member in () if outcome.done() else crews[-1]:
+            # Repeated, because an exception that lands in a finaliser is swallowed.
+            while member.is_alive():
+                stop = ctypes.c_ulong(member.ident or 0), ctypes.py_object(SystemExit)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(*stop)
+                member.join(0.2)
 
 
 def bounded(work: Callable[[], Result]) -> Result:

@@ -89,3 +89,11 @@ def test_a_derivation_that_never_ends_is_stopped_and_leaves_nothing(own_cache, m
     with pytest.raises(hm.InputError, match="too intricate"):
         hm.Model("a*x + b*x^7")
     assert set(threading.enumerate()) <= threads and not list(own_cache.iterdir())
+
+
+def test_budgets_within_budgets_leave_no_thread_running():
+    before = set(threading.enumerate())
+    for outer in np.linspace(0.03, 0.08, 8):
+        with pytest.raises(TimeoutError):
+            budget.within(outer, lambda: budget.within(0.04, forever))
+    assert set(threading.enumerate()) <= before
