@@ -38,18 +38,19 @@ def within(seconds: float, work: Callable[[], Result]) -> Result:
     wall, processor = time.monotonic(), time.process_time()
     worker.start()
     try:
-        while worker.is_alive() and min(time.monotonic() - wall, time.process_time() - processor) < seconds:
-            worker.join(0.02)
+        # Not `join`: a thread that is stopped inside it marks the other as ended while that still runs.
+        while not outcome.done() and min(time.monotonic() - wall, time.process_time() - processor) < seconds:
+            time.sleep(0.005)
         if not outcome.done():
             raise TimeoutError
         return outcome.result()
     finally:
         for member in () if outcome.done() else crews[-1]:
             # Repeated, because an exception that lands in a finaliser is swallowed.
-            while member.is_alive():
-                stop = ctypes.c_ulong(member.ident or 0), ctypes.py_object(SystemExit)
+            while member.ident and member in threading.enumerate():
+                stop = ctypes.c_ulong(member.ident), ctypes.py_object(SystemExit)
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(*stop)
-                member.join(0.2)
+                time.sleep(0.05)
 
 
 def bounded(work: Callable[[], Result]) -> Result:

@@ -155,7 +155,7 @@ def test_an_export_names_what_it_needs(saved, monkeypatch):
     with pytest.raises(InputError, match="set `instrument` to auto"):
         hm.assay(export)
     monkeypatch.setitem(sys.modules, "allotropy.parser_factory", None)
-    with pytest.raises(InputError, match=r"halfmax\[instruments\]"):
+    with pytest.raises(InputError, match="pip install allotropy"):
         hm.assay(export, LAYOUT, instrument="auto")
 
 

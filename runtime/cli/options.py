@@ -152,7 +152,7 @@ def cluster(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'halfmax[dask]'") from None
+        raise InputError("--scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
     try:
         client = Client(address, set_as_default=False)
     except (OSError, ValueError) as error:

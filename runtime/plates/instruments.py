@@ -25,7 +25,7 @@ def read_export(path: Path, instrument: str, encoding: str | None) -> pl.DataFra
         from allotropy.parser_factory import Vendor
         from allotropy.to_allotrope import allotrope_from_file
     except ImportError:
-        raise InputError("`instrument` needs allotropy. Install it: pip install 'halfmax[instruments]'") from None
+        raise InputError("`instrument` needs allotropy. Install it: pip install allotropy") from None
     vendors = {vendor.name.lower(): vendor for vendor in Vendor}
     named = [name for name in vendors if fold(instrument) in fold(name)]
     if instrument != "auto" and not named:
