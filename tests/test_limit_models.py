@@ -17,7 +17,6 @@ from halfmax.derive.emit import model_source
 X = np.geomspace(0.25, 8, 11)
 WOBBLE = 0.01 * np.cos(2.9 * np.arange(11))
 POLISH = partial(fmin, xtol=1e-9, ftol=1e-16, full_output=True, disp=False)
-STOPS_SHORT = pytest.mark.xfail(reason="the width does not follow the centre as that runs off")
 DECAY = Declaration("decay", "a + b*exp(-k*x)", positive=("k",))
 
 
@@ -77,7 +76,6 @@ def least_squares(limit, y, values):
         ("bi-exponential", np.exp(-X / 2) * np.cos(X / 3), "the curve a*exp(-D*x) + b*x*exp(-D*x)", 1),
         ("bi-exponential", np.exp(-X) + 1 + X / 100, "an exponential plus a constant", 0),
         ("bi-hyperbola", X / (1 + X) + X**1.3 / 9, "a hyperbola plus a straight line", 0),
-        pytest.param("gaussian", 1 / (1 + X), "an exponential", 1, marks=STOPS_SHORT),
         ("A*(1 - exp(-x/T))*T^0.5", X**1.2, "a straight line through the origin", None),
     ],
 )
@@ -132,3 +130,9 @@ def test_a_series_that_never_ends_costs_only_the_names(monkeypatch):
 def test_built_ins_have_no_budget(monkeypatch):
     monkeypatch.setattr(limits, "_SECONDS", 0.0)
     assert len(Algebra("4pl").limits) == 4
+
+
+def test_a_gaussian_comes_within_a_percent_of_its_exponential_limit():
+    y = 1 / (1 + X) + WOBBLE / 10
+    fit, limit = hm.fit("gaussian", X, y), hm.fit("two-parameter-exponential", X, y)
+    assert fit.limit.startswith("an exponential") and limit.sse <= fit.sse < 1.01 * limit.sse

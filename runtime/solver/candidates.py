@@ -99,10 +99,10 @@ def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:
     return np.hstack([working[:, :1] - tail[::-1], working, working[:, -1:] + tail])
 
 
-def steepness_knots(gaps: Gaps, points: int, power: int, controlled: bool) -> Array:
-    """From nearly a line to a step. With a control at dose 0, shallow curves differ in how far they jump there."""
+def steepness_knots(gaps: Gaps, points: int, power: int, varied: bool) -> Array:
+    """From nearly a line to a step. `varied` asks for more of the shallow ones."""
     span, typical, smallest = gaps[2:]
-    shallow = np.log(np.array([0.02, 0.08, 0.2, 0.4, 0.8] if controlled else [0.4]) / span[:, None])
+    shallow = np.log(np.array([0.02, 0.08, 0.2, 0.4, 0.8] if varied else [0.4]) / span[:, None])
     rows = math.ceil(math.log(2.3 * max(min(points, _MOST_ANCHORS) - 1, 2)) / math.log(1.6)) + 1
     sigmoid = np.linspace(np.log(1.5 / span), np.log(3.5 / typical), rows, axis=1)
     steep = np.linspace(sigmoid[:, -1], np.log(12 / smallest), 3 if (typical > 1.5 * smallest).any() else 2, axis=1)

@@ -110,8 +110,10 @@ def _knots(space: Space, own: Indices, pinned: list[bool], steps: int) -> tuple[
         elif k == shape.steepness and steps:
             knots = candidates.steepness_ends(space.gaps.take(own), shape.power, steps + 1)
         elif k == shape.steepness:
+            # Shallow curves are all one line, unless they jump at a control or lack the freedom to be any line.
             controlled = shape.logarithmic and not space.designs.x[:, 0, 0].all()
-            knots = candidates.steepness_knots(space.gaps.take(own), shape.points, shape.power, controlled)
+            varied = controlled or sum(not space.fixed[j] for j in space.linear) < 2
+            knots = candidates.steepness_knots(space.gaps.take(own), shape.points, shape.power, varied)
             knots = np.hstack([knots, np.tile(_merging(space), (own.size, 1))])
         else:
             parameter, axis = space.spec.parameters[i], Axis(*(field[own] for field in space.axes[k]))
