@@ -174,6 +174,9 @@ def test_degenerate_curves_get_a_truthful_status_and_sink_no_other():
     ("arguments", "options", "words"),
     [
         (("4lp", DOSES, Y), {}, "4pl"),
+        (("logistic", DOSES, Y), {}, "4pl"),
+        (("4pl", DOSES[:, None], Y[:, None]), {}, "ravel"),
+        (("4pl", DOSES, Y), {"fixed": {"B": -1}}, "plateaus set the direction"),
         (("4pl", DOSES[1:], Y), {}, "shape"),
         (("4pl", DOSES, np.c_[Y, Y, Y]), {}, r"y\.T"),
         (("4pl", np.log10(DOSES), Y), {}, r"negative.*10\*\*x"),

@@ -107,6 +107,14 @@ def test_a_step_between_two_doses_gives_those_doses():
     assert np.isnan(fit.interval("EC90", method="wald").lower)
 
 
+def test_an_estimate_on_its_own_end_is_not_quoted_as_measured():
+    y = np.r_[[0.0] * 5, 20, [60.0] * 4] + np.array([1, -1, 2, 0, -4, 0, 4, 0, -2, 1])
+    fit = hm.fit("4pl", DOSES, y)
+    assert fit.params["B"] == np.inf and fit.params["C"] == DOSES[5]
+    assert fit.interval("ED50").qualifier == fit.invert(50).qualifier == "between"
+    assert repr(fit.profile("C", [0.1, 2])) == "<Profile of C: sse and statistic of shape (2,), from 0.1 to 2>"
+
+
 def test_a_disjoint_set_gives_its_pieces():
     x, y = np.geomspace(0.01, 100, 9), np.array([0, 0, 0, 5, 5, 5, 10, 10, 10.0])
     fit = hm.fit("4pl", x, y + NOISE[:9] / 100, fixed={"B": 30}, sigma=0.5)

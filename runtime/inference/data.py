@@ -131,7 +131,10 @@ def _box(model: Model, fixed: Mapping[str, ArrayLike], bounds: Bounds, curves: i
         parameter = model.spec.parameters[i]
         needs_log = parameter.domain == "positive" and not parameter.linear
         if np.any((value < ends[i][0]) | (value > ends[i][1]) | (abs(value) > LARGEST) | (needs_log & (value == 0))):
-            raise InputError(f"{name} cannot be fixed at {given!s}: it must lie between {ends[i][0]} and {ends[i][1]}.")
+            low, high = float(np.max(ends[i][0])), float(np.min(ends[i][1]))
+            is_slope = model.spec.transition and name == model.spec.transition.steepness and model.spec.shifted
+            hint = " A falling curve has a positive slope too: its plateaus set the direction." * bool(is_slope)
+            raise InputError(f"{name} cannot be fixed at {given!s}: it must lie between {low:g} and {high:g}.{hint}")
         ends[i] = [value, value]
     box = np.array(np.broadcast_arrays(*(np.atleast_1d(side) for end in ends for side in end))).T
     lower, upper = box[:, 0::2], box[:, 1::2]

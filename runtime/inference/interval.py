@@ -62,7 +62,9 @@ class Interval:
         """How to quote it: "=" the estimate, "<" upper, ">" lower, "between" them, or "unknown"."""
         low, high = self.span.kinds == Kind.crossing
         # A step can put the estimate on an end of its own interval, which no "=" should be made of.
-        inside = (self.span.ends[0] < self.span.estimate) & (self.span.estimate < self.span.ends[1])
+        (lower, upper), estimate = self.span.ends, self.span.estimate
+        with np.errstate(invalid="ignore"):
+            inside = np.minimum(estimate - lower, upper - estimate) > 1e-5 * np.minimum(abs(estimate), upper - lower)
         supported = low & high & inside | (self.span.kinds[0] == Kind.fixed) & np.isfinite(self.span.estimate)
         return self._solution.out(np.select([supported, low & high, low, high], ["=", "between", ">", "<"], "unknown"))
 

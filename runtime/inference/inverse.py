@@ -44,7 +44,7 @@ class Dose(Response):
         curve = np.arange(part.sse.size).repeat(readings.shape[1])
         x = part.batch.space.designs.x[:, 0]
         self.is_log = part.batch.space.spec.input_domains[0] != "real"
-        self.doses = part.batch.space.log_doses if self.is_log else x
+        self.doses = part.batch.space.log_doses() if self.is_log else x
         span = self.doses[:, -1] - self.doses[:, 0]
         self.middle, self.span = (self.doses[:, 0] + self.doses[:, -1]) / 2, np.where(span > 0, span, 1.0)
         super().__init__(part, budget, x[part.batch.design_of[curve], None, -1:], np.ones((curve.size, 1)), curve)

@@ -91,6 +91,14 @@ def _from_text(text: str) -> Model:
     if name := _NAMES.get(text.strip().casefold().replace("_", "-").replace(" ", "-")):
         return Model.from_origin(name)
     if not is_formula(text):
+        # "logistic" and "Hill" are in what a model is, and not in its name.
+        described = [
+            name
+            for name in MODULES
+            if text.strip() and text.strip().casefold() in _from_text(name).spec.description.casefold()
+        ]
+        if described:
+            raise InputError(f"No model is named {text!r}. Did you mean {' or '.join(map(repr, described[:3]))}?")
         raise unknown_name("model", text, MODULES)
     return Model(text)
 

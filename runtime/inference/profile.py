@@ -24,7 +24,7 @@ _PROBLEMS_A_CALL = 1 << 14
 _FLAT = 1e-5  # a relative change in the sum of squares below what the solver resolves
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Profile:
     """The best fit with one quantity held at each of `values`. Arrays are (k,), or (curves, k) for many."""
 
@@ -32,7 +32,7 @@ class Profile:
     values: Array
     sse: Array
     statistic: Array  # twice the fall in log-likelihood; inf outside the user's bounds
-    _params: Callable[[], dict[str, Array]] = field(repr=False, compare=False)
+    _params: Callable[[], dict[str, Array]] = field(compare=False)
 
     @cached_property
     def params(self) -> dict[str, Array]:
@@ -49,11 +49,14 @@ class Profile:
         padding = [(0, 0)] * (level.ndim - 1)
         return np.asarray(np.pad(level, [*padding, (1, 0)]) | np.pad(level, [*padding, (0, 1)]))
 
+    def __repr__(self) -> str:
+        return f"<Profile of {self.name}: sse and statistic of shape {self.sse.shape}, {_extent(self.values)}>"
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("name", "values", "sse", "statistic", "params")}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Contour:
     """The best fit with two parameters held. Arrays are (j, k), or (curves, j, k), with the first along j."""
 
@@ -61,6 +64,16 @@ class Contour:
     values: tuple[Array, Array]
     sse: Array
     statistic: Array
+
+    def __repr__(self) -> str:
+        axes = " and ".join(f"{name} {_extent(own)}" for name, own in zip(self.names, self.values, strict=True))
+        return f"<Contour: sse and statistic of shape {self.sse.shape}, with {axes}>"
+
+
+def _extent(values: Array) -> str:
+    return (
+        f"from {np.fmin.reduce(values, None, initial=np.nan):.3g} to {np.fmax.reduce(values, None, initial=np.nan):.3g}"
+    )
 
 
 def held_fits(solution: Solution, subject: Subject, values: Array, with_parameters: bool = False) -> Array:

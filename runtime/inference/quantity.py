@@ -216,7 +216,7 @@ class Coordinate(Quantity):
     def walls(self) -> tuple[Array, Indices]:
         if not self.is_location:
             return super().walls()
-        return self._z(np.arange(len(self.space.lower))[:, None], self.space.doses), self.design
+        return self._z(np.arange(len(self.space.lower))[:, None], self.space.doses()), self.design
 
     def wary(self, case: Indices, position: Array) -> Flags:
         if not self.is_location:

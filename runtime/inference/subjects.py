@@ -135,7 +135,7 @@ def subject_of(solution: Solution, name: str) -> Subject:
     name = name.strip()
     if name in model.parameters:
         return parameter_subject(solution, name)
-    if match := re.fullmatch(r"(p?)EC([0-9]+(?:\.[0-9]+)?)", name):
+    if match := re.fullmatch(r"(p?)E[CD]([0-9]+(?:\.[0-9]+)?)", name):
         dose = _potency_subject(solution, name.removeprefix("p"), float(match[2]))
         if not match[1]:
             return dose

@@ -178,7 +178,7 @@ class Batch:
     def _starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
         space, shape, count, targets = self.space, self.space.shape, problems.curve.size, problems.table
         dense = problems.held >= 0 and count > WIDTH and targets[0, 0] == targets[WIDTH, 0]
-        layouts, guards, lifted, knots, lattice, steps, margin = grid(space, problems.held, problems.row, dense)
+        layouts, guards, lifted, knots, lattice, *settings = grid(space, problems.held, problems.row, dense)
         plan, size = make_plan(shape, PROFILE, problems.held, problems.row)
         blocks, linear = len(lattice.masks), len(space.linear)
         tabled = guards.size <= MOST_GUARDS and blocks * (linear + 1) * shape.points * WIDTH <= _MOST_TABLE_ENTRIES
@@ -196,7 +196,7 @@ class Batch:
             ready,
         ]
         arguments += space.table, *layouts, self.curves, self.design_of, problems.curve, targets
-        arguments += _NO_ALLOWANCE if allowance is None else allowance, knots, *lattice, steps, margin
+        arguments += _NO_ALLOWANCE if allowance is None else allowance, knots, *lattice, *settings
         arguments += space.centred, lifted, 1 if lasting else 2 if tabled else count + 1, guards, self.directions
         arguments += np.empty(most, np.int64), problem, start
         found = scan(*arguments)

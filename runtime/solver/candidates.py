@@ -104,9 +104,10 @@ def steepness_knots(gaps: Gaps, points: int, power: int, varied: bool) -> Array:
     span, typical, smallest = gaps[2:]
     shallow = np.log(np.array([0.02, 0.08, 0.2, 0.4, 0.8] if varied else [0.4]) / span[:, None])
     rows = math.ceil(math.log(2.3 * max(min(points, _MOST_ANCHORS) - 1, 2)) / math.log(1.6)) + 1
-    sigmoid = np.linspace(np.log(1.5 / span), np.log(3.5 / typical), rows, axis=1)
-    steep = np.linspace(sigmoid[:, -1], np.log(12 / smallest), 3 if (typical > 1.5 * smallest).any() else 2, axis=1)
-    return power * np.hstack([shallow, sigmoid, steep[:, 1:]])
+    gentle, steep, step = np.log(1.5 / span), np.log(3.5 / typical), np.log(12 / smallest)
+    sigmoid = gentle[:, None] + np.outer(steep - gentle, np.arange(rows) / (rows - 1))
+    between = [(steep + step) / 2] * bool((typical > 1.5 * smallest).any())
+    return np.asarray(power * np.column_stack([shallow, sigmoid, *between, step]))
 
 
 def steepness_ends(gaps: Gaps, power: int, count: int) -> Array:
@@ -114,17 +115,23 @@ def steepness_ends(gaps: Gaps, power: int, count: int) -> Array:
     return power * np.linspace(np.log(0.3 / gaps.span), np.log(14 / gaps.smallest), count, axis=1)
 
 
+@lru_cache(maxsize=256)
+def _location_pattern(count: int, restrained: bool) -> tuple[Indices, Array, Indices, Array]:
+    """For each knot: its dose and logit. For those between doses: their gap, and how far across it they may go."""
+    tail, gap = _RESTRAINED_TAIL if restrained else _LOCATION_TAIL, np.repeat(np.arange(count - 1), 4)
+    which = np.r_[np.zeros(tail.size, int), gap + np.tile([0, 0, 0, 1], count - 1), np.full(tail.size + 1, count - 1)]
+    logits = np.r_[-tail[::-1], np.tile([0, 1.3, 1e100, -1.3], count - 1), 0, tail]
+    return which, logits[None], gap, np.tile([0, 0.25, 0.5, 0.25], count - 1)
+
+
 def location_knots(doses: Array, restrained: bool) -> tuple[Array, Array, Array]:
     """A dose, a logit and a cap. The candidate lies logit/steepness from the dose, but no further than the cap."""
     if doses.shape[1] > _MOST_ANCHORS:
         doses = doses[:, np.linspace(0, doses.shape[1] - 1, _MOST_ANCHORS).round().astype(int)]
-    count, tail = doses.shape[1], _RESTRAINED_TAIL if restrained else _LOCATION_TAIL
-    gap = np.repeat(np.arange(count - 1), 4)
-    which = np.r_[np.zeros(tail.size, int), gap + np.tile([0, 0, 0, 1], count - 1), np.full(tail.size + 1, count - 1)]
-    logits = np.r_[-tail[::-1], np.tile([0, 1.3, 1e100, -1.3], count - 1), 0, tail]
-    caps = np.full((len(doses), logits.size), np.inf)
-    caps[:, tail.size : tail.size + gap.size] = np.diff(doses)[:, gap] * np.tile([0, 0.25, 0.5, 0.25], count - 1)
-    return doses[:, which], np.broadcast_to(logits, caps.shape), caps
+    which, logits, gap, shares = _location_pattern(doses.shape[1], restrained)
+    caps, tail = np.full((len(doses), which.size), np.inf), (which.size - gap.size) // 2
+    caps[:, tail : tail + gap.size] = (doses[:, 1:] - doses[:, :-1]).take(gap, axis=1) * shares
+    return doses.take(which, axis=1), logits, caps
 
 
 class Lattice(NamedTuple):

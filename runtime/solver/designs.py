@@ -95,7 +95,7 @@ def collapse(x: Array, weight: Array) -> Iterator[tuple[Indices, Designs]]:
     points, summed = np.empty((len(weight), *x.shape[1:])), np.empty(weight.shape)
     point_of, counts = np.empty(weight.shape, np.int64), np.empty(len(weight), np.int64)
     _pool(x, weight, order, np.empty(weight.shape[1], np.int64), points, summed, point_of, counts)
-    for count in np.unique(counts):
+    for count in sorted(set(counts.tolist())):
         members = np.flatnonzero(counts == count)
         own = slice(None) if members.size == counts.size else members
         arrays = points[own, :, :count], summed[own, :count], point_of[own], weight[own]

@@ -36,6 +36,7 @@ class Grid(NamedTuple):
     lattice: Lattice
     steps: int
     margin: float  # the most that the grid's coarseness adds to a score, as a share of what the model explains
+    doubt: float  # and as a share of what it leaves
 
 
 def _guarded(space: Space) -> tuple[list[int], bool]:
@@ -69,14 +70,16 @@ def _layouts(space: Space, guarded: list[int], may_scale: bool) -> Layouts:
     if count == 1:
         return Layouts(*np.zeros((3, 1), np.int64), shifts)  # type: ignore[call-arg]
     kept = [i for i in range(len(space.fixed)) if i not in [space.linear[j] for j in guarded]]
-    rest = distinct_rows(np.column_stack([space.lower[:, kept], space.upper[:, kept], space.response_size]))[1]
+    ends = [end[:, kept] for end in (space.lower, space.upper) if end.strides[0]]
+    rest = distinct_rows(np.column_stack([*ends, space.response_size]))[1]
     first, doses = distinct_rows(x.reshape(count, -1))
     if scaled := may_scale and first.size > 1 and _scalable(space):
-        relative = np.rint((space.log_doses - space.log_doses[:, -1:]) * _LOG_DOSE_STEPS)
-        doses = distinct_rows(np.column_stack([relative + 0.0, x[:, 0, 0] > 0]))[1]
+        logs = space.log_doses()
+        relative = np.rint((logs - logs[:, -1:]) * _LOG_DOSE_STEPS) + 0.0  # which has no -0
+        doses = distinct_rows(np.column_stack([relative, x[:, 0, 0] > 0]))[1]
     first, layout_of = distinct_rows(np.column_stack([doses, rest]))
     if scaled:
-        shifts = np.outer(space.log_doses[:, -1] - space.log_doses[first[layout_of], -1], _dose_powers(space))
+        shifts = np.outer(logs[:, -1] - logs[first[layout_of], -1], _dose_powers(space))
     return Layouts(first, layout_of, distinct_rows(space.designs.weight)[1], shifts)
 
 
@@ -106,7 +109,7 @@ def _knots(space: Space, own: Indices, pinned: list[bool], steps: int) -> tuple[
         if pinned[k]:
             knots = space.floor[own, k, None]
         elif k == shape.location:
-            knots, *extra = candidates.location_knots(space.doses[own], shape.bounded or any(space.fixed[space.linear]))
+            knots, *extra = candidates.location_knots(space.doses(own), shape.bounded or any(space.fixed[space.linear]))
         elif k == shape.steepness and steps:
             knots = candidates.steepness_ends(space.gaps.take(own), shape.power, steps + 1)
         elif k == shape.steepness:
@@ -114,7 +117,8 @@ def _knots(space: Space, own: Indices, pinned: list[bool], steps: int) -> tuple[
             controlled = shape.logarithmic and not space.designs.x[:, 0, 0].all()
             varied = controlled or sum(not space.fixed[j] for j in space.linear) < 2
             knots = candidates.steepness_knots(space.gaps.take(own), shape.points, shape.power, varied)
-            knots = np.hstack([knots, np.tile(_merging(space), (own.size, 1))])
+            if merging := _merging(space):
+                knots = np.hstack([knots, np.tile(merging, (own.size, 1))])
         else:
             parameter, axis = space.spec.parameters[i], Axis(*(field[own] for field in space.axes[k]))
             knots = candidates.plain_knots(parameter, axis, candidates.knot_count(parameter, pinned.count(False)))
@@ -149,8 +153,8 @@ def _grid(space: Space, held: int, row: Row | None, dense: bool) -> Grid:
         # A step has plateaus between its candidates, on which a refined start would stall.
         lattice = lattice._replace(axes=0)
     margin = 1e300 if space.rugged else _MARGIN / 8 if steps > 31 else _MARGIN
-    margin *= 10 if _restrained(space) else 1
-    return Grid(own, np.array(guards, np.int64), space.centred or varying, knots, lattice, steps, margin)
+    doubt = 0.3 if _restrained(space) else min(margin, 1) / 2
+    return Grid(own, np.array(guards, np.int64), space.centred or varying, knots, lattice, steps, margin, doubt)
 
 
 def grid(space: Space, held: int, row: Row | None, dense: bool) -> Grid:

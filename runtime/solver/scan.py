@@ -16,7 +16,17 @@ from halfmax.solver.chart import clip, confine, enter, nearest_dose, sharpness
 from halfmax.solver.loading import hold, load_all
 from halfmax.solver.plan import Indices, Plan
 from halfmax.solver.projection import project
-from halfmax.solver.tables import HAS_OFFSET, POSITION, THE_ROW, Singles, multiply, score, score_reweighted, tabulate
+from halfmax.solver.tables import (
+    HAS_OFFSET,
+    POSITION,
+    THE_ROW,
+    Singles,
+    add_guards,
+    multiply,
+    score,
+    score_reweighted,
+    tabulate,
+)
 
 Cells = NDArray[np.int32]
 
@@ -193,6 +203,7 @@ def scan(
     axes: int,
     steps: int,
     margin: float,
+    doubt: float,
     centred: bool,
     lifted: bool,
     least_run: int,
@@ -204,9 +215,9 @@ def scan(
 ) -> int:
     """Write the starts and the problem of each, every problem's best coming first, and return how many there are.
 
-    A basin is passed on if its best candidate is near the best of all, plus the allowance. `margin` says how near, as
-    a share of the sum of squares that the model explains. A run of `least_run` problems gets a table.
-    `memory` may be `ready` with the only one, and is then only read.
+    A basin is passed on if its best candidate is near the best of all, plus the allowance. How near is a share
+    `margin` of the sum of squares that the model explains, and a share `doubt` of what it leaves. A run of `least_run`
+    problems gets a table. `memory` may be `ready` with the only one, and is then only read.
     """
     p, w, kept = plan[0], aligned_rows(scratch), aligned_rows(memory)
     n, blocks, problems = p.n, masks.shape[0], curve_of.size
@@ -245,7 +256,7 @@ def scan(
                 if tabled:
                     tabulate(p, w, sse, centred, guards, kept, blocks, block)
 
-        lowest = splat(math.inf)
+        lowest, allowance = splat(math.inf), allowances[min(problem, allowances.size - 1)]
         if reweighted:
             for i in range(n):
                 w[p.root_weight + i], w[p.response + i] = (
@@ -254,19 +265,20 @@ def scan(
                 )
             lowest = score_reweighted(p, w, kept, blocks, centred, total, w + p.triangle, scores)
         elif tabled:
-            if guards.size:
-                _set_ranges(p, designs[design], targets[problem], curves[curve, n] * lifted, guards, ranges)
             if turn == 0:
                 multiply(p, kept, blocks, directions, curve_of, problem, parts)
-            lowest, turn = score(p, kept, blocks, parts, turn, total, guards.size, ranges, scores), (turn + 1) % DOTS
+            lowest = score(p, kept, blocks, parts, turn, total, scores)
+            if guards.size:
+                _set_ranges(p, designs[design], targets[problem], curves[curve, n] * lifted, guards, ranges)
+                best, slack = least(lowest), allowance + 2.0 * margin * total
+                lowest = add_guards(p, kept, blocks, parts, turn, total, guards.size, ranges, scores, best, slack)
+            turn = (turn + 1) % DOTS
         else:
             for block in range(blocks):
                 lowest = minimum(lowest, scores[block])
 
         best, tie = least(lowest), _ROUNDING * total
-        cutoff = min(
-            best + allowances[min(problem, allowances.size - 1)] + margin * (abs(total - best) + 0.5 * abs(best)), 1e308
-        )
+        cutoff = min(best + allowance + margin * abs(total - best) + doubt * abs(best), 1e308)
         found = _dips(scores, cutoff + 8.0 * tie, tie, moves, masks, chosen)
         if not found:
             found, chosen[0] = 1, 0

@@ -73,15 +73,13 @@ class Space:
             across=points > LONG,
         )
 
-    @cached_property
-    def doses(self) -> Array:
+    def doses(self, design: Indices | slice = slice(None)) -> Array:
         """The first input, on the transition's axis."""
-        return self.log_doses if self.shape.logarithmic else self.designs.x[:, 0]
+        return self.log_doses(design) if self.shape.logarithmic else self.designs.x[design, 0]
 
-    @cached_property
-    def log_doses(self) -> Array:
+    def log_doses(self, design: Indices | slice = slice(None)) -> Array:
         """The lowest positive dose stands in for dose 0."""
-        x = self.designs.x[:, 0]
+        x = self.designs.x[design, 0]
         lowest = x[:, min(1, x.shape[1] - 1), None]
         return np.log(np.where(x > 0, x, np.where(lowest > 0, lowest, 1.0)))
 
@@ -216,7 +214,7 @@ class Space:
         moved[:, k] -= side * distance * unit
         if k == self.shape.steepness:
             # The response at the nearest dose stays as it is.
-            location, doses = position[:, self.shape.location], self.doses[design]
+            location, doses = position[:, self.shape.location], self.doses(design)
             nearest = doses[np.arange(design.size), abs(doses - location[:, None]).argmin(1)]
             logit = np.clip(
                 (location - nearest) / self._reach(position, design)[2], -self.shape.reach[0], self.shape.reach[1]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, minimum, sqrt, where
-from halfmax.kernel.lanes import DOTS, Lanes, Rows, bits, load_single, single_dots, splat, store_single
+from halfmax.kernel.lanes import DOTS, Lanes, Rows, bits, least, load_single, single_dots, splat, store_single
 from halfmax.solver.algebra import dot, factorise, forward
 from halfmax.solver.chart import clip
 from halfmax.solver.plan import Indices, Plan
@@ -105,20 +105,55 @@ def _cost_of_two(
 
 
 @inner
-def _guarded(p: Plan, notes: Rows, blocks: int, first: Lanes, second: Lanes, guards: int, ranges: Rows) -> Lanes:
-    """From the responses' share of each guard. `ranges` has the centre, the row's softness, and each guard's ends."""
-    own, other = notes + _guard_field(p, 0) * blocks, notes + _guard_field(p, 1) * blocks
-    first += own[_VALUE * blocks] + own[_LIFT * blocks] * ranges[0]
+def _guarded(
+    p: Plan, memory: Rows, blocks: int, block: int, parts: Rows, turn: int, length: float, guards: int, ranges: Rows
+) -> Lanes:
+    """A block's cost of meeting the guards. `ranges` has the centre, the row's softness, and each guard's ends."""
+    notes = memory + (1 + block)
+    own, other = notes + _guard_field(p, 0) * blocks, notes + _guard_field(p, guards - 1) * blocks
+    first = own[_VALUE * blocks] + own[_LIFT * blocks] * ranges[0]
+    second = other[_VALUE * blocks] + other[_LIFT * blocks] * ranges[0]
+    for j in range(int(memory[0, COLUMNS])):
+        part = length * load_single(parts, (j * blocks + block) * DOTS + turn)
+        first, second = first + part * own[(_GAINS + j) * blocks], second + part * other[(_GAINS + j) * blocks]
     variance = own[_VARIANCE * blocks] + ranges[1]
     if guards == 1:
         move = clip(first, ranges[2], ranges[3]) - first
         return move * move / variance
-    second += other[_VALUE * blocks] + other[_LIFT * blocks] * ranges[0]
     rest, covariance = other[_VARIANCE * blocks], notes[_COVARIANCE * blocks]
     return minimum(
         _cost_of_two(first, second, ranges + 2, ranges + 4, variance, rest, covariance),
         _cost_of_two(second, first, ranges + 4, ranges + 2, rest, variance, covariance),
     )
+
+
+@inner
+def add_guards(
+    p: Plan,
+    memory: Rows,
+    blocks: int,
+    parts: Rows,
+    turn: int,
+    total: float,
+    guards: int,
+    ranges: Rows,
+    scores: Rows,
+    best: float,
+    slack: float,
+) -> Lanes:
+    """Add the guards' cost to the scores, whose `best` is known. A block that is out of reach without it is spared."""
+    leader, length = 0, math.sqrt(total)
+    while leader < blocks - 1 and not bits(scores[leader] <= best):
+        leader += 1
+    lowest, reach = splat(math.inf), math.inf
+    for step in range(blocks):
+        block = leader + step - blocks * (leader + step >= blocks)
+        if bits(scores[block] <= reach):
+            cost = _guarded(p, memory, blocks, block, parts, turn, length, guards, ranges)
+            scores[block] = minimum(scores[block] + cost, math.inf)
+            lowest = minimum(lowest, scores[block])
+            reach = reach if step else 1.5 * abs(least(lowest)) + slack
+    return lowest
 
 
 @inner
@@ -138,13 +173,11 @@ def multiply(
 
 
 @inner
-def score(
-    p: Plan, memory: Rows, blocks: int, parts: Rows, turn: int, total: float, guards: int, ranges: Rows, scores: Rows
-) -> Lanes:
+def score(p: Plan, memory: Rows, blocks: int, parts: Rows, turn: int, total: float, scores: Rows) -> Lanes:
     """For the problem whose `turn` it is in `parts`, with that sum of squares. Returns each lane's lowest score."""
     notes, columns, offset = memory + 1, int(memory[0, COLUMNS]), int(memory[0, HAS_OFFSET])
     lowest, left_over = splat(math.inf), notes + _LEFT_OVER * blocks
-    if columns == 1 and not (offset or guards):
+    if columns == 1 and not offset:
         # The usual case has a loop with no branches.
         for block in range(blocks):
             part = load_single(parts, block * DOTS + turn)
@@ -153,21 +186,30 @@ def score(
         return lowest
     length = math.sqrt(total)
     for block in range(blocks):
-        found, own, first, second = total + left_over[block], notes + block, splat(0.0), splat(0.0)
+        found = total + left_over[block]
         for j in range(columns):
             part = length * load_single(parts, (j * blocks + block) * DOTS + turn)
             found -= part * part
-            if guards:
-                first += part * own[(_guard_field(p, 0) + _GAINS + j) * blocks]
-            if guards > 1:
-                second += part * own[(_guard_field(p, 1) + _GAINS + j) * blocks]
         if offset:
-            found += 2.0 * length * own[_OFFSET * blocks] * load_single(parts, (columns * blocks + block) * DOTS + turn)
-        if guards:
-            found += _guarded(p, own, blocks, first, second, guards, ranges)
+            along = load_single(parts, (columns * blocks + block) * DOTS + turn)
+            found += 2.0 * length * notes[_OFFSET * blocks + block] * along
         found = scores[block] = minimum(found, math.inf)
         lowest = minimum(lowest, found)
     return lowest
+
+
+@inner
+def _weighted_sums(
+    table: Rows, first: int, n: int, weight: Rows, pull: Rows, share: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """A column's square about its mean, its sum, and its product with the responses."""
+    square, mean, along = splat(0.0), splat(0.0), splat(0.0)
+    for i in range(n):
+        entry = load_single(table, first + i)
+        square += weight[i] * entry * entry
+        mean += weight[i] * entry
+        along += pull[i] * entry
+    return (1.0 + 1e-13) * square - share * mean * mean + 1e-280, mean, along
 
 
 @inner
@@ -182,16 +224,17 @@ def score_reweighted(
         weight[i], pull[i] = w[p.root_weight + i] * w[p.root_weight + i], w[p.root_weight + i] * w[p.response + i]
         mass += weight[i]
     share, lowest = (1.0 if centred else 0.0) / mass, splat(math.inf)
+    if columns == 1 and not offset:
+        for block in range(blocks):
+            square, _, along = _weighted_sums(table, block * n, n, weight, pull, share)
+            found = total - along * along / square + memory[1 + _LEFT_OVER * blocks + block]
+            scores[block] = minimum(found, math.inf)
+            lowest = minimum(lowest, scores[block])
+        return lowest
     for block in range(blocks):
         found, length = total + 0.0 * memory[1 + _LEFT_OVER * blocks + block], memory[1 + _OFFSET * blocks + block]
         for a in range(columns + offset):
-            square, mean, along = splat(0.0), splat(0.0), splat(0.0)
-            for i in range(n):
-                entry = load_single(table, (a * blocks + block) * n + i)
-                square += weight[i] * entry * entry
-                mean += weight[i] * entry
-                along += pull[i] * entry
-            square = (1.0 + 1e-13) * square - share * mean * mean + 1e-280
+            square, mean, along = _weighted_sums(table, (a * blocks + block) * n, n, weight, pull, share)
             means[a], right[a] = mean, along
             for b in range(a):
                 product = -share * mean * means[b]

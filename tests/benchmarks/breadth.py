@@ -1,4 +1,4 @@
-"""Each way of fitting, beside a SciPy loop in the same run: breadth.py [models options formula long command]
+"""Each way of fitting, beside a SciPy loop in the same run: breadth.py [PART ...]
 
 SciPy is given the true parameters to start from and does a local search only. Times are CPU time on one thread.
 """
@@ -17,7 +17,7 @@ from scipy.optimize import curve_fit
 import halfmax as hm
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from referee import CASES
+from referee import CASES, simulate
 
 CURVES, FEW = 20_000, 100
 DOSES = 10 / 3.0 ** np.arange(10)[::-1]
@@ -93,6 +93,25 @@ def options():
         show(label, ours("4pl", x, y), scipy_loop(logistic, x, y, [100, 1, 0.1, 0]), "curve_fit")
 
 
+def single():
+    y = curves(DOSES)[:300]
+    for label, x in (
+        ("one a call, the same doses", np.tile(DOSES, (300, 1))),
+        ("one a call, new doses", DOSES * generator.uniform(0.8, 1.25, y.shape)),
+    ):
+        own = seconds(lambda x=x: [hm.fit("4pl", *curve).se for curve in zip(x, y, strict=True)]) / len(y)
+        show(label, own, scipy_loop(logistic, x, y, [100, 1, 0.1, 0]), "curve_fit")
+
+
+def intervals():
+    """Beside the fit alone."""
+    for name in "4pl", "5pl", "bi-exponential":
+        case = CASES[name]
+        y = simulate(case, 1500, seed=0)
+        own = seconds(lambda name=name, x=case.x, y=y: hm.fit(name, x, y, threads=1).to_frame(), 2) / len(y)
+        show(f"the whole table, {name}", own, ours(name, case.x, y), "plain")
+
+
 def formula():
     y = curves(DOSES)
     show(
@@ -135,5 +154,5 @@ def command():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in sys.argv[1:] or ["models", "options", "formula", "long", "command"]:
+    for part in sys.argv[1:] or ["models", "options", "single", "intervals", "formula", "long", "command"]:
         globals()[part]()
