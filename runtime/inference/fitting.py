@@ -44,10 +44,8 @@ def fit(
     """
     model = as_model(model)
     data = prepare(model, x, y, fixed, bounds, sigma, weights, noise)
-    if data.y.shape[1] == 1 < len(data.y) and data.free_count > 1:
-        raise InputError(
-            f"y has shape {data.y.shape}, which is {len(data.y)} curves of one point. Flatten x and y with np.ravel."
-        )
+    if hasattr(y, "columns") and data.y.shape[1] == 1 < len(data.y):
+        raise InputError("y is a frame, and each of its rows would be a curve. Pass its column: frame['name'].")
     starts = _starts(model, start, len(data.y)) if start else {}
     if client is not None and len(data.y) > 1 and model.spec.kernels:
         return ClusterFit(model, data, starts, thread_count(threads), client)
