@@ -183,6 +183,14 @@ def test_invert_is_one_sided_near_a_plateau_and_nan_past_it():
     assert np.isnan(dose.estimate[2]) and "never reaches" in dose.reason[2]
 
 
+def test_a_band_between_two_doses_allows_a_step_on_either_side():
+    y = np.r_[[100.0] * 5, [0.0] * 5] + NOISE
+    fit = hm.fit("4pl", DOSES, y)
+    band = fit.band([DOSES[4] * 1.02, DOSES[5] / 1.02])
+    assert fit.interval("B").upper == np.inf
+    assert (band.lower < y[5:].mean()).all() and (band.upper > y[:5].mean()).all()
+
+
 def test_a_contour_is_the_fit_with_both_held():
     slopes, middles = [0.7, 1.2, 3], [0.03, 0.1, 0.2, 1]
     contour = hm.fit("4pl", DOSES, CLEAN).contour("B", "C", slopes, middles)

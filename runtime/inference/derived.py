@@ -8,6 +8,7 @@ from halfmax.inference.data import Flags
 from halfmax.inference.estimate import Part
 from halfmax.inference.quantity import Quantity, Range
 from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.kernel.elementary import LOG_ZERO
 from halfmax.solver.batch import ESTIMATE, PROFILE, Optima, Problems
 from halfmax.solver.plan import Accuracy, Indices, Row
 from halfmax.solver.space import with_logs
@@ -144,10 +145,17 @@ class Constraint(Quantity):
             found = self.batch.polish(problems, start, accuracy)
         else:
             found = self.batch.search(problems, accuracy, start)
+            if (more := self.more_starts(case, problems)) is not None:
+                also = self.batch.polish(problems[more[0]], more[1], accuracy)._replace(problem=more[0])
+                found = Optima._make(map(np.concatenate, zip(found, also, strict=True)))
         if not self.exact:
             tight = self.softened(case, problems, _TIGHT)[found.problem]
             found = self.batch.polish(tight, found.position, ESTIMATE)._replace(problem=found.problem)
         return found.best(case.size)
+
+    def more_starts(self, case: Indices, problems: Problems) -> tuple[Indices, Array] | None:
+        """Problems and positions for them, where the scan's candidates would miss a basin."""
+        return None
 
     def held(self, case: Indices, z: Array, side: Array | int = 0) -> Problems:
         return self.softened(case, self.problems(case, z, side), _EXACT if self.exact else _TIGHT)
@@ -194,3 +202,23 @@ class Response(Constraint):
         size = (self.batch.total[self.curve] + self.budget) / self.space.designs.weight.sum(1)[self.design]
         extrapolated = super()._usual(inputs)[1] if self.space.shape.nonlinear == 0 else 0.0
         return self.batch.centre[self.curve], np.maximum(2 * np.sqrt(size), extrapolated)
+
+    def more_starts(self, case: Indices, problems: Problems) -> tuple[Indices, Array] | None:
+        """A step can fall on either side of a dose that was not tested, however near that is to one that was."""
+        space, shape = self.space, self.space.shape
+        if shape.location < 0 or self.row.points > 1 or shape.across:
+            return None
+        place = problems.table[:, 3 + len(space.linear) + shape.logarithmic]
+        apart = space.doses(self.design[case]) - place[:, None]
+        untested = (abs(apart).min(1) > 1e-9 * space.gaps.span[self.design[case]]) & (place > LOG_ZERO)
+        neighbours = np.array([np.where(apart < 0, apart, -np.inf).max(1), np.where(apart > 0, apart, np.inf).min(1)])
+        side, problem = np.nonzero(np.isfinite(neighbours) & untested)
+        if not problem.size:
+            return None
+        # On the neighbour, which may then be part way up, and half way to it.
+        problem, gap, share = np.tile(problem, 2), np.tile(neighbours[side, problem], 2), np.repeat([1, 0.5], side.size)
+        design = self.design[case[problem]]
+        start = space.middle[design]
+        start[:, shape.location] = place[problem] + share * gap
+        start[:, shape.steepness] = shape.power * np.log(10 / np.minimum(share * abs(gap), space.gaps.typical[design]))
+        return problem, start
