@@ -49,6 +49,12 @@ def test_a_dense_profile_is_global_at_every_value():
     assert Referee(FOUR, DOSES, y[0]).sse_at(params) == pytest.approx(profile.sse[0, 50], rel=1e-5)
 
 
+def test_a_sharp_step_may_leave_a_dose_a_little_way_up():
+    y = np.r_[[100.0] * 4, 96, [0.0] * 5] + NOISE / 10
+    inner = ((y[:4] - y[:4].mean()) ** 2).sum() + ((y[5:] - y[5:].mean()) ** 2).sum()
+    np.testing.assert_allclose(hm.fit("4pl", DOSES, y).profile("B", [50, 500, np.inf]).sse, inner, rtol=1e-5)
+
+
 def test_the_emax_profile_and_its_ends_have_a_closed_form():
     x, y = np.array([0.5, 1, 2, 4, 8]), np.array([2.2, 3.1, 5.2, 6.4, 8.1])
 

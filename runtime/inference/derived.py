@@ -206,8 +206,15 @@ class Response(Constraint):
     def more_starts(self, case: Indices, problems: Problems) -> tuple[Indices, Array] | None:
         """A step can fall on either side of a dose that was not tested, however near that is to one that was."""
         space, shape = self.space, self.space.shape
-        if shape.location < 0 or self.row.points > 1 or shape.across:
+        if shape.location < 0 or shape.across:
             return None
+        if self.row.points > 1:
+            # An area is most extreme with the step at one end of its gap.
+            problem, start = np.arange(case.size).repeat(shape.points), space.middle[self.design[case]]
+            start[:, shape.steepness] = shape.power * np.log(200 / space.gaps.typical[self.design[case]])
+            start = start[problem]
+            start[:, shape.location] = space.doses(self.design[case]).ravel()
+            return problem, start
         place = problems.table[:, 3 + len(space.linear) + shape.logarithmic]
         apart = space.doses(self.design[case]) - place[:, None]
         untested = (abs(apart).min(1) > 1e-9 * space.gaps.span[self.design[case]]) & (place > LOG_ZERO)

@@ -21,6 +21,9 @@ _EDGE = 16.0  # how far the edge of any other coordinate lies beyond its working
 _MOST_ANCHORS = 96
 _LOCATION_TAIL = np.array([0.6, 1.3, 2.2, 4.0, 7.0, 12.0])
 _RESTRAINED_TAIL = np.array([0.6, 1.3, 2.0, 2.7, 3.4, 4.1, 4.8, 5.6, 7.0, 12.0])  # for a small effect of fixed size
+# Within a gap: logits from its nearer end, and caps. In the middle of a sharp step's gap a start would feel neither dose.
+_GAP = (0, 0), (1.3, 0.25), (1e100, 0.5), (-1.3, 0.25)
+_SHARP_GAP = (0, 0), (1.3, 0.2), (3.5, 0.4), (-3.5, 0.4), (-1.3, 0.2)
 _MOST_GRID_AXES, _SCATTERED_KNOTS, _SCATTERED_CELLS = 3, 128, 8192
 
 
@@ -116,19 +119,20 @@ def steepness_ends(gaps: Gaps, power: int, count: int) -> Array:
 
 
 @lru_cache(maxsize=256)
-def _location_pattern(count: int, restrained: bool) -> tuple[Indices, Array, Indices, Array]:
+def _location_pattern(count: int, restrained: bool, sharp: bool) -> tuple[Indices, Array, Indices, Array]:
     """For each knot: its dose and logit. For those between doses: their gap, and how far across it they may go."""
-    tail, gap = _RESTRAINED_TAIL if restrained else _LOCATION_TAIL, np.repeat(np.arange(count - 1), 4)
-    which = np.r_[np.zeros(tail.size, int), gap + np.tile([0, 0, 0, 1], count - 1), np.full(tail.size + 1, count - 1)]
-    logits = np.r_[-tail[::-1], np.tile([0, 1.3, 1e100, -1.3], count - 1), 0, tail]
-    return which, logits[None], gap, np.tile([0, 0.25, 0.5, 0.25], count - 1)
+    logits, shares = np.array(_SHARP_GAP if sharp else _GAP).T
+    tail, gap = _RESTRAINED_TAIL if restrained else _LOCATION_TAIL, np.repeat(np.arange(count - 1), logits.size)
+    logits, shares = np.tile(logits, count - 1), np.tile(shares, count - 1)
+    which = np.r_[np.zeros(tail.size, int), gap + (logits < 0), np.full(tail.size + 1, count - 1)]
+    return which, np.r_[-tail[::-1], logits, 0, tail][None], gap, shares
 
 
-def location_knots(doses: Array, restrained: bool) -> tuple[Array, Array, Array]:
+def location_knots(doses: Array, restrained: bool, sharp: bool) -> tuple[Array, Array, Array]:
     """A dose, a logit and a cap. The candidate lies logit/steepness from the dose, but no further than the cap."""
     if doses.shape[1] > _MOST_ANCHORS:
         doses = doses[:, np.linspace(0, doses.shape[1] - 1, _MOST_ANCHORS).round().astype(int)]
-    which, logits, gap, shares = _location_pattern(doses.shape[1], restrained)
+    which, logits, gap, shares = _location_pattern(doses.shape[1], restrained, sharp)
     caps, tail = np.full((len(doses), which.size), np.inf), (which.size - gap.size) // 2
     caps[:, tail : tail + gap.size] = (doses[:, 1:] - doses[:, :-1]).take(gap, axis=1) * shares
     return doses.take(which, axis=1), logits, caps

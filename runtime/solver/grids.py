@@ -97,19 +97,16 @@ def _merging(space: Space) -> list[float]:
     return [math.log(value) + side for value in values for side in (-1e-6, 1e-6)]
 
 
-def _restrained(space: Space) -> bool:
-    """Whether bounds or fixed values keep the linear parameters from making up for a candidate's being a little off."""
-    return bool(space.shape.bounded or space.fixed[space.linear].all())
-
-
-def _knots(space: Space, own: Indices, pinned: list[bool], steps: int) -> tuple[Array, tuple[int, ...]]:
+def _knots(
+    space: Space, own: Indices, pinned: list[bool], steps: int, restrained: bool
+) -> tuple[Array, tuple[int, ...]]:
     """(layouts, coordinates + 2, knots), of which the last two belong to the location, and each axis's length."""
     shape, columns, extra = space.shape, [], [np.zeros((own.size, 1))] * 2
     for k, i in enumerate(space.nonlinear):
         if pinned[k]:
             knots = space.floor[own, k, None]
         elif k == shape.location:
-            knots, *extra = candidates.location_knots(space.doses(own), shape.bounded or any(space.fixed[space.linear]))
+            knots, *extra = candidates.location_knots(space.doses(own), restrained, pinned[shape.steepness])
         elif k == shape.steepness and steps:
             knots = candidates.steepness_ends(space.gaps.take(own), shape.power, steps + 1)
         elif k == shape.steepness:
@@ -145,7 +142,7 @@ def _grid(space: Space, held: int, row: Row | None, dense: bool) -> Grid:
 
     placed, steep = (shape.location >= 0 and pinned[k] for k in (shape.location, shape.steepness))
     steps = (63 if dense and axes == 1 else 31) * (placed and not steep)
-    knots, counts = _knots(space, own.first, pinned, steps)
+    knots, counts = _knots(space, own.first, pinned, steps, bool(guards or space.fixed[space.linear].any()))
     lattice = candidates.lattice(
         counts, shape.ordered, -1 if placed or steep else shape.steepness, 1 + len(_merging(space))
     )
@@ -153,7 +150,8 @@ def _grid(space: Space, held: int, row: Row | None, dense: bool) -> Grid:
         # A step has plateaus between its candidates, on which a refined start would stall.
         lattice = lattice._replace(axes=0)
     margin = 1e300 if space.rugged else _MARGIN / 8 if steps > 31 else _MARGIN
-    doubt = 0.3 if _restrained(space) else min(margin, 1) / 2
+    # Linear parameters that are not free cannot make up for a candidate's being a little off.
+    doubt = 0.3 if guards or space.fixed[space.linear].all() else min(margin, 1) / 2
     return Grid(own, np.array(guards, np.int64), space.centred or varying, knots, lattice, steps, margin, doubt)
 
 
