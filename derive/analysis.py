@@ -100,7 +100,7 @@ def _parameter_names(declaration: Declaration, mean: sp.Expr) -> list[str]:
     written = names_in(declaration.formula)
     for name in declaration.inputs:
         if not NAME.fullmatch(name) or name not in written:
-            raise InputError(f"The formula has no input {name!r}. Use it, or name the inputs with inputs=[...].")
+            raise InputError(f"The formula has no input {name!r}. Use it, or name the inputs with `inputs`.")
     if not declaration.inputs or len(set(declaration.inputs)) < len(declaration.inputs):
         raise InputError("Name each of the formula's inputs once, and at least one.")
     names = [name for name in dict.fromkeys([*declaration.meanings, *written]) if name not in declaration.inputs]

@@ -158,6 +158,8 @@ class _Parser:
         if not (sign := self.take("^")):
             return base
         exponent = self.signed()
+        if base == symbol("e") and (not exponent.is_Atom or exponent == symbol("x")):  # e^b is a usual ED50 term
+            self.fail(sign, "e would be fitted as a parameter. Write exp(...), or give the parameter another name.")
         if exponent.is_number and abs(exponent) > MAX_EXPONENT:
             self.fail(sign, f"a constant power can be at most {MAX_EXPONENT}.")
         return self.checked(sign, base**exponent)

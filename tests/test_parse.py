@@ -113,3 +113,10 @@ def test_definitions_cannot_multiply_without_limit():
     doubling = {f"f{k}": f"f{k + 1}*(f{k + 1} + f{k + 1}/x + f{k + 1}/y)" for k in range(10)}
     with pytest.raises(InputError, match="2,000 operations"):
         parse_by_hand("f0", doubling)
+
+
+def test_e_to_a_power_is_refused_unless_it_reads_as_a_parameter():
+    for text in ("A*(1 - e^(-k*x))", "A*e^x", "e**-t"):
+        with pytest.raises(InputError, match="Write exp"):
+            parse(text)
+    assert symbol("e") in parse("x^b/(e^b + x^b) + e^2").free_symbols
