@@ -168,3 +168,8 @@ def test_the_command_writes_three_tables_and_never_over_its_input(saved, tmp_pat
         assert_frame_equal(pl.read_parquet(tmp_path / f"{name}.parquet"), frame)
     assert CliRunner().invoke(app, [*command, f"--out={layout}"]).exit_code != 0
     assert layout.read_text() == LABELS
+
+
+def test_the_two_files_swapped():
+    with pytest.raises(InputError, match="holds a layout but no readings"):
+        hm.assay(LAYOUT, PLATE)

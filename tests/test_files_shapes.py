@@ -1,8 +1,11 @@
 """Tables as spreadsheets shape them: doses across the header, totals at the foot, and error cells."""
 
+from pathlib import Path
+
 import pytest
 import xlsxwriter
 
+from halfmax.errors import InputError
 from halfmax.files import cells, read_curves
 
 POINTS = {"a": [(0.1, 9), (1, 5), (10, 1.5)], "b": [(0.1, 8), (1, 4), (10, 2)]}
@@ -75,3 +78,16 @@ def test_an_error_cell_is_text_and_not_available_is_missing(tmp_path):
     curves = read_curves(tmp_path / "book.xlsx")
     assert "row 3, column 'a': '#DIV/0!'" in curves.problems[0]
     assert (curves.keys[1, 0], curves.problems[1], curves.missing[1]) == ('b t="e"', None, 1)
+
+
+def test_an_error_cell_in_an_old_workbook_is_not_an_empty_one():
+    """The table starts at B2, with #DIV/0! in C4 and #N/A in C5."""
+    path = Path(__file__).with_name("error_cells.xls")
+    assert cells.read_cells(path)["2"].to_list() == [None, "a", "0", "#DIV/0!", "#N/A", "3"]
+    problems = read_curves(path).problems
+    assert "row 4, column 'a': '#DIV/0!'" in problems[0] and problems[1] is None
+
+
+def test_plain_doses_taken_for_logarithms(read):
+    with pytest.raises(InputError, match="row 3, column 'dose': 1000 is too large for a logarithm"):
+        read("dose,response\n10,1\n1000,2\n", log_dose=True)

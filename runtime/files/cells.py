@@ -25,7 +25,8 @@ MAX_DETECTED_BYTES = 32 * 2**20  # detecting an encoding holds several copies of
 PART_CHARACTERS = 4 * 2**20
 HEAD_ROWS = 200
 _INVISIBLE = ["\0", "\u200b", "\ufeff"]
-_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
+_XLS = b"\xd0\xcf\x11\xe0"
+_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "workbook", _XLS: "workbook"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ def _sheets(path: Path, sheet: str | int | None) -> Iterator[Grid]:
     import fastexcel
 
     try:
-        book = fastexcel.read_excel(_with_errors_as_text(path))
+        content = _with_errors_as_text(path)
+        book = fastexcel.read_excel(content)
         for name in book.sheet_names if sheet is None else [_sheet_name(book.sheet_names, sheet)]:
             loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if not loaded.width or (sheet is None and loaded.visible != "visible"):
@@ -92,6 +94,8 @@ def _sheets(path: Path, sheet: str | int | None) -> Iterator[Grid]:
             for text, number in zip(loaded.to_polars(), exact, strict=True):
                 rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
                 columns.append(number.cast(pl.String).zip_with(rounded, text))
+            if content.startswith(_XLS):
+                columns = _with_xls_errors(columns, content, name)
             cells = _trim(pl.DataFrame({str(index): column for index, column in enumerate(columns)}))
             head = [list(row) for row in cells.head(HEAD_ROWS).fill_null("").rows()]
             yield Grid(f"{path.name}, sheet {name!r}", head, iter([cells]), is_workbook=True)
@@ -112,6 +116,24 @@ def _with_errors_as_text(path: Path) -> bytes:
                 content = re.sub(rb' t="e"(?=[^<>]*>)', b' t="str"', content)
             retyped.writestr(name, content)
     return copy.getvalue()
+
+
+def _with_xls_errors(columns: list[pl.Series], content: bytes, name: str) -> list[pl.Series]:
+    """In .xls they cannot be retyped, but xlrd tells them from empty cells."""
+    import xlrd
+
+    try:
+        sheet = xlrd.open_workbook(file_contents=content, on_demand=True, logfile=io.StringIO()).sheet_by_name(name)
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError) as error:
+        raise InputError(f"Cannot check the sheet {name!r} for error cells ({error}). Save it as .xlsx.") from error
+    marked = list(columns)
+    for index, column in enumerate(columns[: sheet.ncols]):
+        if rows := [
+            row for row, kind in enumerate(sheet.col_types(index)[: len(column)]) if kind == xlrd.XL_CELL_ERROR
+        ]:
+            texts = [xlrd.error_text_from_code.get(sheet.cell_value(row, index), "#ERROR") for row in rows]
+            marked[index] = column.clone().scatter(rows, texts)
+    return marked
 
 
 def _sheet_name(names: list[str], sheet: str | int) -> str:

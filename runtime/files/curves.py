@@ -76,6 +76,11 @@ class _Reader:
         runs = self._add_runs(table)
         if roles.dose is not None:
             doses = table.parse(roles.dose, units=True)
+            if self.log_dose and (huge := np.flatnonzero(np.isfinite(doses.values) & (doses.values > 308))).size:
+                place = f"{table.name}, {table.place(roles.dose, huge[0])}"
+                raise InputError(
+                    f"{place}: {doses.values[huge[0]]:g} is too large for a logarithm. Leave out `log_dose`."
+                )
             self._undo_log(doses.values)
             self._add_units(table, runs, doses, table.units.get(roles.dose))
             self._add_values("dose", table, runs, [roles.dose], doses)

@@ -24,7 +24,7 @@ _SUBJECTS = ["compound", "cmpd", "drug", "chemical", "treatment", "sample", "cel
 CURVE_TIERS = [
     ["curve", "curve id", "curve name"],
     [f"{subject} {ending}" for subject in _SUBJECTS for ending in ("", "id", "name")],
-    ["name", "group", "series"],
+    ["name", "group", "series", "preparation"],
     ["id"],
 ]
 LAYOUTS = ["long", "wide", "rows"]

@@ -56,6 +56,11 @@ class Reader:
             try:
                 frame, unit = self._long(source, layout, notes)
             except InputError as error:
+                if path and any(map(layouts.is_layout, blocks)):
+                    swapped = (
+                        f"{path.name} holds a layout but no readings. Give the readings first, and this as `layout`."
+                    )
+                    raise InputError(swapped) from error
                 if path and path.suffix.lower() == ".txt" and _EXPORT not in str(error):
                     raise InputError(f"{error} {_EXPORT}") from error
                 raise
