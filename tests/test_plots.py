@@ -182,3 +182,35 @@ def test_two_stage_beside_joint(ax):
 def test_notebook_table_of_relative_potency():
     table = {"group": ["<b>"] * 18 + ["half"] * 18, "dose": np.r_[X, 2 * X], "response": np.r_[FULL, FULL]}
     assert cells(hm.relative_potency("4pl", table, reference="<b>"))[2][:2] == ["half", "0.5"]
+
+
+def lines_of(ax, gid):
+    return [line.get_xydata() for line in ax.lines if line.get_gid() == gid]
+
+
+def test_parallel_curves_are_drawn_from_their_parameters(ax):
+    found = hm.relative_potency("4pl", EXAMPLES / "potency.csv", reference="standard")
+    plots.curve(found, ax)
+    A, B, C, D = (found.fit.params[name] for name in "ABCD")
+    for line, potency in zip(lines_of(ax, "curve"), found.potency, strict=True):
+        np.testing.assert_allclose(line[:, 1], D + (A - D) / (1 + (potency * line[:, 0] / C) ** B))
+    assert ax.get_xscale() != "linear" and sum(map(len, lines_of(ax, "data"))) == found.fit.points().height
+
+
+def test_a_joint_fit_draws_one_stream(ax):
+    fit = hm.fit_joint("oral-emax", EXAMPLES / "oral_pkpd.csv", correct_bias=False)
+    with pytest.raises(hm.InputError, match="Choose a `stream`"):
+        plots.curve(fit, ax)
+    plots.curve(fit, ax, stream="Y")
+    first = fit.points().filter(stream="Y", subject=fit.subjects[0])
+    np.testing.assert_array_equal(lines_of(ax, "data")[0], first.select("time", "y").to_numpy())
+    assert lines_of(ax, "curve")[0][-1, 1] == pytest.approx(first["fitted"][-1])
+    assert (ax.get_xscale(), ax.get_xlabel(), ax.get_ylabel()) == ("linear", "time", "Y")
+
+
+def test_an_assay_draws_its_standard_curve(ax):
+    result = hm.assay(EXAMPLES / "elisa_plate.csv", EXAMPLES / "elisa_layout.csv", signal=450)
+    plots.curve(result, ax)
+    (line,) = lines_of(ax, "curve")
+    np.testing.assert_allclose(line[:, 1], result.fit[0].predict(line[:, 0]))
+    assert ax.get_xlabel().startswith("Concentration")

@@ -1,6 +1,6 @@
 """Matplotlib pictures of results. Each draws on the axes that it is given, or on new ones, and returns them.
 
-traces (the numbers, which the HTML report shares) → canvas (axes and scales) → curves, likelihood, joint.
+traces (the numbers, which the HTML report shares) → canvas (axes and scales) → joint, likelihood → curves.
 """
 
 from halfmax.plots.curves import comparison, curve, residuals

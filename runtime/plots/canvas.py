@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
 GREY, ALERT = "0.45", "#c2410c"
+MOST_CURVES = 10  # then Matplotlib's colours repeat
 _ZERO_GAP = 0.12  # between dose 0 and the log part of the axis, as a share of that part
 
 
@@ -39,7 +40,8 @@ def legend(ax: "Axes") -> None:
 
 def one_curve(fit: Fit) -> Fit:
     if not isinstance(fit, Fit):
-        raise InputError(f"Give the result of hm.fit, not {type(fit).__name__}.")
+        remedy = " Its profile(name) has the values and the statistic to draw." * hasattr(fit, "profile")
+        raise InputError(f"Give the result of hm.fit, not {type(fit).__name__}.{remedy}")
     if len(fit) != 1:
         raise InputError(f"This picture shows one curve, and the fit has {len(fit):,}. Pick one, as in fit[0].")
     if fit.solution.status[0] >= Status.failed:

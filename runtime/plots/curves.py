@@ -11,12 +11,16 @@ from halfmax.inference.estimate import Status
 from halfmax.inference.fit import Fit
 from halfmax.kernel.contract import Array
 from halfmax.plots import canvas
+from halfmax.plots.joint import subjects
 from halfmax.plots.traces import DoseAxis, dose_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_CURVES = 10  # then Matplotlib's colours repeat
+    from halfmax.joint.groups import Potency
+    from halfmax.joint.result import Result
+    from halfmax.plates.analysis import Assay
+
 _LINE_POINTS, _BAND_POINTS, _MOST_KNOTS = 400, 100, 50
 
 
@@ -79,8 +83,17 @@ def _draw_band(ax: "Axes", fit: Fit, axis: DoseAxis, level: float, color: Any) -
     ax.autoscale_view()
 
 
+def _standard_curves(result: "Assay", ax: "Axes | None", **style: Any) -> "Axes":
+    names = result.plates["plate"].to_list()
+    ax = canvas.axes(ax)
+    unit = f" ({canvas.literal(result.unit)})" * bool(result.unit)
+    ax.set(xlabel=ax.get_xlabel() or f"Concentration{unit}", ylabel=ax.get_ylabel() or "Signal")
+    style["label"] = style["label"] or names
+    return curve(result.fit, ax, **style)
+
+
 def curve(
-    fit: Fit,
+    fit: "Fit | Assay | Result | Potency",
     ax: "Axes | None" = None,
     *,
     band: bool = True,
@@ -88,12 +101,20 @@ def curve(
     log: bool | None = None,
     label: str | Sequence[str] | None = None,
     color: Any = None,
+    stream: str | None = None,
 ) -> "Axes":
     """The data, the fitted curve and its pointwise profile band. A batch of up to ten is overlaid, with a label each.
 
     log: whether the dose axis is logarithmic. By default it is for a model of doses, or for a dilution series.
+    stream: of a joint fit. That, a fit of groups and a relative potency get a curve for each subject, with no band.
     """
-    fits = [fit[i] for i in range(len(fit))] if isinstance(fit, Fit) and 1 < len(fit) <= MOST_CURVES else []
+    if not isinstance(fit, Fit):
+        from halfmax.plates.analysis import Assay
+
+        if isinstance(fit, Assay):
+            return _standard_curves(fit, ax, band=band, level=level, log=log, label=label, color=color)
+        return subjects(fit, stream, ax, log, color)
+    fits = [fit[i] for i in range(len(fit))] if 1 < len(fit) <= canvas.MOST_CURVES else []
     fits = fits or [canvas.one_curve(fit)]
     numbered = [f"curve {i}" * (len(fits) > 1) for i in range(len(fits))]
     labels = numbered if label is None else [label] if isinstance(label, str) else list(label)

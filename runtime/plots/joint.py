@@ -1,16 +1,54 @@
 """Pictures of joint PK/PD fits."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.wording import number
 from halfmax.plots import canvas
+from halfmax.plots.traces import input_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from halfmax.joint.two_stage import Strategies
+
+MOST_SUBJECTS = 200
+_LINE_POINTS = 400
+
+
+def subjects(result: object, stream: str | None, ax: "Axes | None", log: bool | None, color: Any) -> "Axes":
+    """One stream's points and curve for each subject or group, along the model's first input."""
+    from halfmax.joint.groups import GroupFit, Potency
+    from halfmax.joint.result import Result
+
+    fit = result.fit if isinstance(result, Potency) else result
+    if not isinstance(fit, Result):
+        raise InputError(f"Give the result of hm.fit, or an assay, joint fit or potency, not {type(fit).__name__}.")
+    model, grouped = fit.model, isinstance(fit, GroupFit)
+    if not model.inputs or len(fit.subjects) > MOST_SUBJECTS:
+        cause = f"there are over {MOST_SUBJECTS} of them" if model.inputs else "the model has no input such as time"
+        raise InputError(f"The subjects' curves cannot be drawn, as {cause}. Plot the columns of fit.points().")
+    if stream is None and len(model.streams) > 1:
+        raise InputError(f"Choose a `stream` to draw: {', '.join(model.streams)}.")
+    design, index = fit.design, model.stream(stream or model.streams[0])
+    own = design.stream == index
+    x, y, subject = design.inputs[0, own], design.y[own], design.subject[own]
+    if grouped and fit.question.options["log_response"]:
+        y = 10**y
+    axis = input_axis(x[None], log if grouped else bool(log))  # times crowd early too, but want a plain axis
+    along = axis.doses(_LINE_POINTS)[0]
+    ax = canvas.axes(ax)
+    for i, (name, mean) in enumerate(zip(fit.subjects, fit.predict(along, model.streams[index]), strict=True)):
+        shade = ax.plot(along, mean, color=color, label=canvas.literal(name), gid="curve")[0].get_color()
+        ax.plot(x[subject == i], y[subject == i], "o", color=shade, ms=4.5, mew=0, alpha=0.8, gid="data")
+    if axis.log[0]:
+        canvas.dose_scale(ax, x)
+    names = ("Dose", "Response") if grouped else (model.inputs[0], model.streams[index])
+    ax.set(xlabel=ax.get_xlabel() or names[0], ylabel=ax.get_ylabel() or names[1])
+    if len(fit.subjects) <= canvas.MOST_CURVES:
+        canvas.legend(ax)
+    return ax
 
 
 def strategies(result: "Strategies", name: str | None = None, ax: "Axes | None" = None) -> "Axes":

@@ -38,9 +38,13 @@ def extent(values: Array) -> tuple[Array, Array]:
 
 def dose_axis(fit: Fit, doses: Array, log: bool | Flags | None = None) -> DoseAxis:
     """`doses` is (curves, points), with NaN where there is no point."""
+    return input_axis(doses, True if log is None and fit.model.spec.input_domains[0] != "real" else log)
+
+
+def input_axis(doses: Array, log: bool | Flags | None) -> DoseAxis:
     (least, high), (lowest, _) = extent(doses), extent(np.where(doses > 0, doses, np.nan))
     crowded = (doses < high[:, None] / 4).sum(1) * 2 >= np.isfinite(doses).sum(1)
-    suits = (fit.model.spec.input_domains[0] != "real") | (crowded & (high >= _DILUTION_SERIES * lowest))
+    suits = crowded & (high >= _DILUTION_SERIES * lowest)
     is_log = (suits if log is None else log) & (least >= 0) & (high > 0)
     return DoseAxis(is_log, np.where(is_log, lowest, least), high)
 
