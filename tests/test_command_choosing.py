@@ -102,3 +102,20 @@ def test_simulate():
 def test_mistakes(arguments, cause):
     result = run(*arguments.split())
     assert result.exit_code == 2 and cause in result.stderr
+
+
+def test_commas_part_the_models_to_compare():
+    listed = run("compare", "in.csv", "--model", "4P,emax")
+    assert listed.exit_code == 0
+    assert listed.stdout == run("compare", "in.csv", "--model", "4pl", "--model", "emax").stdout
+
+
+def test_commas_part_the_labels_of_a_joint_table():
+    pl.DataFrame({"id": [1, 1, 2, 2], "kind": ["cp", "pd"] * 2, "obs": [4.0, 6.5, 2, 5]}).write_csv("pk.csv")
+    options = "--model exposure-emax --fix EC50=2 --sigma C=1,Y=0.5 --streams C=cp,Y=pd --columns stream=kind,y=obs"
+    assert "2 subjects" in run("joint", "pk.csv", *options.split()).stdout
+
+
+def test_a_command_for_groups_names_its_own_option():
+    pl.DataFrame({"lot": np.repeat(["a", "b"], X.size), "dose": np.tile(X, 2), "y": Y[:2].ravel()}).write_csv("lot.csv")
+    assert "Name it with --group" in run("potency", "lot.csv", "--reference", "a").stderr

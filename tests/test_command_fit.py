@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.metadata import version
 
 import numpy as np
 import polars as pl
@@ -80,7 +81,11 @@ def test_what_was_left_out_goes_to_stderr():
         ("--fix A=0,5", "Use a decimal point"),
         ("--fix A=0 --fix A=1", "twice"),
         ("--bound B=3", "B=LO:HI"),
-        ("--bound B=3:1", "or use --fix"),
+        ("--bound B=3:1", "Write B=1:3"),
+        ("--fix Top=100", "D: response at infinite dose"),
+        ("--model A*t", "Call the dose x"),
+        ("--model A*e^(-k*x)", "Write exp(...)"),
+        ("--model oral-emax", "halfmax joint"),
         ("--positive A", "are for formulas"),
         ("--model 4lp", "Did you mean '4pl'"),
         ("--dose time", "no column 'time' for --dose"),
@@ -93,6 +98,49 @@ def test_a_mistake_is_one_message(arguments, message):
     result = run("in.csv", *arguments.split())
     assert (result.exit_code, result.stdout, os.listdir()) == (2, "", ["in.csv"])
     assert message in result.stderr
+
+
+def test_commas_part_several_parameters():
+    together = run("in.csv", "--fix", "A=100, D=0", "--bound", "B=:3,C=0.001:").stdout
+    apart = run("in.csv", "--fix", "A=100", "--fix", "D=0", "--bound", "B=:3", "--bound", "C=0.001:").stdout
+    assert together == apart and "C_lower_kind" in together
+
+
+@pytest.mark.parametrize("name", ["X", "time"])
+def test_a_formula_may_use_the_name_of_the_dose_column(name):
+    pl.DataFrame({"time": [1, 2, 3], "y": [2.0, 4, 6.7]}).write_csv("line.csv")
+    found = pl.read_csv(io.StringIO(run("line.csv", "--model", f"k*{name}", "--dose", "time").stdout))
+    assert found["k"][0] == pytest.approx((2 + 8 + 20.1) / 14)
+
+
+@posix
+def test_a_terminal_shows_the_dose_for_a_response():
+    doses = hm.fit_table("in.csv", dose_at=[50])["dose_at_50"]
+    assert f"dose = {doses[0]:.3g} (" in on_terminal("in.csv", "--dose-at", "50")
+
+
+@posix
+def test_one_printed_curve_has_the_cutoff_and_unit_of_its_table():
+    lower = hm.fit_table("in.csv", response="=cmd()", dose_at=[50], cutoff=30)["dose_at_50_lower"][0]
+    text = on_terminal("in.csv", "--response", "=cmd()", "--dose-at", "50", "--cutoff", "30")
+    assert f"({lower:.3g} to" in text.partition("For a response of 50")[2] and "Doses are in µM" in text
+
+
+def test_a_workbook_explains_itself():
+    run("in.csv", "--fix", "A=100", "--out", "out.xlsx")
+    about = dict(read_cells("out.xlsx", sheet="about").rows())
+    assert (about["Dose unit"], about["Settings"], about["C"]) == ("µM", "A fixed at 100", "EC50")
+    assert "C_lower" in about["potency_qualifier >"]
+
+
+@pytest.mark.parametrize("command", [[], ["fit"], ["show"]])
+def test_help_shows_no_value_after_a_flag(command):
+    text = CliRunner().invoke(app, [*command, "-h"]).stdout
+    assert "Usage" in text and "bool" not in text
+
+
+def test_version():
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"halfmax {version('halfmax')}\n"
 
 
 def test_a_folder_gives_a_folder():

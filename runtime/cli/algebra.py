@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from halfmax.cli.joint import parse_joint_model
+from halfmax.cli.options import pairs
 from halfmax.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ OfTwo = tuple[str, str, str] | None
 
 def _assignments(option: str, texts: list[str] | None) -> dict[str, str | None]:
     found: dict[str, str | None] = {}
-    for name, sign, value in (text.partition("=") for text in texts or ()):
+    for name, sign, value in (text.partition("=") for text in pairs(texts)):
         if name.strip() in found:
             raise InputError(f"{option} gives {name.strip()} twice. Keep one.")
         found[name.strip()] = value if sign else None

@@ -8,29 +8,67 @@ import signal
 import sys
 from collections.abc import Callable, Collection
 from functools import wraps
-from typing import Any
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from halfmax.errors import InputError
 
+_INTERRUPTED = 130
+_OPTION_OF = {"fixed": "fix", "bounds": "bound", "curve": "group"}  # where a command has none of the argument's name
+_SPELLING = {"inputs": "input"}
+
+
+class _PlainFlags:
+    """Typer's help shows <bool> after a flag, as if it took a value."""
+
+    def get_params(self, ctx: Any) -> Any:
+        found = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in found:
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+        return found
+
+
+class _Command(_PlainFlags, TyperCommand):
+    pass
+
+
+class _Group(_PlainFlags, TyperGroup):
+    pass
+
+
 app = typer.Typer(
-    help="Global fits and profile likelihoods for dose-response, assay and PK/PD curves.",
+    cls=_Group,
+    context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 
-_INTERRUPTED = 130
-_SHORTER = {"fixed": "fix", "bounds": "bound"}
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print("halfmax", version("halfmax"))
+        raise typer.Exit
+
+
+@app.callback()
+def _halfmax(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Global fits and profile likelihoods for dose-response, assay and PK/PD curves."""
 
 
 def with_flags(message: str, options: Collection[str]) -> str:
     """Messages name Python's arguments, such as `log_dose`. A command's user knows that one as --log-dose."""
 
     def flag(match: re.Match[str]) -> str:
-        name = _SHORTER.get(match[1], match[1])
-        return "--" + name.replace("_", "-") if name in options else match[0]
+        name = match[1] if match[1] in options else _OPTION_OF.get(match[1], "")
+        return "--" + _SPELLING.get(name, name).replace("_", "-") if name in options else match[0]
 
     return re.sub(r"`(\w+)`", flag, message)
 
@@ -47,7 +85,7 @@ def command(function: Callable[..., None]) -> None:
             print(f"Error: {with_flags(str(error), options)}", file=sys.stderr)
             raise typer.Exit(2) from None
 
-    app.command()(guarded)
+    app.command(cls=_Command)(guarded)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from inspect import signature
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any
 
 from halfmax.cli import options
@@ -24,17 +25,20 @@ Models = Annotated[
 ]
 
 
-def _candidates(texts: list[str], positive: list[str], fitting: dict[str, Any]) -> dict[str, "Analysis"]:
+def _candidates(
+    texts: list[str], positive: list[str], fitting: dict[str, Any], dose: str | None
+) -> dict[str, "Analysis"]:
     """An option that names a parameter applies to each model that has it."""
     from halfmax.inference.model import is_formula
     from halfmax.screen.analysis import Analysis
 
     candidates, known = {}, list[str]()
-    for text in texts:
+    lists = ([text] if " with " in text or is_formula(text) else options.names([text]) for text in texts)
+    for text in chain.from_iterable(lists):
         name, _, held = text.partition(" with ")
-        model = options.parse_model(name)
+        model = options.parse_model(name, dose=dose)
         if is_formula(name):
-            model = options.parse_model(name, [parameter for parameter in positive if parameter in model.parameters])
+            model = options.parse_model(name, [own for own in positive if own in model.parameters], dose=dose)
         own = {key: {p: v for p, v in fitting[key].items() if p in model.parameters} for key in ("fixed", "bounds")}
         items = options.names([held])
         noises = [item for item in items if item.endswith("noise")]
@@ -81,7 +85,7 @@ def compare(
     from halfmax.screen.choice import compare_one, compare_screen
 
     reading, fitting = options.table_options(locals())
-    candidates = _candidates(model or ["4pl", "5pl"], options.names(positive), fitting)
+    candidates = _candidates(model or ["4pl", "5pl"], options.names(positive), fitting, dose)
     curves = read_curves(file, **reading)
     for line in curves.notes:
         note(with_flags(line, signature(compare).parameters))

@@ -64,12 +64,12 @@ def fit(
     """
     from halfmax.files import check_output, read_curves, write_csv, write_table
     from halfmax.report.page import Report
-    from halfmax.screen import overview
+    from halfmax.screen import legend, overview
     from halfmax.screen.analysis import Analysis
     from halfmax.screen.pipeline import fit_screen
 
     reading, fitting = options.table_options(locals())
-    chosen = options.parse_model(model, positive, ordered)
+    chosen = options.parse_model(model, positive, ordered, dose)
     analysis = Analysis(chosen, fitting, level, dose_at or (), not no_intervals, baseline, options.parse_cutoff(cutoff))
     if file.is_dir():
         if report:
@@ -86,7 +86,8 @@ def fit(
             visit = page.visit if page else None
             table, visited = fit_screen(curves, analysis, threads=threads, client=client, advance=advance, visit=visit)
         if out:
-            write_table(table, out, source=file)
+            about = legend.about(file.name, curves, analysis, reading, table.columns)
+            write_table(table, out, source=file, about=about)
         if page:
             page.write(table, visited)
         if not out and sys.stdout.isatty():

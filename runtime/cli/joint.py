@@ -50,7 +50,7 @@ def parse_joint_model(
 
 
 def _labels(flag: str, given: Texts) -> dict[str, str]:
-    pairs = [tuple(part.strip() for part in text.partition("=")[::2]) for text in given or ()]
+    pairs = [tuple(part.strip() for part in text.partition("=")[::2]) for text in options.pairs(given)]
     if not all(name and label for name, label in pairs) or len(dict.fromkeys(name for name, _ in pairs)) < len(pairs):
         raise InputError(f"Write {flag} NAME=TEXT, with each name once.")
     return {name: label for name, label in pairs}

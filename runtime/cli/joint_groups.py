@@ -18,7 +18,7 @@ def _arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     check_outputs(given["file"], given["out"], given["points"])
     plain = "dose", "log_dose", "layout", "sheet", "decimal", "encoding", "weights", "sigma", "threads"
     return {
-        "model": options.parse_model(given["model"], given["positive"], given["ordered"]),
+        "model": options.parse_model(given["model"], given["positive"], given["ordered"], given["dose"]),
         "data": given["file"],
         "fixed": options.parse_values("--fix", given["fix"]),
         "bounds": options.parse_bounds(given["bound"]),

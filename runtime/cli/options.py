@@ -1,5 +1,6 @@
 """Options that several commands take, and what turns their text into arguments."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,19 +64,38 @@ def names(given: list[str] | None) -> list[str]:
     return [name.strip() for text in given or () for name in text.split(",") if name.strip()]
 
 
-def parse_model(text: str, positive: list[str] | None = None, ordered: list[str] | None = None) -> "Model":
+def pairs(given: list[str] | None) -> list[str]:
+    """The same for NAME=VALUE. Only a comma before another name parts two, so that A=0,5 is not read as A=0."""
+    return [pair for text in given or () for pair in re.split(r",(?=\s*[^\W\d]\w*\s*=)", text)]
+
+
+def _input_of(formula: str, dose: str | None) -> str:
+    written = re.findall(r"\w+", formula)
+    for name in ("x", dose, "X"):
+        if name and name in written:
+            return name
+    raise InputError('The formula has no x. Call the dose x, as in "A*(1 - exp(-k*x))".')
+
+
+def parse_model(
+    text: str, positive: list[str] | None = None, ordered: list[str] | None = None, dose: str | None = None
+) -> "Model":
+    """A formula may call the dose x, X, or by the name of its column `dose`."""
+    from halfmax.generated import JOINT_MODULES
     from halfmax.inference.model import Model, as_model, is_formula
 
-    if not (positive or ordered):
-        return as_model(text)
-    if not is_formula(text):
+    if is_formula(text):
+        return Model(text, positive=names(positive), inputs=_input_of(text, dose), ordered=names(ordered))
+    if text.strip().casefold() in JOINT_MODULES:
+        raise InputError(f"{text} is a PK/PD model. Fit it with: halfmax joint FILE --model {text}")
+    if positive or ordered:
         raise InputError(f"--positive and --ordered are for formulas. To restrict {as_model(text).name}, use --bound.")
-    return Model(text, positive=names(positive), ordered=names(ordered))
+    return as_model(text)
 
 
 def _assignments(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
     found: dict[str, str] = {}
-    for text in given or ():
+    for text in pairs(given):
         name, equals, value = (piece.strip() for piece in text.partition("="))
         if not (name and equals):
             raise InputError(f"Cannot read {flag} {text}. Write it like {flag} {example}.")
@@ -89,9 +109,7 @@ def parse_number(text: str, where: str) -> float:
     try:
         return float(text.replace("−", "-"))
     except ValueError:
-        raise InputError(
-            f"In {where}, {text!r} is not a number. Use a decimal point, and repeat the option for each parameter."
-        ) from None
+        raise InputError(f"In {where}, {text!r} is not a number. Use a decimal point, and no unit.") from None
 
 
 def parse_values(flag: str, given: list[str] | None) -> dict[str, float]:
@@ -108,6 +126,8 @@ def parse_bounds(given: list[str] | None) -> dict[str, tuple[float | None, float
         if text.count(":") != 1:
             raise InputError(f"Cannot read {where}. Write {name}=LO:HI, and leave an end empty for no bound.")
         lower, upper = (parse_number(end, where) if end.strip() else None for end in text.split(":"))
+        if lower is not None and upper is not None and lower > upper:
+            raise InputError(f"In {where}, the lower end comes first. Write {name}={upper:g}:{lower:g}.")
         bounds[name] = lower, upper
     return bounds
 

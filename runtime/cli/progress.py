@@ -42,7 +42,7 @@ def progress(total: int, what: str = "curves") -> Iterator[Callable[[int], None]
             from rich.progress import Progress
 
             with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-                task = bar.add_task(f"{total:,} {what}", total=total)
+                task = bar.add_task(f"{total:,} {what.removesuffix('s') if total == 1 else what}", total=total)
                 yield lambda amount: bar.advance(task, amount)
             return
         done, last = 0, time.monotonic()

@@ -40,7 +40,7 @@ def residuals(
     from halfmax.screen.points import residual_table
 
     reading, fitting = options.table_options(locals())
-    analysis = Analysis(options.parse_model(model, positive, ordered), fitting)
+    analysis = Analysis(options.parse_model(model, positive, ordered, dose), fitting)
     curves = read_curves(file, **reading)
     for line in curves.notes:
         note(with_flags(line, signature(residuals).parameters))

@@ -1,7 +1,7 @@
 """Write results as CSV, TSV, Excel or Parquet. Frames may come in parts, and only one is held at a time."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import TextIO, TypeAlias
@@ -13,6 +13,7 @@ from halfmax.files.atomic import atomic_write, check_writable
 from halfmax.files.cells import FilePath
 
 Frames: TypeAlias = pl.DataFrame | Iterable[pl.DataFrame]
+About: TypeAlias = Sequence[tuple[str, str]]
 
 ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
 MAX_EXCEL_ROWS = 1_048_575  # below the header
@@ -32,15 +33,18 @@ def check_output(path: FilePath, *, source: object = None, rows: int = 0) -> Non
         _check_excel_limit(rows, MAX_EXCEL_ROWS, "rows")
 
 
-def write_table(frames: Frames, path: FilePath, *, source: object = None) -> None:
-    """Write a frame, or frames with the same columns, whole or not at all, and never over `source`."""
+def write_table(frames: Frames, path: FilePath, *, source: object = None, about: About = ()) -> None:
+    """Write a frame, or frames with the same columns, whole or not at all, and never over `source`.
+
+    about: pairs of a name and its meaning, which a workbook gets as a second sheet.
+    """
     check_output(path, source=source, rows=frames.height if isinstance(frames, pl.DataFrame) else 0)
     ending = Path(path).suffix.lower()
     with atomic_write(path, source=source) as scratch:
         if ending == ".parquet":
             _write_parquet(_parts(frames), scratch)
         elif ending == ".xlsx":
-            _write_excel(_parts(frames), scratch)
+            _write_excel(_parts(frames), scratch, about)
         else:
             with scratch.open("w", encoding="utf-8", newline="") as stream:
                 write_csv(frames, stream, separator="\t" if ending == ".tsv" else ",")
@@ -92,7 +96,7 @@ def _check_excel_limit(count: int, limit: int, what: str) -> None:
         raise InputError(f"Excel holds at most {limit:,} {what}, not {count:,}. Write .csv or .parquet instead.")
 
 
-def _write_excel(parts: Iterator[pl.DataFrame], path: Path) -> None:
+def _write_excel(parts: Iterator[pl.DataFrame], path: Path, about: About) -> None:
     import xlsxwriter
 
     first = next(parts)
@@ -125,8 +129,16 @@ def _write_excel(parts: Iterator[pl.DataFrame], path: Path) -> None:
                         sheet.write_string(row, index, str(cell))
         sheet.freeze_panes(1, 1)
         sheet.autofilter(0, 0, row, first.width - 1)
+        if about:
+            legend, strong = book.add_worksheet("about"), book.add_format({"bold": True})
+            legend.set_column(0, 0, 28)
+            legend.set_column(1, 1, 110)
+            for row, (name, meaning) in enumerate(about):
+                legend.write_string(row, 0, name, strong)
+                legend.write_string(row, 1, meaning)
         book.close()
     except xlsxwriter.exceptions.FileCreateError as error:
         raise OSError(str(error)) from error
     finally:
-        sheet.row_data_fh.close()  # or Windows could not remove the scratch folder after a failure
+        for own in book.worksheets():
+            own.row_data_fh.close()  # or Windows could not remove the scratch folder after a failure

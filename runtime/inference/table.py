@@ -31,6 +31,11 @@ def rests_on_one_well(solution: Solution, level: float) -> np.ndarray:
     return np.asarray((solution.df > 0) & (flat > threshold) & (without_one <= threshold))
 
 
+def unsimulated(cutoff: Cutoff) -> Cutoff:
+    """For responses and their doses, whose cutoffs are never simulated."""
+    return "auto" if isinstance(cutoff, str) and cutoff == "simulated" else cutoff
+
+
 def _ends(name: str, interval: Interval, kinds: bool) -> Columns:
     yield f"{name}_lower", interval.lower
     yield f"{name}_upper", interval.upper
@@ -54,7 +59,7 @@ def _parameters(fit: Fit, level: float, intervals: bool, cutoff: Cutoff) -> Colu
 
 def _screening(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool, cutoff: Cutoff) -> Columns:
     solution, spec = fit.solution, fit.model.spec
-    plain = "auto" if isinstance(cutoff, str) and cutoff == "simulated" else cutoff  # for responses and their doses
+    plain = unsimulated(cutoff)
     if intervals and spec.potency and (spec.ec50 or set(spec.potency.trends) & set(fit.free)):
         potency = fit.interval("EC50", level, cutoff=cutoff)
         yield "potency_qualifier", potency.qualifier

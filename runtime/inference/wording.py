@@ -152,7 +152,10 @@ def status_reasons(solution: Solution) -> np.ndarray:
         reasons[own & (reasons != "")] += " "
         reasons[own] += f"{name} lies on your bound, so the data do not support its value."
     tied = solution.gather(lambda part: part.tied, False) & (solution.status == Status.ok)
-    reasons[tied] = "Other parameter values fit exactly as well. Choose among them with start, ordered or positive."
+    reasons[tied] = (
+        "Other parameter values fit exactly as well, and the intervals span them all. "
+        "Rule them out with ordered or positive, or choose the estimate with start."
+    )
     for curve, fault in solution.data.faults.items():
         reasons[curve] = fault
     return np.asarray(reasons)

@@ -13,7 +13,7 @@ from halfmax.report.block import packed_array, packed_json
 from halfmax.report.estimates import quoted
 from halfmax.report.verdict import Verdict
 from halfmax.screen.analysis import Analysis
-from halfmax.screen.overview import _MEANINGS, _QUALIFIERS
+from halfmax.screen.legend import QUALIFIERS, STATUSES
 
 Cell = tuple[str, float]  # as shown, and to sort by
 
@@ -41,9 +41,9 @@ def _facet(title: str, values: list[str], kinds: Mapping[str, tuple[str, str]]) 
 
 def facets(table: pl.DataFrame, analysis: Analysis, cautioned: list[bool]) -> list[Facet]:
     divisions = {
-        "potency_qualifier": ("EC50", {kind: (words, "") for kind, words in _QUALIFIERS.items()}),
+        "potency_qualifier": ("EC50", {kind: (words, "") for kind, words in QUALIFIERS.items()}),
         analysis.column("activity"): ("Activity", {kind: (kind, "") for kind in VERDICTS}),
-        analysis.column("status"): ("Fit", {kind: (kind.replace("_", " "), m) for kind, m in _MEANINGS.items()}),
+        analysis.column("status"): ("Fit", {kind: (kind.replace("_", " "), m) for kind, m in STATUSES.items()}),
     }
     found = [_facet(title, table[name].to_list(), kinds) for name, (title, kinds) in divisions.items() if name in table]
     kinds = {"none": ("none", ""), "some": ("one or more", "such as an outlier, or a trend that rests on one well")}

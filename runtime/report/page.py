@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -19,6 +19,7 @@ from halfmax.files.cells import FilePath
 from halfmax.report.block import Block, block
 from halfmax.report.listing import listing
 from halfmax.screen.analysis import Analysis
+from halfmax.screen.legend import settings
 
 MOST_CURVES, MOST_POINTS = 100_000, 5_000_000
 MOST_THOROUGH = 500  # curves that get a band and every profile. A band costs 30 times what a row of the table does.
@@ -27,21 +28,6 @@ _SCRIPTS = "data.js", "charts.js", "page.js"
 
 def _template(name: str) -> str:
     return files("halfmax.report").joinpath("templates", name).read_text(encoding="utf-8")
-
-
-def _settings(analysis: Analysis, reading: Mapping[str, Any]) -> Iterator[str]:
-    """Whatever the user brought to the fit, which a reader needs to know."""
-    options = analysis.options
-    yield from (f"{name} fixed at {value:g}" for name, value in options.get("fixed", {}).items())
-    for name, (lower, upper) in options.get("bounds", {}).items():
-        yield (f"{lower:g} ≤ " if lower is not None else "") + name + (f" ≤ {upper:g}" if upper is not None else "")
-    for name in ("sigma", "weights", "noise"):
-        if name in options or name in reading:
-            yield f"{name} {options[name]}" if name in options else f"{name} from the column {reading[name]}"
-    if analysis.cutoff != "auto":
-        yield f"cutoff {analysis.cutoff}"
-    if analysis.baseline is not None:
-        yield f"no-effect level {analysis.baseline:g}"
 
 
 def _shared_range(curves: Curves) -> list[float] | None:
@@ -95,7 +81,7 @@ class Report:
             title=Path(self.source).name if isinstance(self.source, str | os.PathLike) else "Fitted curves",
             count=table.height,
             model=model,
-            settings=list(_settings(analysis, self.reading)),
+            settings=list(settings(analysis, self.reading)),
             notes=curves.notes,
             facets=facets,
             data=data,

@@ -106,7 +106,7 @@ class Verdict:
             return []
         found = [text for flag, text in _FLAGS.items() if flag in (self.get("residual_flags") or "")]
         if self.get("rests_on_one_well"):
-            found.insert(0, "The trend rests on one well: without it, a flat line fits as well.")
+            found.insert(0, "Any trend here rests on one well: without it, a flat line fits as well.")
         if self.row.get("potency_qualifier") == "=" and not self.get("dose_min") <= self.potency[0] <= self.get(
             "dose_max"
         ):

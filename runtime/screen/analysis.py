@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from halfmax.assess.activity import EVIDENCE
-from halfmax.errors import InputError
+from halfmax.errors import InputError, unknown_name
 from halfmax.files import Batch, Curves
 from halfmax.files.numbers import Indices
 from halfmax.inference.cutoff import check_level
@@ -58,7 +58,12 @@ class Analysis:
                 if name in (*_PER_PARAMETER, "sigma", "weights") and any(map(np.ndim, ends)):
                     raise InputError(f"With a table, `{name}` cannot hold an array. For that, use hm.fit.")
         for name in (name for option in _PER_PARAMETER for name in self.options.get(option, ())):
-            self.model.index(name)
+            if name not in self.model.parameters:
+                # Someone who types Top or Bottom needs to learn which letter that is.
+                meanings = "".join(f"\n  {p.name}: {p.meaning}" for p in self.model.spec.parameters if p.meaning)
+                raise InputError(
+                    f"{unknown_name(f'{self.model.name} parameter', name, self.model.parameters)}{meanings}"
+                )
         if len(self.model.inputs) > 1:
             raise InputError(f"A table gives one input, but this model has {len(self.model.inputs)}. Use hm.fit.")
 

@@ -1,30 +1,19 @@
 """A screen's results in a few lines, for a terminal."""
 
+from typing import Any
+
 import polars as pl
 
 from halfmax.assess.activity import VERDICTS
 from halfmax.files import Curves
 from halfmax.inference.summary import summary as printed_fit
-from halfmax.inference.wording import interval_line, number
+from halfmax.inference.table import unsimulated
+from halfmax.inference.wording import aligned, interval_line, number
 from halfmax.screen.analysis import Analysis, chunk_of, chunk_rows
+from halfmax.screen.legend import QUALIFIERS, STATUSES
 
 LEADING_ROWS = 10
 _NAME_WIDTH = 40
-_MEANINGS = {
-    "ok": "a finite best fit, whose intervals may still be open",
-    "limit": "the best curve is a limit, such as a line or a step",
-    "bound": "the best fit lies on one of your bounds",
-    "not_identified": "the doses cannot separate the parameters",
-    "failed": "the search did not converge",
-    "invalid": "the data cannot be used",
-}
-_QUALIFIERS = {
-    "=": "measured",
-    "between": "between two doses",
-    ">": "above a dose",
-    "<": "below a dose",
-    "unknown": "unknown",
-}
 
 
 def printable(name: object) -> str:
@@ -41,10 +30,10 @@ def _tally(column: pl.Series, kinds: dict[str, str]) -> list[tuple[str, int, str
 def counts(table: pl.DataFrame, analysis: Analysis) -> list[str]:
     width = len(f"{table.height:,}")
     lines = [f"{analysis.model.name} fits of {table.height:,} curve{'s' * (table.height > 1)}"]
-    statuses = _tally(table[analysis.column("status")], _MEANINGS)
+    statuses = _tally(table[analysis.column("status")], STATUSES)
     lines += [f"  {count:>{width},} {status}: {words}" for status, count, words in statuses]
     if "potency_qualifier" in table.columns:
-        kinds = _tally(table["potency_qualifier"], _QUALIFIERS)
+        kinds = _tally(table["potency_qualifier"], QUALIFIERS)
         lines.append("EC50: " + ", ".join(f"{count:,} {words}" for _, count, words in kinds))
     if analysis.column("activity") in table.columns:
         kinds = _tally(table[analysis.column("activity")], dict.fromkeys(VERDICTS, ""))
@@ -65,32 +54,42 @@ def cautions(table: pl.DataFrame, analysis: Analysis) -> list[str]:
     return lines
 
 
+def _quoted(row: dict[str, Any], label: str, column: str, qualifier: str) -> str:
+    estimate, lower, upper = (row[column + end] for end in ("", "_lower", "_upper"))
+    return interval_line(label, estimate, lower, upper, row[qualifier], "")
+
+
 def _leading_rows(table: pl.DataFrame, analysis: Analysis, unit: str | None) -> list[str]:
-    """Each curve's potency as it should be quoted, or for a model that has none, its estimates."""
-    potency = analysis.model.spec.ec50 or "EC50"
-    has_potency = "potency_qualifier" in table.columns
+    """Each curve's potency as it should be quoted, or for a model that has none its estimates, and any `dose_at`."""
+    has_potency, responses = "potency_qualifier" in table.columns, list(dict.fromkeys(analysis.dose_at))
     heading = f"potency{f' in {unit}' if unit else ''} ({100 * analysis.level:g}% interval)"
-    cells = [("curve", "status", heading if has_potency else "estimates")]
+    doses = [f"for a response of {response:g}" for response in responses]
+    cells, reasons = (
+        [["curve", "status", heading if has_potency else "estimates" * bool(analysis.model.parameters), *doses]],
+        [""],
+    )
     for row in table.head(LEADING_ROWS).iter_rows(named=True):
         status = row[analysis.column("status")]
-        if status in ("invalid", "failed"):
-            result = row[analysis.column("reason")]
-        elif has_potency:
-            estimate, lower, upper = (row[potency + end] for end in ("", "_lower", "_upper"))
-            result = interval_line("EC50", estimate, lower, upper, row["potency_qualifier"], "")
+        if has_potency:
+            results = [_quoted(row, "EC50", analysis.model.spec.ec50 or "EC50", "potency_qualifier")]
         else:
-            result = ", ".join(f"{name} = {number(row[name])}" for name in analysis.model.parameters)
-        cells.append((printable(row[table.columns[0]]), status, result))
-    widths = [max(len(row[column]) for row in cells) for column in (0, 1)]
-    lines = [f"{name:<{widths[0]}}  {status:<{widths[1]}}  {result}" for name, status, result in cells]
+            results = [", ".join(f"{name} = {number(row[name])}" for name in analysis.model.parameters)]
+        results += [_quoted(row, "dose", f"dose_at_{y:g}", f"dose_at_{y:g}_qualifier") for y in responses]
+        fitted = status not in ("invalid", "failed")
+        cells.append([printable(row[table.columns[0]]), status, *(text * fitted for text in results)])
+        reasons.append("" if fitted else f"  {row[analysis.column('reason')]}")  # too long to set a column's width
+    lines = [line + reason for line, reason in zip(aligned(cells), reasons, strict=True)]
     return lines + [f"... and {table.height - LEADING_ROWS:,} more"] * (table.height > LEADING_ROWS)
 
 
 def summary(table: pl.DataFrame, curves: Curves, analysis: Analysis) -> list[str]:
     """For one curve the printed fit, and for a screen its counts and its first curves."""
     if table.height == 1:
-        fitted = analysis.fit(chunk_of(curves, chunk_rows(curves)[0]))[0]
-        doses = [f"For a response of {y:g}, {fitted.invert(y, analysis.level)}" for y in analysis.dose_at]
+        fitted, cutoff = analysis.fit(chunk_of(curves, chunk_rows(curves)[0]))[0], unsimulated(analysis.cutoff)
+        doses = [
+            f"For a response of {y:g}, {fitted.invert(y, analysis.level, cutoff=cutoff)}" for y in analysis.dose_at
+        ]
+        doses += [f"Doses are in {printable(curves.dose_unit)}."] * bool(curves.dose_unit)
         verdicts = [repr(fitted.goodness), f"Activity: {fitted.activity(analysis.baseline, analysis.level)}"]
         return [printed_fit(fitted, analysis.level, analysis.cutoff), *doses, *verdicts]
     rows = _leading_rows(table, analysis, curves.dose_unit)
