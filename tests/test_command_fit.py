@@ -201,3 +201,13 @@ def test_an_interrupt_leaves_the_old_output(stop, tmp_path):
     assert process.returncode == 130
     assert sorted(os.listdir()) == ["big.parquet", "in.csv", "out.csv"]
     assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_a_fixed_ec50_is_not_counted_as_measured():
+    assert "measured" not in run("in.csv", "--fix", "C=1", "--out", "out.csv").stdout
+    assert "potency_qualifier" not in pl.read_csv("out.csv").columns
+
+
+def test_show_takes_lists_as_fit_does():
+    arguments = ["show", "D/V*exp(-k*x)", "--positive", "V,k", "--fix", "D=1,V=2"]
+    assert "J[k] = -x*exp(-k*x)/2" in CliRunner().invoke(app, arguments).stdout

@@ -91,3 +91,9 @@ def test_an_error_cell_in_an_old_workbook_is_not_an_empty_one():
 def test_plain_doses_taken_for_logarithms(read):
     with pytest.raises(InputError, match="row 3, column 'dose': 1000 is too large for a logarithm"):
         read("dose,response\n10,1\n1000,2\n", log_dose=True)
+
+
+def test_unknown_names_with_gaps_for_replicates_are_still_the_header(read):
+    text = "log[Drug],Control,,,Treated,,\n-9,98,101,99,100,97,102\n-8,90,88,93,99,98,96\n"
+    with pytest.raises(InputError, match=r"no dose column.*'Control'"):
+        read(text)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from halfmax.cli.joint import parse_joint_model
-from halfmax.cli.options import pairs
+from halfmax.cli.options import names, pairs
 from halfmax.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _algebra(
         return JointAlgebra(parse_joint_model(model, own, positive, inputs), _assignments("--fix", fix))
     if (positive or inputs) and model.replace("-", "").isalnum():
         raise InputError("--positive and --input describe a formula, and a built-in has its own. Leave them out.")
-    chosen = Model(model, positive or (), inputs or ("x",)) if positive or inputs else model
+    chosen = Model(model, names(positive), names(inputs) or ("x",)) if positive or inputs else model
     return Algebra(chosen, _assignments("--fix", fix))
 
 

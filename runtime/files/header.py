@@ -47,8 +47,11 @@ def find_header(head: list[list[str]], expected: Collection[str]) -> Header | No
         return index <= data_start, words, filled[index], index
 
     row = max(matches, key=merit)
-    if not matches[row] and row == data_start > 0 and _has_empty_corner(head[row - 1], head[row]):
-        row -= 1
+    if not matches[row] and row == data_start > 0:
+        above, numbers_only = head[row - 1], all(is_number(cell) for cell in head[row] if cell)
+        # Names with gaps after them, for replicates, fill too few cells to have won.
+        gapped = numbers_only and filled.get(row - 1, 0) > 1 and bool(above[0]) and row - 1 not in numeric
+        row -= gapped or _has_empty_corner(above, head[row])
     names = head[row]
     if all(is_number(cell) for cell in names if cell) and not _has_empty_corner(names, [*head, []][row + 1]):
         return None

@@ -32,8 +32,15 @@ def rests_on_one_well(solution: Solution, level: float) -> np.ndarray:
 
 
 def unsimulated(cutoff: Cutoff) -> Cutoff:
-    """For responses and their doses, whose cutoffs are never simulated."""
+    """Responses and their doses have no simulated cutoff, and a picture has no room for one that differs by end."""
     return "auto" if isinstance(cutoff, str) and cutoff == "simulated" else cutoff
+
+
+def potency_name(fit: Fit) -> str | None:
+    """What to ask for to get the EC50, if the model has one and it is not fixed."""
+    spec = fit.model.spec
+    involved = {spec.ec50} if spec.ec50 else set(spec.potency.trends) if spec.potency else set()
+    return "EC50" if involved & set(fit.free) else None
 
 
 def _ends(name: str, interval: Interval, kinds: bool) -> Columns:
@@ -60,7 +67,7 @@ def _parameters(fit: Fit, level: float, intervals: bool, cutoff: Cutoff) -> Colu
 def _screening(fit: Fit, level: float, dose_at: Sequence[float], intervals: bool, cutoff: Cutoff) -> Columns:
     solution, spec = fit.solution, fit.model.spec
     plain = unsimulated(cutoff)
-    if intervals and spec.potency and (spec.ec50 or set(spec.potency.trends) & set(fit.free)):
+    if intervals and potency_name(fit):
         potency = fit.interval("EC50", level, cutoff=cutoff)
         yield "potency_qualifier", potency.qualifier
         if not spec.ec50:

@@ -10,10 +10,11 @@ from halfmax.inference import cutoff as cutoffs
 from halfmax.inference.fit import Fit
 from halfmax.inference.interval import Interval
 from halfmax.inference.subjects import subject_of
+from halfmax.inference.table import potency_name
 from halfmax.inference.wording import interval_line
 from halfmax.kernel.contract import Array
 from halfmax.plots import canvas
-from halfmax.plots.traces import is_logarithmic, potency_name, profile_trace
+from halfmax.plots.traces import is_logarithmic, profile_trace
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

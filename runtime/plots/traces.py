@@ -10,6 +10,7 @@ from halfmax.inference.fit import Fit
 from halfmax.inference.interval import Interval
 from halfmax.inference.profile import shapely_grid
 from halfmax.inference.subjects import subject_of
+from halfmax.inference.table import unsimulated
 from halfmax.kernel.contract import Array
 
 _DILUTION_SERIES = 100  # doses that span this factor, and crowd at the low end, want a log axis whatever the model
@@ -49,24 +50,12 @@ def input_axis(doses: Array, log: bool | Flags | None) -> DoseAxis:
     return DoseAxis(is_log, np.where(is_log, lowest, least), high)
 
 
-def potency_name(fit: Fit) -> str | None:
-    """What to ask for to get the EC50, if the model has one and it is not fixed."""
-    spec = fit.model.spec
-    involved = {spec.ec50} if spec.ec50 else set(spec.potency.trends) if spec.potency else set()
-    return "EC50" if involved & set(fit.free) else None
-
-
 def is_logarithmic(fit: Fit, name: str) -> bool:
     subject = subject_of(fit.solution, name)
     if subject.parameter is None:
         return subject.is_dose
     parameter = fit.model.spec.parameters[subject.parameter]
     return parameter.domain == "positive" and not parameter.linear
-
-
-def drawable(limit: cutoff.Cutoff) -> cutoff.Cutoff:
-    """Simulated cutoffs differ from end to end, so a picture shows the usual one."""
-    return "auto" if isinstance(limit, str) and limit == "simulated" else limit
 
 
 class ProfileTrace(NamedTuple):
@@ -93,5 +82,5 @@ def profile_trace(fit: Fit, interval: Interval, points: int, limit: cutoff.Cutof
     values = np.sort(np.where((low <= values) & (values <= high), values, low), axis=1)
     usable = low < high
     statistic = np.atleast_2d(fit.profile(interval.name, np.where(usable, values, 1)).statistic)
-    threshold = cutoff.statistic_cutoff(solution, interval.level, drawable(limit))
+    threshold = cutoff.statistic_cutoff(solution, interval.level, unsimulated(limit))
     return ProfileTrace(values, np.where(usable, statistic, np.nan), threshold)

@@ -14,9 +14,10 @@ from halfmax.inference.cutoff import Cutoff
 from halfmax.inference.estimate import Status
 from halfmax.inference.fit import Fit
 from halfmax.inference.interval import Interval
+from halfmax.inference.table import potency_name, unsimulated
 from halfmax.inference.wording import number
 from halfmax.kernel.contract import Array
-from halfmax.plots.traces import DoseAxis, dose_axis, drawable, extent, is_logarithmic, potency_name, profile_trace
+from halfmax.plots.traces import DoseAxis, dose_axis, extent, is_logarithmic, profile_trace
 from halfmax.report.estimates import Cells, interval_cells, quantities
 from halfmax.screen.analysis import Analysis, Chunk
 
@@ -74,7 +75,7 @@ def _points(chunk: Chunk, fit: Fit, x: Array) -> dict[str, Any]:
 def _band(fit: Fit, axis: DoseAxis, analysis: Analysis) -> dict[str, Any]:
     doses, log = axis.doses(_BAND_POINTS), fit.model.spec.log_response
     low, high = (end[:, None] for end in extent(fit.data.y))
-    band = fit.band(doses, analysis.level, cutoff=drawable(analysis.cutoff))
+    band = fit.band(doses, analysis.level, cutoff=unsimulated(analysis.cutoff))
     # An open end is drawn well out of the frame.
     lower, upper = (np.clip(_along(end, log), low - 3 * (high - low), high + 3 * (high - low)) for end in band)
     return {"lower": _packed_lines(lower), "upper": _packed_lines(upper)}

@@ -7,8 +7,8 @@ import numpy as np
 
 from halfmax.inference.fit import Fit
 from halfmax.inference.interval import Interval
+from halfmax.inference.table import potency_name
 from halfmax.inference.wording import number
-from halfmax.plots.traces import potency_name
 
 
 class Cells(NamedTuple):

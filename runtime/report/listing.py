@@ -73,10 +73,8 @@ def listing(
     """What the page's script needs, and the facets."""
     units = table["dose_unit"].to_list() if not unit and "dose_unit" in table else [unit] * table.height
     names = table["curve"].cast(pl.String).fill_null("(no name)").to_list()
-    # A naming column must not pass for a result, nor a fixed EC50 for a measured one.
+    # A naming column must not pass for a result.
     table = table[:, table.get_column_index(analysis.column("status")) :]
-    if analysis.model.spec.ec50 in analysis.options.get("fixed", ()):
-        table = table.drop("potency_qualifier", strict=False)
     findings, cautions, statistics = [], [], []
     columns: dict[str, list[Cell]] = {}
     for row, own_unit, reason in zip(table.iter_rows(named=True), units, potency_reasons, strict=True):
