@@ -57,9 +57,7 @@ def budget(solution: Solution, level: float, cutoff: Cutoff) -> Array:
 def statistic(solution: Solution, sse: Array) -> Array:
     """Twice the fall in log-likelihood, for sums of squares with the curves as their first axis."""
     shape = (-1, *[1] * (sse.ndim - 1))
-    rise = sse - solution.sse.reshape(shape)
-    np.maximum(rise, 0, out=rise)
     if solution.data.sigma is not None:
-        return np.divide(rise, solution.data.sigma.reshape(shape) ** 2, out=rise)
-    rise /= np.where(solution.has_noise, solution.sse, np.nan).reshape(shape)
-    return np.multiply(np.log1p(rise, out=rise), solution.n.reshape(shape), out=rise)
+        return np.asarray(np.maximum(sse - solution.sse.reshape(shape), 0) / solution.data.sigma.reshape(shape) ** 2)
+    ratio = sse / np.where(solution.has_noise, solution.sse, np.nan).reshape(shape)
+    return np.multiply(np.log(np.maximum(ratio, 1, out=ratio), out=ratio), solution.n.reshape(shape), out=ratio)

@@ -133,10 +133,10 @@ def _vectorised(reference: Callable[..., Any]) -> Callable[[Callable[..., Any]],
 
 @_vectorised(NotImplemented)
 def _reduce(x: Lanes) -> tuple[Lanes, Lanes]:
-    """exp(x) as scale * (1 + rest), with scale a power of two."""
-    rounded = minimum(709.0, maximum(-708.0, x)) * (1 / math.log(2)) + _ROUNDER
+    """exp(x) as scale * (1 + rest), with scale a power of two, for x from -708 to 709."""
+    rounded = x * (1 / math.log(2)) + _ROUNDER
     k = rounded - _ROUNDER
-    r = minimum(709.0, maximum(-708.0, x)) - k * _LN2_HIGH - k * _LN2_LOW
+    r = x - k * _LN2_HIGH - k * _LN2_LOW
     c, r2 = _EXP_TERMS, r * r
     even = c[0] + r2 * (c[2] + r2 * (c[4] + r2 * (c[6] + r2 * (c[8] + r2 * c[10]))))
     odd = c[1] + r2 * (c[3] + r2 * (c[5] + r2 * (c[7] + r2 * (c[9] + r2 * c[11]))))
@@ -145,13 +145,13 @@ def _reduce(x: Lanes) -> tuple[Lanes, Lanes]:
 
 @_vectorised(np.exp)
 def exp(x: Lanes) -> Lanes:
-    scale, rest = _reduce(x)
+    scale, rest = _reduce(minimum(709.0, maximum(-708.0, x)))
     return where(x < -708.0, 0.0, where(x > 709.0, math.inf, scale + scale * rest))
 
 
 @_vectorised(np.expm1)
 def expm1(x: Lanes) -> Lanes:
-    scale, rest = _reduce(x)
+    scale, rest = _reduce(minimum(709.0, maximum(-708.0, x)))
     return where(x > 709.0, math.inf, (scale - 1.0) + scale * rest)
 
 
@@ -174,9 +174,16 @@ def log1p(x: Lanes) -> Lanes:
     return log(rounded) + where((rounded > 0.0) & (rounded < math.inf), (x - (rounded - 1.0)) / rounded, 0.0)
 
 
+@_vectorised(lambda z: np.where(abs(z) > 340.0, 0.0, np.exp(-np.minimum(340.0, abs(z)))))
+def _decay(z: Lanes) -> Lanes:
+    """exp(-|z|), or 0 where its square would not be a normal number."""
+    scale, rest = _reduce(-minimum(340.0, abs(z)))
+    return where(abs(z) > 340.0, 0.0, scale + scale * rest)
+
+
 def _logistic_pair(z: Lanes) -> tuple[Lanes, Lanes]:
     """1/(1 + exp(-z)) and 1/(1 + exp(z)), each to full relative accuracy, for one exponential and one division."""
-    small = where(abs(z) > 340.0, 0.0, exp(-minimum(340.0, abs(z))))  # its square stays a normal number
+    small = _decay(z)
     large = 1.0 / (1.0 + small)
     return where(z > 0.0, large, small * large), where(z > 0.0, small * large, large)
 

@@ -21,7 +21,7 @@ _EDGE = 16.0  # how far the edge of any other coordinate lies beyond its working
 _MOST_ANCHORS = 96
 _LOCATION_TAIL = np.array([0.6, 1.3, 2.2, 4.0, 7.0, 12.0])
 _RESTRAINED_TAIL = np.array([0.6, 1.3, 2.0, 2.7, 3.4, 4.1, 4.8, 5.6, 7.0, 12.0])  # for a small effect of fixed size
-# Within a gap: logits from its nearer end, and caps. In the middle of a sharp step's gap a start would feel neither dose.
+# Within a gap: logits from its nearer end, and caps. Half way across, a sharp step would feel neither dose.
 _GAP = (0, 0), (1.3, 0.25), (1e100, 0.5), (-1.3, 0.25)
 _SHARP_GAP = (0, 0), (1.3, 0.2), (3.5, 0.4), (-3.5, 0.4), (-1.3, 0.2)
 _MOST_GRID_AXES, _SCATTERED_KNOTS, _SCATTERED_CELLS = 3, 128, 8192

@@ -5,14 +5,16 @@ import math
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import where
-from halfmax.kernel.lanes import WIDTH, Rows
+from halfmax.kernel.lanes import WIDTH, Rows, as_rows
 from halfmax.solver.plan import Plan
 
 
 @inner
 def load_lane(w: Rows, first: int, lane: int, table: Array, index: int) -> None:
+    # Through pointers, which unlike arrays need no test for a negative index.
+    source, start, target = as_rows(table), index * table.shape[1], w + first
     for row in range(table.shape[1]):
-        w[first + row, lane] = table[index, row]
+        target[row, lane] = source[0, start + row]
 
 
 @inner

@@ -117,12 +117,17 @@ def _set_ranges(p: Plan, design: Array, target: Array, centre: float, guards: In
 @inner
 def _dips(scores: Rows, cutoff: float, tie: float, moves: Indices, masks: Cells, chosen: Indices) -> int:
     """List the lowest candidates that are within the cutoff and below their neighbours, best first."""
-    count = 0
-    for block in range(masks.shape[0]):
+    count = live = first = last = 0
+    while live or last < masks.shape[0]:
+        if not live:
+            # Which of the next blocks have a candidate in reach is hard to predict, so it is found without a branch.
+            first, last = last, min(last + 62, masks.shape[0])
+            for block in range(first, last):
+                live |= (bits(scores[block] <= cutoff) != 0) << (block - first)
+            continue
+        block, live = first + lowest_lane(live), live & (live - 1)
         own = scores[block]
         dips = bits(own <= cutoff) & masks[block, ELIGIBLE]
-        if not dips:
-            continue
         for move in range(moves.size):
             # Of two that tie, the earlier wins.
             earlier = bits(shifted(scores + block, -moves[move]) <= own + tie) & masks[block, LINKS + 2 * move]
