@@ -12,10 +12,12 @@ from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Array
 from halfmax.kernel.lanes import WIDTH
 from halfmax.noise.likelihood import Likelihood
+from halfmax.noise.rounds import Contest, Pace, Quadratic, Settled, product
 from halfmax.solver.batch import ESTIMATE, PROFILE, Batch, Optima, Problems
 from halfmax.solver.description import Description
 from halfmax.solver.designs import Designs
@@ -26,36 +28,7 @@ _ROUNDS, _ROUNDS_OUTSIDE = 80, 12
 _POINTS_A_CALL = 1 << 16
 # Ratios of the constant part to the proportional one, relative to the largest response, from which searches start.
 _RATIOS = (1e-3, 0.1, 1e3)
-
-
-class Quadratic(NamedTuple):
-    """sum(weight * (response - mean)^2), which has the slope of `sse` at `about`. Arrays are (doses, lanes)."""
-
-    weight: Array
-    response: Array
-    about: Array  # NaN for a first guess
-
-    def take(self, lane: Indices) -> "Quadratic":
-        return Quadratic(*(field.take(lane, axis=1) for field in self))
-
-
-class Settled(NamedTuple):
-    """Arrays have the lanes as their last axis."""
-
-    sse: Array
-    penalty: Array  # its part that comes from missing a soft constraint
-    converged: Array
-    position: Array
-    linear: Array
-    row_value: Array
-    mean: Array
-    noise: Array
-
-    def take(self, lane: Indices) -> "Settled":
-        return Settled(*(field.take(lane, axis=-1) for field in self))
-
-    def optima(self, problem: Indices) -> Optima:
-        return Optima(problem, np.ascontiguousarray(self.position.T), self.sse, self.converged > 0)
+_DOUBT = 0.5  # the share of a guide's total sum of squares by which a basin may trail its best
 
 
 def _joined(pieces: list[Settled]) -> Settled:
@@ -72,6 +45,17 @@ def _batch(space: Space, response: Array) -> Batch:
     return Batch(space, np.ascontiguousarray(response.T), own, own)
 
 
+Entries = tuple[Indices, Array, Quadratic]  # problems, a start for each, and the curves' first quadratics
+
+
+class Guide(NamedTuple):
+    """A quadratic whose optima are starts, with a batch that can be scanned for them."""
+
+    quadratic: Quadratic
+    batch: Batch
+    wanted: NDArray[np.bool_]  # the curves that it is for
+
+
 class NoisyBatch(Batch):
     """Answers as a `Batch` does, in the likelihood's `sse`. Its arrays are those of each curve's best quadratic."""
 
@@ -79,21 +63,37 @@ class NoisyBatch(Batch):
         self.plain, self.likelihood = plain, Likelihood.of(module, plain)
         everyone, size = Problems(np.arange(plain.rows.size)), plain.rows.size
         with np.errstate(all="ignore"):
-            problem, found = self._explore(everyone, [self._guide(own) for own in self._guesses()], ESTIMATE)
+            self.guesses, self.near_zero = self._guesses(), self.likelihood.near_zero()
+            guides = [self._guide(own) for own in self.guesses]
+            signed = [self._guide(own, self.near_zero) for own in self._signed_guesses()]
+            problem, found = self._explore(everyone, guides + signed, ESTIMATE)
             self._adopt(found.take(_lowest(problem, found.sse, size)))
-            more, again = self._explore(everyone, self.guides[:1], ESTIMATE)
+            more, again = self._explore(everyone, [self.guide], ESTIMATE)
             problem, found = np.r_[problem, more], _joined([found, again])
             self._adopt(found.take(_lowest(problem, found.sse, size)))
+        # Two parts can trade places as the curve changes, so each of them alone is a place to start from too.
+        self.rivals = guides[::2] + signed if len(module.PARAMETERS) > 1 else []
         self.final: Settled | None = None  # at the estimates, once they are known
         self.optima = found.optima(problem)
-        vars(self).update(vars(self.guides[0][1]), rows=plain.rows)
+        vars(self).update(vars(self.guide.batch), rows=plain.rows)
 
-    def _guide(self, quadratic: Quadratic) -> tuple[Quadratic, Batch]:
-        """With a batch that can be scanned."""
+    def _guide(self, quadratic: Quadratic, wanted: NDArray[np.bool_] | None = None) -> Guide:
         space, design = self.plain.space, self.plain.design_of
         per_design = (array[design] for array in (space.lower, space.upper, space.response_size))
         own = Space(space.spec, _designs(space.designs.x[design], quadratic.weight), *per_design)
-        return quadratic, _batch(own, quadratic.response)
+        return Guide(
+            quadratic, _batch(own, quadratic.response), np.ones(design.size, bool) if wanted is None else wanted
+        )
+
+    def _signed_guesses(self) -> list[Quadratic]:
+        """Near 0 a mean can follow the size of the responses instead of their level, and on either side of 0."""
+        if not self.near_zero.any():
+            return []
+        doses = self.likelihood.doses
+        size = np.sqrt(doses.average**2 + doses.spread / doses.weight)
+        largest = np.where(size.any(0), size.max(0), 1.0)
+        weight = self.likelihood.weights(size, np.array([_RATIOS[0] * largest, np.ones(largest.size)]))
+        return [Quadratic(weight, sign * size / 2, self.guesses[0].about) for sign in (1, -1, np.sign(doses.average))]
 
     def _guesses(self) -> list[Quadratic]:
         """The mean responses, with weights from constant to proportional."""
@@ -109,14 +109,11 @@ class NoisyBatch(Batch):
 
     def _adopt(self, best: Settled) -> None:
         """Later searches start from the quadratic at each curve's best fit."""
-        guesses = self._guesses()
         pull, _, weight = self.likelihood.slopes(best.mean, best.noise, best.sse)
         own = Quadratic(weight, best.mean + pull / weight, best.mean)
         usable = np.isfinite(own.response).all(0) & (best.sse < np.inf)
-        own = Quadratic(*(np.where(usable, *pair) for pair in zip(own, guesses[0], strict=True)))
-        # Two parts can trade places as the curve changes, so each of them alone is a place to start from too.
-        rivals = guesses[::2] if len(best.noise) > 1 else []
-        self.guides = [self._guide(quadratic) for quadratic in (own, *rivals)]
+        own = Quadratic(*(np.where(usable, *pair) for pair in zip(own, self.guesses[0], strict=True)))
+        self.guide = self._guide(own)
 
     def _lanes(self, curve: Indices, quadratic: Quadratic) -> Batch:
         """A curve for each lane, on a space that has no grid and so can only be polished and described."""
@@ -129,7 +126,9 @@ class NoisyBatch(Batch):
         space.table[:, first : first + doses] = space.root_weight
         return _batch(space, quadratic.response)
 
-    def _solve(self, problems: Problems, quadratic: Quadratic, start: Array, accuracy: Accuracy | None) -> Settled:
+    def _solve(
+        self, problems: Problems, likelihood: Likelihood, quadratic: Quadratic, start: Array, accuracy: Accuracy | None
+    ) -> Settled:
         """The quadratic's optimum, and the likelihood there. Without an accuracy, the positions stay as they are."""
         lanes, space, design = self._lanes(problems.curve, quadratic), self.plain.space, self.plain.design_of
         own = Problems(lanes.rows, problems.targets, problems.held, problems.row)
@@ -142,89 +141,123 @@ class NoisyBatch(Batch):
         mean = np.array(offset.T, float, order="C")
         for value, column in zip(found.linear, columns, strict=True):
             mean += value * column.T
-        sse, noise = self.likelihood[problems.curve].assess(mean)
+        sse, noise = likelihood.assess(mean)
         penalty = np.zeros(sse.size)
         if problems.row:
             penalty = found.sse - (quadratic.weight * (quadratic.response - mean) ** 2).sum(0)
         sse = np.where(np.isfinite(penalty), np.maximum(sse + penalty, 0), np.inf)
         return Settled(sse, penalty, converged.astype(float), position.T, found.linear, found.row_value, mean, noise)
 
-    def _iterate(self, problems: Problems, quadratic: Quadratic, start: Array, accuracy: Accuracy | None) -> Settled:
+    def _iterate(
+        self, problems: Problems, quadratic: Quadratic, start: Array, accuracy: Accuracy | None, contest: Contest
+    ) -> Settled:
         tolerance = 1e-7 if accuracy is PROFILE else 1e-12
-        lane = np.arange(len(start))
-        trial = self._solve(problems, quadratic, start, accuracy)
-        best, damping = Settled(*(field.copy() for field in trial)), np.ones(lane.size)
+        lane, likelihood = np.arange(len(start)), self.likelihood[problems.curve]
+        trial = self._solve(problems, likelihood, quadratic, start, accuracy)
+        best, pace = Settled(*(field.copy() for field in trial)), Pace.first(*trial.mean.shape)
+        rivalry = not np.diff(contest.problem).all()
         for turn in range(_ROUNDS):
             better = (trial.sse <= best.sse[lane]) & ~(trial.sse == np.inf) | (best.sse[lane] == np.inf)
+            improved = lane[better]
             for whole, field in zip(best, trial, strict=True):
-                whole[..., lane[better]] = field[..., better]
-            step = trial.mean - quadratic.about
-            moved, sse = (quadratic.weight * step**2).sum(0), best.sse[lane]
-            level = tolerance * sse + 1e-28 * (quadratic.weight * quadratic.response**2).sum(0)
-            going = np.flatnonzero(np.where(sse < np.inf, ~(moved <= level), turn < _ROUNDS_OUTSIDE))
-            lane = lane[going]
-            if not lane.size:
+                whole[..., improved] = field[..., better]
+            step, sse, weight = trial.mean - quadratic.about, best.sse[lane], quadratic.weight
+            level = tolerance * sse + 1e-28 * product(weight, quadratic.response, quadratic.response)
+            overshot = pace.leap.any(0) & (trial.sse > sse + level)
+            pace = pace.after(trial.mean, step, weight, better)
+            promise = product(weight, step, step) + abs(product(weight, pace.leap, step))
+            going = np.where(sse < np.inf, ~(promise <= level) | overshot, turn < _ROUNDS_OUTSIDE)
+            if rivalry:
+                going &= ~contest.lost(best, lane, weight, np.where(better & (turn > 0), promise, np.inf))
+            kept = np.flatnonzero(going)
+            if not kept.size:
                 return best
-            here, last, own = best.take(lane), quadratic.take(going), problems[lane]
-            likelihood = self.likelihood[own.curve]
-            pull, observed, expected = likelihood.slopes(here.mean, here.noise, here.sse - here.penalty)
-            weight, step = np.maximum(observed, expected / 4), step.take(going, axis=1)
-            # The quadratic leaves out how the noise follows the curve. The last step shows how much that matters.
-            secant = ((last.weight * (last.response - last.about) - pull) * step).sum(0) / (weight * step**2).sum(0)
-            secant = np.where(np.isfinite(secant) & (turn > 0), np.clip(secant, 0.2, 4), 1.0)
-            damping[lane] = np.where(better[going], secant, np.maximum(1, 4 * damping[lane]))
-            weight *= damping[lane]
-            quadratic = Quadratic(weight, here.mean + pull / weight, here.mean)
+            if kept.size < lane.size:
+                lane, problems, likelihood = lane[kept], problems[kept], likelihood[kept]
+                quadratic, pace = quadratic.take(kept), pace.take(kept)
+
+            here = best.take(lane)
+            sse, noise = here.sse - here.penalty, here.noise
+            if (leaping := np.flatnonzero(pace.leap.any(0))).size:
+                there = likelihood[leaping].assess((here.mean + pace.leap).take(leaping, axis=1))
+                allowed = there.sse < np.inf
+                sse[leaping[allowed]], noise[:, leaping[allowed]] = there.sse[allowed], there.noise[:, allowed]
+                pace.leap[:, leaping[~allowed]] = 0
+            about = here.mean + pace.leap
+            pull, observed, expected = likelihood.slopes(about, noise, sse)
+            weight = pace.damping * np.maximum(observed, expected / 4)
+            last, quadratic = quadratic, Quadratic(weight, about + pull / weight, about)
             if (outside := ~np.isfinite(quadratic.response).all(0) | (here.sse == np.inf)).any():
-                quadratic = Quadratic(*np.where(outside, self._inwards(own.curve, last, here.mean), quadratic))
-            trial = self._solve(own, quadratic, here.position.T, accuracy)
+                quadratic = Quadratic(*np.where(outside, self._inwards(problems.curve, last, here.mean), quadratic))
+            trial = self._solve(problems, likelihood, quadratic, here.position.T, accuracy)
         best.converged[lane] = 0
         return best
 
     def _inwards(self, curve: Indices, last: Quadratic, mean: Array) -> Quadratic:
         """Where a mean is not allowed, draw it harder towards its dose's responses."""
-        allowed, level = self.likelihood.allows(mean), self._guesses()[0].response.take(curve, axis=1)
+        allowed, level = self.likelihood.allows(mean), self.guesses[0].response.take(curve, axis=1)
         weight = np.where(allowed, last.weight, 10 * last.weight)
         return Quadratic(weight, np.where(allowed, last.response, level), np.full(mean.shape, np.nan))
 
-    def settle(
-        self, problems: Problems, start: Array, accuracy: Accuracy | None = None, guide: Quadratic | None = None
-    ) -> Settled:
-        """The likelihood's local optimum from each start. Without an accuracy, its best with the positions held."""
-        guide = guide or self.guides[0][0]
-        runs = np.array_split(np.arange(len(start)), 1 + len(start) * len(guide.weight) // _POINTS_A_CALL)
+    def _compete(
+        self, problems: Problems, entries: list[Entries], accuracy: Accuracy | None, allowance: Array
+    ) -> tuple[Indices, Settled]:
+        """Every start settles in the same rounds, whose cost is mostly fixed, and each problem's in the same call."""
+        problem, start = (np.concatenate([entry[k] for entry in entries]) for k in (0, 1))
+        firsts = [quadratic.take(problems.curve[own]) for own, _, quadratic in entries]
+        order = np.argsort(problem, kind="stable")
+        problem, start, first = problem[order], start[order], Quadratic(*np.concatenate(firsts, axis=2)).take(order)
+        edges = np.unique(np.searchsorted(problem, problem[:: max(1, _POINTS_A_CALL // len(first.weight))]))[1:]
+        found = []
         with np.errstate(all="ignore"):
-            return _joined(
-                [self._iterate(problems[run], guide.take(problems.curve[run]), start[run], accuracy) for run in runs]
-            )
+            for run in np.split(np.arange(problem.size), edges):
+                own = problem[run]
+                contest = Contest(own - own[:1], allowance[own])
+                found.append(self._iterate(problems[own], first.take(run), start[run], accuracy, contest))
+        return problem, _joined(found)
+
+    def settle(self, problems: Problems, start: Array, accuracy: Accuracy | None = None) -> Settled:
+        """The likelihood's local optimum from each start. Without an accuracy, its best with the positions held."""
+        entries = [(np.arange(len(start)), start, self.guide.quadratic)]
+        # Near 0 one position can have several maxima, which differ in their linear parameters and their noise.
+        if (unsure := np.flatnonzero(self.near_zero[problems.curve])).size:
+            entries += [(unsure, start[unsure], rival.quadratic) for rival in self.rivals]
+        problem, found = self._compete(problems, entries, accuracy, np.zeros(len(start)))
+        return found.take(_lowest(problem, found.sse, len(start))) if unsure.size else found
 
     def _explore(
         self,
         problems: Problems,
-        guides: list[tuple[Quadratic, Batch]],
+        guides: list[Guide],
         accuracy: Accuracy,
         also: Array | None = None,
         allowance: Array | None = None,
     ) -> tuple[Indices, Settled]:
         """Settle from each distinct optimum of each guide that is anywhere near the guide's best."""
-        index, found, size = [], [], problems.curve.size
-        for quadratic, batch in guides:
-            optima = batch.search(problems, PROFILE, also, None if allowance is None else 2 * allowance)
+        entries: list[Entries] = []
+        extra = np.zeros(problems.curve.size) if allowance is None else allowance
+        for quadratic, batch, wanted in guides:
+            asked = np.flatnonzero(wanted[problems.curve])
+            if not asked.size and entries:
+                continue
+            own = problems[asked]
+            # Near 0 the variances change so much from one basin to the next that a guide's ranking says little.
+            doubt = _DOUBT * (batch.total * self.near_zero)[own.curve]
+            optima = batch.search(own, PROFILE, None if also is None else also[asked], 2 * extra[asked] + doubt)
             optima = optima.take(np.lexsort([optima.sse, optima.problem]))
-            ceiling = 2 * (optima.best(size).sse + (0 if allowance is None else allowance))
+            ceiling = 2 * (optima.best(asked.size).sse + extra[asked]) + 1e-12 * batch.total[own.curve]
             repeated = (np.diff(optima.problem) == 0) & (abs(np.diff(optima.position, axis=0)) < 1e-2).all(1)
-            far = optima.sse > (ceiling + 1e-12 * batch.total[problems.curve])[optima.problem]
+            far = optima.sse > ceiling[optima.problem]
             optima = optima.take(~(np.r_[False, repeated][: far.size] | far))
-            index.append(optima.problem)
-            found.append(self.settle(problems[optima.problem], optima.position, accuracy, quadratic))
-        return np.concatenate(index), _joined(found)
+            entries.append((asked[optima.problem], optima.position, quadratic))
+        return self._compete(problems, entries, accuracy, extra)
 
     def polish(self, problems: Problems, start: Array, accuracy: Accuracy = PROFILE) -> Optima:
         return self.settle(problems, start, accuracy).optima(np.arange(len(start)))
 
     def describe(self, problems: Problems, position: Array) -> Description:
         """Variances are those of least squares with the fitted weights."""
-        found, guide = self.settle(problems, position), self.guides[0][0].take(problems.curve)
+        found, guide = self.settle(problems, position), self.guide.quadratic.take(problems.curve)
         with np.errstate(all="ignore"):
             weight = self.likelihood[problems.curve].weights(found.mean, found.noise)
         own = Quadratic(weight, found.mean, found.mean)
@@ -234,7 +267,7 @@ class NoisyBatch(Batch):
         return described._replace(sse=found.sse, linear=found.linear, row_value=found.row_value)
 
     def race(self, problems: Problems, problem: Indices, start: Array) -> Optima:
-        return self.polish(problems, self.guides[0][1].race(problems, problem, start).position, ESTIMATE)
+        return self.polish(problems, self.guide.batch.race(problems, problem, start).position, ESTIMATE)
 
     def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:
         optima = self.search(problems, ESTIMATE, also)
@@ -251,7 +284,7 @@ class NoisyBatch(Batch):
         if problems.targets is None and allowance is None and np.array_equal(problems.curve, self.design_of):
             known = [self.optima] + ([] if also is None else [self.polish(problems, also, accuracy)])
             return Optima(*map(np.concatenate, zip(*known, strict=True)))
-        problem, found = self._explore(problems, self.guides, accuracy, also, allowance)
+        problem, found = self._explore(problems, [self.guide, *self.rivals], accuracy, also, allowance)
         return found.optima(problem)
 
 

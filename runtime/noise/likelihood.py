@@ -12,14 +12,13 @@ from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Array
+from halfmax.noise.ratio import best_shape
 from halfmax.solver.batch import Batch
 from halfmax.solver.plan import Indices
 
-# The logarithm of the ratio of a noise model's two parts is scanned on a grid, then polished.
-_KNOTS, _BEYOND, _NEWTON_STEPS = 10, 1.5, 12
-_POINTS_A_SCAN = 1 << 14
 _NO_NOISE = 1e-20  # the scale of the noise on data that the curve meets exactly
 
 
@@ -73,59 +72,25 @@ class Likelihood:
     def _geometric_mean(self, values: Array) -> Array:
         return np.asarray(np.exp((self.doses.replicates * np.log(values)).sum(-2) / self.n))
 
-    def _sse(self, squares: Array, variance: Array) -> tuple[Array, Array]:
-        """With its part that is the sum of the squares over their variances."""
-        misfit = (squares / variance).sum(-2)
-        sse = misfit * self._geometric_mean(variance)
-        return np.where(sse >= 0, sse, np.inf), misfit
-
-    def _scaled(self, mean: Array, squares: Array, shape: Array) -> Assessment:
-        """With the noise parameters in the proportions of `shape`, and of the best size."""
-        sse, misfit = self._sse(squares, self.module.variance(mean, *shape))
-        return Assessment(sse, shape * np.maximum(np.sqrt(misfit / self.n), _NO_NOISE))
-
-    def _best_ratio(self, mean: Array, squares: Array) -> Assessment:
-        """For a constant and a proportional part. Either can be exactly 0."""
-        size, ones = abs(mean), np.ones(self.n.size)
-        high = np.log(np.where(size.any(0), size.max(0), 1.0))
-        low = np.maximum(np.log(size.min(0)), high - 2 * _KNOTS)
-        low = np.fmax(low, np.log(np.minimum(size + np.sqrt(squares / self.doses.weight), size.max(0)).min(0)) - 5)
-        knots = np.linspace(low - _BEYOND, high + _BEYOND, _KNOTS)
-        runs = np.array_split(np.exp(knots)[:, None], min(_KNOTS, 1 + _KNOTS * mean.size // _POINTS_A_SCAN))
-        scanned = np.concatenate([self._sse(squares, self.module.variance(mean, run, 1.0))[0] for run in runs])
-        ratio, spacing = knots[np.argmin(scanned, axis=0), np.arange(ones.size)], (knots[1] - knots[0]) / 2
-        moving = np.arange(ones.size)
-        for _ in range(_NEWTON_STEPS):
-            own, there = self[moving], mean.take(moving, axis=1)
-            shape = np.array([np.exp(ratio[moving]), ones[moving]])
-            noise = shape * np.sqrt((squares.take(moving, axis=1) / self.module.variance(there, *shape)).sum(0) / own.n)
-            pull, _, first, cross, second = (term.sum(0) for term in self.module.by_noise(*own.doses, there, *noise))
-            # The curvature along the ratio, once the size has followed it.
-            bend = (first * second - cross**2) / (first + 2 * cross + second)
-            step = pull / np.maximum(bend, abs(pull) / spacing[moving])
-            ratio[moving] += np.where(np.isfinite(step), step, 0)
-            # Past the knots the likelihood is a parabola in the smaller part's variance. Unless it bends by four times
-            # its slope, it peaks below 0, and the edge is best.
-            outward = np.where(pull > 0, ratio[moving] > knots[-1, moving], ratio[moving] < knots[0, moving])
-            moving = moving[(abs(step) > 1e-3) & (abs(pull) > 1e-7) & ~(outward & (bend < 3 * abs(pull)))]
-            if not moving.size:
-                break
-        best = self._scaled(mean, squares, np.array([np.exp(ratio), ones]))
-        for alone in ([0 * ones, ones], [np.exp(high), 0 * ones]):
-            edge = self._scaled(mean, squares, np.array(alone))
-            best = Assessment(*(np.where(edge.sse <= best.sse, *pair) for pair in zip(edge, best, strict=True)))
-        return best
-
     def assess(self, mean: Array) -> Assessment:
-        squares = self._squares(mean)
-        if len(self.module.PARAMETERS) > 1:
-            sse, noise = self._best_ratio(mean, squares)
-        else:
-            sse, noise = self._scaled(mean, squares, np.ones((1, self.n.size)))
-        return Assessment(np.where(self.allows(mean).all(0), sse * np.exp(-2 * self.stretch), np.inf), noise)
+        squares, shape = self._squares(mean), np.ones((len(self.module.PARAMETERS), self.n.size))
+        if len(shape) > 1:
+            shape = best_shape(self.module, *self.doses, mean, squares)
+        variance = self.module.variance(mean, *shape)
+        misfit = (squares / variance).sum(0)
+        sse = misfit * self._geometric_mean(variance) * np.exp(-2 * self.stretch)
+        noise = shape * np.maximum(np.sqrt(misfit / self.n), _NO_NOISE)
+        return Assessment(np.where(self.allows(mean).all(0) & (sse >= 0), sse, np.inf), noise)
 
     def allows(self, mean: Array) -> Array:
         return np.asarray(mean > (0 if self.module.POSITIVE else -np.inf))
+
+    def near_zero(self) -> NDArray[np.bool_]:
+        """The curves whose means may be on either side of 0, where the likelihood has many maxima."""
+        doses = self.doses
+        scatter = np.sqrt(doses.spread / doses.weight)
+        one_sided = (doses.average > 2 * scatter).all(0) | (doses.average < -2 * scatter).all(0)
+        return np.asarray(~one_sided & (not self.module.POSITIVE))
 
     def variance(self, mean: Array, noise: Array) -> Array:
         """Of a response of weight 1, in its own units. On a curved scale it is the first-order one."""

@@ -7,8 +7,9 @@ import numpy as np
 from halfmax.inference.estimate import Part, Status
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import Array, schur_complements, symmetric
-from halfmax.noise.batch import NoisyBatch, Settled
+from halfmax.noise.batch import NoisyBatch
 from halfmax.noise.models import CONSTANT, noise_module
+from halfmax.noise.rounds import Settled
 from halfmax.solver.batch import Problems
 from halfmax.solver.plan import Indices
 
