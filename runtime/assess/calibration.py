@@ -12,19 +12,22 @@ import numpy as np
 from halfmax.errors import InputError
 from halfmax.inference import cutoff
 from halfmax.inference.data import rows_of
-from halfmax.inference.interval import Span, profile_span
+from halfmax.inference.estimate import Part
+from halfmax.inference.interval import Span, profile_span, working_budget
 from halfmax.inference.parallel import in_threads
-from halfmax.inference.profile import held_fits, profile
+from halfmax.inference.profile import profile
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject, subject_of
 from halfmax.kernel.contract import Array
 from halfmax.noise import results
 from halfmax.noise.models import unusable
+from halfmax.solver.batch import ESTIMATE
 from halfmax.solver.plan import Indices
 
 HIGHEST_LEVEL = 0.999
 MOST_POINTS = 2_000
-_ROUNDS = 2  # a new cutoff moves the end, and so the value at which to simulate
+# A new cutoff moves the end, and so the value at which to simulate, until the cutoff changes by less than this share.
+_ROUNDS, _SETTLED = 6, 0.02
 _BEYOND = 50  # replicates past the cutoff
 _POINTS_A_BLOCK = 1 << 17
 _LEAST_CUTOFF = 1e-3  # on a flat profile, the statistic is only the solver's tolerance
@@ -42,15 +45,33 @@ def _noise(solution: Solution, rows: Indices, replicates: int) -> Array:
         return np.asarray(noise / np.sqrt(rows_of(data.weight, rows))[:, None])
 
 
+def _held_curves(solution: Solution, subject: Subject, values: Array) -> tuple[Array, Array]:
+    """The mean at each point, and the sum of squares, of each best curve that has the quantity at its value.
+
+    The means come from the solver's columns, since at an open end the parameters no longer give the limiting curve.
+    """
+    mean, sse = np.full(solution.data.y.shape, np.nan), np.full(solution.count, np.nan)
+
+    def fill(part: Part) -> None:
+        quantity, rows = subject.make(part, working_budget(part, 4 * solution.noise_variance)), part.batch.rows
+        z = quantity.to_z(quantity.cases, values[rows])
+        side = np.sign(z) * (np.isinf(z) & quantity.one_sided)
+        z = np.where(np.isfinite(z) & quantity.one_sided, z, np.clip(z, *quantity.range.far))
+        found = quantity.solve(quantity.cases, z, side, None, True, ESTIMATE)
+        linear = part.batch.describe(quantity.held(quantity.cases, z, side), found.position).linear
+        held = replace(part, position=found.position, linear=linear)
+        mean[rows] = held.predict(slice(None), list(rows_of(solution.data.x, rows).transpose(1, 0, 2)))
+        sse[rows] = found.sse
+
+    solution.each(fill)
+    return mean, sse
+
+
 def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: float) -> Array:
     """For each curve, the quantile of the statistic if the quantity is truly at its value. NaN if there is none."""
     data, replicates = solution.data, max(999, round(_BEYOND / (1 - level)) - 1)
-    table = np.nan_to_num(values, nan=1, posinf=np.inf, neginf=-np.inf)[:, None]
-    # At an open end these are the large numbers that give the limiting curve.
-    parameters, sse = (held_fits(solution, subject, table, with_parameters) for with_parameters in (True, False))
-    with np.errstate(all="ignore"):
-        mean = solution.model.module.mean(*data.x.transpose(1, 0, 2), *parameters)
-    sigma = np.sqrt(sse[:, 0] / (solution.df + 1) if data.sigma is None else solution.noise_variance)
+    mean, sse = _held_curves(solution, subject, np.where(np.isnan(values), 1, values))
+    sigma = np.sqrt(sse / (solution.df + 1) if data.sigma is None else solution.noise_variance)
     usable = np.flatnonzero(~np.isnan(values) & (np.isfinite(mean) | ~data.present).all(1) & np.isfinite(sigma))
 
     def quantiles(rows: Indices) -> Array:
@@ -75,10 +96,14 @@ def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: floa
 def _one_side(solution: Solution, subject: Subject, level: float, side: int, span: Span) -> Span:
     """Where replicates cannot be drawn or fitted, the usual cutoff stays."""
     limits = np.fmax(cutoff.statistic_cutoff(solution, level, "auto"), _LEAST_CUTOFF)  # an unusable curve has none
-    tried = np.full(solution.count, np.nan)
+    tried, settled = np.full(solution.count, np.nan), np.zeros(solution.count, bool)
     for _ in range(_ROUNDS):
         ends = span.ends[side]
-        found = _cutoffs_at(solution, subject, np.where(ends == tried, np.nan, ends), level)
+        settled |= (ends == tried) | np.isnan(ends)
+        if settled.all():
+            break
+        found = _cutoffs_at(solution, subject, np.where(settled, np.nan, ends), level)
+        settled |= ~np.isfinite(found) | (abs(found - limits) <= _SETTLED * limits)
         limits, tried = np.where(np.isfinite(found), found, limits), ends
         span = profile_span(solution, subject, cutoff.budget(solution, level, limits))
     return span
