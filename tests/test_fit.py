@@ -211,3 +211,9 @@ def test_the_printed_result_says_what_to_trust():
         fit.interval("EC50")
     )
     assert "has not levelled off" in repr(fit)
+
+
+def test_too_few_doses_give_only_what_they_fix():
+    assert np.isnan(values(hm.fit("4pl", [1, 10], [2, 5]).params)).all()
+    with_control = hm.fit("4pl", [0, 1, 10], [1, 2, 5])
+    assert with_control.status == "not_identified" and with_control.params["A"] == pytest.approx(1)

@@ -62,3 +62,9 @@ def test_parameters_that_run_off_together_are_both_open():
         fit = hm.fit(name, x, y)
         assert (fit.interval("B").upper, fit.interval("G").lower) == (np.inf, 0)
         assert fit.interval("EC50").lower < 1.2 < fit.interval("EC50").upper < 2
+
+
+def test_a_splines_overshoot_is_not_inverted():
+    fit = hm.fit("cubic-spline", 4.0 ** np.arange(8), [98, 96, 101, 95, 99, 93, 62, 66])
+    assert fit.predict(np.linspace(4096, 16384)).min() < 55
+    assert np.isnan(fit.invert(55).estimate) and 1024 < fit.invert(70).estimate < 4096

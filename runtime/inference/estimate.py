@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.inference.data import Flags
-from halfmax.inference.limits import Fates, Prober
+from halfmax.inference.limits import UNDETERMINED, Fates, Prober
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.solver.batch import Batch, Optima, Problems
@@ -116,6 +116,12 @@ def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None
     merged[space.nonlinear] = fates.merged
     unidentified = _unidentified(model, batch, curve)
     fate[(fate != 0) & unidentified] = np.nan
+    if unidentified.any():
+        # A step can pin a plateau to one point, which any other of the equally good curves would leave free.
+        own = curve[unidentified]
+        variance = batch.describe(Problems(own), space.middle[batch.design_of[own]]).variance[space.linear]
+        loose = variance > UNDETERMINED * space.linear_units[batch.design_of[own]].T ** 2
+        fate[np.ix_(space.linear, unidentified)] += np.where(loose, np.nan, 0)
     edges = np.array([DOMAINS[parameter.domain] for parameter in model.spec.parameters])
     values = np.where(fate < 0, edges[:, :1], np.where(fate > 0, edges[:, 1:], part.values[:, curve] + fate))
     variance = np.where((fate == 0) & ~merged, part.variance[:, curve], np.nan)

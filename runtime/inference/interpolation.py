@@ -72,13 +72,17 @@ class Splines(Solution):
         return result
 
     def doses(self, readings: Array) -> Array:
-        """The lowest tested dose that gives each reading."""
+        """The lowest dose that gives each reading, between two means that lie on either side of it."""
         result = np.full((self.count, readings.shape[1]), np.nan)
         for rows, spline in self.splines:
             own = np.broadcast_to(rows_of(readings, rows), (rows.size, readings.shape[1]))
             shifted = spline.c[..., None].repeat(own.shape[1], axis=-1)
             shifted[-1] -= np.where(np.isfinite(own), own, 0)
-            roots = PPoly(shifted, spline.x).roots(extrapolate=False)
+            # A spline can swing far past the data, most of all on a dilution series.
+            sides = np.sign(spline(spline.x)[..., None] - own)
+            overshoot = sides[:-1] * sides[1:] > 0
+            shifted[:-1, overshoot], shifted[-1, overshoot] = 0, 1
+            roots = PPoly(shifted, spline.x).roots(discontinuity=False, extrapolate=False)
             lowest = np.array([np.fmin.reduce(found, initial=np.nan) for found in roots.flat]).reshape(own.shape)
             # Rounding can put a root at the last dose just outside it.
             last = np.isnan(lowest) & np.isclose(spline(spline.x[-1])[:, None], own, rtol=1e-12, atol=0)
@@ -106,7 +110,7 @@ class Interpolation(Fit):
         readings, scalar = self.solution.grid(response, "The responses")
         doses = self.solution.doses(readings)
         doses = doses[:, 0] if scalar else doses
-        notes = np.where(np.isnan(doses), "the curve never reaches this response", "").astype(object)
+        notes = np.where(np.isnan(doses), "the mean responses never reach this one", "").astype(object)
         span = plain_span(self.solution, doses, np.full((2, *doses.shape), np.nan), Kind.unresolved)
         return from_span(
             self.solution, Subject("dose", self._refuse), level, "interpolation", span._replace(notes=lambda: notes)

@@ -15,7 +15,7 @@ from halfmax.solver.description import NEARLY_MERGED, SUSPECT, Description
 from halfmax.solver.plan import ORDER_GAP, Indices
 
 # A variance times the total sum of squares, past which the data say nothing about a parameter.
-_UNDETERMINED = 1e9
+UNDETERMINED = 1e9
 _SINGULAR, _COLLINEAR = 3e13, 1e19  # and past which a coordinate, or a linear parameter, is lost to rounding
 _RUNAWAY = 1e3  # a linear parameter that is undetermined and this many times its usual size has run off
 _NUDGE = 0.7  # a doubling
@@ -113,14 +113,14 @@ class Prober:
         # A large variance alone is no limit: a weak design can have one at a regular optimum.
         singular = (self.fate != 0).any(0) | self.merged.any(0) | (self.total == 0)
         singular |= ~(found.chart_variance * self.total <= _SINGULAR).all(0)
-        unknown = free & (~(found.chart_variance * self.total <= _UNDETERMINED) | (self.total == 0)) & ~self.merged
+        unknown = free & (~(found.chart_variance * self.total <= UNDETERMINED) | (self.total == 0)) & ~self.merged
         unknown &= singular
         self.fate[unknown & (self.fate == 0)] = np.nan
         units = space.linear_units[self.design].T
-        loose = found.variance[space.linear] > np.where(singular, _UNDETERMINED, _COLLINEAR) * units**2
+        loose = found.variance[space.linear] > np.where(singular, UNDETERMINED, _COLLINEAR) * units**2
         for index, position in self.elsewhere:
             there = self.batch.describe(Problems(self.curve[index]), position)
-            loose[:, index] |= there.variance[space.linear] > _UNDETERMINED * units[:, index] ** 2
+            loose[:, index] |= there.variance[space.linear] > UNDETERMINED * units[:, index] ** 2
         size = (found.linear - np.outer(shape.shift, self.batch.centre[self.curve])) / units
         ran_off = (size**2 > _RUNAWAY**2 * self.total) & ~self.stepped & (self.total > 0)
         linear = np.where(loose, np.where(ran_off, np.sign(size), np.nan), 0.0)

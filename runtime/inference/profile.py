@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from halfmax.errors import InputError
 from halfmax.inference import cutoff
 from halfmax.inference.data import rows_of
-from halfmax.inference.estimate import Part
 from halfmax.inference.interval import interval, working_budget
 from halfmax.inference.parallel import in_threads
+from halfmax.inference.quantity import Quantity
 from halfmax.inference.solution import Solution, check_size
 from halfmax.inference.subjects import Subject, parameter_subject
 from halfmax.kernel.contract import DOMAINS, Array
@@ -43,9 +43,7 @@ class Profile:
     def flat(self) -> np.ndarray:
         """Marks the stretches over which the data do not tell one value from the next."""
         with np.errstate(invalid="ignore"):
-            level = (abs(np.diff(self.statistic)) < _FLAT) | (
-                abs(np.diff(self.sse)) <= 1e-2 * _FLAT * self.sse[..., 1:]
-            )
+            level = (abs(np.diff(self.statistic)) < _FLAT) | (abs(np.diff(self.sse)) <= _FLAT * self.sse[..., 1:])
         padding = [(0, 0)] * (level.ndim - 1)
         return np.asarray(np.pad(level, [*padding, (1, 0)]) | np.pad(level, [*padding, (0, 1)]))
 
@@ -82,9 +80,9 @@ def held_fits(solution: Solution, subject: Subject, values: Array, with_paramete
     result = np.full((*leading, solution.count, values.shape[1]), np.nan)
     budget = 4 * solution.noise_variance
 
-    def fill(job: tuple[Part, int, int]) -> None:
-        part, first, last = job
-        quantity = subject.make(part, working_budget(part, budget))
+    def fill(job: tuple[Quantity, int, int]) -> None:
+        quantity, first, last = job
+        part, accuracy = quantity.part, ESTIMATE if with_parameters else PROFILE
         # By value and then by curve, so that the curves of a design share each value's scan.
         value = rows_of(values, part.batch.rows)[:, first:last].T
         case = np.broadcast_to(quantity.cases, (len(value), quantity.cases.size))
@@ -94,19 +92,23 @@ def held_fits(solution: Solution, subject: Subject, values: Array, with_paramete
         endless = np.isinf(z) & quantity.one_sided
         z = np.clip(z, lowest, highest) if not quantity.one_sided else np.where(endless, np.clip(z, lowest, highest), z)
         side = np.broadcast_to(np.sign(z) * endless, case.shape).ravel() if endless.any() else 0
-        case, z = case.ravel(), np.broadcast_to(z, case.shape).ravel()
-        found = quantity.solve(case, z, side, None, True, ESTIMATE if with_parameters else PROFILE)
-        answer = quantity.parameters(case, z, found.position, side) if with_parameters else found.sse
+        if z.shape == case.shape or with_parameters:
+            case, z = case.ravel(), np.broadcast_to(z, case.shape).ravel()
+            found = quantity.solve(case, z, side, None, True, accuracy)
+            answer = quantity.parameters(case, z, found.position, side) if with_parameters else found.sse
+        else:
+            one = quantity.problems(case[:, 0], z[:, 0], 0)
+            every = replace(one, curve=case.ravel(), targets=one.table.repeat(case.shape[1], axis=0))
+            optima = part.batch.search(every, accuracy)
+            answer = optima.sse.take(optima.leaders(case.size))
         answer = answer.reshape(*leading, len(value), -1)
         answer = np.where(excluded, np.nan if with_parameters else np.inf, answer) if excluded.any() else answer
         result[..., part.rows, first:last] = np.swapaxes(answer, -1, -2)
 
-    steps = [max(1, _PROBLEMS_A_CALL // part.sse.size) for part in solution.parts]
-    jobs = [
-        (part, k, k + step)
-        for part, step in zip(solution.parts, steps, strict=True)
-        for k in range(0, values.shape[1], step)
-    ]
+    jobs = []
+    for part in solution.parts:
+        quantity, step = subject.make(part, working_budget(part, budget)), max(1, _PROBLEMS_A_CALL // part.sse.size)
+        jobs += [(quantity, k, k + step) for k in range(0, values.shape[1], step)]
     in_threads(fill, jobs, solution.threads)
     return result
 

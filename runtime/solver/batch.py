@@ -13,7 +13,7 @@ from halfmax.solver.descent import descend, pick_best
 from halfmax.solver.description import Description, detail_rows, unpack
 from halfmax.solver.designs import Designs, summarise
 from halfmax.solver.grids import grid
-from halfmax.solver.plan import Accuracy, Indices, Row, make_plan, scratch
+from halfmax.solver.plan import Accuracy, Indices, Plan, Row, make_plan, scratch
 from halfmax.solver.scan import RANGE_ROWS, scan
 from halfmax.solver.space import Space
 from halfmax.solver.tables import MOST_GUARDS, memory_rows
@@ -28,6 +28,7 @@ _STARTS, _RUGGED_STARTS = 8, 64
 _MANY, _ROUNDING = 64, 1 / 16  # from this many problems a design, a held coordinate is scanned at multiples of this
 _BINS, _TRANSITION_BINS = 96, 40
 _MOST_TABLE_ENTRIES = 1 << 24
+_NONE_KNOWN = np.empty(0)
 _KEEP_ALL, _NO_ALLOWANCE, _NO_DETAILS = np.empty(0), np.zeros(1), np.empty((0, 0))
 
 
@@ -47,6 +48,11 @@ class Problems:
 
     def __getitem__(self, index: Indices) -> "Problems":
         return Problems(self.curve[index], None if self.targets is None else self.targets[index], self.held, self.row)
+
+    @property
+    def dense(self) -> bool:
+        """Whether many curves in a row hold a coordinate at the same value, as in a profile."""
+        return self.held >= 0 and self.curve.size > WIDTH and self.table[0, 0] == self.table[WIDTH, 0]
 
     @property
     def table(self) -> Array:
@@ -89,6 +95,12 @@ class Batch:
         summarise(y, rows, design_of, *observed, space.root_weight, space.centres, self.curves, self.directions)
         self.centre, self.pure_error, self.total = self.curves[:, -3:].T
 
+    def _plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, int]:
+        if self.y.shape[1] > _FEW_POINTS:
+            share = _FEW_POINTS / self.y.shape[1]
+            accuracy = accuracy._replace(gain=max(share * accuracy.gain, 1e-15), last_error=share * accuracy.last_error)
+        return make_plan(self.space.shape, accuracy, problems.held, problems.row)
+
     def _run(
         self,
         problems: Problems,
@@ -97,19 +109,17 @@ class Batch:
         accuracy: Accuracy | None,
         allowance: Array = _KEEP_ALL,
         described: bool = False,
+        known: Array = _NONE_KNOWN,
     ) -> tuple[Optima, Indices, Array]:
         """Each start's optimum, each problem's best start, and its details. Without an accuracy, nothing moves."""
         shape, count, starts = self.space.shape, problems.curve.size, problem.size if accuracy else 0
-        if accuracy and self.y.shape[1] > _FEW_POINTS:
-            share = _FEW_POINTS / self.y.shape[1]
-            accuracy = accuracy._replace(gain=max(share * accuracy.gain, 1e-15), last_error=share * accuracy.last_error)
-        plan, size = make_plan(shape, accuracy or PROFILE, problems.held, problems.row)
+        plan, size = self._plan(problems, accuracy or PROFILE)
         found = Optima(problem, position, np.empty(starts), np.empty(starts, bool))
         leaders = np.empty(count + 2 * WIDTH, np.int64)
         details = (
             np.empty((detail_rows(shape.nonlinear, len(shape.shift)), count + WIDTH)) if described else _NO_DETAILS
         )
-        data = self.space.table, self.curves, self.design_of, problems.curve, problems.table, allowance
+        data = self.space.table, self.curves, self.design_of, problems.curve, problems.table, allowance, known
         descend(plan, scratch(size + len(details)), *data, *found, leaders, details)
         return found, leaders[:count], details[:, :count]
 
@@ -134,12 +144,23 @@ class Batch:
     ) -> tuple[Optima, Indices, Array]:
         if accuracy is ESTIMATE and self.space.rugged:
             accuracy = _RUGGED_ESTIMATE
-        starts = self._binned_starts if self.space.shape.across else self._starts
-        problem, start = (self._rounded_starts if self._may_round(problems) else starts)(problems, allowance)
+        shape, known = self.space.shape, _NONE_KNOWN
+        if shape.across:
+            problem, start = self._binned_starts(problems, allowance)
+        elif self._may_round(problems):
+            problem, start = self._rounded_starts(problems, allowance)
+        else:
+            # With the location held on a dense grid, one row of scores is often precise enough as it is.
+            if problems.dense and problems.held == shape.location and accuracy is PROFILE and also is allowance is None:
+                plain = shape.nonlinear == 2 and not (
+                    problems.row or self.space.with_bounds or self.space.fixed_nonlinear
+                )
+                known = np.empty(problems.curve.size * plain)
+            problem, start = self._starts(problems, allowance, known)
         if also is not None:
             problem, start = np.concatenate([np.arange(len(also)), problem]), np.concatenate([also, start])
         allowance = _KEEP_ALL if self.space.rugged else _NO_ALLOWANCE if allowance is None else allowance
-        return self._run(problems, problem, start, accuracy, allowance, described)
+        return self._run(problems, problem, start, accuracy, allowance, described, known)
 
     def search(
         self,
@@ -163,8 +184,8 @@ class Batch:
 
     def _may_round(self, problems: Problems) -> bool:
         shape, many = self.space.shape, problems.curve.size >= _MANY * len(self.space.lower)
-        smooth = problems.held not in (-1, shape.location) and not (self.space.rugged or shape.across)
-        return many and smooth and problems.table[0, 0] != problems.table[WIDTH, 0]
+        smooth = problems.held not in (-1, shape.location) and not self.space.rugged
+        return many and smooth and not problems.dense
 
     def _rounded_starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
         """A start need not be exact, so problems that hold nearly the same value share the scan at a rounded one."""
@@ -175,11 +196,10 @@ class Batch:
         problem, start = self._starts(rounded, None if allowance is None else allowance[order])
         return order[problem], start
 
-    def _starts(self, problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
+    def _starts(self, problems: Problems, allowance: Array | None, known: Array = _NONE_KNOWN) -> tuple[Indices, Array]:
         space, shape, count, targets = self.space, self.space.shape, problems.curve.size, problems.table
-        dense = problems.held >= 0 and count > WIDTH and targets[0, 0] == targets[WIDTH, 0]
-        layouts, guards, lifted, knots, lattice, *settings = grid(space, problems.held, problems.row, dense)
-        plan, size = make_plan(shape, PROFILE, problems.held, problems.row)
+        layouts, guards, lifted, knots, lattice, *settings = grid(space, problems.held, problems.row, problems.dense)
+        plan, size = self._plan(problems, PROFILE)
         blocks, linear = len(lattice.masks), len(space.linear)
         tabled = guards.size <= MOST_GUARDS and blocks * (linear + 1) * shape.points * WIDTH <= _MOST_TABLE_ENTRIES
         lasting = tabled and len(space.lower) == 1 and problems.held < 0 and not (problems.row and problems.row.points)
@@ -198,7 +218,7 @@ class Batch:
         arguments += space.table, *layouts, self.curves, self.design_of, problems.curve, targets
         arguments += _NO_ALLOWANCE if allowance is None else allowance, knots, *lattice, *settings
         arguments += space.centred, lifted, 1 if lasting else 2 if tabled else count + 1, guards, self.directions
-        arguments += np.empty(most, np.int64), problem, start
+        arguments += np.empty(most, np.int64), problem, start, known
         found = scan(*arguments)
         if lasting and count:
             space.kept["table", problems.row] = memory

@@ -60,6 +60,7 @@ def descend(
     curve_of: Indices,
     targets: Array,
     allowances: Array,
+    known: Array,
     problem_of: Indices,
     positions: Array,
     sse: Array,
@@ -71,6 +72,7 @@ def descend(
 
     With allowances, a start that cannot come that near its problem's best is given up. Without room for `sse`, each
     problem's one position is only described. `leaders` and `details` have spare columns, for the lanes' use.
+    The first starts stay as they are where their sum of squares is `known`.
     """
     p, w = plan[0], aligned_rows(scratch)
     problems, width = curve_of.size, 1 if p.across else WIDTH
@@ -80,6 +82,10 @@ def descend(
         leaders[slot] = slot if describing and slot < problems else -1
     while True:
         while vacant and waiting < (problems if describing else sse.size):
+            if waiting < known.size and known[waiting] == known[waiting]:
+                sse[waiting], converged[waiting], leaders[waiting] = known[waiting], True, waiting
+                waiting += 1
+                continue
             lane = lowest_lane(vacant)
             vacant, busy = vacant & (vacant - 1), busy | (1 << lane)
             problem, start = (waiting, leaders[waiting]) if describing else (problem_of[waiting], waiting)

@@ -168,6 +168,19 @@ def _refine(positions: Rows, scores: Rows, cell: int, tie: float, moves: Indices
 
 
 @inner
+def _foot(scores: Rows, cell: int, last: int) -> tuple[float, float]:
+    """The least score about a dip in a single row of candidates, by a quartic through five, and its likely error."""
+    a, b, c = scores[0, max(cell - 2, 0)], scores[0, max(cell - 1, 0)], scores[0, cell]
+    d, e = scores[0, min(cell + 1, last)], scores[0, min(cell + 2, last)]
+    third, fourth = 0.5 * (e - a) + b - d, a + e - 4.0 * (b + d) + 6.0 * c
+    slope, bend = 0.5 * (d - b) - third / 6.0, b + d - 2.0 * c - fourth / 12.0
+    t = min(max(-slope / bend, -0.6), 0.6) if bend > 0.0 else 0.0
+    foot = c + t * (slope + t * (0.5 * bend + t * (third / 6.0 + t * fourth / 24.0)))
+    # At an end of the row, the scores may go on falling beyond it.
+    return foot, 0.02 * abs(fourth) + (0.005 if 1 < cell < last - 1 else 2.0) * abs(third)
+
+
+@inner
 def _load(
     p: Plan, w: Rows, designs: Array, first: int, design: int, curves: Array, curve: int, targets: Array, problem: int
 ) -> None:
@@ -217,12 +230,15 @@ def scan(
     chosen: Indices,
     problem_of: Indices,
     starts: Array,
+    known: Array,
 ) -> int:
     """Write the starts and the problem of each, every problem's best coming first, and return how many there are.
 
     A basin is passed on if its best candidate is near the best of all, plus the allowance. How near is a share
     `margin` of the sum of squares that the model explains, and a share `doubt` of what it leaves. A run of `least_run`
     problems gets a table. `memory` may be `ready` with the only one, and is then only read.
+
+    For a dense profile, `known` gets each sum of squares that the scores already give accurately enough, or NaN.
     """
     p, w, kept = plan[0], aligned_rows(scratch), aligned_rows(memory)
     n, blocks, problems = p.n, masks.shape[0], curve_of.size
@@ -289,6 +305,10 @@ def scan(
             found, chosen[0] = 1, 0
             for cell in range(blocks * WIDTH):
                 chosen[0] = cell if scores[0, cell] < scores[0, chosen[0]] else chosen[0]
+        if known.size:
+            foot, error = _foot(scores, chosen[0], steps)
+            foot += curves[curve, n + 1]
+            known[problem] = foot if found == 1 and error + tie <= 10.0 * p.final_error * foot else math.nan
         for rank in range(found):
             slot = count + rank - 1 if rank else problem
             problem_of[slot] = problem

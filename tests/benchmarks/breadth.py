@@ -9,28 +9,32 @@ import sys
 import tempfile
 import time
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle BLAS threads spin, which would count against SciPy
+
 import numpy as np
+import polars as pl
 from scipy.optimize import curve_fit
 
 import halfmax as hm
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from referee import CASES, simulate
+from referee import CASES
+from screens import DOSES, screen
 
 CURVES, FEW = 20_000, 100
-DOSES = 10 / 3.0 ** np.arange(10)[::-1]
 generator = np.random.default_rng(0)
 
 
-def seconds(work, repeats=5):
+def seconds(work, repeats=5, clock=time.process_time):
     work()
     times = []
     for _ in range(repeats):
-        began = time.process_time()
+        began = clock()
         work()
-        times.append(time.process_time() - began)
+        times.append(clock() - began)
     return min(times)
 
 
@@ -103,13 +107,49 @@ def single():
         show(label, own, scipy_loop(logistic, x, y, [100, 1, 0.1, 0]), "curve_fit")
 
 
-def intervals():
-    """Beside the fit alone."""
-    for name in "4pl", "5pl", "bi-exponential":
-        case = CASES[name]
-        y = simulate(case, 1500, seed=0)
-        own = seconds(lambda name=name, x=case.x, y=y: hm.fit(name, x, y, threads=1).to_frame(), 2) / len(y)
-        show(f"the whole table, {name}", own, ours(name, case.x, y), "plain")
+def inference():
+    """Each with the fit, for a batch and for one curve. iminuit comes with the `benchmark` extra."""
+    from iminuit import Minuit
+
+    y, grid, start = curves(DOSES)[:2000], np.geomspace(1e-4, 100, 101), [100, 1, 0.1, 0]
+
+    def scipy_profile(row):
+        found = [100, 1, 0]
+        for c in grid[::4]:
+            with suppress(RuntimeError):
+                found = curve_fit(lambda x, A, B, D, c=c: logistic(x, A, B, c, D), DOSES, row, found)[0]
+
+    def minos(row):
+        minuit = Minuit(lambda p: ((logistic(DOSES, *p) - row) ** 2).sum() / 16, start).migrad()
+        return minuit.valid and minuit.minos()
+
+    for label, work, peer, name, times in [
+        ("101-point profile", lambda fit: fit.profile("C", grid), scipy_profile, "curve_fit", 101 / 26),
+        ("four intervals", lambda fit: [fit.interval(p) for p in "ABCD"], minos, "iminuit", 1),
+    ]:
+        other = seconds(lambda peer=peer: [peer(row) for row in y[:30]], 2) / 30 * times
+        for size, own in (f"{len(y):,} curves", y), ("one curve", y[0]):
+            cost = seconds(lambda work=work, own=own: work(hm.fit("4pl", DOSES, own, threads=1)))
+            show(f"{label}, {size}", cost / len(np.atleast_2d(own)), other, name)
+
+
+def interfaces():
+    """Wall time of the whole table, with intervals, on every core."""
+    program = Path(sys.executable).with_name("halfmax")
+    for count in 100, 100_000:
+        y = screen(count, seed=0)
+        table = pl.DataFrame(
+            {"curve": np.arange(count).repeat(10), "dose": np.tile(DOSES, count), "response": y.ravel()}
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            table.write_csv(source := Path(folder, "screen.csv"))
+            job = [program, "fit", source, "--out", Path(folder, "fits.csv")]
+            for label, work in [
+                ("arrays", lambda y=y: hm.fit("4pl", DOSES, y).to_frame()),
+                ("a frame", lambda table=table: hm.fit_table(table)),
+                ("the command", lambda job=job: subprocess.run(job, check=True, capture_output=True)),
+            ]:
+                print(f"{f'{count:,} curves, {label}':34} {seconds(work, 2, time.perf_counter):10.3f} s")
 
 
 def formula():
@@ -154,5 +194,14 @@ def command():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in sys.argv[1:] or ["models", "options", "single", "intervals", "formula", "long", "command"]:
+    for part in sys.argv[1:] or [
+        "models",
+        "options",
+        "single",
+        "inference",
+        "formula",
+        "long",
+        "interfaces",
+        "command",
+    ]:
         globals()[part]()
