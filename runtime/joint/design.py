@@ -31,14 +31,16 @@ class Design:
     ) -> "Design":
         """`columns` holds the inputs, the response and the weight."""
         cell = stream * len(names) + subject
-        order = np.argsort(cell, kind="stable")
         sizes = np.bincount(cell, minlength=streams * len(names)).reshape(streams, -1)
+        order = cell.argsort(kind="stable")
         columns = columns.take(order, axis=1)
         return cls(names, sizes, columns[:-2], columns[-2], columns[-1], order, notes)
 
     @cached_property
     def first(self) -> Indices:
-        return np.concatenate([[0], self.sizes.cumsum()])
+        first = np.zeros(self.sizes.size + 1, np.int64)
+        self.sizes.cumsum(out=first[1:])
+        return first
 
     @cached_property
     def n(self) -> Indices:
@@ -73,8 +75,9 @@ class Design:
 
     def take(self, subjects: Indices) -> "Design":
         """`subjects` ascend."""
-        chosen = np.zeros(len(self.subjects), bool)
-        chosen[subjects] = True
-        kept = np.flatnonzero(chosen[self.subject])
+        sizes = self.sizes.take(subjects, axis=1)
+        counts, starts = sizes.ravel(), self.first[:-1].reshape(self.sizes.shape).take(subjects, axis=1).ravel()
+        kept = (starts + counts - counts.cumsum()).repeat(counts)
+        kept += np.arange(kept.size)
         columns = self.inputs.take(kept, axis=1), self.y[kept], self.weight[kept], self.row[kept]
-        return Design(self.subjects[subjects], self.sizes[:, subjects], *columns)
+        return Design(self.subjects[subjects], sizes, *columns)

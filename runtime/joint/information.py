@@ -3,19 +3,21 @@
 Matrices are (K, K, P, subjects) and vectors (K, P, subjects), by the logarithm of each positive parameter.
 """
 
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from halfmax.joint.compiled.job import Flags
+from halfmax.joint.compiled.step import ORDER_GAP
 from halfmax.joint.problem import Problem, State
-from halfmax.joint.solver import ORDER_GAP, Flags
 from halfmax.kernel.contract import Array
 from halfmax.solver.plan import Indices
 
 # A variance this large, outright or beside that with the other parameters known, leaves a parameter undetermined.
 _VAGUE, _REDUNDANT = 1e6, 1e11
-_HELD = 1e200
+_GENTLE, _HELD = 1e-10, 1e200
 
 
 def product(first: Array, *others: Array) -> Array:
@@ -58,55 +60,88 @@ def sweep(matrix: Array, index: Indices, ridge: Array) -> Array:
     return matrix
 
 
-class Blocks(NamedTuple):
-    """A subject's parameters, shared ones included, have the covariance within + lift shared lift'."""
+@dataclass(frozen=True)
+class Blocks:
+    """A subject's parameters, shared ones included, have the covariance within + lift shared lift'.
 
-    within: Array  # of its own parameters, with the shared ones known
-    lift: Array  # how they all follow the shared ones
-    schur: Array  # (K, K, P, 1): the information left for the shared ones
-    shared: Array  # its inverse
+    The fields have the moving parameters alone, a subject's own first. A plain fit needs only `variance`.
+    """
+
+    levels: tuple[Indices, Indices]
+    swept: Array
+    left: Array
+    inverse: Array
     variance: Array  # that covariance's diagonal
+
+    def _placed(self, block: Array, rows: int, columns: int) -> Array:
+        full = np.zeros_like(block, shape=(len(self.variance),) * 2 + block.shape[2:])
+        full[self.levels[rows][:, None], self.levels[columns]] = block
+        return full
+
+    @cached_property
+    def within(self) -> Array:
+        """The covariance of a subject's own parameters, with the shared ones known."""
+        count = self.levels[0].size
+        return self._placed(-self.swept[:count, :count], 0, 0)
+
+    @cached_property
+    def lift(self) -> Array:
+        """How they all follow the shared ones."""
+        own, shared = self.levels
+        lift = self._placed(-self.swept[: own.size, own.size :], 0, 1)
+        lift[shared, shared] = 1
+        return lift
+
+    @cached_property
+    def schur(self) -> Array:
+        """(K, K, P, 1): the information left for the shared ones."""
+        return self._placed(self.left, 1, 1)
+
+    @cached_property
+    def shared(self) -> Array:
+        """Its inverse."""
+        return self._placed(self.inverse, 1, 1)
 
 
 def eliminate(problem: Problem, information: Array, ridge: Array) -> Blocks:
     """`ridge` is added to the diagonal. A huge one holds a parameter."""
-    own, shared = problem.moving & problem.own, problem.moving & ~problem.own
-    both_own, crossed, both_shared = (
-        np.outer(*pair)[..., None, None] for pair in ((own, own), (own, shared), (shared, shared))
-    )
-    raw = abs(diagonal(information))
-    swept = sweep(information, np.flatnonzero(own), ridge + 1e-14 * raw)
-    schur = swept.sum(-1, keepdims=True) * both_shared
-    inverse = sweep(schur, np.flatnonzero(shared), ridge[..., :1] + 1e-14 * raw.sum(-1, keepdims=True))
-    lift = swept * -crossed.astype(float)
-    lift[shared, shared] = 1
-    within, inverse = np.multiply(swept, -both_own.astype(float), out=swept), -inverse * both_shared
-    variance = diagonal(within).copy("K")
-    for a, b in np.argwhere(both_shared[..., 0, 0]):
-        variance += lift[:, a] * inverse[a, b] * lift[:, b]
-    return Blocks(within, lift, schur, inverse, variance)
+    (own, shared), count = problem.levels, problem.levels[0].size
+    moving, raw = np.concatenate(problem.levels), abs(diagonal(information))
+    swept = sweep(information[moving[:, None], moving], np.arange(count), ridge[own] + 1e-14 * raw[own])
+    left, cross = swept[count:, count:].sum(-1, keepdims=True), swept[:count, count:]
+    inverse = -sweep(left, np.arange(shared.size), ridge[shared, :, :1] + 1e-14 * raw[shared].sum(-1, keepdims=True))
+    variance = np.zeros_like(raw)
+    variance[shared] = diagonal(inverse)
+    variance[own] = np.einsum("ab...,ab...->a...", product(cross, inverse), cross) - diagonal(swept)[:count]
+    return Blocks(problem.levels, swept, left, inverse, variance)
 
 
-def units(problem: Problem, state: State) -> Array:
-    """A large change in each coordinate."""
-    sizes = np.maximum(abs(problem.by_parameter(state.values)), problem.typical[:, None, None])
+def _units(problem: Problem, values: Array) -> Array:
+    """The square of a large change in each coordinate."""
+    if problem.positive.all():
+        return np.ones((len(values), 1, 1))
+    sizes = np.maximum(abs(values), problem.typical[:, None, None])
     sizes[problem.positive] = 1
-    return np.asarray(sizes)
+    return np.asarray(np.square(sizes, out=sizes))
 
 
-def on_bound(problem: Problem, state: State) -> Flags:
-    values = problem.by_parameter(state.values)
+def on_bound(problem: Problem, values: Array) -> Flags:
     return np.asarray((values <= problem.box[0, :, None, None]) | (values >= problem.box[1, :, None, None]))
 
 
+def _loose(problem: Problem, values: Array) -> Flags:
+    return np.asarray(~on_bound(problem, values) & problem.free.T.copy()[:, None])
+
+
 def gentle_ridge(problem: Problem, state: State) -> Array:
-    held = ~problem.free.T[:, None] | on_bound(problem, state)
-    return np.asarray(np.where(held, _HELD, 1e-10 / units(problem, state) ** 2))
+    values = problem.by_parameter(state.values)
+    return np.asarray(np.where(_loose(problem, values), _GENTLE / _units(problem, values), _HELD))
 
 
 def redundant(problem: Problem, information: Array, variance: Array) -> Flags:
     raw = diagonal(information).copy("K")
-    raw[~problem.own] = raw[~problem.own].sum(-1, keepdims=True)
+    for k in problem.levels[1]:
+        raw[k] = raw[k].sum(-1, keepdims=True)
     return np.asarray((variance * raw > _REDUNDANT) | (raw == 0))
 
 
@@ -123,19 +158,21 @@ class Errors(NamedTuple):
 
 def errors(problem: Problem, state: State) -> Errors:
     with np.errstate(all="ignore"):
-        by_stream = problem.sums(state, by_stream=True) if problem.estimated.any() else problem.sums(state)[None]
-        ridge, size = gentle_ridge(problem, state), units(problem, state)
-        information = unpacked(by_stream.sum(0) if len(by_stream) > 1 else by_stream[0])
+        estimating = bool(problem.estimated.any())
+        by_stream = problem.sums(state, estimating, _places(len(problem.own)))
+        values = problem.by_parameter(state.values)
+        loose, size = _loose(problem, values), _units(problem, values)
+        ridge = np.where(loose, _GENTLE / size, _HELD)
+        information = by_stream.sum(0) if estimating else by_stream
         blocks = eliminate(problem, information, ridge)
-        variance, loose = blocks.variance, ridge < _HELD
-        merged = np.zeros_like(loose)
+        variance, merged = blocks.variance, np.zeros_like(loose)
         for a, b in problem.pairs:
             gap = state.values[..., b] - state.values[..., a]
             merged[[a, b]] |= (gap < 3 * ORDER_GAP * abs(state.values[..., b])) & loose[a] & loose[b]
-        vague = loose & (~(variance < _VAGUE * size**2) | redundant(problem, information, variance))
+        vague = loose & (~(variance < _VAGUE * size) | redundant(problem, information, variance))
         if (vague | merged).any():
             # A loose tether leaves free any combination of them that the data determine.
-            ridge = np.where(vague | merged, 1e-2 / size**2, ridge)
+            ridge = np.where(vague | merged, 1e-2 / size, ridge)
             blocks = eliminate(problem, information, ridge)
             for a, b in problem.pairs:  # where two rates meet, slopes cancel and nothing has run off
                 vague &= ~(
@@ -144,20 +181,19 @@ def errors(problem: Problem, state: State) -> Errors:
                     & (problem.own == problem.own[b])[:, None, None]
                 )
 
-        sigma = np.tile(problem.sigma, (len(state.values), 1))
-        own_df = np.tile(problem.design.n * 1.0, (len(state.values), 1))
+        sigma, own_df = (row + np.zeros(state.precision.shape) for row in (problem.sigma, problem.design.n))
         df = own_df.copy()
-        if problem.estimated.any():
+        if estimating:
             followed = product(blocks.lift, blocks.shared, transposed(blocks.lift))
             for r in np.flatnonzero(problem.streams):
-                own_df[:, r] -= np.einsum("abps,abps->p", unpacked(by_stream[r]), blocks.within)
-                df[:, r] = own_df[:, r] - np.einsum("abps,abps->p", unpacked(by_stream[r]), followed)
+                own_df[:, r] -= np.einsum("abps,abps->p", by_stream[r], blocks.within)
+                df[:, r] = own_df[:, r] - np.einsum("abps,abps->p", by_stream[r], followed)
             if problem.streams.sum() == 1:
                 df[:, problem.streams] = problem.df
             rss = np.einsum("psr->pr", state.rss) + problem.least_rss
             sigma = np.where(problem.estimated, np.sqrt(rss / np.maximum(df, 0.5)), sigma)
             scale = np.where(problem.streams, sigma**-2 / state.precision, 0)
-            information = unpacked(np.einsum("rkps,pr->kps", by_stream, scale))
+            information = np.einsum("rabps,pr->abps", by_stream, scale)
             blocks = eliminate(problem, information, ridge)
     return Errors(information, blocks, sigma, df, own_df, vague, merged & ~vague, loose & ~vague & ~merged)
 
@@ -168,16 +204,19 @@ def carried_variance(first: Errors, second: Errors) -> Array:
     That error has a part that is each subject's alone, and a part from the first stage's shared parameters.
     """
     earlier, later = first.blocks, second.blocks
+    early, late = np.concatenate(earlier.levels), np.concatenate(later.levels)
+    (early_within, early_lift), (late_within, late_lift) = (
+        (blocks.within[moving[:, None], moving], blocks.lift[moving[:, None], blocks.levels[1]])
+        for blocks, moving in ((earlier, early), (later, late))
+    )
+    crossed, variance = -second.information[late[:, None], early], later.variance.copy("K")
     with np.errstate(all="ignore"):
-        on_own = -product(later.within, second.information)
-        on_shared = -product(later.shared, transposed(later.lift), second.information)
-        direct, pooled = product(on_own, earlier.within), product(on_shared, earlier.within, transposed(on_shared))
-        common = product(on_own, earlier.lift) + product(
-            later.lift, product(on_shared, earlier.lift).sum(-1, keepdims=True)
+        on_own, on_shared = product(late_within, crossed), product(later.inverse, transposed(late_lift), crossed)
+        pooled = product(on_shared, early_within, transposed(on_shared)).sum(-1, keepdims=True)
+        common = product(on_own, early_lift) + product(late_lift, product(on_shared, early_lift).sum(-1, keepdims=True))
+        variance[late] += (
+            (product(on_own, early_within) * (on_own + 2 * product(late_lift, on_shared))).sum(1)
+            + (product(late_lift, pooled) * late_lift).sum(1)
+            + (product(common, earlier.inverse) * common).sum(1)
         )
-        added = (
-            direct * (on_own + 2 * product(later.lift, on_shared))
-            + product(later.lift, pooled.sum(-1, keepdims=True)) * later.lift
-            + product(common, earlier.shared) * common
-        )
-    return np.asarray(later.variance + added.sum(1))
+    return variance

@@ -1,6 +1,7 @@
 """A joint model: a generated module, and which of its parameters each subject has to itself."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -115,10 +116,13 @@ class JointModel:
         return f"<JointModel {equations}; per subject: {', '.join(self.per_subject) or 'none'}>"
 
 
+_named = lru_cache(16)(JointModel)
+
+
 def as_joint_model(model: "str | JointModel") -> JointModel:
     if not isinstance(model, str | JointModel):
         raise InputError(f"The model must be an hm.JointModel or a ready-made one's name, not {type(model).__name__}.")
-    return JointModel(model) if isinstance(model, str) else model
+    return _named(model) if isinstance(model, str) else model
 
 
 def joint_models() -> dict[str, JointModel]:

@@ -1,8 +1,8 @@
 """A model on a design, with what is fixed and known, and the door to the compiled solver."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,19 +12,22 @@ from numpy.typing import ArrayLike
 from halfmax.errors import InputError
 from halfmax.inference.data import LARGEST, Bounds, numbers
 from halfmax.inference.parallel import in_threads
-from halfmax.joint import solver
+from halfmax.joint.compiled import solver
+from halfmax.joint.compiled.job import Flags, Job, scratch_rows
+from halfmax.joint.compiled.records import measure
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel
-from halfmax.joint.solver import Flags
 from halfmax.kernel.compiler import address
-from halfmax.kernel.contract import DOMAINS, Array, Stream
+from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.kernel.lanes import WIDTH, rows
 from halfmax.solver.plan import Indices, scratch
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
 _REACH = np.exp(80.0)  # how far a parameter can run from its typical size
 _POINTS_A_CALL = 1 << 15
-_SHARED_FACTS = "own", "positive", "uses", "typical", "box", "pairs", "least_rss"
+_KERNEL = types.none(types.intp, rows, rows, rows)
+_ONCE_EACH = np.ones((1, 1))
+_SHARED_FACTS = "typical", "box", "least_rss"
 
 
 class State(NamedTuple):
@@ -53,9 +56,38 @@ def joined(*states: State) -> State:
     return State(*(np.concatenate(parts) for parts in zip(*states, strict=True)))._replace(y=states[0].y)
 
 
-@cache
-def _kernel(stream: Stream) -> int:
-    return address(stream.sums, types.none(types.intp, rows, rows, rows))
+class Traits(NamedTuple):
+    """What follows from the model alone. The arrays are shared by every fit of it."""
+
+    kernels: Indices  # (streams,) addresses
+    own: Flags
+    positive: Flags
+    fraction: Flags
+    uses: Flags  # (streams, parameters)
+    bends: Flags  # (streams, parameters): is used, and not linearly
+    powers: Array  # (parameters, scales)
+    domains: Array  # (2, parameters)
+    pairs: Indices  # an order tells terms apart that could be swapped, as a shared one and a subject's own cannot
+
+
+@lru_cache(64)
+def traits(model: JointModel) -> Traits:
+    spec, names = model.spec, model.parameters
+    own = np.array([name in model.per_subject for name in names])
+    domains = np.array([parameter.domain for parameter in spec.parameters])
+    uses = np.array([[name in stream.parameters for name in names] for stream in spec.streams])
+    pairs = [tuple(map(model.index, pair)) for pair in spec.ordered]
+    return Traits(
+        np.array([address(stream.sums, _KERNEL) for stream in spec.streams]),
+        own,
+        domains == "positive",
+        domains == "fraction",
+        uses,
+        uses & ~np.array([[name in stream.linear for name in names] for stream in spec.streams]),
+        np.array([parameter.dimension for parameter in spec.parameters]),
+        np.array([DOMAINS[parameter.domain] for parameter in spec.parameters]).T,
+        np.array([(a, b) for a, b in pairs if own[a] == own[b]], np.int64).reshape(-1, 2),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,23 +102,41 @@ class Problem:
     scales: Array  # a typical size of each input and then of each stream's response
     threads: int
 
-    @cached_property
+    @property
     def own(self) -> Flags:
-        return np.array([name in self.model.per_subject for name in self.model.parameters])
+        return traits(self.model).own
+
+    @property
+    def positive(self) -> Flags:
+        return traits(self.model).positive
+
+    @property
+    def uses(self) -> Flags:
+        return traits(self.model).uses
+
+    @property
+    def pairs(self) -> Indices:
+        return traits(self.model).pairs
+
+    @cached_property
+    def free_counts(self) -> Indices:
+        """For each parameter, the subjects for which it is free."""
+        return np.array([np.count_nonzero(column) for column in self.free.T])
 
     @cached_property
     def moving(self) -> Flags:
         """The parameters that are free for some subject."""
-        return np.array([column.any() for column in self.free.T])
+        return self.free_counts > 0
 
     @cached_property
-    def positive(self) -> Flags:
-        return np.array([parameter.domain == "positive" for parameter in self.model.spec.parameters])
+    def levels(self) -> tuple[Indices, Indices]:
+        """The moving parameters: the subjects' own, and the shared."""
+        return (self.moving & self.own).nonzero()[0], (self.moving > self.own).nonzero()[0]
 
     @cached_property
-    def uses(self) -> Flags:
-        """(streams, parameters)."""
-        return np.array([[name in s.parameters for name in self.model.parameters] for s in self.model.spec.streams])
+    def nonlinear(self) -> Flags:
+        """The moving parameters that need more than one start."""
+        return np.asarray((self.streams @ traits(self.model).bends) & self.moving)
 
     @cached_property
     def estimated(self) -> Flags:
@@ -94,27 +144,20 @@ class Problem:
 
     @cached_property
     def typical(self) -> Array:
-        powers = np.array([parameter.dimension for parameter in self.model.spec.parameters])
-        return np.asarray(np.exp(powers @ np.log(self.scales)))
+        return np.asarray(np.exp(traits(self.model).powers @ np.log(self.scales)))
 
     @cached_property
     def box(self) -> Array:
-        lowest = np.where(self.positive, self.typical / _REACH, -self.typical * _REACH)
-        ends = np.clip([lowest, self.typical * _REACH], *self.bounds)
-        ends += np.outer([1e-12, -1e-12], [p.domain == "fraction" for p in self.model.spec.parameters])
-        return np.array([*ends, self.typical, self.positive])
-
-    @cached_property
-    def pairs(self) -> Indices:
-        """An order tells terms apart that could be swapped, as a shared one and a subject's own cannot."""
-        pairs = [tuple(map(self.model.index, pair)) for pair in self.model.spec.ordered]
-        return np.array([(a, b) for a, b in pairs if self.own[a] == self.own[b]], np.int64).reshape(-1, 2)
+        highest, inset = self.typical * _REACH, 1e-12 * traits(self.model).fraction
+        ends = np.array([np.where(self.positive, self.typical / _REACH, -highest), highest])
+        lower, upper = np.minimum(np.maximum(ends, self.bounds[0]), self.bounds[1])
+        return np.array([lower + inset, upper - inset, self.typical, self.positive])
 
     @cached_property
     def least_rss(self) -> Array:
         """Below this the residuals are rounding."""
-        design = self.design
-        return np.asarray(1e-24 * np.bincount(design.stream, design.weight * design.y**2, design.n.size) + 1e-200)
+        y, weight, spans = self.design.y, self.design.weight, map(self.design.span, range(len(self.sigma)))
+        return np.array([1e-24 * np.einsum("i,i,i", weight[span], y[span], y[span]) + 1e-200 for span in spans])
 
     @cached_property
     def n(self) -> int:
@@ -122,19 +165,23 @@ class Problem:
 
     @cached_property
     def df(self) -> int:
-        return self.n - int(np.count_nonzero(self.free[:, self.own]) + np.count_nonzero(self.moving & ~self.own))
+        return self.n - int(self.free_counts @ self.own) - self.levels[1].size
 
     def only(self, streams: Flags, parameters: Flags) -> "Problem":
         """Some of the streams, with no other parameters free."""
-        return self._alike(streams=streams, free=self.free & parameters)
+        free = self.free.copy()
+        free[:, ~parameters] = False
+        return self._alike(streams=streams, free=free, free_counts=self.free_counts * parameters)
 
-    def take(self, subjects: Indices) -> "Problem":
-        return self._alike(design=self.design.take(subjects), free=self.free[subjects], values=self.values[subjects])
+    def take(self, subjects: Indices, parameters: Flags | bool = True) -> "Problem":
+        """Some of the subjects, with no other parameters free."""
+        free, values = self.free.take(subjects, axis=0) & parameters, self.values.take(subjects, axis=0)
+        return self._alike(design=self.design.take(subjects), free=free, values=values)
 
     def _alike(self, **changes: Any) -> "Problem":
         """A copy that keeps what follows from the model and the scales, since a search makes many."""
-        other = replace(self, **changes)
-        vars(other).update({name: getattr(self, name) for name in _SHARED_FACTS})
+        other, kept = object.__new__(Problem), (*self.__dataclass_fields__, *_SHARED_FACTS)
+        vars(other).update({name: getattr(self, name) for name in kept}, **changes)
         return other
 
     def by_parameter(self, values: Array) -> Array:
@@ -146,11 +193,11 @@ class Problem:
         shape = len(values), len(self.sigma)
         y = self.design.y[None] if y is None else y
         rss = np.zeros((*values.shape[:2], shape[1]))
-        return State(values, precision * np.ones(shape), np.zeros(shape), y, rss, np.zeros(shape[0], bool))
+        return State(values, precision + np.zeros(shape), np.zeros(shape), y, rss, np.zeros(shape[0], bool))
 
     def with_noise_free(self, state: State) -> State:
         """Lets each estimated sigma move, as maximum likelihood has it."""
-        return state._replace(counts=np.ones((len(state.values), 1)) * self.design.n * self.estimated)
+        return state._replace(counts=np.zeros(state.counts.shape) + self.design.n * self.estimated)
 
     def deviance(self, state: State) -> Array:
         """Minus twice the log-likelihood, but for a constant. Inf where the model has no value."""
@@ -171,58 +218,71 @@ class Problem:
         return fitted
 
     def solve(
-        self, state: State, free: Flags | None = None, copies: Array | None = None, tolerance: float = TOLERANCE
+        self,
+        state: State,
+        free: Flags | None = None,
+        copies: Array | None = None,
+        tolerance: float = TOLERANCE,
+        preludes: Flags | None = None,
     ) -> State:
-        """Each problem's local optimum. `free`, (P or 1, subjects or 1, parameters), may hold more than `self.free`."""
-        return self._run(state, self.free[None] if free is None else self.free & free, copies, tolerance, 0)[0]
+        """Each problem's local optimum. `free`, (P or 1, subjects or 1, parameters), may hold more than `self.free`.
 
-    def sums(self, state: State, by_stream: bool = False) -> Array:
-        """(rows, P, subjects): the score and information in the rows of `Stream.sums`, or those for each stream."""
-        held = np.zeros((1, 1, len(self.own)), bool)
-        parts = len(self.sigma) if by_stream else 1
-        found = self._run(state._replace(counts=np.zeros(state.counts.shape)), held, None, TOLERANCE, parts)[1]
-        return found if by_stream else found[0]
+        preludes: rows of flags for the streams and then the parameters, each lot to be fitted alone first.
+        """
+        shape, streams, lengths = state.values.shape, len(self.sigma), self.design.lengths
+        rss, converged = np.empty((*shape[:2], streams)), np.empty(shape[0], bool)
+        found = State(state.values.copy(), state.precision.copy(), state.counts, state.y, rss, converged)
+        earlier = np.empty((0, streams + shape[2]), bool) if preludes is None else preludes
+        needed = scratch_rows(shape[2], streams, len(self.design.inputs), len(lengths), int(lengths.sum()))
+
+        def work(job: Job) -> None:
+            solver.solve(job, earlier, np.empty(streams + shape[2] + 1, np.int64), scratch(needed))
+
+        self._run(work, found, self.free[None] if free is None else self.free & free, copies, tolerance)
+        return found
+
+    def sums(self, state: State, by_stream: bool = False, wanted: Indices | None = None) -> Array:
+        """(rows, P, subjects): the score and information in the rows of `Stream.sums`, or those for each stream.
+
+        wanted: some of the rows, in an array whose shape takes the place of the first axis.
+        """
+        design, (_, subjects, size), streams = self.design, state.values.shape, len(self.sigma)
+        chosen = np.arange((size + 1) ** 2) if wanted is None else wanted
+        needed = scratch_rows(size, streams, len(design.inputs), 1, int(design.lengths.sum(1).max()))
+
+        def work(job: Job) -> Array:
+            count, shape = job.converged.size, (streams if by_stream else 1, *chosen.shape)
+            sums = np.empty((shape[0], chosen.size, count * subjects))
+            measure(job, chosen.ravel(), sums, scratch(needed))
+            return (
+                sums.reshape(*shape, count, -1) if design.across else sums.reshape(*shape, -1, count).swapaxes(-1, -2)
+            )
+
+        values, precision = (np.ascontiguousarray(array) for array in (state.values, state.precision))
+        parts = self._run(work, state._replace(values=values, precision=precision), self.free[None])
+        found = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-2)
+        return np.asarray(found if by_stream else found[0])
 
     def _run(
-        self, state: State, free: Flags, copies: Array | None, tolerance: float, measure: int
-    ) -> tuple[State, Array]:
-        design, (count, subjects, size), streams = self.design, state.values.shape, len(self.sigma)
-        values, precision = (np.array(array, order="C") for array in (state.values, state.precision))
-        found = State(
-            values,
-            precision,
-            state.counts * self.streams,
-            state.y,
-            np.empty((count, subjects, streams)),
-            np.empty(count, bool),
-        )
-        kernels = np.array(
-            [_kernel(s) if used else 0 for s, used in zip(self.model.spec.streams, self.streams, strict=True)]
-        )
-        moving = self.moving & (not measure)
-        levels: tuple[Any, Any] = np.flatnonzero(moving & self.own), np.flatnonzero(moving & ~self.own)
-        arrays: tuple[Any, ...] = state.y, free, np.ones((1, 1)) if copies is None else copies
-        scratch_rows = solver.scratch_rows(size, streams, len(design.inputs), design.lengths)
-        step = max(1, _POINTS_A_CALL // design.y.size)
+        self, work: Callable[[Job], Any], state: State, free: Flags, copies: Array | None = None, tolerance: float = 0.0
+    ) -> list[Any]:
+        """The work's result for each run of problems."""
+        design, counts = self.design, state.counts * self.streams
+        kernels, step = traits(self.model).kernels * self.streams, max(1, _POINTS_A_CALL // design.y.size)
         step = step if design.across else -(-step // WIDTH) * WIDTH
+        given: tuple[Any, ...] = state.y, free, _ONCE_EACH if copies is None else copies
 
-        def run(first: int) -> Array:
+        def run(first: int) -> Any:
             part = slice(first, first + step)
-            cut: list[Any] = [np.ascontiguousarray(a if len(a) == 1 else a[part]) for a in arrays]
-            y, own_free, own_copies = cut
-            sums = np.empty((measure, (size + 1) ** 2, len(values[part]) * subjects))
+            y, own_free, own_copies = (np.ascontiguousarray(a if len(a) == 1 else a[part]) for a in given)
             fields: tuple[Any, ...] = (
-                *(kernels, design.first, design.order, design.lengths, design.inputs, design.weight, y),
-                *(*levels, self.pairs, self.box, own_free, own_copies, found.counts[part], self.least_rss),
-                *(values[part], precision[part], found.rss[part], found.converged[part], sums),
-                *(design.across, tolerance),
+                *(kernels, *self.levels, tolerance, design.first, design.order, design.lengths, design.inputs),
+                *(design.weight, y, self.pairs, self.box, own_free, own_copies, counts[part], self.least_rss),
+                *(state.values[part], state.precision[part], state.rss[part], state.converged[part], design.across),
             )
-            solver.solve(solver.Job(*fields), scratch(scratch_rows))
-            shape = (*sums.shape[:2], len(values[part]), subjects)
-            return sums.reshape(shape) if design.across else sums.reshape(*shape[:2], subjects, shape[2]).swapaxes(2, 3)
+            return work(Job(*fields))
 
-        parts = in_threads(run, range(0, count, step), self.threads)
-        return found._replace(counts=state.counts), parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
+        return in_threads(run, range(0, len(state.values), step), self.threads)
 
 
 def parameter_values(model: JointModel, subjects: int, given: Mapping[str, ArrayLike] | None, what: str) -> Array:
@@ -244,7 +304,7 @@ def parameter_values(model: JointModel, subjects: int, given: Mapping[str, Array
 
 
 def _bounds(model: JointModel, given: Bounds) -> Array:
-    ends = np.array([DOMAINS[parameter.domain] for parameter in model.spec.parameters]).T
+    ends = traits(model).domains.copy()
     for name, pair in given.items():
         k = model.index(name)
         if isinstance(pair, str) or np.shape(np.array(pair, object)) != (2,):
@@ -272,9 +332,9 @@ def stream_sigmas(model: JointModel, given: Mapping[str, float] | float | None) 
 
 def _scales(design: Design) -> Array:
     """An input's geometric mean, since doses and times spread over decades, and a response's root mean square."""
-    sizes = [np.exp(np.log(abs(x[x != 0])).mean()) if x.any() else 1.0 for x in design.inputs]
+    sizes = [np.exp(np.log(abs(x) + (x == 0)).sum() / max(np.count_nonzero(x != 0), 1)) for x in design.inputs]
     responses = (design.y[design.span(r)] for r in range(len(design.n)))
-    return np.array([*sizes, *(np.sqrt(np.einsum("i,i", y, y) / y.size) if y.any() else 1.0 for y in responses)])
+    return np.array([*sizes, *((np.einsum("i,i", y, y) / y.size) ** 0.5 or 1.0 for y in responses)])
 
 
 def pose(
@@ -286,7 +346,7 @@ def pose(
     threads: int,
 ) -> Problem:
     values, ends = parameter_values(model, len(design.subjects), fixed, "fixed"), _bounds(model, bounds or {})
-    for name in fixed or ():
+    for name in set(fixed or ()) & set(bounds or ()):
         k = model.index(name)
         if ((values[:, k] < ends[0, k]) | (values[:, k] > ends[1, k])).any():
             raise InputError(f"{name} is fixed outside its bounds. Change one or the other.")

@@ -4,23 +4,28 @@ The streams are first fitted one after another, each for the parameters that it 
 and subjects that fit badly are tried from other starts.
 """
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
-from halfmax.joint.problem import Problem, State, joined
-from halfmax.joint.solver import Flags
+from halfmax.joint.compiled.job import Flags
+from halfmax.joint.compiled.solver import MANY_SUBJECTS
+from halfmax.joint.model import JointModel
+from halfmax.joint.problem import Problem, State, joined, traits
 from halfmax.kernel.contract import Array
+from halfmax.solver.plan import Indices
 
 _MOST_STARTS, _FEWEST_STARTS, _SUBJECT_STARTS = 32, 3, 8
 _POINTS = 1 << 13  # starts times points, beyond which there are fewer starts
 _ROUGH = 1e-6  # the tolerance for a fit that is only a start
 _RETRIED_SUBJECTS, _RETRIES = 64, 3
-_KEPT, _PILOT = 8, 1024
+_KEPT, _PLACINGS = 8, 16
+_PILOT, _PILOT_POINTS = 64, 1024  # the subjects on which starts are compared, and the points for a shared parameter
+_SKETCH = 1e-2  # the tolerance for a start that the joint fit will polish
+_ASTRAY = 4.0  # in logarithms: a sample that puts a parameter this far out has not determined it
 _NEAR_EDGE = 3.5  # in logarithms: where a hint of 0 or infinity starts
 
 
-@cache
 def _even_points(size: int) -> Array:
     """Points from -1 to 1 that fill a cube evenly however few are taken: Roberts' sequence. The first is the centre."""
     ratio = 2.0
@@ -29,20 +34,25 @@ def _even_points(size: int) -> Array:
     return np.asarray(2 * ((0.5 + np.outer(np.arange(_MOST_STARTS + 1), ratio ** -np.arange(1.0, size + 1))) % 1) - 1)
 
 
-def scattered(problem: Problem, base: Array, count: int, skip: int = 0) -> Array:
+@lru_cache(256)
+def _factors(model: JointModel, moving: tuple[int, ...]) -> Array:
+    """Each start as multiples of the typical sizes, or for a fraction as it is."""
+    known, unit = traits(model), np.zeros((_MOST_STARTS + 1, len(model.parameters)))
+    unit[:, list(moving)] = _even_points(len(moving))
+    factors = np.where(known.positive, np.exp(np.where(known.powers.any(1), 3.0, 1.5) * unit), 1 + 3 * unit)
+    return np.where(known.fraction, 0.5 + 0.45 * unit, factors)
+
+
+def scattered(problem: Problem, base: Array, count: int) -> Array:
     """(count, subjects, parameters): `base`, with the free parameters spread about their typical sizes."""
-    parameters, moving = problem.model.spec.parameters, np.flatnonzero(problem.moving)
-    unit = np.zeros((count, len(parameters)))
-    unit[:, moving] = _even_points(moving.size)[skip : skip + count]
-    spread = np.array([3.0 if any(parameter.dimension) else 1.5 for parameter in parameters])
-    starts = problem.typical * np.where(problem.positive, np.exp(spread * unit), 1 + 3 * unit)
-    starts = np.where([parameter.domain == "fraction" for parameter in parameters], 0.5 + 0.45 * unit, starts)
-    starts = np.clip(starts, *problem.box[:2])
+    moving = problem.moving.nonzero()[0]
+    factors, fraction = _factors(problem.model, tuple(moving.tolist()))[:count], traits(problem.model).fraction
+    starts = np.minimum(np.maximum(np.where(fraction, 1, problem.typical) * factors, problem.box[0]), problem.box[1])
     for a, b in problem.pairs:
         if problem.moving[a] and problem.moving[b]:
             low, high = np.sort(starts[:, [a, b]]).T
             starts[:, a], starts[:, b] = low - abs(low) / 2, high + abs(high)
-    values = np.repeat(base[None], count, axis=0)
+    values = base[None].repeat(count, axis=0)
     for k in moving:
         np.copyto(values[..., k], starts[:, k, None], where=problem.free[:, k])
     return values
@@ -53,21 +63,11 @@ def start_count(problem: Problem) -> int:
     return min(_MOST_STARTS, _POINTS // problem.n)
 
 
-def _linear(problem: Problem) -> Flags:
-    streams = [stream for stream, used in zip(problem.model.spec.streams, problem.streams, strict=True) if used]
-    return np.array(
-        [all(name in s.linear or name not in s.parameters for s in streams) for name in problem.model.parameters]
-    )
-
-
 def descend(problem: Problem, starts: State, free: Flags | None = None, tolerance: float = _ROUGH) -> State:
     """The linear parameters go first, so that the others see a curve of the right size."""
-    linear = _linear(problem) & problem.moving
-    if linear.any() and (problem.moving & ~linear).any():
-        held = starts._replace(counts=np.zeros(starts.counts.shape))
-        first = problem.solve(held, linear[None, None] if free is None else free & linear, tolerance=1e-3)
-        starts = starts._replace(values=first.values)
-    return problem.solve(starts, free, tolerance=tolerance)
+    linear = problem.moving & ~problem.nonlinear
+    preludes = np.concatenate([problem.streams, linear])[None] if linear.any() and problem.nonlinear.any() else None
+    return problem.solve(starts, free, tolerance=tolerance, preludes=preludes)
 
 
 def _best_by_subject(found: State) -> tuple[Array, Array]:
@@ -88,15 +88,16 @@ def _ranked(problem: Problem, found: State) -> State:
         )
 
 
-def _with_subjects_retried(problem: Problem, best: State) -> State | None:
+def _with_subjects_retried(problem: Problem, best: State, thorough: bool) -> State | None:
     """A better start, if some subject has a better optimum of its own. Of many, those that fit worst are tried."""
-    if not (problem.own & problem.moving & ~_linear(problem)).any():
+    if not (problem.own & problem.nonlinear).any():
         return None
     objective = np.einsum("sr,r->s", best.rss[0], best.precision[0])  # not @, whose threads cost more than they save
-    own = int((problem.own & problem.moving).sum())
-    count = min(len(objective), max(_RETRIED_SUBJECTS * own**2, len(objective) // 20))
-    worst = np.sort(np.argpartition(-objective / (problem.design.sizes[problem.streams].sum(0) + 1), count - 1)[:count])
-    part = problem.take(worst).only(problem.streams, problem.own)
+    own = problem.levels[0].size
+    count = min(len(objective), max(_RETRIED_SUBJECTS * (own**2 if thorough else 1), len(objective) // 20))
+    worst = (-objective / (problem.design.sizes[problem.streams].sum(0) + 1)).argpartition(count - 1)[:count]
+    worst.sort()
+    part = problem.take(worst, problem.own)
     starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * own))
     values, tried = _best_by_subject(descend(part, part.state(starts, best.precision[0])))
     better = tried.min(0) < objective[worst] - 1e-4
@@ -107,31 +108,91 @@ def _with_subjects_retried(problem: Problem, best: State) -> State | None:
     return best._replace(values=improved)
 
 
-def _stage_by_stage(problem: Problem) -> State:
-    """The last stage's optima, with each estimated sigma at what its stage leaves."""
+@lru_cache(16)
+def _draw(total: int, count: int) -> Indices:
+    return np.sort(np.random.default_rng(0).choice(total, min(count, total), replace=False))
+
+
+def _pilot(stage: Problem, base: Array, precision: Array, starts: int, subjects: int) -> State:
+    """A stage from each start, on a sample of the subjects that it observes."""
+    observed = stage.design.sizes[stage.streams][0].nonzero()[0]
+    sample = observed[_draw(observed.size, subjects)]
+    part = stage.take(sample)
+    return descend(part, part.state(scattered(part, base[sample], starts), precision))
+
+
+def _shared_by_pilot(stage: Problem, base: Array, precision: Array, starts: int) -> State | None:
+    """Shared parameters alone can be started from a sample of the subjects. A larger one follows if they run off."""
+    for subjects in (max(_PILOT, _PILOT_POINTS * len(base) // stage.n), _PILOT_POINTS):
+        if len(base) > 2 * subjects:
+            found = _ranked(stage, _pilot(stage, base, precision, starts, subjects))
+            size = np.log(abs(found.values[0, 0] / stage.typical) + ~stage.positive)[stage.moving]
+            if subjects >= _PILOT_POINTS or (abs(size) < _ASTRAY).all():
+                return found
+    return None
+
+
+def _own_by_pilot(stage: Problem, base: Array, precision: Array, starts: int) -> State | None:
+    """If every start takes each subject of a sample to the same optimum, one start from their middle will do."""
+    values, objective = _best_by_subject(_pilot(stage, base, precision, starts, _PILOT))
+    if not (objective.max(0) < 1.001 * objective.min(0) + 1e-3).all():
+        return None
+    middle = np.sort(values, axis=0)[len(values) // 2]
+    return stage.solve(stage.state(np.where(stage.free, middle, base)[None], precision), tolerance=_SKETCH)
+
+
+def _fit_stage(stage: Problem, base: Array, precision: Array) -> tuple[State, int]:
+    """A stage's optima, and the degrees of freedom behind their sums of squares."""
+    (own, shared), many = stage.levels, len(base) >= MANY_SUBJECTS
+    count = max(start_count(stage), _FEWEST_STARTS) if stage.nonlinear.any() else 1
+    if many and not own.size and (found := _shared_by_pilot(stage, base, precision, count)):
+        df = stage.df * found.values.shape[1] // np.count_nonzero(stage.design.sizes[stage.streams])
+        return found._replace(values=np.where(stage.moving, found.values[:, :1], base)), int(df)
+    if many and count > 1 and not shared.size and (found := _own_by_pilot(stage, base, precision, count)):
+        return found, stage.df
+    found = descend(stage, stage.state(scattered(stage, base, count), precision))
+    if count > 1 and not shared.size:
+        found = stage.solve(found.at(_best_by_subject(found)[0][None]), tolerance=_ROUGH)
+    return _ranked(stage, found), stage.df
+
+
+@lru_cache(256)
+def _stages(model: JointModel, streams: bytes, moving: bytes) -> tuple[Flags, bool]:
+    """Each stage's stream and the parameters that it brings in, as one row of flags, and whether all are linear."""
+    known, left, rows, linear = traits(model), np.frombuffer(moving, bool), [], True
+    for r in sorted(np.frombuffer(streams, bool).nonzero()[0], key=(known.uses & left).sum(1).__getitem__):
+        rows.append(np.concatenate([np.arange(len(streams)) == r, known.uses[r] & left]))
+        linear, left = linear and not (known.bends[r] & left).any(), left & ~known.uses[r]
+    return np.array(rows), linear
+
+
+def _stage_by_stage(problem: Problem) -> tuple[State, Flags | None]:
+    """The last stage's optima, with each estimated sigma at what its stage leaves.
+
+    Linear stages with known noise leave nothing to choose. They are returned undone, for the solver to run in one go.
+    """
+    stages, linear = _stages(problem.model, problem.streams.tobytes(), problem.moving.tobytes())
     guess = np.where(np.isnan(problem.sigma), problem.scales[len(problem.model.inputs) :] / 10, problem.sigma)
-    found = problem.state(scattered(problem, problem.values, 1), guess**-2.0)
-    taken, precision = ~problem.moving, guess**-2.0
-    for r in sorted(np.flatnonzero(problem.streams), key=lambda r: (problem.uses[r] & problem.moving).sum()):
-        stage = problem.only(np.arange(len(guess)) == r, problem.uses[r] & ~taken)
-        taken = taken | problem.uses[r]
-        count = max(start_count(stage), _FEWEST_STARTS) if (stage.moving & ~_linear(stage)).any() else 1
-        everyone = base = found.values[0]
-        if piloted := len(base) > 2 * _PILOT and not (stage.moving & stage.own).any():
-            # Shared parameters alone can be started from a sample of the subjects.
-            observed = np.flatnonzero(stage.design.sizes[r])
-            sample = np.sort(np.random.default_rng(0).choice(observed, min(_PILOT, observed.size), replace=False))
-            stage, base = stage.take(sample), base[sample]
-        found = descend(stage, stage.state(scattered(stage, base, count), precision))
-        if count > 1 and not (stage.moving & ~stage.own).any():
-            found = stage.solve(found.at(_best_by_subject(found)[0][None]), tolerance=_ROUGH)
-        found = _ranked(stage, found)
+    values, precision = scattered(problem, problem.values, 1), guess**-2.0
+    if linear and not problem.estimated.any():
+        return problem.state(values, precision), stages
+    for row in stages:
+        r, stage = row.argmax(), problem.only(row[: guess.size], row[guess.size :])
+        found, df = _fit_stage(stage, values[0], precision)
+        values = found.values
         if problem.estimated[r]:
             # A stage may fit its stream exactly, and must not tie the joint fit to that.
-            precision[r] = max(stage.df, 1) / np.fmax(found.rss[0, :, r].sum(), 1e16 * problem.least_rss[r])
-        if piloted:
-            found = found._replace(values=np.where(stage.moving, found.values[:, :1], everyone))
-    return problem.state(found.values, precision)
+            precision[r] = max(df, 1) / np.fmax(found.rss[0, :, r].sum(), 1e16 * problem.least_rss[r])
+    return problem.state(values, precision), None
+
+
+def _with_subjects_placed(problem: Problem, starts: State) -> State:
+    """Each start with its shared parameters kept, and every subject's own the best of many tries."""
+    own = problem.only(problem.streams, problem.own)
+    tries = np.concatenate([scattered(own, values, _PLACINGS) for values in starts.values])
+    found = descend(own, own.state(tries, starts.precision[0]))
+    parts = (found.take(slice(first, first + _PLACINGS)) for first in range(0, len(tries), _PLACINGS))
+    return starts._replace(values=np.array([_best_by_subject(part)[0] for part in parts]))
 
 
 def search(problem: Problem, hints: Array | None = None) -> State:
@@ -139,18 +200,23 @@ def search(problem: Problem, hints: Array | None = None) -> State:
 
     hints: (starts, subjects, parameters) more places to search from, with NaN for a value that is left open.
     """
-    staged, count = _stage_by_stage(problem), start_count(problem)
+    (staged, undone), count = _stage_by_stage(problem), start_count(problem)
     staged = problem.with_noise_free(staged.take(slice(max(1, count // 2))))
-    found = [problem.solve(staged)]
+    found = [problem.solve(staged, preludes=undone)]
+    staged = staged if undone is None else found[0]
     if hints is not None:
         near_edge = problem.typical * np.exp(np.where(hints > 0, _NEAR_EDGE, -_NEAR_EDGE))
         hints = np.where(problem.positive & ((hints <= 0) | (hints == np.inf)), near_edge, hints)
-        found.append(problem.solve(staged.at(np.where(np.isfinite(hints) & problem.free, hints, staged.values[0]))))
+        hinted = staged.at(np.where(np.isfinite(hints) & problem.free, hints, staged.values[0]))
+        if count >= _KEPT and (problem.own & problem.nonlinear).any() and problem.levels[1].size:
+            hinted = joined(hinted, _with_subjects_placed(problem, hinted))
+        found.append(problem.solve(hinted))
     if count >= _KEPT and problem.streams.sum() > 1:
         found.append(problem.solve(descend(problem, staged.at(scattered(problem, problem.values, count // 2)))))
     pool = _ranked(problem, joined(*found)) if len(found) > 1 else _ranked(problem, found[0])
-    for _ in range(_RETRIES):
-        if (start := _with_subjects_retried(problem, pool.take(slice(1)))) is None:
+    few = len(problem.free) < MANY_SUBJECTS
+    for retry in range(_RETRIES + (not few)):
+        if (start := _with_subjects_retried(problem, pool.take(slice(1)), thorough=few or retry > 0)) is None:
             break
         pool = _ranked(problem, joined(problem.solve(start), pool))
     return pool

@@ -9,9 +9,9 @@ from halfmax.errors import InputError
 from halfmax.inference.estimate import Status
 from halfmax.inference.wording import number
 from halfmax.joint import information, search
+from halfmax.joint.compiled.job import Flags
 from halfmax.joint.estimate import Estimate, plain, standard_errors
 from halfmax.joint.problem import Problem, State, joined
-from halfmax.joint.solver import Flags
 from halfmax.kernel.contract import Array
 
 _RUN_OFF = 12.0  # an undetermined parameter that is this factor from its typical size is at an edge
@@ -63,7 +63,7 @@ class Stage:
     def _stuck(self) -> tuple[Flags, Flags]:
         """On a bound of the user's, and at the end of the solver's reach."""
         problem = self.problem
-        stuck = information.on_bound(problem, self.estimate.state)[:, 0] & problem.free.T
+        stuck = information.on_bound(problem, self._raw[:, None])[:, 0] & problem.free.T
         users = stuck & ((self._raw == problem.bounds[0, :, None]) | (self._raw == problem.bounds[1, :, None]))
         return users, stuck & ~users
 
@@ -75,6 +75,8 @@ class Stage:
 
     @cached_property
     def values(self) -> Array:
+        if np.array_equal(self.estimate.errors.regular[:, 0], self.problem.free.T):
+            return self._raw
         lower, upper = self.problem.bounds[..., None]
         finite = np.where(self.estimate.errors.vague[:, 0], np.nan, self._raw)
         return np.where(self.run_off < 0, lower, np.where(self.run_off > 0, upper, finite))

@@ -11,9 +11,9 @@ from halfmax.files.layout import DOSE, RESPONSE
 from halfmax.files.names import fold
 from halfmax.files.table import Table, listed, read_table
 from halfmax.inference.data import LARGEST
+from halfmax.joint.compiled.job import Flags
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel
-from halfmax.joint.solver import Flags
 from halfmax.kernel.contract import Array
 from halfmax.solver.plan import Indices
 
@@ -37,22 +37,22 @@ def _numbers(table: Table, column: str) -> Array:
     return table.numbers(column)
 
 
-def _distinct(column: pl.Series) -> tuple[pl.Series, Indices]:
+def _distinct(column: pl.Series) -> tuple[np.ndarray, Indices]:
     """The values by first appearance, and which of them each row has."""
     if column.dtype == pl.String:
         names = column.unique(maintain_order=True)
-        return names, column.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
+        return names.to_numpy(), column.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)
     cells = column.to_numpy()
-    small = column.dtype.is_integer() and cells.min() >= 0 and cells.max() < 4 * cells.size  # then nothing is sorted
+    small = cells.dtype.kind in "iu" and cells.min() >= 0 and cells.max() < 4 * cells.size  # then nothing is sorted
     codes, rows = cells if small else np.unique(cells, return_inverse=True)[1], np.arange(cells.size)
     first = np.full(int(codes.max()) + 1, cells.size)
     np.minimum.at(first, codes, rows)
-    is_first = first[codes] == rows
-    first[codes[is_first]] = rows[: np.count_nonzero(is_first)]
-    return pl.Series(cells[is_first]), first[codes]
+    places = (first[codes] == rows).nonzero()[0]
+    first[codes[places]] = rows[: places.size]
+    return cells[places], first[codes]
 
 
-def _labels(table: Table, column: str, needed: Flags) -> tuple[pl.Series, Indices]:
+def _labels(table: Table, column: str, needed: Flags) -> tuple[np.ndarray, Indices]:
     cells = table.frame[column] if needed.all() else table.frame[column].filter(needed)
     cells = (
         cells.fill_nan(None) if cells.dtype.is_float() else cells if cells.dtype.is_integer() else cells.cast(pl.String)
@@ -88,7 +88,7 @@ def _streams(table: Table, column: str, model: JointModel, labels: Mapping[str, 
     return np.array(found)[which]
 
 
-def _single_doses(table: Table, column: str, subject: Indices, events: Array, names: pl.Series) -> Array:
+def _single_doses(table: Table, column: str, subject: Indices, events: Array, names: np.ndarray) -> Array:
     """Each row's dose, from its subject's dosing record."""
     rows = np.flatnonzero(events == 1)
     time = table.find("time", None, _ALIASES["time"])
@@ -128,7 +128,7 @@ def read_design(
     for role in set(columns) - set(roles):
         raise unknown_name("role of a column", role, roles)
     expect = [*roles, *columns.values(), *(alias for role in roles for alias in _ALIASES.get(role, ()))]
-    if isinstance(source, pl.DataFrame) and source.height and any(not cells.null_count() for cells in source):
+    if isinstance(source, pl.DataFrame) and source.height and not source.to_series().null_count():
         # With no empty rows to drop, reading it as any other source would take longer than a small fit.
         table = Table(
             source, np.arange(1, source.height + 1), "The table", {c: c for c in source.columns}, {}, {}, decimal
@@ -150,7 +150,7 @@ def read_design(
         )
     everything = np.ones(len(table.rows), bool)
     key, label = find("subject", bool(model.per_subject)), find("stream", len(model.streams) > 1)
-    names, subject = _labels(table, key, everything) if key else (pl.Series([1]), np.zeros(everything.size, np.int64))
+    names, subject = _labels(table, key, everything) if key else (np.array([1]), np.zeros(everything.size, np.int64))
     response = find("y", responses)
     y = _numbers(table, response) if responses else np.zeros(everything.size)
     flags = {
@@ -176,21 +176,26 @@ def read_design(
         column = find(name, True)
         dosing = "evid" in flags and fold(column) in ("amt", "amount") and flags["evid"].any()
         x = _single_doses(table, column, subject, flags["evid"], names) if dosing else _numbers(table, column)
+        if x.min() > 0 and x.max() <= LARGEST:
+            inputs.append(x)
+            continue
         read = observed & np.array([name in s.inputs for s in model.spec.streams])[stream]
         _check(table, column, read & ~(abs(x) <= LARGEST), f"is empty or too large. Each observation needs its {name}")
         _check(table, column, read & (x < 0) & (domain != "real"), f"is negative, and {name} cannot be")
         _check(table, column, read & (x == 0) & (domain == "positive"), "is 0, where this model has no value")
         inputs.append(np.nan_to_num(x))
 
+    others = np.count_nonzero(records)
+    empty = y.size - others - np.count_nonzero(observed)
     notes = [
         *table.notes,
-        *[f"{records.sum():,} rows with evid or mdv set are not observations."] * bool(records.any()),
-        *[f"{(~observed & ~records).sum():,} rows have no response or weight 0."] * bool((~observed & ~records).any()),
+        *[f"{others:,} rows with evid or mdv set are not observations."] * bool(others),
+        *[f"{empty:,} rows have no response or weight 0."] * bool(empty),
     ]
     numbers = np.array([*inputs, y, weight])
-    if not observed.all():
+    if others or empty:
         subject, stream, numbers = subject[observed], stream[observed], numbers[:, observed]
-    design = Design.sorted(names.to_numpy(), len(model.streams), subject, stream, numbers, tuple(notes))
+    design = Design.sorted(names, len(model.streams), subject, stream, numbers, tuple(notes))
     for r in np.flatnonzero(design.n == 0):
         raise InputError(f"{table.name} has no observations of {model.streams[r]}. Add them, or leave that stream out.")
     return design

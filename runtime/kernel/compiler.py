@@ -28,7 +28,9 @@ def cache_folder() -> Path:
     """Where this version of halfmax keeps compiled code and the modules made from users' formulas."""
     package = Path(__file__).parent.parent
     digest = hashlib.sha256(numba.__version__.encode())
-    for path in sorted([*package.glob("kernel/*.py"), *package.glob("solver/*.py")]):
+    for path in sorted(
+        path for part in ("kernel", "solver", "joint/compiled") for path in package.glob(f"{part}/*.py")
+    ):
         digest.update(path.read_bytes())
     root = os.environ.get("HALFMAX_CACHE_DIR") or platformdirs.user_cache_dir("halfmax")
     return Path(root, digest.hexdigest()[:16])

@@ -1,0 +1,1 @@
+"""The compiled solver of joint fits: job → step, records → solver."""
