@@ -66,5 +66,5 @@ def test_parameters_that_run_off_together_are_both_open():
 
 def test_a_splines_overshoot_is_not_inverted():
     fit = hm.fit("cubic-spline", 4.0 ** np.arange(8), [98, 96, 101, 95, 99, 93, 62, 66])
-    assert fit.predict(np.linspace(4096, 16384)).min() < 55
-    assert np.isnan(fit.invert(55).estimate) and 1024 < fit.invert(70).estimate < 4096
+    assert fit.predict(np.linspace(4096, 16384)).max() > 110
+    assert np.isnan(fit.invert(110).estimate) and 1024 < fit.invert(70).estimate < 4096

@@ -83,8 +83,8 @@ def _run(quantity: Quantity, case: Indices, walks: walk.Walk, inside: Array, sid
         value[jumps], beyond = quantity.resolve_jump(case[jumps], z[jumps], inside[jumps], side)
         kind[jumps[beyond]] = Kind.open
     finite = np.flatnonzero(kind == Kind.crossing)
-    endless = finite[quantity.runs_off(case[finite], inside[finite], side)]
-    value[endless] = quantity.range.value[which, case[endless]]
+    if (endless := finite[quantity.runs_off(case[finite], inside[finite], side)]).size:
+        value[endless] = quantity.range.value[which, case[endless]]
     value[state == walk.LOST], kind[state == walk.LOST] = np.nan, Kind.unresolved
     # A crossing can lie past the largest number.
     kind[(kind == Kind.crossing) & (value == quantity.range.value[which, case])] = Kind.open
@@ -95,7 +95,8 @@ def _run(quantity: Quantity, case: Indices, walks: walk.Walk, inside: Array, sid
 def _begin(quantity: Quantity, case: Indices, z: Array, sse: Array, stride: Array, side: int) -> walk.Walk:
     working, far = (side * ends[::side, case] for ends in quantity.range[:2])
     root = np.minimum(_root(quantity, case, sse), 1)
-    stride = np.clip(np.nan_to_num(stride, nan=1, posinf=1e100) * (1.01 - root), 1e-13, (working[1] - working[0]) / 6)
+    stride = np.where(np.isnan(stride), 1.0, stride) * (1.01 - root)
+    stride = np.minimum(np.maximum(stride, 1e-13), (working[1] - working[0]) / 6)
     return walk.begin(np.maximum(side * z, far[0]), root, stride, working[0], working[1], far[1])
 
 

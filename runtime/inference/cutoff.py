@@ -25,6 +25,8 @@ def multiplier(solution: Solution, level: float, normal: bool = False) -> Array:
     check_level(level)
     if normal or solution.data.sigma is not None:
         return np.full(solution.count, ndtri((1 + level) / 2))
+    if solution.data.complete and solution.count:
+        return np.full(solution.count, stdtrit(solution.df[0], (1 + level) / 2))
     distinct, back = np.unique(solution.df, return_inverse=True)
     return np.asarray(stdtrit(distinct, (1 + level) / 2)[back])
 

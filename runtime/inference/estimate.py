@@ -121,7 +121,7 @@ def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None
         own = curve[unidentified]
         variance = batch.describe(Problems(own), space.middle[batch.design_of[own]]).variance[space.linear]
         loose = variance > UNDETERMINED * space.linear_units[batch.design_of[own]].T ** 2
-        fate[np.ix_(space.linear, unidentified)] += np.where(loose, np.nan, 0)
+        fate[np.ix_(np.array(space.linear, int), np.flatnonzero(unidentified))] += np.where(loose, np.nan, 0)
     edges = np.array([DOMAINS[parameter.domain] for parameter in model.spec.parameters])
     values = np.where(fate < 0, edges[:, :1], np.where(fate > 0, edges[:, 1:], part.values[:, curve] + fate))
     variance = np.where((fate == 0) & ~merged, part.variance[:, curve], np.nan)

@@ -56,11 +56,10 @@ class Problems:
 
     @property
     def table(self) -> Array:
-        return (
-            np.empty((self.curve.size, 0))
-            if self.targets is None
-            else np.require(self.targets, requirements=["C", "W"])
-        )
+        if self.targets is None:
+            return np.empty((self.curve.size, 0))
+        # Numba would compile the solver again for an array of another kind.
+        return self.targets if self.targets.flags.carray else self.targets.copy()
 
 
 class Optima(NamedTuple):
