@@ -155,3 +155,20 @@ def test_results_name_the_noise_and_pickle():
     assert "under combined noise, with sd" in str(fit)
     assert fit.to_frame().select("noise_sd", "noise_cv").row(0) == tuple(fit.noise_params.values())
     assert pickle.loads(pickle.dumps(fit)).loglik == fit.loglik
+
+
+def test_a_flat_valley_between_the_curve_and_its_noise_is_followed_to_the_end():
+    x = np.repeat([0.138, 0.412, 1.2, 3.7, 11.1, 33.3], 4)
+    level, spread = [2.1, 3.21, -0.81, -4.71, -11.27, 11.11], [4.69, 7.48, 5.11, 7.78, 11.85, 24.37]
+    y = np.repeat(level, 4) + np.outer(spread, [1, -1, 1, -1]).ravel()
+    fit = hm.fit("4pl", x, y, noise="combined")
+    wanted = likelihood_fit("combined", logistic, x, y, [{"A": 2, "B": 1, "C": 10, "D": -10}])[1]
+    assert fit.status == "ok" and fit.loglik >= wanted - 1e-8
+    assert fit.loglik == pytest.approx(log_density("combined", y, fit.predict(x), [*fit.noise_params.values()]))
+
+
+def test_an_end_is_found_where_the_parts_of_the_noise_trade_places():
+    y = curves("combined", 3000)[1884]
+    fit = hm.fit("4pl", X, y, noise="combined")
+    held = likelihood_fit("combined", logistic, X, y, [fit.params], held={"D": fit.interval("D").upper}, polish=False)
+    assert 2 * (fit.loglik - held[1]) == pytest.approx(24 * np.log1p(f.ppf(0.95, 1, 20) / 20), rel=1e-3)

@@ -9,6 +9,8 @@ from scipy import stats
 
 import halfmax as hm
 from halfmax.assess import study
+from halfmax.assess.calibration import _cutoffs_at
+from halfmax.inference.subjects import subject_of
 
 X = np.arange(1.0, 7)
 LINE = {"A": 1, "B": 2}
@@ -98,3 +100,17 @@ def test_simulated_cutoffs_mend_a_weak_design():
     found = hm.simulate("emax", [1, 2, 4], truth, 0.2, known_sigma=True, fixed={"E0": 0}, replicates=800, **asked)
     assert found.coverage("EC50", "chi2") > 0.97
     assert found.coverage("EC50", "simulated") == pytest.approx(0.95, abs=0.018)
+
+
+def test_an_open_end_is_simulated_from_its_limiting_curve():
+    x = 10 / 3.0 ** np.arange(6)
+    solution = hm.fit("4pl", x, 100 / (1 + x / 10) + np.random.default_rng(0).normal(0, 4, (3, 6))).solution
+    far, endless = (_cutoffs_at(solution, subject_of(solution, "C"), np.full(3, C), 0.95) for C in (1e12, np.inf))
+    assert endless == pytest.approx(far, rel=0.02)
+
+
+def test_responses_and_their_doses_refuse_a_simulated_cutoff():
+    fit = hm.fit("linear", X, 1 + X / 5 + np.random.default_rng(0).normal(0, 0.1, X.size))
+    for ask in (fit.band, fit.invert):
+        with pytest.raises(hm.InputError, match="simulated cutoff"):
+            ask(1.5, cutoff="simulated")

@@ -52,7 +52,14 @@ Noise = Annotated[
 Out = Annotated[Path | None, option("Results", "--out", "FILE", "Write a .csv, .tsv, .xlsx or .parquet file.")]
 Level = Annotated[float, option("Results", "--level", "L", "The confidence level.")]
 Cutoff = Annotated[
-    str, option("Results", "--cutoff", "RULE", "For profile intervals: auto, chi2, simulated (slow) or a number.")
+    str,
+    option(
+        "Results",
+        "--cutoff",
+        "RULE",
+        "For profile intervals: auto, chi2, a number or simulated. Simulated is slow, and is for parameters and the"
+        " EC50 only: --dose-at, top_response and bands then use auto.",
+    ),
 ]
 
 Threads = Annotated[int | None, option("Speed", "--threads", "N", "By default, the usable cores.")]

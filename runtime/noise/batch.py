@@ -219,11 +219,13 @@ class NoisyBatch(Batch):
     def settle(self, problems: Problems, start: Array, accuracy: Accuracy | None = None) -> Settled:
         """The likelihood's local optimum from each start. Without an accuracy, its best with the positions held."""
         entries = [(np.arange(len(start)), start, self.guide.quadratic)]
-        # Near 0 one position can have several maxima, which differ in their linear parameters and their noise.
-        if (unsure := np.flatnonzero(self.near_zero[problems.curve])).size:
-            entries += [(unsure, start[unsure], rival.quadratic) for rival in self.rivals]
+        # Near 0, or under a constraint, one position can have several maxima, each with its own levels and noise.
+        unsure = self.near_zero[problems.curve] | bool(problems.row)
+        for rival in self.rivals:
+            own = np.flatnonzero(unsure & rival.wanted[problems.curve])
+            entries.append((own, start[own], rival.quadratic))
         problem, found = self._compete(problems, entries, accuracy, np.zeros(len(start)))
-        return found.take(_lowest(problem, found.sse, len(start))) if unsure.size else found
+        return found.take(_lowest(problem, found.sse, len(start))) if problem.size > len(start) else found
 
     def _explore(
         self,

@@ -1,4 +1,4 @@
-"""Noise models, diagnostics and studies beside SciPy: python tests/benchmarks/assessment.py speed|digits
+"""Noise models, diagnostics and studies beside SciPy: python tests/benchmarks/assessment.py speed|digits|screen
 
 SciPy starts from the true values, and searches locally. Times are processor times on one thread.
 """
@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from scipy import stats
 from scipy.optimize import curve_fit
 
@@ -106,6 +107,29 @@ def digits(count=100):
         report(noise, fit(y, noise=noise), [[own[name] for name in TRUTH] for own in wanted])
 
 
+def screen(step=12, checked=40):
+    """Combined noise on every `step`th ToxCast curve. SciPy has 16 starts on each of the first few."""
+    own = pl.read_csv(Path(__file__).parents[2] / "examples" / "toxcast.csv").partition_by("curve")[::step]
+    x, y = np.full((2, len(own), max(map(len, own))), np.nan)
+    for i, curve in enumerate(own):
+        x[i, : len(curve)], y[i, : len(curve)] = curve["dose"], curve["response"]
+    for noise in ("constant", "combined"):
+        hm.fit("4pl", x[0], y[0], noise=noise).to_frame()
+        start = time.process_time()
+        found = hm.fit("4pl", x, y, noise=noise, threads=1)
+        unresolved = np.isnan(found.to_frame().select("^.*_(lower|upper)$").to_numpy()).sum()
+        seconds, failed = time.process_time() - start, (found.status == "failed").sum()
+        print(f"{noise}: {len(own)} curves in {seconds:.1f} s; {failed} failed, and {unresolved} ends unresolved")
+    lead = []
+    for curve, loglik in zip(own[:checked], found.loglik, strict=False):
+        dose, response = curve["dose"].to_numpy(), curve["response"].to_numpy()
+        levels = {"A": response[dose == dose.min()].mean(), "D": response[dose == dose.max()].mean()}
+        starts = [levels | {"B": B, "C": C} for B in (1, 5) for C in np.geomspace(dose.min(), dose.max(), 4)]
+        lead.append(loglik - likelihood_fit("combined", logistic, dose, response, starts, polish=False)[1])
+    above, below = np.greater(lead, 1e-3).sum(), np.less(lead, -1e-3).sum()
+    print(f"of {len(lead)} log-likelihoods, {above} are above SciPy's and {below} below, by at most {-min(lead):.2g}")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    {"speed": speed, "digits": digits}[sys.argv[1]](*map(int, sys.argv[2:]))
+    {"speed": speed, "digits": digits, "screen": screen}[sys.argv[1]](*map(int, sys.argv[2:]))

@@ -25,10 +25,14 @@ def intervals(count=10_000):
         print(name, hm.simulate("4pl", DOSES, population(count, *ranges), NOISE, **options), sep="\n")
 
 
-def calibrated(count=4_000):
-    options = {"methods": ("chi2", "profile", "simulated"), "replicates": count}
-    print("4PL, six doses that stop at the EC50, sigma estimated")
-    print(hm.simulate("4pl", DOSES[4:], {"A": 100, "B": 1, "C": 10, "D": 0}, NOISE, quantities="C", **options))
+def calibrated(count=4_000, seed=0):
+    options = {"methods": ("chi2", "profile", "simulated"), "replicates": count, "seed": seed}
+    for name, x, potency in (
+        ("six doses that stop at", DOSES[4:], 10),
+        ("eight doses that stop short of", DOSES[2:], 30),
+    ):
+        print(f"4PL, {name} the EC50, sigma estimated")
+        print(hm.simulate("4pl", x, {"A": 100, "B": 1, "C": potency, "D": 0}, NOISE, quantities="C", **options))
     print("Emax, three doses far below the EC50, sigma known")
     truth, known = {"Emax": 100, "EC50": 100}, {"fixed": {"E0": 0}, "known_sigma": True}
     print(hm.simulate("emax", [1, 2, 4], truth, 0.2, quantities="EC50", **known, **options))
