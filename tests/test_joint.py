@@ -91,6 +91,23 @@ def test_fit_errors_and_profiles_match_scipy(subjects):
     assert fit.predict(TIMES, "C")[1] == pytest.approx(200 / own["V"] * np.exp(-own["ke"] * TIMES))
 
 
+def test_many_subjects_reach_scipys_optimum():
+    """Their starts come from a sample, and their first passes are rough."""
+    data, truth, sigma = bolus(400)
+    fit = hm.fit_joint("bolus-emax", data, sigma={"C": 0.3, "Y": 2}, correct_bias=False)
+
+    def residuals(v):
+        return (data["y"] - bolus_mean(data, v[:400], v[400:-3], *v[-3:])) / sigma
+
+    own = np.eye(400, dtype=bool)[data["subject"]]
+    sparsity = np.column_stack([own, own, np.ones((len(own), 3), bool)])
+    best = least_squares(residuals, np.hstack(truth), jac_sparsity=sparsity, x_scale="jac", ftol=1e-13)
+    found = np.hstack(list(fit.params.values()))
+    assert found == pytest.approx(best.x, rel=1e-3)
+    assert np.sum(residuals(found) ** 2) <= 2 * best.cost + 1e-8
+    assert np.abs([fit.score[name] * fit.se[name] for name in fit.shared]).max() < 1e-4
+
+
 def test_carried_errors_match_the_dense_delta_method():
     """Each stage has a shared parameter and one for each subject."""
     data, _, sigma = bolus(4)

@@ -1,5 +1,5 @@
 """Fits in which subjects or groups have some parameters of their own and share the rest.
 
-model, table → design → problem → compiled/ → search → information, bias → estimate → stage, profile →
+model, table → design → posing, problem → compiled/ → search → information, bias → estimate → stage, profile →
 question, interval, summary → result → fit, two_stage, groups, study.
 """

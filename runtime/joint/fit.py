@@ -18,7 +18,8 @@ from halfmax.inference.profile import Profile
 from halfmax.joint.estimate import joint_estimate, moved, multiplier, statistic_cutoff
 from halfmax.joint.information import unpacked
 from halfmax.joint.model import JointModel
-from halfmax.joint.problem import check_noise_is_estimable, joined
+from halfmax.joint.posing import check_noise_is_estimable
+from halfmax.joint.problem import joined
 from halfmax.joint.profile import Profiler
 from halfmax.joint.question import Question, ask
 from halfmax.joint.result import Result

@@ -12,7 +12,8 @@ from halfmax.errors import unknown_name
 from halfmax.inference.parallel import thread_count
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel, as_joint_model
-from halfmax.joint.problem import Problem, parameter_values, pose
+from halfmax.joint.posing import parameter_values, pose
+from halfmax.joint.problem import Problem
 from halfmax.joint.table import read_design
 from halfmax.kernel.contract import Array
 

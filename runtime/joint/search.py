@@ -1,7 +1,7 @@
 """From no starting values to the best optimum that several starts can find.
 
 The streams are first fitted one after another, each for the parameters that it brings in. Then everything is freed,
-and subjects that fit badly are tried from other starts.
+and subjects that fit badly are tried from other starts. Of many subjects, a sample is used to compare a stage's starts.
 """
 
 from functools import lru_cache
@@ -88,15 +88,14 @@ def _ranked(problem: Problem, found: State) -> State:
         )
 
 
-def _with_subjects_retried(problem: Problem, best: State, thorough: bool) -> State | None:
+def _with_subjects_retried(problem: Problem, best: State) -> State | None:
     """A better start, if some subject has a better optimum of its own. Of many, those that fit worst are tried."""
     if not (problem.own & problem.nonlinear).any():
         return None
     objective = np.einsum("sr,r->s", best.rss[0], best.precision[0])  # not @, whose threads cost more than they save
-    own = problem.levels[0].size
-    count = min(len(objective), max(_RETRIED_SUBJECTS * (own**2 if thorough else 1), len(objective) // 20))
-    worst = (-objective / (problem.design.sizes[problem.streams].sum(0) + 1)).argpartition(count - 1)[:count]
-    worst.sort()
+    own, merit = problem.levels[0].size, -objective / (problem.design.sizes[problem.streams].sum(0) + 1)
+    count = min(merit.size, max(_RETRIED_SUBJECTS * own**2, merit.size // 20))
+    worst = np.sort(merit.argpartition(count - 1)[:count])
     part = problem.take(worst, problem.own)
     starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * own))
     values, tried = _best_by_subject(descend(part, part.state(starts, best.precision[0])))
@@ -214,9 +213,8 @@ def search(problem: Problem, hints: Array | None = None) -> State:
     if count >= _KEPT and problem.streams.sum() > 1:
         found.append(problem.solve(descend(problem, staged.at(scattered(problem, problem.values, count // 2)))))
     pool = _ranked(problem, joined(*found)) if len(found) > 1 else _ranked(problem, found[0])
-    few = len(problem.free) < MANY_SUBJECTS
-    for retry in range(_RETRIES + (not few)):
-        if (start := _with_subjects_retried(problem, pool.take(slice(1)), thorough=few or retry > 0)) is None:
+    for _ in range(_RETRIES):
+        if (start := _with_subjects_retried(problem, pool.take(slice(1)))) is None:
             break
         pool = _ranked(problem, joined(problem.solve(start), pool))
     return pool

@@ -25,7 +25,8 @@ from halfmax.joint.estimate import (
     statistic_cutoff,
 )
 from halfmax.joint.model import JointModel, Names, as_joint_model
-from halfmax.joint.problem import Problem, State, check_noise_is_estimable, parameter_values, pose, stream_sigmas
+from halfmax.joint.posing import check_noise_is_estimable, parameter_values, pose, stream_sigmas
+from halfmax.joint.problem import Problem, State
 from halfmax.joint.table import read_design
 from halfmax.joint.two_stage import chunks, split
 from halfmax.kernel.contract import Array

@@ -21,7 +21,8 @@ from halfmax.joint.estimate import joint_estimate, moved, second_estimate, stand
 from halfmax.joint.fit import JointFit
 from halfmax.joint.information import diagonal
 from halfmax.joint.model import JointModel, Names, as_names
-from halfmax.joint.problem import Problem, check_noise_is_estimable
+from halfmax.joint.posing import check_noise_is_estimable
+from halfmax.joint.problem import Problem
 from halfmax.joint.question import Question, ask
 from halfmax.joint.result import Result
 from halfmax.joint.stage import Stage, likeliest

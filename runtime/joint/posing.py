@@ -1,0 +1,101 @@
+"""From what the user fixes, bounds and knows to a checked problem."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from halfmax.errors import InputError
+from halfmax.inference.data import LARGEST, Bounds, numbers
+from halfmax.joint.design import Design
+from halfmax.joint.model import JointModel
+from halfmax.joint.problem import Problem, traits
+from halfmax.kernel.contract import DOMAINS, Array
+
+
+def parameter_values(model: JointModel, subjects: int, given: Mapping[str, ArrayLike] | None, what: str) -> Array:
+    """(subjects, parameters), with NaN where nothing is given."""
+    if not isinstance(given or {}, Mapping):
+        raise InputError(f"`{what}` must map names to values, such as {{{model.parameters[-1]!r}: 1}}.")
+    values = np.full((subjects, len(model.parameters)), np.nan)
+    for name, value in (given or {}).items():
+        k, array = model.index(name), numbers(value, f"In `{what}`, {name}")
+        own, domain = name in model.per_subject, model.spec.parameters[k].domain
+        if array.shape != () and not (own and array.shape == (subjects,)):
+            raise InputError(f"In `{what}`, {name} must be one number{f', or {subjects:,}: one each' * own}.")
+        low, high = DOMAINS[domain]
+        wrong = (array < low) | (array > high) | (abs(array) > LARGEST) | ((array == 0) & (domain == "positive"))
+        if wrong.any() or np.isnan(array).all():
+            raise InputError(f"In `{what}`, {name} must be a finite number between {low:g} and {high:g}.")
+        values[:, k] = array
+    return values
+
+
+def _bounds(model: JointModel, given: Bounds) -> Array:
+    ends = traits(model).domains.copy()
+    for name, pair in given.items():
+        k = model.index(name)
+        if isinstance(pair, str) or np.shape(np.array(pair, object)) != (2,):
+            raise InputError(f"The bounds of {name} must be a pair (lower, upper), with None for no bound.")
+        lower, upper = numbers([np.nan if end is None else end for end in pair], f"The bounds of {name}")
+        ends[:, k] = np.fmax(ends[0, k], lower), np.fmin(ends[1, k], upper)
+        if ends[0, k] >= ends[1, k]:
+            raise InputError(f"The bounds of {name} leave it no room. Widen them, or use `fixed`.")
+    return ends
+
+
+def stream_sigmas(model: JointModel, given: Mapping[str, float] | float | None) -> Array:
+    if given is not None and not isinstance(given, Mapping):
+        if len(model.streams) > 1:
+            raise InputError(f"Give `sigma` for each stream by name, such as {model.streams[0]}=0.5.")
+        given = {model.streams[0]: given}
+    sigma = np.full(len(model.streams), np.nan)
+    for name, value in (given or {}).items():
+        size = numbers(value, f"The sigma of {name}")
+        if size.ndim or not 1 / LARGEST < size < LARGEST:
+            raise InputError(f"The sigma of {name} must be one positive, finite number. Leave it out to estimate it.")
+        sigma[model.stream(name)] = size
+    return sigma
+
+
+def _scales(design: Design) -> Array:
+    """An input's geometric mean, since doses and times spread over decades, and a response's root mean square."""
+    sizes = [np.exp(np.log(abs(x) + (x == 0)).sum() / max(np.count_nonzero(x != 0), 1)) for x in design.inputs]
+    responses = (design.y[design.span(r)] for r in range(len(design.n)))
+    return np.array([*sizes, *((np.einsum("i,i", y, y) / y.size) ** 0.5 or 1.0 for y in responses)])
+
+
+def pose(
+    model: JointModel,
+    design: Design,
+    fixed: Mapping[str, ArrayLike] | None,
+    bounds: Bounds | None,
+    sigma: Mapping[str, float] | float | None,
+    threads: int,
+) -> Problem:
+    values, ends = parameter_values(model, len(design.subjects), fixed, "fixed"), _bounds(model, bounds or {})
+    for name in set(fixed or ()) & set(bounds or ()):
+        k = model.index(name)
+        if ((values[:, k] < ends[0, k]) | (values[:, k] > ends[1, k])).any():
+            raise InputError(f"{name} is fixed outside its bounds. Change one or the other.")
+    streams = np.ones(len(model.streams), bool)
+    return Problem(
+        model, design, streams, np.isnan(values), values, ends, stream_sigmas(model, sigma), _scales(design), threads
+    )
+
+
+def check_noise_is_estimable(problem: Problem) -> None:
+    """A stream that can be fitted exactly would have sigma 0 and an infinite likelihood."""
+    design, model = problem.design, problem.model
+    for r in np.flatnonzero(problem.estimated).tolist():
+        used, span = problem.uses[r] & problem.moving, design.span(r)
+        own = problem.free[:, used & problem.own].sum(1)
+        if np.maximum(design.sizes[r] - own, 0).sum() > np.count_nonzero(used & ~problem.own):
+            continue
+        read = [name in model.spec.streams[r].inputs for name in model.inputs]
+        if len(np.unique(np.column_stack([design.subject[span], *design.inputs[read, span]]), axis=0)) == design.n[r]:
+            names = ", ".join(np.array(model.parameters)[used])
+            raise InputError(
+                f"{names} can fit the stream {model.streams[r]} exactly, so its noise cannot be estimated. "
+                f"Give it with `sigma`, such as {model.streams[r]}=0.5, or share or fix more parameters."
+            )
