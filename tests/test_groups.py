@@ -1,6 +1,8 @@
 """Shared parameters and parallel lines, against SciPy and Fieller's theorem."""
 
 import pickle
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -111,3 +113,14 @@ def test_mistakes_are_named():
     }.items():
         with pytest.raises(hm.InputError, match=message):
             call()
+
+
+@pytest.mark.parametrize("chosen", [[80, 847, 1378], [711, 1165, 1400]])
+def test_noisy_groups_fit_as_well_as_any_shared_step(chosen):
+    """A step is a limit of the 4PL, and every placing of one in each group can be tried."""
+    data = pl.read_csv(Path(__file__).parent.parent / "examples/toxcast.csv").filter(pl.col("curve").is_in(chosen))
+    group, x, y = np.unique(data["curve"], return_inverse=True)[1], data["dose"].to_numpy(), data["response"].to_numpy()
+    placings = product(*([*np.unique(x[group == k]), np.inf] for k in range(3)))
+    steps = (x >= np.array(edges)[group] for edges in placings)
+    least = min(sum(y[side].var() * side.sum() for side in (above, ~above) if side.any()) for above in steps)
+    assert hm.fit_groups("4pl", data, ["A", "B", "D"], group="curve", correct_bias=False).sse <= least * (1 + 1e-6)

@@ -208,6 +208,8 @@ def search(problem: Problem, hints: Array | None = None) -> State:
         hints = np.where(problem.positive & ((hints <= 0) | (hints == np.inf)), near_edge, hints)
         hinted = staged.at(np.where(np.isfinite(hints) & problem.free, hints, staged.values[0]))
         if count >= _KEPT and (problem.own & problem.nonlinear).any() and problem.levels[1].size:
+            # A steep curve has an optimum between any two doses, and which is best changes with what is shared.
+            hinted = problem.solve(joined(hinted, _with_subjects_placed(problem, hinted)), tolerance=_ROUGH)
             hinted = joined(hinted, _with_subjects_placed(problem, hinted))
         found.append(problem.solve(hinted))
     if count >= _KEPT and problem.streams.sum() > 1:
