@@ -203,7 +203,7 @@ class NoisyBatch(Batch):
         self, problems: Problems, entries: list[Entries], accuracy: Accuracy | None, allowance: Array
     ) -> tuple[Indices, Settled]:
         """Every start settles in the same rounds, whose cost is mostly fixed, and each problem's in the same call."""
-        problem, start = (np.concatenate([entry[k] for entry in entries]) for k in (0, 1))
+        problem, start = np.concatenate([own for own, _, _ in entries]), np.vstack([own for _, own, _ in entries])
         firsts = [quadratic.take(problems.curve[own]) for own, _, quadratic in entries]
         order = np.argsort(problem, kind="stable")
         problem, start, first = problem[order], start[order], Quadratic(*np.concatenate(firsts, axis=2)).take(order)

@@ -13,28 +13,39 @@ from types import ModuleType
 import numpy as np
 from numba.extending import register_jitable
 
-from halfmax.kernel.compiler import OPTIONS, entry
+from halfmax.kernel.compiler import OPTIONS, entry, inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import exp, log, maximum, minimum, sqrt, where
-from halfmax.kernel.lanes import WIDTH, as_rows, bits, splat
+from halfmax.kernel.lanes import WIDTH, Lanes, as_rows, bits, shifted, splat
 
 _KNOTS, _BEYOND, _NEWTON_STEPS = 10, 1.5, 12
-_REPLICATES, _WEIGHT, _AVERAGE, _SPREAD, _MEAN, _SQUARES, _FIELDS = range(7)
+_REPLICATES, _WEIGHT, _AVERAGE, _SPREAD, _MEAN, _SQUARES = range(6)
+
+
+@inner
+def _dose(table: Array, first: int, field: int) -> tuple[Lanes, ...]:
+    rows = as_rows(table)
+    observed = shifted(rows, first), shifted(rows, first + field), shifted(rows, first + 2 * field)
+    return (
+        *observed,
+        shifted(rows, first + 3 * field),
+        shifted(rows, first + 4 * field),
+        shifted(rows, first + 5 * field),
+    )
 
 
 @cache
-def _compiled(module: ModuleType) -> Callable[[Array, Array], None]:
+def _compiled(module: ModuleType) -> Callable[[Array, int, int, Array], None]:
     variance, by_noise = (register_jitable(**OPTIONS)(own) for own in (module.variance, module.by_noise))
     version = zlib.crc32(getsource(module).encode())
 
-    def search(table: Array, shape: Array) -> None:
+    def search(table: Array, doses: int, count: int, shape: Array) -> None:
         _ = version  # Numba's cache is keyed on what a closure holds, but not on the source of what it calls
-        doses, blocks = table.shape[1], len(table)
+        blocks, field = shape.shape[1] // WIDTH, doses * count
         for block in range(blocks):
-            first = as_rows(table) + block * doses * _FIELDS
             n, largest, least, nearest = splat(0.0), splat(0.0), splat(math.inf), splat(math.inf)
             for i in range(doses):
-                w = first + i * _FIELDS
+                w = _dose(table, block * WIDTH + i * count, field)
                 size = abs(w[_MEAN])
                 n, largest, least = n + w[_REPLICATES], maximum(largest, size), minimum(least, size)
                 nearest = minimum(nearest, size + sqrt(w[_SQUARES] / w[_WEIGHT]))
@@ -48,12 +59,12 @@ def _compiled(module: ModuleType) -> Callable[[Array, Array], None]:
                 for _ in range(_NEWTON_STEPS if turn == _KNOTS else 0):
                     constant, misfit = exp(ratio), splat(0.0)
                     for i in range(doses):
-                        w = first + i * _FIELDS
+                        w = _dose(table, block * WIDTH + i * count, field)
                         misfit += w[_SQUARES] / variance(w[_MEAN], constant, splat(1.0))
                     size = sqrt(misfit / n)
                     pull = own = cross = other = splat(0.0)
                     for i in range(doses):
-                        w = first + i * _FIELDS
+                        w = _dose(table, block * WIDTH + i * count, field)
                         t = by_noise(
                             w[_REPLICATES], w[_WEIGHT], w[_AVERAGE], w[_SPREAD], w[_MEAN], constant * size, size
                         )
@@ -72,7 +83,7 @@ def _compiled(module: ModuleType) -> Callable[[Array, Array], None]:
                 constant = splat(0.0) if turn == _KNOTS + 1 else exp(place)
                 share, misfit, logs = splat(0.0 if turn == _KNOTS + 2 else 1.0), splat(0.0), splat(0.0)
                 for i in range(doses):
-                    w = first + i * _FIELDS
+                    w = _dose(table, block * WIDTH + i * count, field)
                     own = variance(w[_MEAN], constant, share)
                     misfit, logs = misfit + w[_SQUARES] / own, logs + w[_REPLICATES] * log(own)
                 sse = misfit * exp(logs / n)
@@ -87,9 +98,7 @@ def _compiled(module: ModuleType) -> Callable[[Array, Array], None]:
 def best_shape(module: ModuleType, *fields: Array) -> Array:
     """(2, curves): numbers in the best proportion. The fields are those of `Doses`, the mean and the squares."""
     doses, count = fields[0].shape
-    blocks = -(-count // WIDTH)
-    table, shape = np.ones((doses, _FIELDS, blocks * WIDTH)), np.empty((2, blocks * WIDTH))
-    for k, field in enumerate(fields):
-        table[:, k, :count] = field
-    _compiled(module)(np.ascontiguousarray(table.reshape(doses, _FIELDS, blocks, WIDTH).transpose(2, 0, 1, 3)), shape)
+    # The last block's spare lanes read on into the next row, and their answers are dropped.
+    table, shape = np.concatenate([*fields, np.ones(WIDTH)], axis=None), np.empty((2, count + -count % WIDTH))
+    _compiled(module)(table, doses, count, shape)
     return shape[:, :count]

@@ -92,7 +92,7 @@ def _mixture(reached: Array, steps: Array, weight: Array) -> Array:
     aa, ab, bb, af, bf = (product(weight, *pair) for pair in ((a, a), (a, b), (b, b), (a, steps[0]), (b, steps[0])))
     determinant = aa * bb - ab**2
     both = (near * (bf * ab - af * bb) + far * (af * ab - bf * aa)) / determinant
-    return np.where(determinant > 1e-6 * aa * bb, both, -near * (af / aa))
+    return np.asarray(np.where(determinant > 1e-6 * aa * bb, both, -near * (af / aa)))
 
 
 class Contest(NamedTuple):
