@@ -68,3 +68,25 @@ def test_a_splines_overshoot_is_not_inverted():
     fit = hm.fit("cubic-spline", 4.0 ** np.arange(8), [98, 96, 101, 95, 99, 93, 62, 66])
     assert fit.predict(np.linspace(4096, 16384)).max() > 110
     assert np.isnan(fit.invert(110).estimate) and 1024 < fit.invert(70).estimate < 4096
+
+
+def test_a_five_parameter_fit_is_never_worse_than_the_four_parameter_one_inside_it():
+    case = CASES["5pl"]
+    y = simulate(case, 6000, seed=2)
+    assert (hm.fit("5pl", case.x, y).sse <= hm.fit("4pl", case.x, y).sse * (1 + 1e-4)).all()
+
+
+def test_brain_cousens_ends_are_resolved_beside_its_limit_at_a_slope_of_one():
+    case = CASES["brain-cousens"]
+    fit = hm.fit("brain-cousens", case.x, simulate(case, 300, seed=21))
+    assert not np.isnan([list(fit.interval(name)) for name in "DG"]).any()
+
+
+@pytest.mark.parametrize("name", ["bi-hyperbola", "bi-exponential", "two-site-competition"])
+def test_a_second_term_never_makes_a_fit_worse(name):
+    case, single = CASES[name], {"bi-hyperbola": "hyperbola", "two-site-competition": "emax"}.get(name)
+    y = simulate(case, 6000, seed=31)
+    simpler = (
+        hm.fit(single, case.x, y) if single else hm.fit("two-parameter-exponential", case.x, y, bounds={"B": (None, 0)})
+    )
+    assert (hm.fit(name, case.x, y).sse <= simpler.sse * (1 + 1e-5)).all()

@@ -54,6 +54,9 @@ class Prober:
         )
         found = self.batch.polish(Problems(self.curve[index], value[:, None], k), self.position[index], accuracy)
         ties = found.sse <= self.tie[index]
+        if self.space.shape.ordered:
+            # Once it is let go, a coordinate that has pushed its partner past the edge is moved back.
+            ties &= self.batch.describe(Problems(self.curve[index]), found.position).sse <= self.tie[index]
         return index[ties], found.position[ties]
 
     def _edge(self, index: Indices, k: int, side: Array) -> tuple[Indices, Array]:
@@ -77,8 +80,11 @@ class Prober:
         elif k != shape.steepness:
             # The edge can be out of reach, behind an overflow or along a curved valley. Levelling off is enough.
             rest = np.setdiff1d(index, tied)
+            arrived = self.space.at_edge(k, 1, self.position[rest], self.design[rest])
+            arrived |= self.space.at_edge(k, -1, self.position[rest], self.design[rest])
+            stay, rest = rest[arrived], rest[~arrived]
             nudged, there = self._try(rest, k, self.position[rest, k] + _NUDGE * outward[rest])
-            tied, position = np.r_[tied, nudged], np.vstack([position, there])
+            tied, position = np.r_[tied, stay, nudged], np.vstack([position, self.position[stay], there])
         self.position[tied], self.fate[k, tied] = position, outward[tied]
         if k == shape.steepness:
             self.stepped[tied] = outward[tied] == shape.power
@@ -106,7 +112,6 @@ class Prober:
         for k in sorted(range(shape.nonlinear), key=lambda k: k != shape.steepness):
             if not space.fixed[space.nonlinear[k]]:
                 self._push(k)
-        self.position = np.clip(self.position, space.floor[self.design], space.ceiling[self.design])
         found = self.batch.describe(Problems(self.curve), self.position)
 
         free = ~space.fixed[space.nonlinear, None]

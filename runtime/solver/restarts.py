@@ -53,6 +53,8 @@ def restart(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima
             starts = _starts(batch.space, best.position[own], batch.design_of[curve[own]])
             problem = np.tile(np.arange(own.size), len(starts))
             found = batch.race(Problems(curve[own]), problem, starts.reshape(problem.size, -1))
+            # Where columns are merging, the last step can promise a gain that rounding takes away.
+            found = found._replace(sse=batch.describe(Problems(curve[own]), found.position).sse)
             better = found.sse < best.sse[own] * (1 - 1e-7) - 1e-20 * batch.total[curve[own]]
             for whole, field in zip(best[1:], found[1:], strict=True):
                 whole[own[better]] = field[better]

@@ -113,6 +113,7 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
         # A lower branch that turns up at the last moment makes the bracket from local solves worthless.
         if z >= walk.outside or (walk.thorough and not walk.confirmed and miss > last_miss):
             walk.outside, walk.bracketed, walk.retried = math.inf, 0, False
+            walk.wary |= miss > max(2.0 * last_miss, _CLOSE) or walk.rounds > 12
     else:
         walk.outside, walk.outside_root, walk.confirmed = z, root, walk.thorough
     walk.last, walk.last_root = z, root
