@@ -41,6 +41,8 @@ class Activity:
             counts = {verdict: np.count_nonzero(self.activity == verdict) for verdict in VERDICTS}
             return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items() if count)
         tests = {"a flat line": self.dose_dependent_p, "the no-effect level": self.baseline_p}
+        if self.dose_dependent:
+            del tests["the no-effect level"]  # that test takes the trend for noise
         made = [f"p = {p:.2g} against {what}" for what, p in tests.items() if not np.isnan(p)]
         return self.activity + f" ({', '.join(made)})" * bool(made)
 

@@ -97,5 +97,7 @@ def aicc_reasons(solution: Solution) -> np.ndarray:
     for least in np.unique(needed).tolist():
         short = (needed == least) & (solution.n < least)
         reasons[short] = f"it needs at least {least} points. Add points, or fix a parameter"
+    if solution.model.spec.interpolation:
+        reasons[reasons != ""] = "an interpolation spends a parameter on every dose, so it needs more replicates"
     reasons[np.isnan(solution.sse)] = "the curve has no fit"
     return reasons

@@ -50,7 +50,7 @@ class Goodness:
             counts = (f"{np.count_nonzero(own):,} {flag}" for flag, own in zip(_FLAGS, raised, strict=True))
             return f"Residual flags among {solution.count:,} curves: {', '.join(counts)}"
         aicc = f"undefined: {self.aicc_reason}" if self.aicc_reason else f"{criteria.aicc(solution)[0]:.2f}"
-        lines = [f"R² {criteria.r_squared(solution)[0]:.5f}, AICc {aicc}"]
+        lines = [f"R² {criteria.r_squared(solution)[0]:z.5f}, AICc {aicc}"]
         if not np.isnan(self.lack_of_fit_p):
             ratio = f"F{self.lack_of_fit_df} = {number(self.lack_of_fit_f)}"
             lines.append(f"Lack of fit: {ratio}, p = {self.lack_of_fit_p:.2g}")

@@ -25,7 +25,7 @@ LARGEST = 1e100  # beyond it, squares overflow
 _LOWEST = {"real": -LARGEST, "nonnegative": 0.0, "positive": 5e-324}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Data:
     """Arrays have the curves first. All but `y` have one row if the curves share it."""
 
@@ -80,7 +80,8 @@ def numbers(values: object, what: str) -> Array:
 
 
 def input_arrays(model: Model, x: Any) -> list[Array]:
-    if not (hasattr(x, "columns") and all(name in x.columns for name in model.inputs)) and not isinstance(x, Mapping):
+    is_frame = hasattr(x, "columns") and all(name in x.columns for name in model.inputs)
+    if isinstance(x, np.ndarray) or not (is_frame or isinstance(x, Mapping)):
         if len(model.inputs) > 1:
             raise InputError(f"This model has the inputs {', '.join(model.inputs)}. Pass x as a mapping of them.")
         return [numbers(x, "The doses")]

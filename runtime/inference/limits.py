@@ -68,14 +68,16 @@ class Prober:
 
     def _push(self, k: int) -> None:
         shape, axis = self.space.shape, self.space.axes[k]
+        index = (self.vague[k] & ~self.merged[k]).nonzero()[0]
+        if not index.size:
+            return
         outward = np.where(self.position[:, k] > (axis.low + axis.high)[self.design] / 2, 1.0, -1.0)
-        index = np.flatnonzero(self.vague[k] & ~self.merged[k])
         index, edge = self._edge(index, k, outward[index])
         tied, position = self._try(index, k, edge)
         if k == shape.location:
             # A step stays where it is, but learns what else would fit as well.
             steps = self.stepped[tied]
-            self.elsewhere.append((tied[steps], position[steps]))
+            self.elsewhere += [(tied[steps], position[steps])] * bool(steps.any())
             tied, position = tied[~steps], position[~steps]
         elif k != shape.steepness:
             # The edge can be out of reach, behind an overflow or along a curved valley. Levelling off is enough.

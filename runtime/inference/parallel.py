@@ -28,6 +28,8 @@ def thread_count(threads: int | None) -> int:
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """Compiled code releases the GIL. The pool lasts one call, so it is safe after a fork."""
+    if len(items) == 1 and not _abandoned.get():
+        return [work(items[0])]
     return list(map_chunks(work, items, min(threads, len(items))))
 
 

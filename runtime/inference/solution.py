@@ -52,6 +52,9 @@ class Solution:
     def gather(self, read: Callable[[Part], Any], missing: Any = np.nan, leading: tuple[int, ...] = ()) -> Any:
         """One array from each part's, whose last axis is its curves."""
         whole = np.empty((*leading, self.count), type(missing))
+        if self.count == len(self.parts) == 1:
+            whole[...] = read(self.parts[0])
+            return whole
         if self.data.faults or not self.parts:
             whole.fill(missing)
         for part in self.parts:

@@ -91,7 +91,10 @@ def _read(
     if model.spec.interpolation or len(model.inputs) > 1:
         raise InputError(f"Groups need a formula in one input, which {model.name} is not. Use another, or `fit_joint`.")
     rule = weights if weights and weights.replace(" ", "").startswith("1/") else None
-    curves = read_curves(data, curve=group, weights=None if rule else weights, **reading)
+    try:
+        curves = read_curves(data, curve=group, weights=None if rule else weights, **reading)
+    except InputError as error:
+        raise InputError(str(error).replace("`curve`", "`group`")) from None
     keys = curves.keys.drop("dose_unit", strict=False)
     names = keys.to_series() if keys.width == 1 else keys.select(pl.concat_str(pl.all(), separator=", ")).to_series()
     if "dose_unit" in curves.keys.columns:

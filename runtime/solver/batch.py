@@ -32,7 +32,7 @@ _NONE_KNOWN = np.empty(0)
 _KEEP_ALL, _NO_ALLOWANCE, _NO_DETAILS = np.empty(0), np.zeros(1), np.empty((0, 0))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Problems:
     """For each problem a curve and, if something is held, a row of targets.
 
@@ -92,7 +92,7 @@ class Batch:
         self.directions = np.empty((rows.size, 0 if space.shape.across else points), np.float32)
         observed = designs.point_of, designs.observation_weight, designs.weight
         summarise(y, rows, design_of, *observed, space.root_weight, space.centres, self.curves, self.directions)
-        self.centre, self.pure_error, self.total = self.curves[:, -3:].T
+        self.centre, self.pure_error, self.total = self.curves[:, -3], self.curves[:, -2], self.curves[:, -1]
 
     def _plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, int]:
         if self.y.shape[1] > _FEW_POINTS:
