@@ -21,8 +21,8 @@ from halfmax.inference.subjects import Subject, subject_of
 from halfmax.kernel.contract import Array
 from halfmax.noise import results
 from halfmax.noise.models import unusable
-from halfmax.solver.batch import ESTIMATE
 from halfmax.solver.plan import Indices
+from halfmax.solver.problems import ESTIMATE
 
 HIGHEST_LEVEL = 0.999
 MOST_POINTS = 2_000

@@ -19,9 +19,10 @@ from halfmax.inference.data import Data
 from halfmax.inference.grouping import batches, chunks
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import DOMAINS, Array
-from halfmax.solver.batch import Batch, Problems
+from halfmax.solver.batch import Batch
 from halfmax.solver.designs import Designs, distinct_rows
 from halfmax.solver.plan import Indices
+from halfmax.solver.problems import Problems
 
 _STAGES = 512, 4096, 32768
 # Values of -log p under the F test. At the last, p is beyond any threshold and the factor is taken as 1.

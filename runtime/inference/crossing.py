@@ -11,9 +11,9 @@ from halfmax.inference.estimate import Part, Status
 from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.kernel.contract import Array
 from halfmax.solver import walk
-from halfmax.solver.batch import Optima, Problems
 from halfmax.solver.descent import pick_best
 from halfmax.solver.plan import Indices
+from halfmax.solver.problems import Optima, Problems
 
 _PIECE_GRID = 48
 _CALM = 0.7  # the Wald half-width, in any coordinate, below which a basin is small

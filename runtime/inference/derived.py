@@ -9,8 +9,8 @@ from halfmax.inference.estimate import Part
 from halfmax.inference.quantity import Quantity, Range
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.kernel.elementary import LOG_ZERO
-from halfmax.solver.batch import ESTIMATE, PROFILE, Optima, Problems
 from halfmax.solver.plan import Accuracy, Indices, Row
+from halfmax.solver.problems import ESTIMATE, PROFILE, Optima, Problems
 from halfmax.solver.space import with_logs
 
 OPEN = 1e4  # a value this many times its usual size stands for an infinite one

@@ -15,7 +15,7 @@ from halfmax.inference.subjects import parameter_subject
 from halfmax.kernel.contract import Array
 from halfmax.noise import results
 from halfmax.noise.models import CONSTANT
-from halfmax.solver.batch import Problems
+from halfmax.solver.problems import Problems
 
 _DISAGREEMENT = 0.2  # how far a Wald end may be from the profile's, as a share of the Wald half-width
 _POINTS_A_CALL = 1 << 17

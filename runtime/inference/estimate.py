@@ -11,8 +11,9 @@ from halfmax.inference.data import Flags
 from halfmax.inference.limits import UNDETERMINED, Fates, Prober
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import DOMAINS, Array
-from halfmax.solver.batch import Batch, Optima, Problems
+from halfmax.solver.batch import Batch
 from halfmax.solver.plan import Indices
+from halfmax.solver.problems import Optima, Problems
 from halfmax.solver.restarts import is_coarse, restart
 
 

@@ -9,8 +9,8 @@ from halfmax.inference.derived import Constraint
 from halfmax.inference.estimate import Part
 from halfmax.inference.quantity import Coordinate, Footholds, Quantity, Range
 from halfmax.kernel.contract import Array, Expression
-from halfmax.solver.batch import PROFILE, Optima, Problems
 from halfmax.solver.plan import Accuracy, Indices, Row
+from halfmax.solver.problems import PROFILE, Optima, Problems
 
 _BACK = 2.0  # the step, in coordinates, by which an expression's trend is measured at an edge
 

@@ -17,7 +17,7 @@ from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject
 from halfmax.kernel.contract import Array
-from halfmax.solver.batch import ESTIMATE
+from halfmax.solver.problems import ESTIMATE
 
 _KINDS = np.array([kind.name for kind in Kind])
 

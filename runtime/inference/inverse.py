@@ -17,8 +17,8 @@ from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject
 from halfmax.kernel.contract import Array
 from halfmax.noise.results import relative_weights
-from halfmax.solver.batch import Optima, Problems
 from halfmax.solver.plan import Indices
+from halfmax.solver.problems import Optima, Problems
 
 _FARTHEST_LOG, _FARTHEST_RANGES = 600.0, 1e9
 _TESTED = np.arcsinh(0.5)  # z at the ends of the tested range

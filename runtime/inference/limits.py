@@ -10,9 +10,10 @@ import numpy as np
 
 from halfmax.inference.data import Flags
 from halfmax.kernel.contract import Array
-from halfmax.solver.batch import ESTIMATE, Batch, Problems
+from halfmax.solver.batch import Batch
 from halfmax.solver.description import NEARLY_MERGED, SUSPECT, Description
 from halfmax.solver.plan import ORDER_GAP, Indices
+from halfmax.solver.problems import ESTIMATE, Problems
 
 # A variance times the total sum of squares, past which the data say nothing about a parameter.
 UNDETERMINED = 1e9
@@ -105,7 +106,7 @@ class Prober:
         found = self.batch.polish(Problems(self.curve[index]), start, _GLANCE)
         ties = found.sse <= self.tie[index] * (1 + 1e-7)
         self.position[index[ties]] = found.position[ties]
-        self.merged[np.ix_([smaller, larger], index[ties])] = True
+        self.merged[smaller, index[ties]] = self.merged[larger, index[ties]] = True
 
     def run(self) -> tuple[Description, Fates]:
         space, shape = self.space, self.space.shape

@@ -17,7 +17,7 @@ from halfmax.inference.quantity import Quantity
 from halfmax.inference.solution import Solution, check_size
 from halfmax.inference.subjects import Subject, parameter_subject
 from halfmax.kernel.contract import DOMAINS, Array
-from halfmax.solver.batch import ESTIMATE, PROFILE
+from halfmax.solver.problems import ESTIMATE, PROFILE
 
 _GRID_POINTS, _CONTOUR_POINTS = 101, 41
 _PROBLEMS_A_CALL = 1 << 14

@@ -12,8 +12,8 @@ import numpy as np
 from halfmax.inference.data import Flags
 from halfmax.inference.estimate import Part
 from halfmax.kernel.contract import DOMAINS, Array
-from halfmax.solver.batch import PROFILE, Optima, Problems
 from halfmax.solver.plan import Accuracy, Indices
+from halfmax.solver.problems import PROFILE, Optima, Problems
 
 NO_WALLS = np.empty((1, 0))
 _FAR_OUT = 6.0  # past its working range, in a coordinate or in pairs of a transition's widths

@@ -18,10 +18,11 @@ from halfmax.kernel.contract import Array
 from halfmax.kernel.lanes import WIDTH
 from halfmax.noise.likelihood import Likelihood
 from halfmax.noise.rounds import Contest, Pace, Quadratic, Settled, product
-from halfmax.solver.batch import ESTIMATE, PROFILE, Batch, Optima, Problems
+from halfmax.solver.batch import Batch
 from halfmax.solver.description import Description
 from halfmax.solver.designs import Designs
 from halfmax.solver.plan import Accuracy, Indices
+from halfmax.solver.problems import ESTIMATE, PROFILE, Optima, Problems
 from halfmax.solver.space import Space
 
 _ROUNDS, _ROUNDS_OUTSIDE = 80, 12

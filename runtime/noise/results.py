@@ -10,8 +10,8 @@ from halfmax.kernel.contract import Array, schur_complements, symmetric
 from halfmax.noise.batch import NoisyBatch
 from halfmax.noise.models import CONSTANT, noise_module
 from halfmax.noise.rounds import Settled
-from halfmax.solver.batch import Problems
 from halfmax.solver.plan import Indices
+from halfmax.solver.problems import Problems
 
 if TYPE_CHECKING:
     from halfmax.inference.solution import Solution

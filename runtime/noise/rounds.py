@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Array
-from halfmax.solver.batch import Optima
 from halfmax.solver.descent import pick_best
 from halfmax.solver.plan import Indices
+from halfmax.solver.problems import Optima
 
 _FIRST_REACH = 4.0
 # A start is given up when its mean is this near the leader's, as a share of the sum of squares, or when this many

@@ -6,9 +6,10 @@ Once the large feature is fitted, each coordinate in turn is started afresh from
 import numpy as np
 
 from halfmax.kernel.contract import Array
-from halfmax.solver.batch import Batch, Optima, Problems
+from halfmax.solver.batch import Batch
 from halfmax.solver.chart import REAL
 from halfmax.solver.plan import Indices
+from halfmax.solver.problems import Optima, Problems
 from halfmax.solver.space import Space
 
 _VALUES, _RUGGED_VALUES, _RUGGED_ROUNDS = 5, 24, 4
