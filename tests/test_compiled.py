@@ -26,11 +26,10 @@ def test_a_kernel_has_no_scalar_arithmetic_and_calls_no_library():
     assert not re.search(r"(?:mul|div|fn?madd\d+)sd\b|\b(?:exp|log)\b", assembly)
 
 
-@pytest.mark.parametrize("changed", ["kernel/elementary.py", "solver/step.py"])
+@pytest.mark.parametrize("changed", ["kernel/elementary.py", "solver/step.py", "joint/compiled/__init__.py"])
 def test_a_change_to_anything_that_compiled_code_calls_moves_the_cache(changed, tmp_path, monkeypatch):
     package = Path(compiler.__file__).parents[1]
-    for folder in "kernel", "solver":
-        shutil.copytree(package / folder, tmp_path / folder)
+    shutil.copytree(package, tmp_path, dirs_exist_ok=True)
     monkeypatch.setattr(compiler, "__file__", str(tmp_path / "kernel" / "compiler.py"))
     assert compiler.cache_folder.__wrapped__() == compiler.cache_folder()
     with (tmp_path / changed).open("a") as file:
