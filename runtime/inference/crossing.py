@@ -52,7 +52,7 @@ def basins_within(part: Part, budget: Array) -> Basins:
     found = found.take(found.sse <= (part.sse + budget)[found.problem])
     apart = (abs(found.position - part.position[found.problem]) > 1e-2).any(1)
     best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
-    found = Optima(*(np.concatenate(pair) for pair in zip(best, found.take(np.flatnonzero(apart)), strict=True)))
+    found = Optima.joined([best, found.take(np.flatnonzero(apart))])
     return Basins(found.take(np.argsort(found.problem, kind="stable")), calm)
 
 
@@ -145,10 +145,7 @@ def pieces(quantity: Quantity, known: Footholds, lower: Ends, upper: Ends) -> li
     for side in (1, -1):
         last = np.flatnonzero((np.diff(case) == 0) & (np.diff(inside.astype(int)) == -side)) + (side < 0)
         walks = _begin(quantity, case[last], z[last], found.sse[last], abs(z[last + side] - z[last]) / 2, side)
-        walks["outside"], walks["outside_root"] = (
-            side * z[last + side],
-            _root(quantity, case[last], found.sse[last + side]),
-        )
+        walks["outside"] = side * z[last + side]
         walks["trial"], walks["near"] = (walks["inside"] + walks["outside"]) / 2, -np.inf
         walks["wary"] = walks["thorough"] = walks["confirmed"] = 1
         for index, value in zip(

@@ -107,7 +107,8 @@ def per_curve(value: object, curves: int, what: str) -> Array:
 
 
 @lru_cache(maxsize=256)
-def _domains(model: Model) -> tuple[Array, Array]:
+def domains(model: Model) -> tuple[Array, Array]:
+    """The parameters' lower and upper edges, each as one row."""
     ends = np.array([DOMAINS[parameter.domain] for parameter in model.spec.parameters]).reshape(-1, 2)
     ends.flags.writeable = False
     return ends[None, :, 0], ends[None, :, 1]
@@ -115,7 +116,7 @@ def _domains(model: Model) -> tuple[Array, Array]:
 
 def _box(model: Model, fixed: Mapping[str, ArrayLike], bounds: Bounds, curves: int) -> tuple[Array, Array]:
     if not fixed and not bounds:
-        return _domains(model)
+        return domains(model)
     ends: list[list[Any]] = [list(DOMAINS[parameter.domain]) for parameter in model.spec.parameters]
     for name, pair in bounds.items():
         end = ends[model.index(name)]

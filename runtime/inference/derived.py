@@ -147,7 +147,7 @@ class Constraint(Quantity):
             found = self.batch.search(problems, accuracy, start)
             if (more := self.more_starts(case, problems)) is not None:
                 also = self.batch.polish(problems[more[0]], more[1], accuracy)._replace(problem=more[0])
-                found = Optima._make(map(np.concatenate, zip(found, also, strict=True)))
+                found = Optima.joined([found, also])
         if not self.exact:
             tight = self.softened(case, problems, _TIGHT)[found.problem]
             found = self.batch.polish(tight, found.position, ESTIMATE)._replace(problem=found.problem)

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.inference.data import Flags
+from halfmax.inference.data import Flags, domains
 from halfmax.inference.limits import UNDETERMINED, Fates, Prober
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import DOMAINS, Array
@@ -123,8 +123,8 @@ def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None
         variance = batch.describe(Problems(own), space.middle[batch.design_of[own]]).variance[space.linear]
         loose = variance > UNDETERMINED * space.linear_units[batch.design_of[own]].T ** 2
         fate[np.ix_(np.array(space.linear, int), np.flatnonzero(unidentified))] += np.where(loose, np.nan, 0)
-    edges = np.array([DOMAINS[parameter.domain] for parameter in model.spec.parameters])
-    values = np.where(fate < 0, edges[:, :1], np.where(fate > 0, edges[:, 1:], part.values[:, curve] + fate))
+    lowest, highest = domains(model)
+    values = np.where(fate < 0, lowest.T, np.where(fate > 0, highest.T, part.values[:, curve] + fate))
     variance = np.where((fate == 0) & ~merged, part.variance[:, curve], np.nan)
     if fates.on_dose.any():
         i, own = space.nonlinear[space.shape.location], curve[fates.on_dose]

@@ -78,7 +78,8 @@ class Prober:
         if k == shape.location:
             # A step stays where it is, but learns what else would fit as well.
             steps = self.stepped[tied]
-            self.elsewhere += [(tied[steps], position[steps])] * bool(steps.any())
+            if steps.any():
+                self.elsewhere.append((tied[steps], position[steps]))
             tied, position = tied[~steps], position[~steps]
         elif k != shape.steepness:
             # The edge can be out of reach, behind an overflow or along a curved valley. Levelling off is enough.

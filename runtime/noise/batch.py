@@ -286,7 +286,7 @@ class NoisyBatch(Batch):
     ) -> Optima:
         if problems.targets is None and allowance is None and np.array_equal(problems.curve, self.design_of):
             known = [self.optima] + ([] if also is None else [self.polish(problems, also, accuracy)])
-            return Optima(*map(np.concatenate, zip(*known, strict=True)))
+            return Optima.joined(known)
         problem, found = self._explore(problems, [self.guide, *self.rivals], accuracy, also, allowance)
         return found.optima(problem)
 

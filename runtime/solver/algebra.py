@@ -21,14 +21,8 @@ def dot(p: Plan, a: Rows, b: Rows) -> Lanes:
 
 
 @inner
-def subtract(p: Plan, target: Rows, factor: Lanes, column: Rows) -> None:
-    for i in range(p.n):
-        target[i] -= factor * column[i]
-
-
-@inner
 def sweep(p: Plan, target: Rows, factor: Lanes, column: Rows, other: Rows) -> tuple[Lanes, Lanes]:
-    """Subtract as `subtract` does, and in the same pass find the target's products with itself and with `other`."""
+    """Subtract a multiple of a column, and in the same pass find the target's products with itself and with `other`."""
     square = product = splat(0.0)
     for i in range(p.n):
         entry = target[i] = target[i] - factor * column[i]

@@ -56,6 +56,10 @@ class Optima(NamedTuple):
         index = np.flatnonzero(index) if index.dtype == bool else index
         return Optima._make(field.take(index, axis=0) for field in self)
 
+    @staticmethod
+    def joined(several: "list[Optima]") -> "Optima":
+        return Optima._make(map(np.concatenate, zip(*several, strict=True)))
+
     def leaders(self, problems: int) -> Indices:
         """Which is the lowest for each problem."""
         best = np.full(problems, -1)

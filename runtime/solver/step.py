@@ -17,7 +17,9 @@ FIRST_DAMPING = 0.25
 _LONGEST_STEP = 4.0
 # A start is given up when it heads to within this distance of a known optimum, or when this many times its predicted
 # gain would still leave it above the bar.
-_SAME_BASIN, _HOPE, _CLOSING = 0.1, 6.0, 0.8
+_SAME_BASIN, _HOPE = 0.1, 6.0
+_DISCOUNT = 0.998  # on its sum of squares, since a near tie can be won along a valley that promises nothing
+_CLOSING = 0.8  # in the long valleys of three coordinates, a step that shrinks the distance to this share heads there
 RUNNING, CONVERGED, EXHAUSTED = 0.0, 1.0, 2.0
 
 
@@ -141,7 +143,7 @@ def advance(p: Plan, w: Rows) -> Lanes:
     leave(p, w)
 
     state = where(w[p.iteration] >= p.iterations, EXHAUSTED, RUNNING)
-    repeated = length < 0.0
+    repeated = length < 0.0  # in no lane
     if bits(w[p.rival_sse] < sse):
         modelled = (w[p.damping] <= FIRST_DAMPING) & (length < 1.5)
         distance = _from_rival(p, w, w + p.position)
@@ -150,7 +152,7 @@ def advance(p: Plan, w: Rows) -> Lanes:
             modelled & (w[p.rival_sse] < sse) & ((distance < _SAME_BASIN) | (closing & (p.nonlinear > splat(2.0))))
         )
         state = where(
-            repeated | (modelled & (newton > 0.0) & (0.998 * sse - _HOPE * gain > w[p.bar])), EXHAUSTED, state
+            repeated | (modelled & (newton > 0.0) & (_DISCOUNT * sse - _HOPE * gain > w[p.bar])), EXHAUSTED, state
         )
     state = where(settled | trusted, CONVERGED, state)
     for k in range(size):

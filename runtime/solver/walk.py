@@ -22,7 +22,7 @@ WALK = np.dtype(
     [
         (name, np.float64)
         for name in (
-            *("inside", "inside_root", "outside", "outside_root", "last", "last_root"),
+            *("inside", "inside_root", "outside", "last", "last_root"),
             *("trial", "stride", "near", "beyond", "far", "calm", "end"),
         )
     ]
@@ -115,7 +115,7 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
             walk.outside, walk.bracketed, walk.retried = math.inf, 0, False
             walk.wary |= miss > max(2.0 * last_miss, _CLOSE) or walk.rounds > 12
     else:
-        walk.outside, walk.outside_root, walk.confirmed = z, root, walk.thorough
+        walk.outside, walk.confirmed = z, walk.thorough
     walk.last, walk.last_root = z, root
 
     width, near = walk.outside - walk.inside, miss < _ARRIVED or (miss < 5 * _ARRIVED and last_miss < _CLOSE)
