@@ -1,16 +1,18 @@
 """From a declaration to a model's structure: domains, linear parameters, columns and the transition."""
 
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import chain, combinations, pairwise
 from typing import Literal
 
 import sympy as sp
 
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.dimensions import dimensions
+from halfmax.derive.functions import AtZero
 from halfmax.derive.parse import NAME, names_in, parse, symbol
-from halfmax.derive.stable import Log, Logistic, Softplus, stabilise
+from halfmax.derive.singular import stable_column
 from halfmax.derive.tidy import factored
+from halfmax.derive.transition import find_transition
 from halfmax.errors import InputError, unknown_name
 from halfmax.kernel.contract import MAX_PARAMETERS, Domain, Parameter, Transition
 
@@ -30,6 +32,9 @@ class Structure:
     columns: tuple[sp.Expr, ...]
     shifted: tuple[str, ...]
     transition: Transition | None
+    # Pairs (smaller, larger): of parameters that share a coordinate's scale, and of any other expressions.
+    ordered: tuple[tuple[str, str], ...]
+    inequalities: tuple[tuple[str, str], ...]
 
     @property
     def symbols(self) -> tuple[sp.Symbol, ...]:
@@ -44,10 +49,6 @@ class Structure:
         return tuple(parameter for parameter in self.parameters if not parameter.linear)
 
     @property
-    def ordered(self) -> tuple[tuple[str, str], ...]:
-        return tuple(pairwise(self.declaration.ordered))
-
-    @property
     def stable_mean(self) -> sp.Expr:
         return sp.Add(*(p * column for p, column in zip((*self.linear, 1), self.columns, strict=True)))
 
@@ -59,27 +60,44 @@ def analyse(declaration: Declaration) -> Structure:
     positive = {*map(symbol, declaration.positive + declaration.fractions), *_implied_positive(mean)}
     positive |= set(inputs) if declaration.dose else set()
 
-    excluded = declaration.fractions + declaration.ordered
-    linear = linear_subset(mean, [s for s in symbols if declaration.project and s.name not in excluded])
+    orders = _orders(declaration)
+    positive |= {symbol(larger) for smaller, larger in declaration.branch if smaller == "0"}
+    negative = {smaller for smaller, larger in declaration.branch if larger == "0"}
+
+    excluded = {*declaration.fractions, *names_in(" ".join(chain(*orders)))}
+    signed = {*chain(*declaration.branch)}
+    linear = linear_subset(mean, [s for s in symbols if declaration.project and s.name not in excluded | signed])
     plain = split_linear(mean, linear)
-    columns = tuple(stabilise(_tidy(column), positive) for column in plain)
+    columns = tuple(stable_column(_tidy(column), inputs, positive) for column in plain)
     units = dimensions(mean, inputs, symbols)
 
     def domain(parameter: sp.Symbol) -> Domain:
-        return (
-            "fraction" if parameter.name in declaration.fractions else "positive" if parameter in positive else "real"
-        )
+        if parameter.name in declaration.fractions:
+            return "fraction"
+        return "positive" if parameter in positive else "negative" if parameter.name in negative else "real"
 
     parameters = tuple(
         Parameter(s.name, domain(s), s in linear, units[s], declaration.meanings.get(s.name, "")) for s in symbols
     )
-    if len({(domain(symbol(name)), units[symbol(name)]) for name in declaration.ordered}) > 1:
-        raise InputError(f"{', '.join(declaration.ordered)} cannot be ordered: their domains or units differ.")
+    kinds = {p.name: (p.domain, p.dimension) for p in parameters}
+    alike = tuple(pair for pair in orders if pair[0] in kinds and kinds[pair[0]] == kinds.get(pair[1]))
     shifted = _shifted(linear, plain)
-    movable = [p for p in parameters if p.domain == "positive" and not p.linear and p.name not in excluded]
-    transition = declaration.transition or _transition(columns, inputs[0], movable, lone_constant=len(shifted) == 1)
-    domains = tuple(_input_domain(mean, x, positive) for x in inputs)
-    return Structure(declaration, mean, inputs, domains, parameters, frozenset(positive), columns, shifted, transition)
+    movable = [p for p in parameters if not p.linear and p.name not in excluded]
+    transition = declaration.transition or find_transition(columns, inputs[0], movable, len(shifted) == 1)
+    unlimited = sp.Add(*(own for own, column in zip(plain, columns, strict=True) if not isinstance(column, AtZero)))
+    domains = tuple(_input_domain(unlimited, x, positive) for x in inputs)
+    others = tuple(pair for pair in orders if pair not in alike)
+    return Structure(
+        declaration, mean, inputs, domains, parameters, frozenset(positive), columns, shifted, transition, alike, others
+    )
+
+
+def _orders(declaration: Declaration) -> list[tuple[str, str]]:
+    declared = list(pairwise(text.strip() for text in declaration.ordered))
+    for smaller, larger in declared:
+        if (parse(larger) - parse(smaller)).is_number:
+            raise InputError(f"{smaller} and {larger} cannot be ordered, since no parameter tells them apart.")
+    return declared + [pair for pair in declaration.branch if "0" not in pair]
 
 
 def linear_subset(expression: sp.Expr, candidates: list[sp.Symbol]) -> list[sp.Symbol]:
@@ -104,7 +122,7 @@ def _parameter_names(declaration: Declaration, mean: sp.Expr) -> list[str]:
     if not declaration.inputs or len(set(declaration.inputs)) < len(declaration.inputs):
         raise InputError("Name each of the formula's inputs once, and at least one.")
     names = [name for name in dict.fromkeys([*declaration.meanings, *written]) if name not in declaration.inputs]
-    for name in declaration.positive + declaration.fractions + declaration.ordered:
+    for name in [*declaration.positive, *declaration.fractions, *names_in(" ".join(declaration.ordered))]:
         if name not in names:
             raise unknown_name("parameter", name, names)
     if absent := [name for name in names if not mean.has(symbol(name))]:
@@ -130,8 +148,14 @@ def _input_domain(mean: sp.Expr, x: sp.Symbol, positive: set[sp.Symbol]) -> Inpu
     if x not in positive:
         return "real"
     # A logarithm inside a function may still have a limit at 0, as in a sigmoid of log(x).
-    bare = mean.replace(lambda node: isinstance(node, sp.exp | sp.Pow | sp.tanh | sp.atan), lambda _: sp.Dummy())
-    return "positive" if any(node.has(x) for node in bare.atoms(sp.log)) else "nonnegative"
+    bare = mean.replace(
+        lambda node: isinstance(node, sp.exp | sp.Pow | sp.tanh | sp.atan | sp.erf), lambda _: sp.Dummy()
+    )
+    return (
+        "positive"
+        if any(node.has(x) and node.args[0].subs(x, 0) == 0 for node in bare.atoms(sp.log))
+        else "nonnegative"
+    )
 
 
 def _tidy(column: sp.Expr) -> sp.Expr:
@@ -148,21 +172,3 @@ def _shifted(linear: list[sp.Symbol], columns: list[sp.Expr]) -> tuple[str, ...]
             if sp.Add(*(columns[j] for j in chosen)) == 1:
                 return tuple(linear[j].name for j in chosen)
     return ()
-
-
-def _transition(
-    columns: tuple[sp.Expr, ...], x: sp.Symbol, candidates: list[Parameter], lone_constant: bool
-) -> Transition | None:
-    """A single sigmoid in B*(log x - log C)."""
-    found = set()
-    u, c = sp.Dummy(), sp.Dummy()
-    for sigmoid in sp.Tuple(*columns).atoms(Logistic, Softplus):
-        for location in candidates:
-            z = sigmoid.args[0].xreplace({Log(x): u, Log(symbol(location.name)): c})
-            for steepness in candidates:
-                if steepness != location and z.diff(u) == -z.diff(c) in (b := symbol(steepness.name), -b):
-                    found.add((location.name, steepness.name))
-    if len(found) != 1:
-        return None
-    # Beside a constant column, a sigmoid that is nearly 1 keeps only half its digits past 17 widths.
-    return Transition(*found.pop(), reach=(17.0, 40.0) if lone_constant else (40.0, 40.0))

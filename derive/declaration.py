@@ -28,9 +28,11 @@ class Declaration:
     inputs: tuple[str, ...] = ("x",)
     positive: tuple[str, ...] = ()
     fractions: tuple[str, ...] = ()
-    # Parameters from smallest to largest, where terms could otherwise be swapped.
+    # Parameters, or expressions of them, from smallest to largest.
     ordered: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    # The heading under which it is listed. The catalogue sets it.
+    field_of_use: str = ""
     # Whether the input is a dose, and so never negative. A formula that takes its logarithm or a power implies it.
     dose: bool = False
     # The dose at which a fraction `p` of the effect is reached.
@@ -51,3 +53,5 @@ class Declaration:
     interpolation: int | None = None
     # False searches over the linear parameters too, instead of projecting them out. Tests compare the two.
     project: bool = True
+    # For one branch of a model with equivalent solutions: the pairs (smaller, larger) that keep it there.
+    branch: tuple[tuple[str, str], ...] = ()

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from halfmax.derive.stable import Magnitude
+from halfmax.derive.functions import Larger, Magnitude, Smaller, Step
 
 
 def dimensions(
@@ -38,7 +38,10 @@ def dimensions(
         parts = [unit_of(argument) for argument in node.args]
         if node.is_Mul or isinstance(node, Magnitude):
             return sp.Add(*parts)
-        if node.is_Add:
+        if isinstance(node, Step):
+            return sp.S.Zero
+        if node.is_Add or isinstance(node, Larger | Smaller):
+            parts = [part for part, argument in zip(parts, node.args, strict=True) if argument != 0]
             for part in parts[1:]:
                 require(part, parts[0])
             return parts[0]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from halfmax.derive.analysis import Structure, analyse
+from halfmax.derive.branches import BranchSource
 from halfmax.derive.budget import bounded
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.expression import ODDS, expression_source, parse_quantity, potency
@@ -14,13 +15,16 @@ from halfmax.derive.kernels import kernel_source
 from halfmax.derive.likelihood import RESPONSE, WEIGHT, calculus
 from halfmax.derive.limits import LimitModel, limit_models
 from halfmax.derive.parse import symbol, written
-from halfmax.derive.printer import ELEMENTARY, Printer, function, indent, signature
+from halfmax.derive.printer import ELEMENTARY, Printer, function, indent, listed, signature
+from halfmax.derive.singular import guarded
 from halfmax.derive.stable import stabilise
+from halfmax.derive.transition import corners, oscillates, places
 
 BANNER = "# Written by `halfmax generate`. Do not edit: change the declaration and run that again."
 _IMPORTS = {
     "contract": [
         *("Expression", "JointSpec", "Kernels", "Limit", "Parameter", "Spec", "Stream", "Transition"),
+        *("Inequality", "Symmetries", "Symmetry"),
         *("schur_complements", "summed", "symmetric"),
     ],
     "elementary": ELEMENTARY,
@@ -55,6 +59,7 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
             "inputs",
             "description",
             "aliases",
+            "field_of_use",
             "log_response",
             "held_at",
             "interpolation",
@@ -70,11 +75,16 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
     printer = Printer([*structure.inputs, *structure.symbols])
     kernels = kernel_source("", structure, structure.inputs, structure.columns, printer)
     blocks = [*_statistics(structure, printer), *kernels.functions]
-    fields["parameters"] = _listed("(", map(repr, structure.parameters), ")")
+    fields["parameters"] = listed("(", map(repr, structure.parameters), ")")
     fields["kernels"] = kernels.constructor
     for name in ("input_domains", "shifted", "transition", "ordered"):
         if value := getattr(structure, name):
             fields[name] = repr(value)
+    for name, find in (("places", places), ("corners", corners)):
+        if value := find(structure.mean, structure.inputs[0], [p.name for p in structure.nonlinear]):
+            fields[name] = repr(value)
+    if oscillates(structure.mean, structure.inputs[0]):
+        fields["oscillates"] = "True"
     if declaration.potency:
         source = expression_source("potency_", structure, potency(structure), printer)
         blocks += source.functions
@@ -87,10 +97,20 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
         blocks += source.functions
         entries.append(f"{text!r}: {source.constructor}")
     if entries:
-        fields["combinations"] = _listed("{", entries, "}")
-    if limits := [_limit(k, m, structure, printer) for k, m in enumerate(limit_models(structure, budgeted))]:
+        fields["combinations"] = listed("{", entries, "}")
+
+    def order_kernels(prefix: str, margin: sp.Expr) -> tuple[list[str], str]:
+        return kernel_source(prefix, structure, [ODDS], [*[sp.S.Zero] * len(structure.linear), margin], printer)
+
+    # A branch has its symmetries and the names of its limits from the whole model.
+    branches = BranchSource(structure, printer, order_kernels)
+    if not declaration.branch:
+        branches.add_symmetries([structure.mean], budgeted, with_kernels=False)
+    blocks, fields = blocks + branches.functions, fields | branches.fields
+    found = () if declaration.branch else limit_models(structure, budgeted)
+    if limits := [_limit(k, limit, structure, printer) for k, limit in enumerate(found)]:
         blocks += [source for source, _ in limits]
-        fields["limits"] = _listed("(", [constructor for _, constructor in limits], ")")
+        fields["limits"] = listed("(", [constructor for _, constructor in limits], ")")
     left = "log10(y)" if declaration.log_response else "y"
     return module(f"{title}\n\n    {left} = {' '.join(declaration.formula.split())}\n", [*blocks, _spec(fields)])
 
@@ -116,17 +136,13 @@ def _limit(k: int, limit: LimitModel, structure: Structure, printer: Printer) ->
     )
 
 
-def _listed(opening: str, items: "Sequence[str] | map[str]", closing: str) -> str:
-    return "\n".join([opening, *indent(indent(f"{item}," for item in items)), f"    {closing}"])
-
-
 def _spec(fields: dict[str, str]) -> str:
     return "\n".join(["SPEC = Spec(", *indent(f"{name}={value}," for name, value in fields.items()), ")"])
 
 
 def _statistics(structure: Structure, printer: Printer) -> list[str]:
     """Functions of arrays, on each parameter's own scale. Points are the last axis, and w is an inverse variance."""
-    derived = calculus(structure.stable_mean, structure.symbols)
+    derived = calculus(guarded(structure.stable_mean, structure.inputs, structure.positive), structure.symbols)
     size = len(structure.symbols)
 
     def arguments(*data: sp.Symbol) -> list[sp.Symbol]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from halfmax.derive.catalogue import CATALOGUE
@@ -63,13 +64,15 @@ def _table_row(declaration: Declaration) -> str:
 
 
 def with_table(page: str, catalogue: Iterable[Declaration]) -> str:
-    """The manual's page, with the table of models between its markers."""
+    """The manual's page, with a table of each field's models between its markers."""
     before, start, rest = page.partition(TABLE_START)
     _, end, after = rest.partition(TABLE_END)
     if not (start and end):
         raise InputError(f"{PAGE} has lost the markers of its table. Put back {TABLE_START} and {TABLE_END}.")
-    rows = ["| Model | What it is | Equation | Parameters | Constraints |", "|---|---|---|---|---|"]
-    return "\n".join([before + start, "", *rows, *map(_table_row, catalogue), "", end + after])
+    lines, head = [], ["| Model | What it is | Equation | Parameters | Constraints |", "|---|---|---|---|---|"]
+    for field, models in groupby(catalogue, key=lambda declaration: declaration.field_of_use):
+        lines += ["", f"## {field or 'Other'}", "", *head, *map(_table_row, models)]
+    return "\n".join([before + start, *lines, "", end + after])
 
 
 def generate(root: Path = ROOT, catalogue: Sequence[Declaration] = CATALOGUE, check: bool = False) -> list[str]:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import sympy as sp
 
 from halfmax.derive.analysis import Structure, analyse, linear_subset, split_linear
+from halfmax.derive.branches import BranchSource
 from halfmax.derive.budget import bounded
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import module
@@ -14,7 +16,7 @@ from halfmax.derive.kernels import local
 from halfmax.derive.likelihood import RESPONSE, WEIGHT, differentiate
 from halfmax.derive.parse import FUNCTIONS, NAME, names_in, parse
 from halfmax.derive.printer import Printer, function, indent, prepare
-from halfmax.derive.stable import stabilise
+from halfmax.derive.singular import guarded, stable_column
 from halfmax.errors import InputError
 
 
@@ -90,11 +92,16 @@ def _derivatives(mean: sp.Expr, symbols: Sequence[sp.Symbol], rates: Sequence[sp
     return [*first, *(differentiate(first[k], symbols[m]) * rates[m] for k, m in _pairs(len(symbols)))]
 
 
+def _rates(structure: Structure) -> list[sp.Expr]:
+    """How fast each parameter moves with the solver's coordinate for it."""
+    pairs = zip(structure.symbols, structure.parameters, strict=True)
+    return [s if parameter.domain == "positive" else sp.S.One for s, parameter in pairs]
+
+
 def _sums(name: str, structure: Structure, mean: sp.Expr, printer: Printer) -> str:
     """The solver's kernel, as `halfmax.kernel.contract.Stream` describes it."""
     symbols, size, pairs = structure.symbols, len(structure.symbols), _pairs(len(structure.symbols))
-    rates = [s if p.domain == "positive" else sp.S.One for s, p in zip(symbols, structure.parameters, strict=True)]
-    assignments, (fitted, *derived) = printer.common(prepare([mean, *_derivatives(mean, symbols, rates)]))
+    assignments, (fitted, *derived) = printer.common(prepare([mean, *_derivatives(mean, symbols, _rates(structure))]))
     precision, mu, residual, weight, pull = map(local, ("precision", "mu", "residual", "weight", "pull"))
     slopes = [local(f"by_{s.name}") if slope != 0 else slope for s, slope in zip(symbols, derived, strict=False)]
     assignments += [(mu, fitted), (residual, RESPONSE - mu), (weight, precision * WEIGHT), (pull, weight * residual)]
@@ -114,7 +121,20 @@ def _sums(name: str, structure: Structure, mean: sp.Expr, printer: Printer) -> s
     return "\n".join([f"def {name}(n: int, points: Rows, at: Rows, out: Rows) -> None:", *indent(body)])
 
 
-def _joint_source(declaration: JointDeclaration) -> str:
+def _order_kernel(structure: Structure, printer: Printer, prefix: str, margin: sp.Expr) -> tuple[list[str], str]:
+    """As `halfmax.kernel.contract.Inequality` describes it."""
+    symbols = structure.symbols
+    slopes = [differentiate(margin, s) * rate for s, rate in zip(symbols, _rates(structure), strict=True)]
+    assignments, results = printer.common(prepare([margin, *slopes]))
+    body = [f"{printer.doprint(s)} = at[{k}]" for k, s in enumerate(symbols) if margin.has(s)]
+    body += [*printer.lines(assignments), *(f"out[{k}] = {printer.doprint(value)}" for k, value in enumerate(results))]
+    header = f"def {prefix}kernel(n: int, points: Rows, at: Rows, out: Rows) -> None:"
+    return [
+        "\n".join([header, *indent(['"""What the order keeps positive, and its slopes."""', *body])])
+    ], f"{prefix}kernel"
+
+
+def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
     structure, means = analyse_joint(declaration)
     symbols = structure.symbols
     arguments = [*structure.inputs, *symbols]
@@ -123,7 +143,8 @@ def _joint_source(declaration: JointDeclaration) -> str:
         linear = linear_subset(plain, [s for s in symbols if plain.has(s)])
         # Column by column, so that a linear parameter that runs off does not cancel against itself.
         columns = zip([*linear, 1], split_linear(plain, linear), strict=True)
-        mean = sp.Add(*(factor * stabilise(column, structure.positive) for factor, column in columns))
+        mean = sp.Add(*(p * stable_column(column, structure.inputs, structure.positive) for p, column in columns))
+        mean = guarded(mean, structure.inputs, structure.positive)
         blocks.append(function(printer, f"mean_{k}", arguments, f"The mean of stream {k}.", [mean], shortened=False))
         blocks.append(_sums(f"sums_{k}", structure, mean, printer))
         used = [tuple(s.name for s in kind if plain.has(s)) for kind in (symbols, structure.inputs)]
@@ -131,11 +152,15 @@ def _joint_source(declaration: JointDeclaration) -> str:
             map(repr, (name, " ".join(declaration.streams[name].split()), *used, tuple(map(str, linear))))
         )
         streams.append(f"Stream({facts}, mean_{k}, sums_{k}),")
+    branches = BranchSource(structure, printer, partial(_order_kernel, structure, printer))
+    branches.add_symmetries(list(means.values()), budgeted, with_kernels=True)
+    blocks += branches.functions
     fields = [
         *(f"{name}={getattr(declaration, name)!r}," for name in ("name", "description", "inputs")),
         *(f"{name}={getattr(structure, name)!r}," for name in ("input_domains", "ordered")),
         *("parameters=(", *indent(f"{parameter!r}," for parameter in structure.parameters), "),"),
         *("streams=(", *indent(streams), "),"),
+        *(f"{name}={value}," for name, value in branches.fields.items()),
     ]
     spec = ["SPEC = JointSpec(", *indent(fields), ")", f"PER_SUBJECT: tuple[str, ...] = {declaration.per_subject!r}"]
     formulas = [*declaration.definitions.items(), *declaration.streams.items()]
@@ -145,4 +170,4 @@ def _joint_source(declaration: JointDeclaration) -> str:
 
 
 def joint_source(declaration: JointDeclaration, budgeted: bool = True) -> str:
-    return bounded(lambda: _joint_source(declaration)) if budgeted else _joint_source(declaration)
+    return bounded(lambda: _joint_source(declaration, True)) if budgeted else _joint_source(declaration, False)

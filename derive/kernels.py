@@ -10,10 +10,12 @@ import sympy as sp
 from sympy.codegen.cfunctions import expm1
 
 from halfmax.derive.analysis import Structure
+from halfmax.derive.functions import Larger, Log, Logistic, LogTail, Saturating, Smaller, Softplus
 from halfmax.derive.likelihood import differentiate
 from halfmax.derive.parse import symbol
 from halfmax.derive.printer import Item, Printer, Reciprocal, indent, prepare, shorten
-from halfmax.derive.stable import Log, Logistic, Softplus
+from halfmax.derive.singular import guarded
+from halfmax.kernel.contract import FADED
 
 
 def local(name: str) -> sp.Symbol:
@@ -30,7 +32,7 @@ class Chart:
     """The solver's coordinates. Parameters keep their symbols, and derivatives go through the chain rule."""
 
     def __init__(self, structure: Structure, inputs: Sequence[sp.Symbol]) -> None:
-        self.structure = structure
+        self.structure, self.inputs = structure, inputs
         self.substitutions: dict[sp.Expr, sp.Expr] = {}
         # How each symbol is read from a kernel's arguments, in order, and how it changes with each coordinate.
         self.constants: dict[sp.Symbol, str] = {}
@@ -52,9 +54,16 @@ class Chart:
         if transition and p.name == transition.location:
             logit, base = local(f"{p.name}_logit"), local(f"{p.name}_anchor")
             self.constants |= {logit: coordinate, base: anchor}
-            place = base + logit / symbol(transition.steepness) ** transition.power
+            steepness = next(own for own in self.structure.parameters if own.name == transition.steepness)
+            sign = -1 if steepness.domain == "negative" else 1
+            place = base + logit / (sign * symbol(steepness.name)) ** (sign * transition.power)
             self.substitutions |= {Log(p): place, p: sp.exp(place)} if transition.logarithmic else {p: place}
             self.rates.append({logit: sp.S.One})
+            if transition.tails == "normal":
+                self._add_sinh(logit, coordinate, "")
+        elif domain == "negative":
+            self.constants[p] = f"-exp(-{coordinate})"
+            self.rates.append({p: -p})
         elif domain == "positive":
             log_p = self.substitutions[Log(p)] = local(f"log_{p.name}")
             self.constants |= {p: f"exp({coordinate})", log_p: coordinate}
@@ -64,29 +73,56 @@ class Chart:
             self.constants |= {p: f"logistic_pair({coordinate})[0]", rest: f"logistic_pair({coordinate})[1]"}
             self.rates.append({p: p * rest, rest: -p * rest})
         else:
-            rate = local(f"{p.name}_rate")
-            self.constants[p] = f"0.5*{anchor}*(expm1({coordinate}) - expm1(-{coordinate}))"
-            self.constants[rate] = f"0.5*{anchor}*(exp({coordinate}) + exp(-{coordinate}))"
-            self.rates.append({p: rate, rate: p})
+            self.rates.append({})
+            self._add_sinh(p, coordinate, f"{anchor}*")
 
-    def enter(self, expression: sp.Expr) -> sp.Expr:
-        """The expression in these coordinates, with steepness*(dose - anchor) - logit as a sigmoid's argument."""
-        expression = expression.xreplace(self.substitutions)
+    def _add_sinh(self, p: sp.Symbol, coordinate: str, scale: str) -> None:
+        rate = local(f"{p.name}_rate")
+        self.constants[p] = f"{scale}sinh({coordinate})"
+        self.constants[rate] = f"0.5*{scale}(exp({coordinate}) + exp(-{coordinate}))"
+        self.rates[-1] = {p: rate, rate: p}
+
+    def enter(self, expression: sp.Expr, scalable: bool) -> sp.Expr:
+        """The expression in these coordinates, with steepness*(dose - anchor) - logit as a sigmoid's argument.
+
+        It is `scalable` if it is a column whose linear parameter would make up for any factor.
+        """
+        expression = guarded(expression, self.inputs, self.structure.positive).xreplace(self.substitutions)
         transition = self.structure.transition
         if transition is None:
             return expression
         x, anchor, gap = self.structure.inputs[0], local(f"{transition.location}_anchor"), local("from_anchor")
         axis = local(f"log_{x.name}") if transition.logarithmic else x
-        if axis in self.per_point:
-            self.per_point[gap] = f"{self.per_point[axis]} - {self.constants[anchor]}"
+        if axis not in self.per_point:
+            return expression
+        self.per_point[gap] = f"{self.per_point[axis]} - {self.constants[anchor]}"
 
         def cancel(node: sp.Expr) -> sp.Expr:
             argument = node.args[0].xreplace({axis: gap + anchor})
-            return node.func(sp.expand_mul(argument) if transition.logarithmic else sp.factor(argument))
+            return node.func(sp.expand_mul(argument) if argument.diff(gap, 2) == 0 else sp.factor(argument))
 
-        return expression.replace(
-            lambda node: isinstance(node, Logistic | Softplus | sp.exp) and node.has(axis) and node.has(anchor), cancel
+        shapes = Logistic | Softplus | LogTail | sp.erf | sp.exp
+        expression = expression.replace(
+            lambda node: isinstance(node, shapes) and node.has(axis) and node.has(anchor), cancel
         )
+        return sp.Mul(*(self._unfaded(f, gap) for f in sp.Mul.make_args(expression))) if scalable else expression
+
+    def _unfaded(self, factor: sp.Expr, gap: sp.Symbol) -> sp.Expr:
+        """A tail that falls faster than an exponential, kept from underflowing as the contract describes."""
+        tail = factor.args[0] if isinstance(factor, Saturating) else factor
+        if not (isinstance(tail, sp.exp) and (exponent := tail.args[0]).free_symbols & set(self.per_point) == {gap}):
+            return factor
+        assert self.structure.transition
+        if self.structure.transition.tails == "exponential" or not (
+            exponent.has(sp.exp, LogTail) or exponent.diff(gap).has(gap)
+        ):
+            return factor
+        size, nearest = len(self.structure.parameters), local("nearest_from_anchor")
+        self.constants[nearest] = (
+            f"at[{2 * size}] - {self.constants[local(f'{self.structure.transition.location}_anchor')]}"
+        )
+        lift = Larger(-FADED - exponent.xreplace({gap: nearest}), 0)
+        return factor.xreplace({tail: sp.exp(Smaller(exponent + lift, 0))})
 
     def slope(self, expression: sp.Expr, k: int) -> sp.Expr:
         return sp.Add(*(differentiate(expression, s) * rate for s, rate in self.rates[k].items()))
@@ -138,7 +174,7 @@ def kernel_source(
     """`columns` ends with the offset."""
     chart = Chart(structure, inputs)
     size, linear = len(structure.nonlinear), len(structure.linear)
-    columns = [chart.enter(column) for column in columns]
+    columns = [chart.enter(column, j < linear) for j, column in enumerate(columns)]
     first = [[chart.slope(column, k) for k in range(size)] for column in columns]
     weights = (*structure.linear, 1)
     slopes = [sp.Add(*(p * row[k] for p, row in zip(weights, first, strict=True))) for k in range(size)]
@@ -146,7 +182,7 @@ def kernel_source(
     sums |= {(linear + k) * size + m: chart.slope(slopes[k], m) for k in range(size) for m in range(k + 1)}
 
     values, later = prepare(columns), prepare([*slopes, *sums.values()])
-    costly = sp.Tuple(*values).atoms(Item, Reciprocal, Softplus, Log, sp.exp, expm1, sp.sin, sp.cos)
+    costly = sp.Tuple(*values).atoms(Item, Reciprocal, Softplus, Log, LogTail, sp.erf, sp.exp, expm1, sp.sin, sp.cos)
     shared = sorted((node for node in costly if node.has(*chart.per_point)), key=sp.default_sort_key)
     names = {node: local(f"kept_{k}") for k, node in enumerate(shared)}
     later = [shorten(expression.xreplace(names)) for expression in later]

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import sympy as sp
 
 from halfmax.derive.analysis import Structure
+from halfmax.derive.functions import Step
 from halfmax.derive.parse import written
-from halfmax.derive.points import Peak, Step
+from halfmax.derive.points import Peak
 
 
 def _term(shape: sp.Expr, x: sp.Symbol, has_constant: bool) -> str | None:

@@ -12,11 +12,10 @@ import sympy as sp
 from halfmax.derive.analysis import Structure, split_linear
 from halfmax.derive.budget import within
 from halfmax.derive.declaration import Approach
+from halfmax.derive.functions import Log, Logistic, Softplus, Step
 from halfmax.derive.limit_names import limit_name
 from halfmax.derive.parse import parse, symbol
-from halfmax.derive.points import Step
 from halfmax.derive.spans import SMALL, converges, span_limit
-from halfmax.derive.stable import Log, Logistic, Softplus
 from halfmax.errors import InputError
 from halfmax.kernel.contract import DOMAINS
 

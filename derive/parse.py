@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
+from halfmax.derive.functions import Larger, Magnitude, Smaller, Step
 from halfmax.derive.points import PointSum
-from halfmax.derive.stable import Magnitude
 from halfmax.errors import InputError
+from halfmax.notation import right_side
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 24
@@ -36,6 +39,16 @@ FUNCTIONS: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     "tan": sp.tan,
     "tanh": sp.tanh,
 }
+# These are functions only before a bracket, since plateaus are often called min and max. Each has its arguments' count.
+_CALLS: dict[str, tuple[Callable[..., sp.Expr], int]] = {
+    "erf": (sp.erf, 1),
+    "erfc": (lambda z: 1 - sp.erf(z), 1),
+    "erfinv": (sp.erfinv, 1),
+    "step": (Step, 1),
+    **dict.fromkeys(("max", "maximum"), (Larger, 2)),
+    **dict.fromkeys(("min", "minimum"), (Smaller, 2)),
+    **dict.fromkeys(("pow", "power"), (sp.Pow, 2)),
+}
 NAME = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME.pattern})|(?P<sign>\*\*|\S)"
@@ -56,7 +69,7 @@ def symbol(name: str) -> sp.Symbol:
 
 def names_in(text: str) -> list[str]:
     """The variables of a formula, in order of first appearance."""
-    found = [token.text for token in _tokens(text) if token.kind == "name"]
+    found = [token.text for token, after in pairwise(_tokens(text)) if token.kind == "name" and after.text != "("]
     return [name for name in dict.fromkeys(found) if name != "pi" and name not in FUNCTIONS]
 
 
@@ -66,7 +79,7 @@ def parse(text: str) -> sp.Expr:
 
 def parse_by_hand(text: str, definitions: Mapping[str, str]) -> sp.Expr:
     """Hand algebra, which may also sum over the points and use names that are defined by further text."""
-    return _Parser(text, FUNCTIONS | {"sum": PointSum}, definitions).formula()
+    return _Parser(right_side(text), FUNCTIONS | {"sum": PointSum}, definitions).formula()
 
 
 def _tokens(text: str) -> Iterator[_Token]:
@@ -112,9 +125,13 @@ class _Parser:
         if token.kind == "end":
             self.fail(token, f"it ends where {wanted} should follow.")
         if token.text == "=":
-            self.fail(token, "give only the right-hand side of the equation.")
+            self.fail(token, "the left side of an equation can only be a name. Give the response alone there.")
+        if token.text in "<>":
+            self.fail(
+                token, "write a condition with step(...), which is 1 where its argument is positive, or with max."
+            )
         if token.text == ",":
-            self.fail(token, "a comma has no place here. Decimals take a point, and functions one argument.")
+            self.fail(token, "a comma has no place here. Decimals take a point, and this takes no more arguments.")
         hint = " Write * to multiply." if token.kind != "sign" or token.text == "(" else ""
         self.fail(token, f"found {token.text!r} where {wanted} should be.{hint}")
 
@@ -157,8 +174,11 @@ class _Parser:
         base = self.atom()
         if not (sign := self.take("^")):
             return base
-        exponent = self.signed()
-        if base == symbol("e") and (not exponent.is_Atom or exponent == symbol("x")):  # e^b is a usual ED50 term
+        return self.raised(sign, base, self.signed())
+
+    def raised(self, sign: _Token, base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+        # e^b is a usual ED50 term.
+        if base == symbol("e") and (not exponent.is_Atom or str(exponent) in ("x", "X")):
             self.fail(sign, "e would be fitted as a parameter. Write exp(...), or give the parameter another name.")
         if exponent.is_number and abs(exponent) > MAX_EXPONENT:
             self.fail(sign, f"a constant power can be at most {MAX_EXPONENT}.")
@@ -181,10 +201,7 @@ class _Parser:
                 self.fail(token, "this number is out of range.")
             return self.checked(token, sp.Rational(token.text))
         if self.take("("):
-            if token.text not in self.functions:
-                known = ", ".join(self.functions)
-                self.fail(token, f"{token.text!r} is no function. Write * to multiply, or use: {known}.")
-            return self.checked(token, self.functions[token.text](self.bracketed()))
+            return self.checked(token, self.called(token))
         if token.text in FUNCTIONS:
             self.fail(token, f"{token.text} is a function: write {token.text}(...).")
         if not token.text.isidentifier():
@@ -192,6 +209,22 @@ class _Parser:
         if token.text in self.definitions:
             return self.defined(token)
         return sp.pi if token.text == "pi" else symbol(token.text)
+
+    def called(self, token: _Token) -> sp.Expr:
+        if token.text in self.functions:
+            return self.functions[token.text](self.bracketed())
+        if token.text not in _CALLS:
+            known = ", ".join(sorted([*self.functions, *_CALLS]))
+            self.fail(token, f"{token.text!r} is no function. Write * to multiply, or use: {known}.")
+        function, count = _CALLS[token.text]
+        arguments = [self.sum()]
+        while (len(arguments) < count or function in (Larger, Smaller)) and self.take(","):
+            arguments.append(self.sum())
+        if len(arguments) < count or not self.take(")"):
+            self.unexpected("a comma" if len(arguments) < count else "a closing bracket")
+        if function is sp.Pow:
+            return self.raised(token, *arguments)
+        return reduce(function, arguments) if count > 1 else function(*arguments)
 
     def defined(self, token: _Token) -> sp.Expr:
         """Each use counts towards the depth and has its operations counted again, which bounds the result's size."""
@@ -222,6 +255,12 @@ class _Unparser(NaturalOrder, StrPrinter):  # type: ignore[misc]
 
     def _print_Abs(self, node: sp.Abs) -> str:
         return f"abs({self._print(node.args[0])})"
+
+    def _print_LatticeOp(self, node: sp.Max | sp.Min) -> str:
+        return f"{type(node).__name__.lower()}({self.stringify(node.args, ', ')})"
+
+    def _print_Heaviside(self, node: sp.Heaviside) -> str:
+        return f"step({self._print(node.args[0])})"
 
 
 def unparse(expression: object) -> str:

@@ -7,11 +7,24 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-from halfmax.derive.stable import Magnitude, Sign
+from halfmax.derive.functions import Larger, Magnitude, Sign, Smaller, Step
 
 _FUNCTIONS = {sp.Abs: "fabs", Magnitude: "fabs", Sign: "sign"} | {
     function: function.__name__
-    for function in (sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.sign)
+    for function in (
+        sp.exp,
+        sp.log,
+        sp.sin,
+        sp.cos,
+        sp.tan,
+        sp.atan,
+        sp.sinh,
+        sp.cosh,
+        sp.tanh,
+        sp.erf,
+        sp.erfinv,
+        sp.sign,
+    )
 }
 _LARGEST_ARGUMENT = 1e40  # the cost of exp(z) grows with the number of digits in z
 
@@ -39,13 +52,6 @@ class Peak(sp.Function):  # type: ignore[misc]
 
     def _sympystr(self, printer: Any) -> str:
         return f"peak({printer.doprint(self.args[0])})"
-
-
-class Step(sp.Function):  # type: ignore[misc]
-    """1 where its argument is positive, and 0 elsewhere."""
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"step({printer.doprint(self.args[0])})"
 
 
 def total(term: sp.Expr, per_point: Collection[sp.Symbol]) -> sp.Expr:
@@ -101,6 +107,8 @@ class Evaluator:
             return mp.fsum(parts) if node.is_Add else mp.fprod(parts)
         if isinstance(node, Step):
             return mp.mpf(parts[0] > 0)
+        if isinstance(node, Larger | Smaller):
+            return max(parts) if isinstance(node, Larger) else min(parts)
         if abs(parts[-1]) > _LARGEST_ARGUMENT and not isinstance(node, sp.log | Magnitude | Sign | sp.atan):
             raise OverflowError(f"{node} is out of range")
         return mp.power(*parts) if node.is_Pow else getattr(mp, _FUNCTIONS[type(node)])(*parts)

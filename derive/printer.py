@@ -11,8 +11,22 @@ from sympy.codegen.cfunctions import expm1
 from sympy.printing.precedence import precedence
 from sympy.printing.str import StrPrinter
 
-from halfmax.derive.points import Peak, Step
-from halfmax.derive.stable import ExpDifference, Log, Logistic, Magnitude, Softplus
+from halfmax.derive.functions import (
+    AtZero,
+    ExpDifference,
+    FiniteOrZero,
+    Hazard,
+    Larger,
+    Log,
+    Logistic,
+    LogTail,
+    Magnitude,
+    Saturating,
+    Smaller,
+    Softplus,
+    Step,
+)
+from halfmax.derive.points import Peak
 from halfmax.derive.tidy import factored
 
 # The name in `halfmax.kernel.elementary` of each function.
@@ -26,10 +40,17 @@ _FUNCTIONS = {
     sp.cos: "cos",
     sp.tan: "tan",
     sp.atan: "atan",
+    sp.erf: "erf",
+    sp.erfinv: "erfinv",
+    LogTail: "log_tail",
+    Hazard: "hazard",
+    Larger: "maximum",
+    Smaller: "minimum",
+    FiniteOrZero: "finite_or_zero",
     sp.Abs: "abs",
     Magnitude: "abs",
 }
-ELEMENTARY = sorted({*_FUNCTIONS.values(), "exp_difference", "logistic_pair", "sqrt", "where"} - {"abs"})
+ELEMENTARY = sorted({*_FUNCTIONS.values(), "exp_difference", "logistic_pair", "sinh", "sqrt", "where"} - {"abs"})
 _TAKEN = {*ELEMENTARY, "abs", "range", "summed", "symmetric", "schur_complements", "expected_information", "Array"}
 _TAKEN |= {"n", "i", "at", "out", "pull", "slopes", "sums", "points"}
 
@@ -60,6 +81,7 @@ def prepare(expressions: Iterable[sp.Expr]) -> list[sp.Expr]:
 
     return [
         sp.sympify(expression, strict=True)
+        .replace(lambda node: type(node) is Saturating, lambda node: node.args[0])
         .replace(Logistic, paired)
         .replace(is_division, lambda power: Reciprocal(power.base) ** -power.exp)
         for expression in expressions
@@ -103,7 +125,7 @@ class Printer(StrPrinter):  # type: ignore[misc]
         if isinstance(expression, sp.Expr) and expression.is_number and not expression.is_Integer:
             return repr(float(expression.evalf(30)))
         if type(expression) in _FUNCTIONS:
-            return f"{_FUNCTIONS[type(expression)]}({self._print(expression.args[0])})"
+            return f"{_FUNCTIONS[type(expression)]}({self.stringify(expression.args, ', ')})"
         return str(super()._print(expression, **settings))
 
     def _print_Integer(self, number: sp.Integer) -> str:
@@ -137,6 +159,9 @@ class Printer(StrPrinter):  # type: ignore[misc]
     def _print_Step(self, node: Step) -> str:
         return f"where({self._print(node.args[0])} > 0.0, 1.0, 0.0)"
 
+    def _print_AtZero(self, node: AtZero) -> str:
+        return "where({} == 0.0, {}, {})".format(*map(self._print, node.args))
+
     def _print_Peak(self, node: Peak) -> str:
         height = self.parenthesize(node.args[0], 1000, strict=True)
         return f"where({height} == {height}.max(-1, keepdims=True), 1.0, 0.0)"
@@ -161,6 +186,11 @@ class Printer(StrPrinter):  # type: ignore[misc]
 
 def indent(lines: Iterable[str]) -> list[str]:
     return [f"    {line}" for line in lines]
+
+
+def listed(opening: str, items: Iterable[str], closing: str) -> str:
+    """A collection with an item on each line, as the value of a Spec's field."""
+    return "\n".join([opening, *indent(indent(f"{item}," for item in items)), f"    {closing}"])
 
 
 def function(

@@ -1,73 +1,18 @@
 """Rewrite an expression so that floating point can evaluate it at dose 0 and at extreme parameters.
 
 Powers become exponentials of logarithms, which overflow only if the result does; sigmoids become `Logistic` and
-`Softplus`, which never do; and differences that cancel become `expm1` or the logistic's complement.
+`Softplus`, which never do; and differences that cancel become `expm1`, a sigmoid's complement or a root's conjugate.
 A sum of exponentials that is 0/0 where two rates meet becomes `ExpDifference`.
 """
 
 from collections.abc import Collection
 from itertools import combinations
-from typing import Any
 
 import sympy as sp
 from sympy.codegen.cfunctions import expm1
 
+from halfmax.derive.functions import ExpDifference, Log, Logistic, LogTail, Magnitude, Sign, Softplus
 from halfmax.derive.tidy import factored
-
-
-class Logistic(sp.Function):  # type: ignore[misc]
-    """1/(1 + exp(-z))."""
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return self * Logistic(-self.args[0])
-
-
-class Softplus(sp.Function):  # type: ignore[misc]
-    """log(1 + exp(z))."""
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return Logistic(self.args[0])
-
-
-class Log(sp.Function):  # type: ignore[misc]
-    """The logarithm of a power's base, which may be 0. SymPy would fold exp(b*log(x)) back into a power."""
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return 1 / self.args[0]
-
-
-class ExpDifference(sp.Function):  # type: ignore[misc]
-    """The divided difference of exp at its arguments: (exp(a) - exp(b))/(a - b) for two. It is smooth at a = b."""
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return ExpDifference(*sorted((*self.args, self.args[argindex - 1]), key=sp.default_sort_key))
-
-
-class Sign(sp.Function):  # type: ignore[misc]
-    """-1 below 0, and else 1."""
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return sp.S.Zero
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"sign({printer.doprint(self.args[0])})"
-
-
-class Magnitude(sp.Function):  # type: ignore[misc]
-    """abs(z) for a real z. SymPy's splits whatever it cannot prove real into real and imaginary parts."""
-
-    @classmethod
-    def eval(cls, z: sp.Expr) -> sp.Expr | None:
-        return abs(z) if z.is_number else None
-
-    def fdiff(self, argindex: int = 1) -> sp.Expr:
-        return Sign(self.args[0])
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"abs({printer.doprint(self.args[0])})"
-
-    def _latex(self, printer: Any, exp: str | None = None) -> str:
-        return str(printer._print_Abs(self, exp))
 
 
 def is_positive(expression: sp.Expr, positive: Collection[sp.Symbol]) -> bool:
@@ -114,25 +59,36 @@ def _power(power: sp.Pow, positive: Collection[sp.Symbol]) -> sp.Expr:
     return sp.exp(exponent * logarithm(base, positive))
 
 
-def _difference(total: sp.Add) -> sp.Expr:
-    """c - c*exp(z) and c - c*Logistic(z), whose terms cancel as z moves off."""
+def _difference(total: sp.Add, positive: Collection[sp.Symbol]) -> sp.Expr:
+    """c - c*exp(z), c - c*Logistic(z), c ± c*erf(z) and b - sqrt(b^2 - c), whose terms cancel as z or c moves off."""
     for term in total.args:
         for factor in sp.Mul.make_args(term):
-            if isinstance(factor, sp.exp | Logistic) and -(scale := term / factor) in total.args:
+            scale = term / factor
+            if isinstance(factor, sp.exp | Logistic) and -scale in total.args:
                 z = factor.args[0]
                 joined = expm1(z) if isinstance(factor, sp.exp) else -Logistic(-z)
                 return total - term + scale + scale * joined
+            for side in (1, -1) if isinstance(factor, sp.erf) else ():
+                if side * scale in total.args:
+                    return total - term - side * scale + 2 * side * scale * sp.exp(LogTail(-side * factor.args[0]))
+            if factor.is_Pow and factor.exp == sp.S.Half and scale.is_number and factor.base.is_Add:
+                rest, squares = total - term, sp.expand((total - term) ** 2 - scale**2 * factor.base)
+                if not squares.is_Add and is_positive(-rest / scale, positive):
+                    return squares / (rest - term)
     return total
 
 
 def _absorb(product: sp.Mul) -> sp.Expr:
-    """exp(z)*Logistic(-z) is Logistic(z), which cannot be infinity times 0."""
-    exponent = sp.Add(*(factor.args[0] for factor in product.args if isinstance(factor, sp.exp)))
-    for factor in product.args:
+    """Join an exponential to the factor that cancels its growth, so that they cannot be infinity times 0."""
+    powers = [factor for factor in product.args if isinstance(factor, sp.exp) and not factor.is_number]
+    exponent, rest = sp.Add(*(power.args[0] for power in powers)), [f for f in product.args if f not in powers]
+    for k, factor in enumerate(rest if powers else ()):
         if isinstance(factor, Logistic) and sp.expand_mul(exponent + factor.args[0]) == 0:
-            rest = (other for other in product.args if other != factor and not isinstance(other, sp.exp))
-            return sp.Mul(*rest, Logistic(-factor.args[0]))
-    return product
+            return sp.Mul(*rest[:k], Logistic(-factor.args[0]), *rest[k + 1 :])
+        if factor.is_Pow and factor.exp == -1 and factor.base.is_Add and len(powers) == 1 and factor.has(*powers):
+            divided = sp.Add(*(term / powers[0] for term in factor.base.args))
+            return sp.Mul(*rest[:k], 1 / divided, *rest[k + 1 :])
+    return sp.Mul(*rest, sp.exp(exponent)) if len(powers) > 1 and exponent.has(sp.exp, LogTail) else product
 
 
 def _sums_in(product: sp.Expr) -> set[sp.Expr]:
@@ -152,12 +108,12 @@ def _meeting_rates(node: sp.Expr) -> sp.Expr:
         shares = [linear.diff(name) for name in names]
         if sp.Tuple(*shares).has(*names) or linear.xreplace(dict.fromkeys(names, sp.S.Zero)) != 0:
             continue
-        scales = {
+        scale, *others = (
             factored(divisor * share * sp.Mul(*(z - other for other in nodes if other != z)))
             for share, z in zip(shares, nodes, strict=True)
-        }
+        )
         gaps = set().union(*(_sums_in(factored(a - b)) for a, b in combinations(nodes, 2)))
-        if len(scales) == 1 and gaps and gaps.isdisjoint(_sums_in(scale := scales.pop())):
+        if all(factored(other / scale) == 1 for other in others) and gaps and gaps.isdisjoint(_sums_in(scale)):
             return node / (total * divisor) * scale * ExpDifference(*sorted(nodes, key=sp.default_sort_key))
     return node
 
@@ -179,7 +135,7 @@ def stabilise(expression: sp.Expr, positive: Collection[sp.Symbol]) -> sp.Expr:
         if node.is_Pow:
             return _power(node, positive)
         if node.is_Add:
-            return _difference(node)
+            return _difference(node, positive)
         return _absorb(node) if node.is_Mul else node
 
     return rewrite(expression)

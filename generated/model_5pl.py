@@ -5,7 +5,7 @@
 """
 
 from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, log_dose, logistic_pair, softplus, where
+from halfmax.kernel.elementary import exp, expm1, finite_or_zero, log_dose, logistic_pair, softplus, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -286,7 +286,6 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     G = exp(at[2])
     t0 = (1/B)
     t1 = (1/G)
-    t9 = 2*t1*G
     sum_6 = 0.0
     sum_9 = 0.0
     sum_12 = 0.0
@@ -297,18 +296,20 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
         kept_2 = out[5*n + i]
         t2 = t1*kept_0
         t3 = t0**2*B*(t2 + C_logit + kept_1)
-        t4 = (1/kept_2)
-        t5 = t4*exp(-t2)
-        t6 = t1**2*G*kept_0
-        t7 = t0*t6
-        t8 = t7*(t5 - 1)
+        t4 = t1**2*kept_0
+        t5 = (1/kept_2)
+        t6 = exp(-t2)
+        t7 = finite_or_zero(t4*t6)
+        t8 = t0*(-t4 + finite_or_zero(t5*t7))
+        t9 = t8*G
+        t10 = 2*t1**3*kept_0
         slopes[i] = -t3
         slopes[n + i] = t0
-        slopes[2*n + i] = t8
+        slopes[2*n + i] = t9
         sum_6 += pull[i]*(t3*(2*t0*B - 1))
         sum_9 += pull[i]*(-t0)
-        sum_12 += pull[i]*(-t8)
-        sum_14 += pull[i]*(-t7*(t4**2*t6*exp(-2*t2) - t5*t6 + t5*t9 - t5 - t9 + 1))
+        sum_12 += pull[i]*(-t9)
+        sum_14 += pull[i]*(G*(t0*G*(t10 + finite_or_zero(-t5**2*t7**2 + t5*finite_or_zero(t1**4*t6*kept_0**2 - t6*t10))) + t8))
     sums[0] = 0.0
     sums[1] = 0.0
     sums[2] = 0.0
@@ -384,6 +385,7 @@ SPEC = Spec(
     inputs=('x',),
     description='five-parameter logistic',
     aliases=('5P',),
+    field_of_use='Dose-response',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
         Parameter(name='B', domain='positive', linear=False, dimension=(0.0, 0.0), meaning='slope factor'),
@@ -394,7 +396,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=1),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
-    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=()),
+    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=(), tails='exponential'),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=3), potency_value, form='log', trends={'B': 0, 'C': 1, 'G': -1}),
     limits=(
         Limit('G', 0.0, 'a one-sided curve', 'a + b*log(1 + x^B/C^B)', limit_0),

@@ -4,8 +4,8 @@
     y = D + (A - D)/(1 + (2^(1/G) - 1)*(x/C)^B)^G
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, log_dose, logistic_pair, softplus, where
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, expm1, finite_or_zero, log_dose, logistic_pair, softplus, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -218,12 +218,12 @@ def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lan
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     """The columns of A, D, the offset."""
     B = exp(at[0])
-    C_logit = at[1]
+    log_C = at[1]
     G = exp(at[2])
     t0 = (1/G)*0.6931471805599453
     for i in range(n):
-        from_anchor = points[n + i] - at[4]
-        t1 = softplus(t0 + B*from_anchor - C_logit + log_dose(-expm1(-t0)))
+        log_x = points[n + i]
+        t1 = softplus(t0 + B*(-log_C + log_x) + log_dose(-expm1(-t0)))
         t2 = -t1*G
         out[i] = exp(t2)
         out[n + i] = -expm1(t2)
@@ -234,7 +234,7 @@ def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
 def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
     B = exp(at[0])
-    C_logit = at[1]
+    log_C = at[1]
     G = exp(at[2])
     A = at[6]
     D = at[7]
@@ -242,17 +242,17 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     t2 = (1/G)
     t3 = 0.6931471805599453
     t4 = t2*t3
-    t5 = -t4
-    t6 = expm1(t5)
-    t13 = t2**2*t3
-    t15 = (1/t6)
-    t16 = exp(t5)
-    t17 = t15*t16
-    t20 = t13*t17 - t13
-    t28 = G**2
-    t38 = t2**3
-    t39 = t2**4
-    t40 = t3**2
+    t7 = -t4
+    t8 = expm1(t7)
+    t16 = t2**2*t3
+    t18 = (1/t8)
+    t19 = exp(t7)
+    t20 = t18*t19
+    t22 = t16*t20 - t16
+    t32 = G**2
+    t42 = t2**3
+    t43 = t2**4
+    t44 = t3**2
     sum_0 = 0.0
     sum_1 = 0.0
     sum_2 = 0.0
@@ -266,51 +266,55 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     sum_13 = 0.0
     sum_14 = 0.0
     for i in range(n):
-        from_anchor = points[n + i] - at[4]
+        log_x = points[n + i]
         kept_0 = out[3*n + i]
         kept_1 = out[i]
-        t0 = B*from_anchor
-        t7 = logistic_pair(t0 + t4 - C_logit + log_dose(-t6))
-        t8 = t7[0]
-        t9 = t8*G
-        t10 = t9*kept_1
-        t11 = t1*t10
-        t12 = t0*t11
-        t14 = t9*t13
-        t18 = G*kept_1
-        t19 = t0*t10
-        t21 = t9*t20
-        t22 = -t21 - kept_0
-        t23 = t22*kept_1
-        t24 = t23*G
-        t25 = t7[1]
-        t26 = t11*(t9 - t25)
-        t27 = t23*A
-        t29 = t8*from_anchor
-        t30 = t21*t25
-        t31 = -t29 - t30*from_anchor
-        t32 = t8*t28
-        t33 = t23*D
-        t34 = t18*(t8 + t30)
-        t35 = t22**2
-        t36 = t18*A
-        t37 = t18*D
-        t41 = -2*t8*t20 - t9*t20**2*t25 - t9*(-2*t3*t17*t38 + 2*t3*t38 - t15**2*t39*t40*exp(-2*t4) + t15*t16*t39*t40)
-        slopes[i] = -t12
-        slopes[n + i] = t11
-        slopes[2*n + i] = -t1*t18*(t14*t17 - t14 + kept_0)
-        sum_0 += pull[i]*(-t19)
-        sum_1 += pull[i]*(t10)
-        sum_2 += pull[i]*(t24)
-        sum_3 += pull[i]*(t19)
-        sum_4 += pull[i]*(-t10)
-        sum_5 += pull[i]*(-t24)
-        sum_6 += pull[i]*(t12*(-t0*t25 + t8*B*G*from_anchor - 1))
-        sum_9 += pull[i]*(-t0*t26)
-        sum_10 += pull[i]*(t26)
-        sum_12 += pull[i]*(B*(t8*t22*t28*D*from_anchor*kept_1 - t18*t31*D - t27*t28*t29 + t31*A*G*kept_1))
-        sum_13 += pull[i]*(t27*t32 - t32*t33 + t34*A - t34*D)
-        sum_14 += pull[i]*(G*(t27 - t33 + t35*t36 - t35*t37 + t36*t41 - t37*t41))
+        t0 = log_C - log_x
+        t5 = -t0
+        t6 = t5*B
+        t9 = logistic_pair(t4 + t6 + log_dose(-t8))
+        t10 = t9[0]
+        t11 = t10*G
+        t12 = t11*B
+        t13 = t12*kept_1
+        t14 = t1*t13
+        t15 = t0*t14
+        t17 = t11*t16
+        t21 = G*kept_1
+        t23 = t11*t22
+        t24 = -t23 - kept_0
+        t25 = t24*kept_1
+        t26 = t25*G
+        t27 = t11*kept_1
+        t28 = t9[1]
+        t29 = t28*B
+        t30 = t12*log_C - t12*log_x - t29*log_C + t29*log_x + 1
+        t31 = t25*A
+        t33 = t5*t10
+        t34 = -t5*t23*t28 - t33
+        t35 = t10*B
+        t36 = t32*t35
+        t37 = t25*D
+        t38 = t21*(t23*t29 + t35)
+        t39 = t24**2
+        t40 = t21*A
+        t41 = t21*D
+        t45 = -2*t10*t22 - t11*t22**2*t28 - t11*(-2*t3*t20*t42 + 2*t3*t42 - t18**2*t43*t44*exp(-2*t4) + t18*t19*t43*t44)
+        slopes[i] = t15
+        slopes[n + i] = t14
+        slopes[2*n + i] = -t1*t21*(t17*t20 - t17 + kept_0)
+        sum_0 += pull[i]*(t0*t13)
+        sum_1 += pull[i]*(t13)
+        sum_2 += pull[i]*(t26)
+        sum_3 += pull[i]*(t6*t27)
+        sum_4 += pull[i]*(-t13)
+        sum_5 += pull[i]*(-t26)
+        sum_6 += pull[i]*(t15*t30)
+        sum_9 += pull[i]*(t14*t30)
+        sum_10 += pull[i]*(t1*t27*B**2*(t11 - t28))
+        sum_12 += pull[i]*(B*(t5*t10*t24*t32*D*kept_1 - t21*t34*D - t31*t32*t33 + t34*A*G*kept_1))
+        sum_13 += pull[i]*(t31*t36 - t36*t37 + t38*A - t38*D)
+        sum_14 += pull[i]*(G*(t31 - t37 + t39*t40 - t39*t41 + t40*t45 - t41*t45))
     sums[0] = sum_0
     sums[1] = sum_1
     sums[2] = sum_2
@@ -336,30 +340,27 @@ def potency_value(odds: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes)
 def potency_columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     """The columns of A, D, the offset."""
     B = exp(at[0])
-    C_logit = at[1]
-    C_anchor = at[4]
+    log_C = at[1]
     G = exp(at[2])
-    t0 = (1/B)
-    t1 = (1/G)
-    t2 = -t1*0.6931471805599453
+    t0 = (1/G)
+    t1 = -t0*0.6931471805599453
     for i in range(n):
         odds = points[i]
-        t3 = log_dose(odds + 1)
-        t4 = t1*t3
-        t5 = expm1(-t4)
-        t6 = log_dose(-t5)
+        t2 = log_dose(odds + 1)
+        t3 = t0*t2
+        t4 = expm1(-t3)
+        t5 = log_dose(-t4)
         out[i] = 0
         out[n + i] = 0
-        out[2*n + i] = t0*C_logit + t0*(t2 + t4 + t6 - log_dose(-expm1(t2))) + C_anchor
-        out[3*n + i] = t3
-        out[4*n + i] = t6
-        out[5*n + i] = t5
+        out[2*n + i] = log_C + (t1 + t3 + t5 - log_dose(-expm1(t1)))*(1/B)
+        out[3*n + i] = t2
+        out[4*n + i] = t5
+        out[5*n + i] = t4
 
 
 def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
     B = exp(at[0])
-    C_logit = at[1]
     G = exp(at[2])
     t0 = (1/B)
     t1 = (1/G)
@@ -369,16 +370,12 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     t6 = expm1(t5)
     t8 = t1**2
     t13 = (1/t6)
-    t14 = exp(t5)
-    t15 = t13*t14
-    t16 = t0*G
-    t19 = t3*t8
-    t20 = t1**3
-    t21 = 2*t20
-    t23 = t1**4
-    t24 = t3**2
+    t14 = t13*exp(t5)
+    t17 = 2*t1**3
+    t19 = t3*t17
+    t20 = t1**4
+    t21 = t3**2*t20
     sum_6 = 0.0
-    sum_9 = 0.0
     sum_12 = 0.0
     sum_14 = 0.0
     for i in range(n):
@@ -386,21 +383,20 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
         kept_1 = out[4*n + i]
         kept_2 = out[5*n + i]
         t2 = t1*kept_0
-        t7 = t0**2*B*(-t2 - t5 - C_logit - kept_1 + log_dose(-t6))
-        t9 = (1/kept_2)
-        t10 = exp(-t2)
-        t11 = t9*t10
-        t12 = t11*kept_0
-        t17 = t8*t16*(-t3*t15 + t3 + t12 - kept_0)
-        t18 = t8*kept_0
-        t22 = kept_0**2
-        slopes[i] = t7
-        slopes[n + i] = t0
-        slopes[2*n + i] = t17
-        sum_6 += pull[i]*(-t7*(2*t0*B - 1))
-        sum_9 += pull[i]*(-t0)
-        sum_12 += pull[i]*(-t17)
-        sum_14 += pull[i]*(G*(t0*(t11*t18 - t15*t19 - t18 + t19) + t16*(2*t3*t13*t14*t20 - t3*t21 - t9**2*t22*t23*exp(-2*t2) + t9*t10*t22*t23 - t12*t21 + t13**2*t23*t24*exp(-2*t4) - t15*t23*t24 + 2*t20*kept_0)))
+        t7 = t2 + t5 + kept_1 - log_dose(-t6)
+        t9 = t8*kept_0
+        t10 = (1/kept_2)
+        t11 = exp(-t2)
+        t12 = finite_or_zero(t9*t11)
+        t15 = t0*(-t3*t8*t14 + t3*t8 - t9 + finite_or_zero(t10*t12))
+        t16 = t15*G
+        t18 = t17*kept_0
+        slopes[i] = -t0*t7
+        slopes[n + i] = 1
+        slopes[2*n + i] = t16
+        sum_6 += pull[i]*(t0*t7)
+        sum_12 += pull[i]*(-t16)
+        sum_14 += pull[i]*(G*(t0*G*(t13**2*t21*exp(-2*t4) + t14*t19 - t14*t21 + t18 - t19 + finite_or_zero(-t10**2*t12**2 + t10*finite_or_zero(-t11*t18 + t11*t20*kept_0**2))) + t15))
     sums[0] = 0.0
     sums[1] = 0.0
     sums[2] = 0.0
@@ -408,7 +404,7 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
     sums[4] = 0.0
     sums[5] = 0.0
     sums[6] = sum_6
-    sums[9] = sum_9
+    sums[9] = 0.0
     sums[10] = 0.0
     sums[12] = sum_12
     sums[13] = 0.0
@@ -477,6 +473,7 @@ SPEC = Spec(
     inputs=('x',),
     description='five-parameter logistic in which C is the EC50',
     aliases=('5P-alternate',),
+    field_of_use='Dose-response',
     twin='5pl',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
@@ -488,7 +485,6 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=1),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
-    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=()),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=3), potency_value, form='log', trends={'B': 0, 'C': 1, 'G': 0}),
     ec50='C',
     limits=(

@@ -5,7 +5,7 @@
 """
 
 from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from halfmax.kernel.elementary import exp, maximum
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -187,6 +187,7 @@ SPEC = Spec(
     formula='A*x/(B + x) + C*x/(D + x)',
     inputs=('x',),
     description='binding to two sites',
+    field_of_use='Binding and receptors',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning="tighter site's maximum"),
         Parameter(name='B', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='its half dose'),

@@ -268,6 +268,7 @@ SPEC = Spec(
     formula='D + (A - D + G*x)/(1 + (x/C)^B)',
     inputs=('x',),
     description='logistic with hormesis',
+    field_of_use='Dose-response',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
         Parameter(name='B', domain='positive', linear=False, dimension=(0.0, 0.0), meaning='slope factor'),
@@ -278,7 +279,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
-    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=(1.0,)),
+    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=(1.0,), tails='exponential'),
     limits=(
         Limit('B', float('inf'), 'a step', 'a*step(C - x) + b*step(x - C) + c*x*step(C - x)', limit_0),
         Limit('B', 0.0, 'a straight line in log x plus a straight line, with a jump at x = 0', 'a + b*log(x) + c*x', limit_1),

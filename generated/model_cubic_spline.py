@@ -9,6 +9,7 @@ SPEC = Spec(
     formula='',
     inputs=('x',),
     description='natural cubic spline through the mean responses',
+    field_of_use='General',
     interpolation=3,
     parameters=(),
     kernels=None,

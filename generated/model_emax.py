@@ -191,6 +191,7 @@ SPEC = Spec(
     formula='E0 + Emax*x/(EC50 + x)',
     inputs=('x',),
     description='hyperbolic Emax',
+    field_of_use='Dose-response',
     parameters=(
         Parameter(name='E0', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
         Parameter(name='Emax', domain='real', linear=True, dimension=(0.0, 1.0), meaning='greatest change from E0'),

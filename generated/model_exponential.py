@@ -198,6 +198,7 @@ SPEC = Spec(
     formula='A + B*(1 - exp(-x/C))',
     inputs=('x',),
     description='exponential approach to a plateau',
+    field_of_use='Growth and decay',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at 0'),
         Parameter(name='B', domain='real', linear=True, dimension=(0.0, 1.0), meaning='greatest change from A'),

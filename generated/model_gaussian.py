@@ -5,7 +5,7 @@
 """
 
 from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, where
+from halfmax.kernel.elementary import exp, maximum, minimum, sinh, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -108,24 +108,37 @@ def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lan
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     """The columns of A, the offset."""
-    B_logit = at[0]
+    B_logit = sinh(at[0])
     C = exp(at[1])
+    nearest_from_anchor = at[6] - at[2]
+    t0 = B_logit*C
+    t1 = (1/C)**2/2
     for i in range(n):
         from_anchor = points[i] - at[2]
-        out[i] = exp(-(B_logit*C - from_anchor)**2*(1/C)**2/2)
+        out[i] = exp(minimum(-t1*(t0 - from_anchor)**2 + maximum(t1*(t0 - nearest_from_anchor)**2 - 200, 0), 0))
         out[n + i] = 0
 
 
 def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
-    B_logit = at[0]
+    B_logit = sinh(at[0])
+    B_logit_rate = 0.5*(exp(at[0]) + exp(-at[0]))
     C = exp(at[1])
     A = at[4]
-    t1 = (1/C)
-    t2 = B_logit*C
-    t5 = t1**2
-    t11 = B_logit**2
-    t12 = t1**3
+    nearest_from_anchor = at[6] - at[2]
+    t0 = (1/C)
+    t1 = B_logit*C
+    t3 = t1 - nearest_from_anchor
+    t4 = t3**2
+    t5 = t0**2
+    t6 = t5/2
+    t7 = t4*t6 - 200
+    t8 = where(t7 > 0.0, 1.0, 0.0)
+    t15 = t0**3
+    t17 = t3*t5
+    t23 = t0*B_logit
+    t26 = t5*B_logit**2
+    t27 = 3*t0**4
     sum_0 = 0.0
     sum_1 = 0.0
     sum_2 = 0.0
@@ -134,23 +147,28 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     for i in range(n):
         from_anchor = points[i] - at[2]
         kept_0 = out[i]
-        t0 = A*kept_0
-        t3 = t2 - from_anchor
-        t4 = t1*t3
-        t6 = t0*t5
-        t7 = t1*from_anchor
-        t8 = t1*B_logit*C - t7 - B_logit
-        t9 = t3*t8*C
-        t10 = t3**2
-        t13 = -t3*t5*B_logit + t10*t12
-        t14 = t0*C
-        slopes[i] = -t0*t4
-        slopes[n + i] = t6*t9
-        sum_0 += pull[i]*(-t4*kept_0)
-        sum_1 += pull[i]*(t5*t9*kept_0)
-        sum_2 += pull[i]*(-t0 + t6*t10)
-        sum_4 += pull[i]*(-t0*t1*t8*(t1*t11*C**2 + t1*from_anchor**2 - 2*t2*t7 - C))
-        sum_5 += pull[i]*(C*(t0*t13 + t13**2*t14 + t14*(-3*t1**4*t10 + 4*t3*t12*B_logit - t5*t11)))
+        t2 = t1 - from_anchor
+        t9 = -t0*t2 + t0*t3*t8
+        t10 = t2**2
+        t11 = 1 - where(-t6*t10 + maximum(t7, 0) > 0.0, 1.0, 0.0)
+        t12 = t11*kept_0
+        t13 = t12*B_logit_rate
+        t14 = t9*t13
+        t16 = t2*t5
+        t18 = t8*(-t4*t15 + t17*B_logit) + t10*t15 - t16*B_logit
+        t19 = t12*t18
+        t20 = t19*C
+        t21 = t12*A
+        t22 = t11**2*A*kept_0
+        t24 = t21*C
+        t25 = t22*C
+        slopes[i] = t14*A
+        slopes[n + i] = t20*A
+        sum_0 += pull[i]*(t14)
+        sum_1 += pull[i]*(t20)
+        sum_2 += pull[i]*(t9*t21*B_logit + B_logit_rate*(t9**2*t22*B_logit_rate + t13*A*(t8 - 1)))
+        sum_4 += pull[i]*(B_logit_rate*(t9*t18*t25 + t24*(t8*(-t17 + t23) + t16 - t23)))
+        sum_5 += pull[i]*(C*(t18**2*t25 + t19*A + t24*(4*t2*t15*B_logit + t8*(-4*t3*t15*B_logit + t4*t27 + t26) - t10*t27 - t26)))
     sums[0] = sum_0
     sums[1] = sum_1
     sums[2] = sum_2
@@ -195,6 +213,7 @@ SPEC = Spec(
     formula='A*exp(-(x - B)^2/(2*C^2))',
     inputs=('x',),
     description='bell curve',
+    field_of_use='General',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='height'),
         Parameter(name='B', domain='real', linear=False, dimension=(1.0, 0.0), meaning='centre'),
@@ -202,7 +221,8 @@ SPEC = Spec(
     ),
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('real',),
-    transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(20.0, 20.0), merging=()),
+    transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(10000.0, 10000.0), merging=(), tails='normal'),
+    places=('B',),
     limits=(
         Limit('C', 0.0, 'a spike', 'a*peak(-(x - B)^2)', limit_0),
         Limit('B', float('inf'), 'an exponential', 'a*exp(x/C)', limit_1),

@@ -1,5 +1,5 @@
 # Written by `halfmax generate`. Do not edit: change the declaration and run that again.
-"""hyperbola: rectangular hyperbola (Michaelis-Menten).
+"""hyperbola: rectangular hyperbola, or binding to one site.
 
     y = A*x/(B + x)
 """
@@ -168,7 +168,8 @@ SPEC = Spec(
     name='hyperbola',
     formula='A*x/(B + x)',
     inputs=('x',),
-    description='rectangular hyperbola (Michaelis-Menten)',
+    description='rectangular hyperbola, or binding to one site',
+    field_of_use='Binding and receptors',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='maximum response'),
         Parameter(name='B', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='dose for half of A'),

@@ -76,6 +76,7 @@ SPEC = Spec(
     formula='A + B*x',
     inputs=('x',),
     description='polynomial of degree 1',
+    field_of_use='General',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='intercept'),
         Parameter(name='B', domain='real', linear=True, dimension=(-1.0, 1.0), meaning='slope'),

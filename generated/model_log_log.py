@@ -82,6 +82,7 @@ SPEC = Spec(
     formula='A + B*log10(x)',
     inputs=('x',),
     description='power law, fitted as a line in log dose and log response',
+    field_of_use='General',
     log_response=True,
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='log10 response at dose 1'),

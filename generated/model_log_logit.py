@@ -265,6 +265,7 @@ SPEC = Spec(
     formula='D + (A - D)/(1 + (x/C)^B)',
     inputs=('x',),
     description='4PL with A and D held at the mean responses of the lowest and highest doses',
+    field_of_use='Dose-response',
     held_at={'A': 'lowest', 'D': 'highest'},
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
@@ -275,7 +276,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
-    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=()),
+    transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=(), tails='exponential'),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'B': 0, 'C': 1}),
     ec50='C',
     limits=(

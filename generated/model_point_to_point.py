@@ -9,6 +9,7 @@ SPEC = Spec(
     formula='',
     inputs=('x',),
     description='straight lines between the mean responses',
+    field_of_use='General',
     interpolation=1,
     parameters=(),
     kernels=None,

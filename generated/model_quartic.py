@@ -122,6 +122,7 @@ SPEC = Spec(
     formula='A + B*x + C*x^2 + D*x^3 + G*x^4',
     inputs=('x',),
     description='polynomial of degree 4',
+    field_of_use='General',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='intercept'),
         Parameter(name='B', domain='real', linear=True, dimension=(-1.0, 1.0), meaning='slope'),

@@ -82,6 +82,7 @@ SPEC = Spec(
     formula='A + B*log10(x)',
     inputs=('x',),
     description='line in log dose',
+    field_of_use='General',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 1'),
         Parameter(name='B', domain='real', linear=True, dimension=(0.0, 1.0), meaning='change a decade'),

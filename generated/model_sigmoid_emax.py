@@ -296,6 +296,7 @@ SPEC = Spec(
     formula='E0 + Emax*x^h/(EC50^h + x^h)',
     inputs=('x',),
     description='Hill equation',
+    field_of_use='Dose-response',
     parameters=(
         Parameter(name='E0', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
         Parameter(name='Emax', domain='real', linear=True, dimension=(0.0, 1.0), meaning='greatest change from E0'),
@@ -305,7 +306,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('nonnegative',),
     shifted=('E0',),
-    transition=Transition(location='EC50', steepness='h', power=1, logarithmic=True, reach=(17.0, 40.0), merging=()),
+    transition=Transition(location='EC50', steepness='h', power=1, logarithmic=True, reach=(17.0, 40.0), merging=(), tails='exponential'),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'EC50': 1, 'h': 0}),
     ec50='EC50',
     combinations={

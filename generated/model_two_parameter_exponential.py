@@ -5,7 +5,7 @@
 """
 
 from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, where
+from halfmax.kernel.elementary import exp, sinh, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -69,7 +69,7 @@ def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     """The columns of A, the offset."""
-    B = 0.5*at[1]*(expm1(at[0]) - expm1(-at[0]))
+    B = at[1]*sinh(at[0])
     for i in range(n):
         x = points[i]
         out[i] = exp(B*x)
@@ -78,7 +78,7 @@ def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
 
 def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
-    B = 0.5*at[1]*(expm1(at[0]) - expm1(-at[0]))
+    B = at[1]*sinh(at[0])
     B_rate = 0.5*at[1]*(exp(at[0]) + exp(-at[0]))
     A = at[2]
     sum_0 = 0.0
@@ -116,6 +116,7 @@ SPEC = Spec(
     formula='A*exp(B*x)',
     inputs=('x',),
     description='exponential growth or decay',
+    field_of_use='Growth and decay',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at 0'),
         Parameter(name='B', domain='real', linear=False, dimension=(-1.0, 0.0), meaning='rate'),

@@ -324,6 +324,7 @@ SPEC = Spec(
     formula='D + (A - D)*(B/(1 + x/C) + (1 - B)/(1 + x/G))',
     inputs=('x',),
     description='competition at two sites',
+    field_of_use='Binding and receptors',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),
         Parameter(name='B', domain='fraction', linear=False, dimension=(0.0, 0.0), meaning='share of the tighter site'),

@@ -6,7 +6,7 @@ import typer
 
 
 def models() -> None:
-    """List the built-in models and their equations."""
+    """List the built-in models and their equations, by field."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -17,13 +17,19 @@ def models() -> None:
     table.add_column("model", no_wrap=True)
     table.add_column("equation", overflow="fold")
     table.add_column("what it is")
+    fields: dict[str, list[tuple[str, str, str]]] = {}
     for name, model in hm.models().items():
         spec = model.spec
         equation = f"{'log10(y)' if spec.log_response else 'y'} = {spec.formula}" if spec.formula else ""
-        table.add_row(*map(Text, (", ".join([name, *spec.aliases]), equation, spec.description)))
+        fields.setdefault(spec.field_of_use, []).append((", ".join([name, *spec.aliases]), equation, spec.description))
     for name, joint in hm.joint_models().items():
         equations = "; ".join(f"{stream.name} = {stream.formula}" for stream in joint.spec.streams)
-        table.add_row(*map(Text, (name, equations, f"for `halfmax joint`: {joint.spec.description}")))
+        fields.setdefault("PK/PD, for `halfmax joint`", []).append((name, equations, joint.spec.description))
+    for field, rows in fields.items():
+        table.add_row()
+        table.add_row(Text(field, "bold"))
+        for name, *rest in rows:
+            table.add_row(*map(Text, (f"  {name}", *rest)))
     console = Console()
     (console if console.is_terminal else Console(width=200)).print(table)
 

@@ -30,8 +30,8 @@ def _candidates(
     texts: list[str], positive: list[str], file: Path, reading: dict[str, Any], fitting: dict[str, Any]
 ) -> dict[str, "Analysis"]:
     """An option that names a parameter applies to each model that has it. `reading` gains the formulas' inputs."""
-    from halfmax.files.inputs import variables
     from halfmax.inference.model import is_formula
+    from halfmax.notation import variables
     from halfmax.screen.analysis import Analysis
 
     candidates, known = {}, list[str]()

@@ -37,7 +37,7 @@ Encoding = Annotated[str | None, option("Table", "--encoding", "NAME", "A text f
 
 ModelText = Annotated[str, option("Model", "--model", "MODEL", "A name from `halfmax models`, or a formula.")]
 Positive = Annotated[list[str] | None, option("Model", "--positive", "P,Q", "A formula's parameters that exceed 0.")]
-Ordered = Annotated[list[str] | None, option("Model", "--ordered", "P,Q", "A formula's parameters, smallest first.")]
+Ordered = Annotated[list[str] | None, option("Model", "--ordered", "P,Q", "Parameters or expressions, smallest first.")]
 Fix = Annotated[list[str] | None, option("Model", "--fix", "P=V", "Hold a parameter at a value. Repeatable.")]
 Bound = Annotated[
     list[str] | None, option("Model", "--bound", "P=LO:HI", "Bound a parameter. An end may be empty. Repeatable.")
@@ -79,14 +79,13 @@ def pairs(given: list[str] | None) -> list[str]:
 
 
 def parse_model(text: str, positive: list[str] | None = None, ordered: list[str] | None = None) -> "Model":
-    """A formula may call the dose x or X."""
-    from halfmax.files.inputs import variables
     from halfmax.generated import JOINT_MODULES
     from halfmax.inference.model import Model, as_model, is_formula
+    from halfmax.notation import dose_name, variables
 
     if is_formula(text):
-        for dose in (name for name in "xX" if name in variables(text)):
-            return Model(text, positive=names(positive), inputs=dose, ordered=names(ordered))
+        if dose_name(text) in variables(text):
+            return Model(text, positive=names(positive), ordered=names(ordered))
         raise InputError('The formula has no x. Call the dose x, as in "A*(1 - exp(-k*x))".')
     if text.strip().casefold() in JOINT_MODULES:
         raise InputError(f"{text} is a PK/PD model. Fit it with: halfmax joint FILE --model {text}")

@@ -8,13 +8,6 @@ from halfmax.files.header import is_number
 from halfmax.files.names import CURVE_TIERS, RESPONSE, UNIT
 from halfmax.files.table import Table
 
-_VARIABLE = re.compile(r"(?<![\w.])(?!pi\b)[^\W\d]\w*\b(?!\s*\()")
-
-
-def variables(formula: str) -> list[str]:
-    """Without parsing, which would load SymPy for a formula that is already derived."""
-    return list(dict.fromkeys(_VARIABLE.findall(formula.split("=")[-1])))
-
 
 def named_columns(table: Table, names: Iterable[str], taken: Collection[str]) -> dict[str, str]:
     """By name, its column of numbers. Letter case counts only in a single letter, since v and V often differ."""

@@ -26,6 +26,7 @@ from halfmax.inference.profile import Profile
 from halfmax.inference.solution import Solution, check_size
 from halfmax.inference.subjects import Subject, subject_of
 from halfmax.kernel.contract import Array
+from halfmax.solver.batch import Batch
 from halfmax.solver.plan import Indices
 
 Read = Callable[[Any], Any]
@@ -44,7 +45,19 @@ def _answer(read: Read, task: _Task) -> Any:
 
 def _without_batches(solution: Solution) -> list[dict[str, Any]]:
     """A batch holds addresses of compiled code, so each process lays out its own."""
-    return [{name: value for name, value in vars(part).items() if name != "batch"} for part in solution.parts]
+    return [vars(part) | {"batch": _layout(part.batch)} for part in solution.parts]
+
+
+def _layout(batch: Batch) -> tuple[Indices, Array]:
+    """The rows and bounds from which it is laid out."""
+    order, space = np.argsort(batch.rows), batch.space
+    box = np.array([space.lower, space.upper])
+    return batch.rows[order], box[:, :1] if (box == box[:, :1]).all() else box[:, batch.design_of[order]]
+
+
+def _with_batch(data: Data, first_row: int, fields: dict[str, Any]) -> Part:
+    (rows, box), ties = fields["batch"], {first_row + row: own for row, own in fields["ties"].items()}
+    return Part(**fields | {"batch": next(batches(fields["model"], data, first_row + rows, box)), "ties": ties})
 
 
 def _plain(interval: Interval) -> tuple[Any, ...]:
@@ -66,12 +79,8 @@ class ClusterFit(Fit):
         # Unusable curves stay with their neighbours, so that the answers join end to end.
         self._edges = [0, *(run[0] for run in runs[1:]), len(data.y)]
         solved = self._ask(_without_batches, lambda _: attrgetter("solution"))
-        laid_out = in_threads(lambda run: list(batches(model, data, run)), runs, threads)
-        parts = [
-            Part(batch, **fields)
-            for own, found in zip(laid_out, solved, strict=False)
-            for batch, fields in zip(own, found, strict=True)
-        ]
+        pieces = [(int(first), fields) for first, found in zip(self._edges, solved, strict=False) for fields in found]
+        parts = in_threads(lambda piece: _with_batch(data, *piece), pieces, threads)
         super().__init__(Solution(model, data, start, threads, parts))
 
     def _ask(self, read: Read, question: Callable[[Indices], Callable[[Fit], Any]]) -> list[Any]:

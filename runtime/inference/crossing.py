@@ -11,11 +11,12 @@ from halfmax.inference.estimate import Part, Status
 from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.kernel.contract import Array
 from halfmax.solver import walk
-from halfmax.solver.descent import pick_best
 from halfmax.solver.plan import Indices
 from halfmax.solver.problems import Optima, Problems
 
 _PIECE_GRID = 48
+_CALM_STRIDES = 1.6  # how far from such a basin's optimum, in Wald half-widths, a local solve is trusted
+_WARY_STRIDE = 0.05
 _CALM = 0.7  # the Wald half-width, in any coordinate, below which a basin is small
 
 
@@ -34,6 +35,21 @@ class Ends(NamedTuple):
     kind: NDArray[np.int8]
     z: Array
     position: Array
+    jumped: Flags  # the profile passes the cutoff by a jump
+    magnified: Flags  # it was found on the quantity's magnified scale
+
+    @staticmethod
+    def unresolved(quantity: Quantity) -> "Ends":
+        value, z = np.full((2, quantity.cases.size), np.nan)
+        jumped, magnified = np.zeros((2, z.size), bool)
+        return Ends(value, np.zeros(z.size, np.int8), z, quantity.part.position[quantity.curve], jumped, magnified)
+
+    def take(self, chosen: Flags) -> "Ends":
+        return Ends._make(field[chosen] for field in self)
+
+    def put(self, case: Indices, found: "Ends") -> None:
+        for whole, field in zip(self, found, strict=True):
+            whole[case] = field
 
 
 class Basins(NamedTuple):
@@ -56,7 +72,7 @@ def basins_within(part: Part, budget: Array) -> Basins:
     return Basins(found.take(np.argsort(found.problem, kind="stable")), calm)
 
 
-def _root(quantity: Quantity, case: Indices, sse: Array) -> Array:
+def root(quantity: Quantity, case: Indices, sse: Array) -> Array:
     return np.sqrt(np.maximum(sse - quantity.part.sse[quantity.curve[case]], 0) / quantity.budget[case])
 
 
@@ -71,7 +87,7 @@ def _run(quantity: Quantity, case: Indices, walks: walk.Walk, inside: Array, sid
         for flag, turn in ((False, active[~thorough]), (True, active[thorough])):
             if turn.size:
                 found = quantity.solve(case[turn], side * walks["trial"][turn], side * one_sided, start[turn], flag)
-                roots = _root(quantity, case[turn], found.sse)
+                roots = root(quantity, case[turn], found.sse)
                 walk.advance_walks(walks, turn, roots, found.position, inside, outside, start, walls)
         active = active[walks["state"][active] == walk.WALKING]
 
@@ -89,37 +105,37 @@ def _run(quantity: Quantity, case: Indices, walks: walk.Walk, inside: Array, sid
     # A crossing can lie past the largest number.
     kind[(kind == Kind.crossing) & (value == quantity.range.value[which, case])] = Kind.open
     z = np.where(state == walk.JUMP, side * walks["inside"], np.where(reached, side * walks["far"], z))
-    return Ends(value, kind.astype(np.int8), z, inside)
+    return Ends(value, kind.astype(np.int8), z, inside, state == walk.JUMP, np.zeros(z.size, bool))
 
 
 def _begin(quantity: Quantity, case: Indices, z: Array, sse: Array, stride: Array, side: int) -> walk.Walk:
     working, far = (side * ends[::side, case] for ends in quantity.range[:2])
-    root = np.minimum(_root(quantity, case, sse), 1)
-    stride = np.where(np.isnan(stride), 1.0, stride) * (1.01 - root)
+    used = np.minimum(root(quantity, case, sse), 1)
+    stride = np.where(np.isnan(stride), 1.0, stride) * (1.01 - used)
     stride = np.minimum(np.maximum(stride, 1e-13), (working[1] - working[0]) / 6)
-    return walk.begin(np.maximum(side * z, far[0]), root, stride, working[0], working[1], far[1])
+    return walk.begin(np.maximum(side * z, far[0]), used, stride, working[0], working[1], far[1])
 
 
-def hull_end(quantity: Quantity, known: Footholds, calm: Flags, side: int) -> Ends:
-    """The outermost value on one side. A case with no foothold is unresolved."""
-    count = quantity.cases.size
-    ends = Ends(
-        np.full(count, np.nan), np.zeros(count, np.int8), np.full(count, np.nan), quantity.part.position[quantity.curve]
-    )
-    outermost = np.full(count, -1)
-    pick_best(known.case, -side * known.z, outermost)
-    case, position, sse, z, stride = known.take(outermost[outermost >= 0])
+def walk_from(
+    quantity: Quantity,
+    start: Footholds,
+    side: int,
+    calm: Flags | bool = False,
+    wary: bool = False,
+    leaping: bool = False,
+) -> Ends:
+    """A `wary` walk makes only global solves. A `leaping` one may cross its whole range in a step."""
+    case, position, sse, z, stride = start
     walks = _begin(quantity, case, z, sse, stride, side)
-    if quantity.smooth:
-        walks["calm"] = np.where(calm[quantity.curve[case]], side * z + 1.6 * stride, -np.inf)
-    if (wary := np.flatnonzero(quantity.wary(case, position))).size:
-        own = walks[wary]
-        own["wary"], own["thorough"], own["stride"] = 1, 1, np.maximum(own["stride"], 0.05)
-        own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + 0.05), own["far"])
-        walks[wary] = own
-    found = _run(quantity, case, walks, position, side, quantity.one_sided)
-    ends.value[case], ends.kind[case], ends.z[case], ends.position[case] = found
-    return ends
+    walks["calm"] = np.where(calm, side * z + _CALM_STRIDES * stride, -np.inf)
+    if leaping:
+        walks["stride"] = np.inf
+    if (careful := np.flatnonzero(quantity.wary(case, position) | wary)).size:
+        own = walks[careful]
+        own["wary"], own["thorough"], own["stride"] = 1, 1, np.maximum(own["stride"], _WARY_STRIDE)
+        own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + _WARY_STRIDE), own["far"])
+        walks[careful] = own
+    return _run(quantity, case, walks, position.copy(), side, quantity.one_sided)
 
 
 def pieces(quantity: Quantity, known: Footholds, lower: Ends, upper: Ends) -> list[list[tuple[float, float]]]:
@@ -137,9 +153,7 @@ def pieces(quantity: Quantity, known: Footholds, lower: Ends, upper: Ends) -> li
     order = np.lexsort([z, case])
     case, z = case[order], z[order]
     found = quantity.solve(case, z, 0, start[order], thorough=True)
-    inside = (
-        (_root(quantity, case, found.sse) <= 1) | (order >= grid.size) | (z <= lower.z[case]) | (z >= upper.z[case])
-    )
+    inside = (root(quantity, case, found.sse) <= 1) | (order >= grid.size) | (z <= lower.z[case]) | (z >= upper.z[case])
 
     edges: list[list[float]] = [[] for _ in quantity.cases]
     for side in (1, -1):

@@ -1,5 +1,6 @@
 """Quantities that the solver holds through a constraint: linear parameters and responses."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,9 @@ from halfmax.solver.problems import ESTIMATE, PROFILE, Optima, Problems
 from halfmax.solver.space import with_logs
 
 OPEN = 1e4  # a value this many times its usual size stands for an infinite one
+# A magnified scale is logarithmic from this size to its reciprocal, within which squares are still numbers.
+_FINEST = 1e-150
+NOTHING = 1e-140  # a value on that scale that stands for 0
 _SIDES = np.array([[-1.0], [1.0]])
 # The slack allowed in a constraint, as a share of the interval's width. Linear parameters can meet one exactly. Without
 # their help it is a narrow curved valley, which is entered loosely first.
@@ -24,6 +28,7 @@ class Constraint(Quantity):
     """`row` is evaluated at `inputs`, (cases, inputs, points), and summed with `weights`, (cases, points)."""
 
     one_sided = True
+    is_magnified = False
 
     def __init__(
         self, part: Part, budget: Array, row: Row, inputs: Array, weights: Array, curve: Indices | None = None
@@ -60,6 +65,27 @@ class Constraint(Quantity):
         with np.errstate(invalid="ignore"):
             size = abs(self.estimate - origin)
         return origin, np.where(size < np.inf, np.maximum(unit, size), unit)
+
+    @property
+    def can_magnify(self) -> bool:
+        return not self.logarithmic
+
+    @cached_property
+    def magnified(self) -> "Constraint":
+        fine, (_, _, bounded, value), ones = copy(self), self.range, np.ones(self.cases.size)
+        fine.is_magnified = True
+        vars(fine).update(scale=(0 * ones, _FINEST * ones), slack_unit=self.slack_unit)
+        far = fine._z(self.cases, np.clip(value, -1 / _FINEST, 1 / _FINEST))
+        vars(fine).update(range=Range(far, far, bounded, value))
+        return fine
+
+    def attained(self, case: Indices, z: Array, position: Array, side: int) -> Array:
+        """The quantity's own value at solutions, which the slack lets differ from the one that is held."""
+        problems = self.held(case, z, side)
+        found, (target, _, softness) = self.batch.describe(problems, position), problems.table[:, :3].T
+        with np.errstate(invalid="ignore"):
+            moved = (target - found.row_value) * found.row_give / (found.row_give + softness)
+        return np.asarray(found.row_value + np.where(side * moved > 0, moved, 0))
 
     def _z(self, case: Indices, row_value: Array) -> Array:
         return np.asarray(np.arcsinh((row_value - self.scale[0][case]) / self.scale[1][case]))
@@ -128,7 +154,10 @@ class Constraint(Quantity):
         )
 
     def softened(self, case: Indices, problems: Problems, slack: float) -> Problems:
-        problems.table[:, 2] = slack**2 * self.slack_unit[case] + self.noise[case]
+        unit = self.slack_unit[case]
+        if self.is_magnified and self.one_sided:
+            unit = np.minimum(unit, (problems.table[:, 0] ** 2 + _FINEST**2) / self.budget[case])
+        problems.table[:, 2] = slack**2 * unit + self.noise[case]
         return problems
 
     def solve(
@@ -185,7 +214,7 @@ class LinearParameter(Constraint):
     @cached_property
     def range(self) -> Range:
         space, unbounded = self.space, super().range
-        ends = np.array([space.lower[self.design, self.index], space.upper[self.design, self.index]])
+        ends = self.part.box[:, self.index]
         far = np.where(np.isfinite(ends), self._z(self.cases, ends), unbounded.far)
         edges = np.array(DOMAINS[space.spec.parameters[self.index].domain])[:, None]
         return Range(unbounded.working, far, ends != edges, ends)

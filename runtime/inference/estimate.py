@@ -1,7 +1,7 @@
 """The global fit of one batch: estimates, variances and a status for each curve."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from halfmax.inference.data import Flags, domains
 from halfmax.inference.limits import UNDETERMINED, Fates, Prober
 from halfmax.inference.model import Model
+from halfmax.inference.ties import break_ties
 from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.notation import variables
 from halfmax.solver.batch import Batch
 from halfmax.solver.plan import Indices
 from halfmax.solver.problems import Optima, Problems
@@ -26,6 +28,7 @@ class Status(IntEnum):
     invalid = 5
 
 
+_MET = 1e-4  # the margin of an order whose sides are as good as equal
 _BY_CONVERGENCE = np.array([Status.failed, Status.ok], np.int8)
 
 
@@ -42,7 +45,27 @@ class Part:
     status: NDArray[np.int8]
     at_bound: Flags
     merged: Flags
-    tied: Flags
+    model: Model  # the one that was searched, which may be a branch of the user's
+    # By row, (parameters, solutions): other optima that fit exactly as well.
+    ties: dict[int, Array] = field(default_factory=dict)
+    stated: Array | None = None  # `box`, where the search's own is narrower
+
+    @property
+    def box(self) -> Array:
+        """(2, parameters, curves): the user's bounds, or the edges of the domain."""
+        space, design = self.batch.space, self.batch.design_of
+        if self.stated is None:
+            return np.array([space.lower[design].T, space.upper[design].T])
+        return np.broadcast_to(self.stated, (2, *self.values.shape))
+
+    @property
+    def redundant(self) -> Flags:
+        return np.asarray(self.status == Status.not_identified)
+
+    @property
+    def finite_values(self) -> Array:
+        """At a limit, a point that stands for it."""
+        return self.batch.space.parameters(self.position, self.linear, self.batch.design_of)
 
     @property
     def rows(self) -> Indices | slice:
@@ -66,26 +89,8 @@ def _start_position(batch: Batch, start: Mapping[int, Array]) -> Array:
     position = space.middle[batch.design_of]
     for k, i in enumerate(space.nonlinear):
         if i in start:
-            position[:, k] = space.coordinate(k, start[i][batch.rows % start[i].size], batch.design_of)
+            position[:, k] = space.coordinate(k, start[i], batch.design_of)
     return position
-
-
-def _break_ties(batch: Batch, optima: Optima, best: Optima, start: Mapping[int, Array]) -> tuple[Optima, Flags]:
-    """Among equally good optima take the nearest to `start`, or else the one with the fewest negative parameters."""
-    level = best.sse + 1e-10 * (best.sse + 1e-3 * np.sqrt(best.sse * batch.total)) + 1e-26 * batch.total
-    optima = optima.take(optima.sse <= level[optima.problem])
-    tied = np.zeros(best.sse.size, bool)
-    tied[optima.problem[(abs(optima.position - best.position[optima.problem]) > 1e-2).any(1)]] = True
-    if not tied.any():
-        return best, tied
-    values = batch.describe(Problems(optima.problem), optima.position).values
-    rows = batch.rows[optima.problem]
-    if start:
-        cost = sum(np.minimum(abs(values[i] - given[rows % given.size]), 1e150) ** 2 for i, given in start.items())
-    else:
-        cost = (values < 0).sum(0) + 1e-3 * np.tanh(optima.position / 50) @ 0.5 ** np.arange(optima.position.shape[1])
-    chosen = optima._replace(sse=np.asarray(cost, float), problem=optima.problem).best(best.sse.size)
-    return chosen._replace(sse=best.sse), tied
 
 
 def _unidentified(model: Model, batch: Batch, curve: Indices) -> Flags:
@@ -140,6 +145,16 @@ def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None
     )
 
 
+def _mark_walls(model: Model, part: Part) -> None:
+    """Two sides of an order that have met are a limit, as two ordered parameters are."""
+    for order in model.spec.inequalities:
+        with np.errstate(all="ignore"):
+            met = (order.margin(*part.finite_values) < _MET) & (part.status <= Status.limit)
+        for i in map(model.index, variables(f"{order.smaller} {order.larger}")):
+            part.values[i, met] = np.where(np.isnan(part.values[i]), part.finite_values[i], part.values[i])[met]
+            part.merged[i, met], part.variance[i, met], part.status[met] = True, np.nan, Status.limit
+
+
 def _mark_bounds(model: Model, part: Part) -> None:
     """A user's bound gives the status `bound`. The edge of a linear parameter's own domain is a limit."""
     space, design = part.batch.space, part.batch.design_of
@@ -155,28 +170,24 @@ def _mark_bounds(model: Model, part: Part) -> None:
 
 
 def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
-    """`start` maps a parameter's position in the model to its value, for all curves or for each."""
+    """`start` maps a parameter's position in the model to its value, for all the batch's curves or for each."""
     everyone = Problems(np.arange(batch.rows.size))
     optima, leaders, found = batch.conclude(everyone, _start_position(batch, start) if start else None)
     position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
-    flags = np.zeros((2 * len(found.values) + 1, leaders.size), bool)
-    at_bound, merged, tied = flags[:-1:2], flags[1::2], flags[-1]
-    if not model.built_in and optima.sse.size > leaders.size:
-        best, tied = _break_ties(batch, optima, optima.take(leaders), start)
-        if tied.any():
-            position, converged, found = best.position, best.converged, batch.describe(everyone, best.position)
-
+    at_bound, merged = np.zeros((2, *found.values.shape), bool)
     if is_coarse(batch.space):
         # A regular optimum has already found a use for every feature.
         curve = everyone.curve if batch.space.rugged else found.suspect.nonzero()[0]
         better = restart(batch, curve, position[curve], found.sse[curve]) if curve.size else None
         if better and better.problem.size:
-            position[better.problem], converged[better.problem], tied[better.problem] = (
-                better.position,
-                better.converged,
-                False,
-            )
-            found = batch.describe(everyone, position)
+            position[better.problem], converged[better.problem] = better.position, better.converged
+            found, optima = batch.describe(everyone, position), Optima.joined([optima, better])
+
+    ties: dict[int, Array] = {}
+    if not model.built_in and optima.sse.size > leaders.size:
+        best, ties = break_ties(model, batch, optima, start)
+        if ties:
+            position, converged, found = best.position, best.converged, batch.describe(everyone, best.position)
 
     curve = found.suspect.nonzero()[0]
     if curve.size:
@@ -186,10 +197,15 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
         for name in ("sse", "values", "variance", "linear"):
             getattr(found, name)[..., curve] = getattr(changed, name)
     results = found.linear.copy(), found.sse.copy(), found.values.copy(), found.variance.copy()
-    part = Part(batch, position, *results, _BY_CONVERGENCE.take(converged), at_bound, merged, tied)
+    part = Part(batch, position, *results, _BY_CONVERGENCE.take(converged), at_bound, merged, model, ties)
     if curve.size:
         _apply_fates(model, part, curve, fates)
-        broken = curve[~np.isfinite(part.sse[curve])]
+        _mark_walls(model, part)
+    # A search that overflow has stopped, with the sum of squares still falling, has found no optimum.
+    broken = ~np.isfinite(part.sse)
+    if batch.space.nonlinear and batch.space.shape.location < 0:
+        broken |= (found.suspect == 0) & batch.strained(everyone.curve, part.linear)
+    if broken.any():
         part.status[broken] = Status.failed
         part.sse[broken] = part.values[:, broken] = part.variance[:, broken] = np.nan
     _mark_bounds(model, part)

@@ -78,11 +78,6 @@ class Formula(Constraint):
         # Past a factor of e^600 a value is no longer a number.
         return plain._replace(far=np.arcsinh(200) * np.sign(plain.far), value=np.exp(plain.value))
 
-    def from_z(self, case: Indices, z: Array) -> Array:
-        """The constraint's slack must not give a sign to an end that is 0."""
-        value = super().from_z(case, z)
-        return value if self.logarithmic else np.where(abs(value) < 3e-8 * self.scale[1][case], 0.0, value)
-
     def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
         """A coordinate is at the edge of the search, and the expression is moving no more slowly as it gets there."""
         found = np.zeros(case.size, bool)
@@ -181,6 +176,9 @@ class ImplicitFormula(Formula):
     def _raw(self, case: Indices, position: Array) -> tuple[Array, Array]:
         found = self.batch.describe(Problems(self.curve[case]), position)
         return self.value(found.values), found.linear
+
+    def attained(self, case: Indices, z: Array, position: Array, side: int) -> Array:
+        return self.value(self.parameters(case, z, position))
 
     def footholds(self, optima: Optima) -> Footholds:
         """A ratio can pass through infinity, and come back as a piece that holds no optimum."""

@@ -49,6 +49,11 @@ class Fit:
         return self.solution.by_name(self.solution.se.copy())
 
     @cached_property
+    def equivalent(self) -> Any:
+        """Other parameters with the same curve, which the intervals leave out: a list of dicts for each curve."""
+        return self.solution.out(np.fromiter(map(self.solution.equivalent, range(len(self))), object, len(self)))
+
+    @cached_property
     def free(self) -> tuple[str, ...]:
         """The parameters that are not fixed."""
         return tuple(name for name, fixed in zip(self.model.parameters, self.data.fixed, strict=True) if not fixed)

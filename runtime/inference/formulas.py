@@ -6,6 +6,7 @@ import linecache
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -43,12 +44,14 @@ def generated_module(key: object, write: Callable[[], str]) -> ModuleType:
 
 
 def declaration(origin: str | dict[str, Any]) -> Any:
-    """The declaration of a built-in model's name, or of a formula's fields."""
+    """The declaration of a built-in model's name, of a formula's fields, or of a branch of either."""
     from halfmax.derive.catalogue import CATALOGUE
     from halfmax.derive.declaration import Declaration
 
     if isinstance(origin, str):
         return next(entry for entry in CATALOGUE if entry.name == origin)
+    if "whole" in origin:
+        return replace(declaration(origin["whole"]), branch=origin["branch"])
     return Declaration(**origin)
 
 

@@ -51,20 +51,22 @@ def _sized(model: Model) -> bool:
     return any(parameter.dimension[-1] and not parameter.linear for parameter in model.spec.parameters)
 
 
-def batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
-    for batch in _least_squares_batches(model, data, rows):
+def batches(model: Model, data: Data, rows: Indices, box: Array | None = None) -> Iterator[Batch]:
+    """`box`, (2, rows or 1, parameters), takes the place of the data's bounds."""
+    lower, upper = (rows_of(data.lower, rows), rows_of(data.upper, rows)) if box is None else box
+    for batch in _least_squares_batches(model, data, rows, lower, upper):
         yield batch if data.noise == CONSTANT else NoisyBatch(batch, noise_module(data.noise))
 
 
-def _least_squares_batches(model: Model, data: Data, rows: Indices) -> Iterator[Batch]:
+def _least_squares_batches(model: Model, data: Data, rows: Indices, lower: Array, upper: Array) -> Iterator[Batch]:
     """Within a batch, curves of one layout, and of one design, are consecutive, which lets the scan share its table."""
-    x, weight, lower, upper, sized = data.x, data.weight, data.lower, data.upper, _sized(model)
+    x, weight, sized = data.x, data.weight, _sized(model)
     if data.complete and not sized and len(x) == len(weight) == len(lower) == 1 and x.shape[2] <= LONG:
         space = _shared_space(model, x.tobytes(), weight.tobytes(), lower.tobytes(), upper.tobytes())
         yield Batch(space, data.y, rows, np.zeros(rows.size, np.int64))
         return
 
-    x, weight, lower, upper = (rows_of(array, rows) for array in (x, weight, lower, upper))
+    x, weight = rows_of(x, rows), rows_of(weight, rows)
     size = np.ones(1)
     if sized:
         size = np.exp2(np.frexp(np.nanmax(abs(data.y[rows]), axis=1))[1])

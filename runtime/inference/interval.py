@@ -16,13 +16,13 @@ from halfmax.errors import unknown_name
 from halfmax.inference import crossing, cutoff, wording
 from halfmax.inference.crossing import Basins, Ends, Kind
 from halfmax.inference.cutoff import Cutoff
+from halfmax.inference.ends import hull_end, witness
 from halfmax.inference.estimate import Part
 from halfmax.inference.parallel import in_threads
 from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject
 from halfmax.kernel.contract import Array
-from halfmax.solver.problems import ESTIMATE
 
 _KINDS = np.array([kind.name for kind in Kind])
 _SHOWN_ROWS = 8
@@ -183,9 +183,7 @@ def basins_within(solution: Solution, budget: Array) -> list[Basins]:
 def _witness(quantity: Quantity, ends: Ends, side: int) -> Array:
     found = np.full((len(quantity.space.fixed), quantity.cases.size), np.nan)
     case = np.flatnonzero((ends.kind == Kind.crossing) | (ends.kind == Kind.bound))
-    lean = side * quantity.one_sided
-    position = quantity.solve(case, ends.z[case], lean, ends.position[case], False, ESTIMATE).position
-    found[:, case] = quantity.parameters(case, ends.z[case], position, lean)
+    found[:, case] = witness(quantity, case, ends, side)[0]
     return found
 
 
@@ -204,7 +202,7 @@ def profile_span(solution: Solution, subject: Subject, budget: Array) -> Span:
     def solve(index: int) -> tuple[Array, Ends, Ends]:
         quantity, known = prepare(index)
         spare = solution.threads // len(solution.parts) if quantity.cases.size > 200 else 1
-        end = partial(crossing.hull_end, quantity, known, basins[index].calm)
+        end = partial(hull_end, quantity, known, basins[index].calm)
         lower, upper = in_threads(end, (-1, 1), max(spare, 1))
         return quantity.estimate, lower, upper
 

@@ -39,7 +39,7 @@ _NOTES = np.array(
 class Dose(Response):
     """z is the dose, measured from the middle of the tested range, and the response there is held at the reading."""
 
-    smooth = False
+    smooth = can_magnify = False
 
     def __init__(self, part: Part, budget: Array, readings: Array, noise: Array) -> None:
         curve = np.arange(part.sse.size).repeat(readings.shape[1])

@@ -53,7 +53,11 @@ class Prober:
         accuracy = (
             _GLANCE if not thorough else _PROBE if self.space.shape.location >= 0 else ESTIMATE._replace(iterations=25)
         )
-        found = self.batch.polish(Problems(self.curve[index], value[:, None], k), self.position[index], accuracy)
+        problems, transition = Problems(self.curve[index], value[:, None], k), self.space.spec.transition
+        if thorough and k == self.space.shape.location and transition and transition.tails != "exponential":
+            found = self.batch.search(problems, ESTIMATE, self.position[index]).best(index.size)
+        else:
+            found = self.batch.polish(problems, self.position[index], accuracy)
         ties = found.sse <= self.tie[index]
         if self.space.shape.ordered:
             # Once it is let go, a coordinate that has pushed its partner past the edge is moved back.

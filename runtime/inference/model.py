@@ -10,6 +10,7 @@ from halfmax.errors import InputError, unknown_name
 from halfmax.generated import ALIASES, MODULES
 from halfmax.inference import formulas
 from halfmax.kernel.contract import Spec
+from halfmax.notation import dose_name, right_side
 
 _NAMES = {name.casefold(): name for name in MODULES} | {alias.casefold(): name for alias, name in ALIASES.items()}
 
@@ -21,22 +22,23 @@ def _names(given: str | Iterable[object]) -> tuple[str, ...]:
 class Model:
     """A formula, derived and compiled on first use and kept in the user's cache.
 
-    Every name in `formula` that is not one of the `inputs` is a parameter. `positive` ones stay above 0, and
-    `fractions` between 0 and 1. `ordered` lists parameters from smallest to largest, where terms could otherwise be
-    swapped. `potency` is the dose for a fraction `p` of the effect, and makes EC50, EC90 and the like available.
+    Every name in `formula` that is not one of the `inputs` (by default x, or X) is a parameter. `positive` ones stay
+    above 0, and `fractions` between 0 and 1. `ordered` lists parameters, or expressions of them, from smallest to
+    largest. `potency` is the dose for a fraction `p` of the effect, and makes EC50, EC90 and the like available.
     """
 
     def __init__(
         self,
         formula: object,
         positive: str | Iterable[object] = (),
-        inputs: str | Iterable[object] = ("x",),
+        inputs: str | Iterable[object] | None = None,
         ordered: Iterable[object] = (),
         fractions: str | Iterable[object] = (),
         potency: str | None = None,
         name: str | None = None,
     ) -> None:
-        text = formula if isinstance(formula, str) else formulas.formula_text(formula)
+        text = right_side(formula) if isinstance(formula, str) else formulas.formula_text(formula)
+        inputs = dose_name(text) if inputs is None else inputs
         fields: dict[str, Any] = {"name": name or " ".join(text.split()), "formula": text, "potency": potency}
         for key, given in (("positive", positive), ("inputs", inputs), ("ordered", ordered), ("fractions", fractions)):
             fields[key] = _names(given)

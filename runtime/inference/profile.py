@@ -88,7 +88,8 @@ def held_fits(solution: Solution, subject: Subject, values: Array, with_paramete
         case = np.broadcast_to(quantity.cases, (len(value), quantity.cases.size))
         alike = slice(0, 1) if value.shape[1] == 1 and quantity.same_for_all else slice(None)
         z, (lowest, highest) = quantity.to_z(case[:, alike], value), quantity.range.far[:, alike]
-        excluded = (value < quantity.range.value[0, alike]) | (value > quantity.range.value[1, alike])
+        excluded = (value < quantity.allowed[0, alike]) | (value > quantity.allowed[1, alike])
+        z = np.where(excluded & np.isnan(z), lowest, z)
         endless = np.isinf(z) & quantity.one_sided
         z = np.clip(z, lowest, highest) if not quantity.one_sided else np.where(endless, np.clip(z, lowest, highest), z)
         side = np.broadcast_to(np.sign(z) * endless, case.shape).ravel() if endless.any() else 0
@@ -131,7 +132,7 @@ def shapely_grid(solution: Solution, subject: Subject, points: int) -> Array:
         low, high = np.fmax(low, np.fmin(outer[0], high - half)), np.fmin(high, np.fmax(outer[1], low + half))
         margin = (high - low) / 20
         z = np.linspace(np.maximum(low - margin, far[0]), np.minimum(high + margin, far[1]), points)
-        grid[part.rows] = np.clip(quantity.from_z(quantity.cases, z), *quantity.range.value).T
+        grid[part.rows] = np.clip(quantity.from_z(quantity.cases, z), *quantity.allowed).T
     return grid
 
 

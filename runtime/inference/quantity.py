@@ -80,6 +80,16 @@ class Quantity:
     def estimate(self) -> Array:
         raise NotImplementedError
 
+    @property
+    def magnified(self) -> "Quantity":
+        """The same, on a scale that resolves its smallest and largest values. A logarithmic one does already."""
+        return self
+
+    @property
+    def allowed(self) -> Array:
+        """(2, cases): the values at which it can be held."""
+        return self.range.value
+
     def footholds(self, optima: Optima) -> Footholds:
         """`optima` holds every local optimum within the threshold, by curve. Each piece of the set contains one."""
         first = np.searchsorted(optima.problem, np.arange(self.part.sse.size + 1))
@@ -189,10 +199,17 @@ class Coordinate(Quantity):
             return z, np.sqrt(found.chart_variance[self.k] * self.budget[case])
         return z, np.sqrt(found.location_variance * self.budget[case]) / self.axis.scale[self.design[case]] / np.cosh(z)
 
+    @property
+    def allowed(self) -> Array:
+        return np.clip(
+            self.range.value, self.space.lower[self.design, self.index], self.space.upper[self.design, self.index]
+        )
+
     @cached_property
     def range(self) -> Range:
-        space, design = self.space, self.design
-        ends = np.array([space.lower[design, self.index], space.upper[design, self.index]])
+        """A profile that reaches the next branch is open, since that is a copy of this one."""
+        space, design, box = self.space, self.design, self.part.box
+        ends = box[:, self.index].copy()
         far = np.array([space.floor[design, self.k], space.ceiling[design, self.k]])
         # A parameter cannot pass its neighbour in an order, so the neighbour's bounds hold for it too.
         for pair in space.shape.ordered:
@@ -200,7 +217,7 @@ class Coordinate(Quantity):
                 if own == self.k:
                     tighten = (np.maximum, np.minimum)[side]
                     far[side] = tighten(far[side], (space.floor, space.ceiling)[side][design, other])
-                    ends[side] = tighten(ends[side], (space.lower, space.upper)[side][design, space.nonlinear[other]])
+                    ends[side] = tighten(ends[side], box[side, space.nonlinear[other]])
         working = np.array([self.axis.low[design], self.axis.high[design]])
         working += np.array([[-0.2], [0.2]]) * self.axis.scale[design] * self.is_location
         bounded = ends != np.array(DOMAINS[self.domain])[:, None]
@@ -214,9 +231,14 @@ class Coordinate(Quantity):
         return np.asarray(np.sqrt(self.part.variance[self.index]))
 
     def walls(self) -> tuple[Array, Indices]:
+        space = self.space
+        if self.k in space.shape.corners:
+            return np.fmax(
+                space.coordinate(self.k, space.designs.x[:, 0].T, slice(None)).T, -np.inf
+            ).copy(), self.design
         if not self.is_location:
             return super().walls()
-        return self._z(np.arange(len(self.space.lower))[:, None], self.space.doses()), self.design
+        return self._z(np.arange(len(space.lower))[:, None], space.doses()), self.design
 
     def wary(self, case: Indices, position: Array) -> Flags:
         if not self.is_location:
@@ -239,7 +261,7 @@ class Coordinate(Quantity):
 
     def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
         value = self.from_z(case, z)
-        if self.is_location:
+        if self.is_location or self.k in self.space.shape.corners:
             doses = self.space.designs.x[self.design[case], 0]
             nearest = doses[np.arange(case.size), abs(doses - value[:, None]).argmin(1)]
             return np.where(np.isclose(nearest, value, rtol=1e-9, atol=0), nearest, value), np.zeros(case.size, bool)

@@ -1,21 +1,21 @@
 """The solved parts of a fit, gathered into arrays over all its curves. `Fit` is its public face."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError
+from halfmax.inference.branches import equivalence, fit_rows
 from halfmax.inference.data import Data, Flags, input_arrays, numbers, rows_of
-from halfmax.inference.estimate import Part, Status, estimate
-from halfmax.inference.grouping import batches, chunks
+from halfmax.inference.equivalence import alike
+from halfmax.inference.estimate import Part, Status
+from halfmax.inference.grouping import chunks
 from halfmax.inference.model import Model
 from halfmax.inference.parallel import in_threads
-from halfmax.inference.twins import restated
 from halfmax.kernel.contract import Array
-from halfmax.noise.results import finish
 from halfmax.solver.plan import Indices
 
 Result = TypeVar("Result")
@@ -40,9 +40,7 @@ class Solution:
         self.model, self.data, self.start, self.threads, self.count = model, data, start, threads, len(data.y)
         self.kept: dict[Any, Any] = {}  # what intervals share, such as each curve's other optima
 
-        def solve(rows: Indices) -> list[Part]:
-            return [finish(model, restated(estimate(model, batch, start))) for batch in batches(model, data, rows)]
-
+        solve = partial(fit_rows, model, data, start=start)
         runs = chunks(data) if model.spec.kernels and parts is None else []
         self.parts = parts or [part for own in in_threads(solve, runs, threads) for part in own]
 
@@ -75,6 +73,28 @@ class Solution:
     @cached_property
     def values(self) -> Array:
         return np.asarray(self.gather(lambda part: part.values, leading=(len(self.model.parameters),)))
+
+    @cached_property
+    def ties(self) -> dict[int, Array]:
+        """By curve, (parameters, solutions): what fits these doses exactly as well, by no symmetry of the formula."""
+        return {row: values for part in self.parts for row, values in part.ties.items()}
+
+    @cached_property
+    def rival(self) -> Array:
+        """An equivalent solution that is more than a relabelling, or NaN."""
+        found = np.full(self.values.shape, np.nan)
+        if self.model.spec.symmetries:
+            found = equivalence(self.model, self.data, self.start, slice(None)).rival(self.values)
+        for row, ties in self.ties.items():
+            differs = ~alike(np.sort(abs(ties), axis=0), np.sort(abs(self.values[:, [row]]), axis=0)).all(0)
+            found[:, row] = ties[:, differs.argmax()] if differs.any() else found[:, row]
+        return found
+
+    def equivalent(self, row: int) -> list[dict[str, float]]:
+        if self.status[row] >= Status.failed or not (self.model.spec.symmetries or row in self.ties):
+            return []
+        rules = equivalence(self.model, self.data, self.start, np.array([row]))
+        return rules.others(self.values[:, row], list(self.ties[row].T) if row in self.ties else [])
 
     @cached_property
     def sse(self) -> Array:

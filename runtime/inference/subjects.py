@@ -48,7 +48,7 @@ def parameter_subject(solution: Solution, name: str) -> Subject:
         spec = part.batch.space.spec
         if spec.midpoint and spec.potency and name == spec.ec50:
             return Midpoint(part, budget, spec.potency, 1.0)
-        return (LinearParameter if parameter.linear else Coordinate)(part, budget, index)
+        return (LinearParameter if spec.parameters[index].linear else Coordinate)(part, budget, index)
 
     is_dose = parameter.dimension[0] == 1 and not any(parameter.dimension[1:]) and parameter.domain == "positive"
     percent = 50.0 if name == solution.model.spec.ec50 and not solution.data.fixed[index] else None
@@ -60,6 +60,8 @@ def _expression_subject(solution: Solution, name: str, expression: Expression, o
         spec, own = part.batch.space.spec, expression
         if spec.midpoint and spec.potency:
             own = twin_expression(spec, expression, name) if odds is None else spec.potency
+        elif part.model != solution.model:  # a branch, whose coordinates are its own
+            own = formulas.expression(part.model.origin, name) if odds is None else spec.potency or own
         if odds is not None and Potency.suits(part, own):
             return Potency(part, budget, own, odds)
         return (ImplicitFormula if own.form == "implicit" else Formula)(part, budget, own, odds)

@@ -7,16 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from halfmax.inference.crossing import Kind
+from halfmax.inference.equivalence import alike
 from halfmax.inference.estimate import Status
 from halfmax.inference.levelling import levelling
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject
+from halfmax.kernel.contract import Array
 
 if TYPE_CHECKING:
     from halfmax.inference.interval import Span
 
 _NAME_WIDTH = 40
 NOT_LEVELLED = "the curve has not levelled off"
+CHOOSE = "Choose with `ordered`, `bounds` or `start`."
 NOT_STARTED = "the change has begun by the lowest dose"
 NOISY = "the points are too few or too noisy to show the plateau"
 
@@ -137,6 +140,15 @@ def limit_names(solution: Solution) -> np.ndarray:
     return names
 
 
+def rival_sentence(names: Sequence[str], values: Array, rival: Array) -> str:
+    moved = [
+        f"{name} = {number(other)}"
+        for name, other, same in zip(names, rival, alike(values, rival), strict=True)
+        if not same
+    ]
+    return f"The same fit has {', '.join(moved)}, and the data cannot choose. {CHOOSE}"
+
+
 def status_reasons(solution: Solution) -> np.ndarray:
     status, reasons = solution.status, np.full(solution.count, "", object)
     reasons[status == Status.not_identified] = (
@@ -158,11 +170,9 @@ def status_reasons(solution: Solution) -> np.ndarray:
             if name == solution.data.capped
             else f"{name} lies on your bound, so the data do not support its value."
         )
-    tied = solution.gather(lambda part: part.tied, False) & (solution.status == Status.ok)
-    reasons[tied] = (
-        "Other parameter values fit exactly as well, and the intervals span them all. "
-        "Rule them out with ordered or positive, or choose the estimate with start."
-    )
+    for curve in np.flatnonzero(~np.isnan(solution.rival).all(0)):
+        sentence = rival_sentence(solution.model.parameters, solution.values[:, curve], solution.rival[:, curve])
+        reasons[curve] = f"{reasons[curve]} {sentence}".strip()
     for curve, fault in solution.data.faults.items():
         reasons[curve] = fault
     return np.asarray(reasons)

@@ -9,6 +9,7 @@ from halfmax.errors import InputError, unknown_name
 from halfmax.generated import JOINT_MODULES
 from halfmax.inference import formulas
 from halfmax.kernel.contract import JointSpec
+from halfmax.notation import right_side
 
 MAX_STREAMS = 10
 Names = str | Iterable[object]
@@ -19,7 +20,10 @@ def as_names(given: Names) -> tuple[str, ...]:
 
 
 def _texts(given: Mapping[str, object]) -> dict[str, str]:
-    return {str(name): text if isinstance(text, str) else formulas.formula_text(text) for name, text in given.items()}
+    return {
+        str(name): right_side(text) if isinstance(text, str) else formulas.formula_text(text)
+        for name, text in given.items()
+    }
 
 
 def _equations(text: str) -> dict[str, str]:

@@ -4,16 +4,19 @@ A model's mean is `offset + sum(linear[j] * column[j])`, where the offset and th
 the K nonlinear parameters. The solver sees those through *coordinates*, in which a step of 1 is a large change:
 
     positive parameter    exp(coordinate)
+    negative              -exp(-coordinate)
     fraction              logistic(coordinate)
     real                  anchor * sinh(coordinate), with the anchor a typical size
-    transition's location anchor + coordinate / steepness, with the anchor the nearest dose
+    transition's location anchor + coordinate / steepness, with the anchor the nearest dose. With normal tails,
+                          sinh(coordinate) takes the coordinate's place
 
 Both kernels work on `n` points in every lane. A block of rows is laid out one quantity after another, so quantity q
 of point i is row `q * n + i`.
 
     columns(n, x, at, out)
         x     each input, followed by its logarithm
-        at    K coordinates, K anchors, the L linear parameters, then L earlier values of them to linearise about
+        at    K coordinates, K anchors, the L linear parameters, L earlier values of them to linearise about, and
+              then the place in the range of the doses that is nearest to a transition
         out   L columns, the offset, then `kept` intermediate values for the other kernel
 
     derivatives(n, x, at, out, pull, slopes, sums)
@@ -22,21 +25,26 @@ of point i is row `q * n + i`.
         sums    written: sum(pull * d column[j] / d coordinate[k]) at row j*K + k, then
                 sum(pull * d2 mean / d coordinate[k] d coordinate[l]) at row L*K + k*K + l, for l <= k
 
+Where a transition is so far from the doses that a column would be below exp(-FADED) at all of them, the column is
+scaled up to that. Its shape, which is all that the fit sees, stays exact.
+
 A derived quantity, such as an EC90, is a pair of the same kernels, evaluated at a point of its own.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
-Domain = Literal["real", "positive", "fraction"]
+Domain = Literal["real", "positive", "negative", "fraction"]
+Tails = Literal["exponential", "double-exponential", "normal"]
 
-DOMAINS = {"real": (-np.inf, np.inf), "positive": (0.0, np.inf), "fraction": (0.0, 1.0)}
+DOMAINS = {"real": (-np.inf, np.inf), "positive": (0.0, np.inf), "negative": (-np.inf, 0.0), "fraction": (0.0, 1.0)}
 MAX_PARAMETERS = 20
+FADED = 200
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,9 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Transition:
-    """A feature that sits at `location` on the first input's axis, and sharpens as `steepness**power` grows."""
+    """A feature that sits at `location` on the first input's axis, and sharpens as `power` times the coordinate of
+    `steepness` grows.
+    """
 
     location: str
     steepness: str
@@ -61,6 +71,8 @@ class Transition:
     reach: tuple[float, float] = (40.0, 40.0)
     # Steepnesses at which columns merge, so that linear parameters can run off there. No even grid would find them.
     merging: tuple[float, ...] = ()
+    # Past a tail that falls faster than an exponential, a limit is reached only as the transition widens too.
+    tails: Tails = "exponential"
 
 
 class Kernels(NamedTuple):
@@ -95,6 +107,37 @@ class Expression:
 
 
 @dataclass(frozen=True)
+class Inequality:
+    """An order between two expressions of the nonlinear parameters."""
+
+    smaller: str
+    larger: str
+    margin: Callable[..., Array]  # of all the parameters: larger - smaller, as a share of their sizes
+    # For a curve, `Kernels` whose offset is positive where it holds. For a joint model, one kernel that takes `at` as
+    # `Stream.sums` does, and writes that offset and then its slope by each parameter.
+    kernels: Any = None
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    """A change of the parameters that leaves the curve as it is, and that is its own inverse but for a period."""
+
+    image: Callable[..., tuple[Array, ...]]  # of all the parameters
+    moved: tuple[str, ...]
+    # It reverses this inequality, which holds for the conventional solution. One with 0 as `smaller` is a sign.
+    wall: Inequality | None
+    closed: bool  # whether every image lies within the parameters' domains and order
+    relabels: bool  # whether it does no more than swap terms or plateaus, or change signs
+
+
+@dataclass(frozen=True)
+class Symmetries:
+    generators: tuple[Symmetry, ...]
+    periods: dict[str, Callable[..., Array]]  # for each phase, its period as a function of the parameters
+    oddity: Callable[..., Array]  # of the parameters: least for the conventional one of equivalent solutions
+
+
+@dataclass(frozen=True)
 class Spec:
     name: str
     formula: str
@@ -103,6 +146,7 @@ class Spec:
     kernels: Kernels | None
     description: str = ""
     aliases: tuple[str, ...] = ()
+    field_of_use: str = ""
     # For each input: "positive" and "nonnegative" ones are doses, whose logarithm the model may take.
     input_domains: tuple[Literal["real", "nonnegative", "positive"], ...] = ("real",)
     # The linear parameters whose columns add up to 1, so that together they absorb a shift of the response.
@@ -110,6 +154,12 @@ class Spec:
     transition: Transition | None = None
     # Pairs (smaller, larger) that tell interchangeable terms apart.
     ordered: tuple[tuple[str, str], ...] = ()
+    inequalities: tuple[Inequality, ...] = ()  # the rest of the order
+    symmetries: Symmetries | None = None
+    # Parameters that are a place among the doses, and those at which the curve has a corner or a jump.
+    places: tuple[str, ...] = ()
+    corners: tuple[str, ...] = ()
+    oscillates: bool = False  # at a frequency that is fitted, so that the optima are many and narrow
     # The dose that gives a fraction of the effect (given as odds), and any parameter that is the EC50.
     potency: Expression | None = None
     ec50: str | None = None
@@ -159,6 +209,8 @@ class JointSpec:
     parameters: tuple[Parameter, ...]
     streams: tuple[Stream, ...]
     ordered: tuple[tuple[str, str], ...]
+    inequalities: tuple[Inequality, ...] = ()
+    symmetries: Symmetries | None = None
 
 
 def summed(*terms: Array | float) -> Array:

@@ -6,6 +6,7 @@ below the normal range are flushed to 0, which keeps denormal numbers from slowi
 
 import math
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 _EXP_TERMS = tuple(1 / math.factorial(k) for k in range(2, 14))
 _LOG_TERMS = tuple(2 / k for k in range(3, 23, 2))
 _SERIES_TERMS = tuple(1 / math.factorial(k) for k in range(20, 0, -1))
+_FAR_TAIL = 25.0  # erfc underflows soon after, and its asymptotic series is already exact
+_INVERSE_STEPS = 6
 _MOST_NODES = 5  # three rates, differentiated twice
 
 
@@ -72,11 +75,11 @@ elementwise(maximum, _extreme(">"))
 elementwise(sqrt, lambda builder, x: llvm(builder, "sqrt", x))
 
 
-def _scalar_library(name: str) -> Callable[..., Any]:
+def _scalar_library(name: str, module: str = "numpy") -> Callable[..., Any]:
     """Rarely used functions go to the C library a lane at a time."""
 
     def function(x: Lanes) -> Lanes:
-        return getattr(np, name)(x)
+        return getattr(import_module(module), name)(x)
 
     def emit(builder: Any, x: Any) -> Any:
         kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()])
@@ -90,6 +93,7 @@ def _scalar_library(name: str) -> Callable[..., Any]:
 
 
 sin, cos, tan, atan = map(_scalar_library, ("sin", "cos", "tan", "atan"))
+erf, _erfc = (_scalar_library(name, "scipy.special") for name in ("erf", "erfc"))
 
 
 def _integers(value: int) -> Any:
@@ -205,6 +209,67 @@ def _log_dose(x: Lanes) -> Lanes:
 
 
 log_dose = _vectorised(_log_dose)(_log_dose)
+
+
+def _finite_or_zero(x: Lanes) -> Lanes:
+    return where(abs(x) < math.inf, x, 0.0)
+
+
+finite_or_zero = _vectorised(_finite_or_zero)(_finite_or_zero)
+
+
+@_vectorised(np.arcsinh)
+def asinh(x: Lanes) -> Lanes:
+    size = minimum(1e150, abs(x))
+    return where(x < 0.0, -1.0, 1.0) * log1p(size + size * size / (1.0 + sqrt(1.0 + size * size)))
+
+
+@_vectorised(np.sinh)
+def sinh(x: Lanes) -> Lanes:
+    return 0.5 * (expm1(x) - expm1(-x))
+
+
+def _far_hazard(z: Lanes) -> Lanes:
+    """From the asymptotic series of erfc."""
+    far = maximum(_FAR_TAIL, z)
+    u = 0.5 / (far * far)
+    return (
+        2.0 * far / (1.0 - u * (1.0 - 3.0 * u * (1.0 - 5.0 * u * (1.0 - 7.0 * u * (1.0 - 9.0 * u * (1.0 - 11.0 * u))))))
+    )
+
+
+far_hazard = _vectorised(_far_hazard)(_far_hazard)
+
+
+def _log_tail(z: Lanes) -> Lanes:
+    """log(erfc(z)/2), which does not underflow."""
+    near = z < _FAR_TAIL
+    tail = where(near, 0.5 * _erfc(z), 1.0 / (math.sqrt(math.pi) * far_hazard(z)))
+    return log(tail) - where(near, 0.0, z * z)
+
+
+log_tail = _vectorised(_log_tail)(_log_tail)
+
+
+def _hazard(z: Lanes) -> Lanes:
+    """Minus the slope of `log_tail`."""
+    near = minimum(_FAR_TAIL, z)
+    return where(z < _FAR_TAIL, 2.0 / math.sqrt(math.pi) * exp(-near * near) / _erfc(near), far_hazard(z))
+
+
+hazard = _vectorised(_hazard)(_hazard)
+
+
+def _erfinv(u: Lanes) -> Lanes:
+    """By Newton's method on `log_tail`, which is concave, from a start beyond the answer."""
+    goal = log(0.5 - 0.5 * abs(u))
+    z = sqrt(-goal)
+    for _ in range(_INVERSE_STEPS):
+        z = z + (log_tail(z) - goal) / hazard(z)
+    return where(u < 0.0, -z, z)
+
+
+erfinv = _vectorised(_erfinv)(_erfinv)
 
 
 @intrinsic

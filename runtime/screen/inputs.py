@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from halfmax.files.curves import curve_parts
-from halfmax.files.inputs import may_be_wide, named_columns, variables
+from halfmax.files.inputs import may_be_wide, named_columns
 from halfmax.files.names import RESPONSE
 from halfmax.files.table import Table, as_list, listed
 from halfmax.inference.model import Model, as_model, is_formula
 from halfmax.inference.pairing import PER_PARAMETER
+from halfmax.notation import variables
 
 _NO_DOSE = 'The formula has no x. Call the dose x, as in "A*(1 - exp(-k*x))", or by the name of its column.'
 _OPENING = "curve", "dose", "response", "ignore", "sheet", "decimal", "encoding"
@@ -30,15 +31,22 @@ def for_table(
         fields: dict[str, Any] = {"formula": model, "inputs": (), "positive": positive, "ordered": ordered}
     elif isinstance((model := as_model(model)).origin, dict):
         fields = model.origin
+    elif len(model.inputs) > 1:
+        fields = {"formula": " ".join(model.inputs), "inputs": model.inputs, "ordered": ()}
     else:
         return model, dict(reading)
     table = next(curve_parts(source, **{name: reading[name] for name in _OPENING if name in reading}))
-    held = {*fields["ordered"], *(name for option in PER_PARAMETER for name in fitting.get(option) or ())}
+    held = {
+        *variables(" + ".join(fields["ordered"])),
+        *(name for option in PER_PARAMETER for name in fitting.get(option) or ()),
+    }
     names = [name for name in variables(fields["formula"]) if name in fields["inputs"] or name not in held]
     dose, columns = _inputs(table, names, fields["inputs"], reading)
     reading = {**reading, **({"dose": columns.pop(dose)} if dose in columns else {}), "inputs": columns}
     if isinstance(model, Model) and model.inputs == (dose, *columns):
         return model, reading
+    if isinstance(model, Model) and model.built_in:
+        raise table.error(f"In {model.name} the dose is x. Leave the column of {dose} out of `dose`.")
     domains = {key: [name for name in fields.get(key, ()) if name not in columns] for key in ("positive", "fractions")}
     fields = {**fields, **domains, "inputs": (dose, *columns)}
     return Model(**fields), reading

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Array
 from halfmax.kernel.lanes import WIDTH
@@ -16,6 +17,7 @@ from halfmax.solver.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
 
 _RUGGED_ESTIMATE = Accuracy(gain=1e-15, last_step=1e-8, last_error=1e-18, iterations=2000)
 _FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of the sum of squares
+_SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-97, 1e145
 _BINS, _TRANSITION_BINS = 96, 40
 _KEEP_ALL, _NO_DETAILS = np.empty(0), np.empty((0, 0))
 
@@ -31,6 +33,13 @@ class Batch:
         observed = designs.point_of, designs.observation_weight, designs.weight
         summarise(y, rows, design_of, *observed, space.root_weight, space.centres, self.curves, self.directions)
         self.centre, self.pure_error, self.total = self.curves[:, -3], self.curves[:, -2], self.curves[:, -1]
+
+    def strained(self, curve: Indices, linear: Array) -> NDArray[np.bool_]:
+        """Whether these linear parameters, (linear, curves), belong to a column whose square is barely a number."""
+        size = np.sqrt(self.total[curve])
+        with np.errstate(over="ignore", invalid="ignore"):
+            extreme = (abs(linear) * _SMALLEST_COLUMN > size) | (abs(linear) * _LARGEST_COLUMN < size)
+        return np.asarray((extreme & (linear != 0) & (size > 0) & ~self.space.fixed[self.space.linear, None]).any(0))
 
     def plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, int]:
         if self.y.shape[1] > _FEW_POINTS:

@@ -17,8 +17,9 @@ from halfmax.solver.plan import Indices
 from halfmax.solver.scan import ELIGIBLE, LINKS, SMOOTH, Cells
 
 FAR = 1e14  # a location this many dose ranges away stands for an infinite one
-_EDGE = 16.0  # how far the edge of any other coordinate lies beyond its working range
+_EDGE, _REAL_EDGE = 16.0, 33.0  # how far the edge of any other coordinate lies beyond its working range
 _MOST_ANCHORS = 96
+_PLACE_TAIL = np.array([0.02, 0.15, 0.6, 3.0])  # in ranges of the doses
 _LOCATION_TAIL = np.array([0.6, 1.3, 2.2, 4.0, 7.0, 12.0])
 _RESTRAINED_TAIL = np.array([0.6, 1.3, 2.0, 2.7, 3.4, 4.1, 4.8, 5.6, 7.0, 12.0])  # for a small effect of fixed size
 # Within a gap: logits from its nearer end, and caps. Half way across, a sharp step would feel neither dose.
@@ -44,15 +45,23 @@ class Axis(NamedTuple):
     scale: Array
 
 
-def plain_axis(parameter: Parameter, extent: Extent) -> Axis:
-    powers = np.array(parameter.dimension)
-    ones = np.ones(len(extent.fine))
-    if parameter.domain == "real":
-        # Linear up to a twentieth of the typical size, and logarithmic beyond.
-        return Axis(-7 * ones, 7 * ones, -40 * ones, 40 * ones, np.exp(extent.coarse @ powers) / 20)
+def plain_axis(parameter: Parameter, extent: Extent, is_place: bool) -> Axis:
+    powers = np.array(parameter.dimension) * (-1 if parameter.domain == "negative" else 1)
     ends = extent.fine * powers, extent.coarse * powers
-    low, high = np.minimum(*ends).sum(1) - 2, np.maximum(*ends).sum(1) + 2
-    return Axis(low, high, low - _EDGE, high + _EDGE, ones)
+    low, high = np.minimum(*ends).sum(1), np.maximum(*ends).sum(1)
+    if parameter.domain != "real":
+        return Axis(low - 2, high + 2, low - 2 - _EDGE, high + 2 + _EDGE, np.ones(low.size))
+    # Linear up to a twentieth of the typical size, or less if the doses resolve less, and logarithmic beyond.
+    typical = np.exp(extent.coarse @ powers)
+    scale = typical / 20 if is_place else np.minimum(typical / 20, np.exp(low) / 2)
+    top = np.arcsinh(np.maximum(27 * typical, 2 * np.exp(high)) / scale)
+    return Axis(-top, top, -top - _REAL_EDGE, top + _REAL_EDGE, scale)
+
+
+def place_shares(count: int) -> Array:
+    """Of the way through the doses: evenly among them, and a few beyond each end."""
+    among = count - 2 * _PLACE_TAIL.size
+    return np.r_[-_PLACE_TAIL[::-1], (np.arange(among) + 0.5) / among, 1 + _PLACE_TAIL]
 
 
 class Gaps(NamedTuple):
@@ -81,10 +90,12 @@ def steepness_axis(gaps: Gaps, power: int, collinear: bool) -> Axis:
     return Axis(*ends, np.ones(low.size))
 
 
-def knot_count(parameter: Parameter, axes: int) -> int:
+def knot_count(parameter: Parameter, axes: int, oscillates: bool) -> int:
     """How many values to try for a plain coordinate, when the grid has this many axes."""
     if axes > _MOST_GRID_AXES:
         return _SCATTERED_KNOTS
+    if oscillates and parameter.dimension[0] and parameter.domain != "real":
+        return (512, 192, 96)[axes - 1]
     if parameter.domain == "real":
         return (128, 64, 28)[axes - 1]
     return (48, 32, 20)[axes - 1] if any(parameter.dimension) else (32, 18, 9)[axes - 1]

@@ -4,13 +4,17 @@ They differ only in a transition's location. A position gives it directly, and t
 dose, in which the valleys that lead to a step or a power law are straight.
 """
 
+import math
+
 from halfmax.kernel.compiler import inner
-from halfmax.kernel.elementary import exp, expm1, logistic_pair, maximum, minimum, where
+from halfmax.kernel.elementary import asinh, exp, expm1, log, logistic_pair, maximum, minimum, sinh, where
 from halfmax.kernel.lanes import Lanes, Rows, call, splat
+from halfmax.solver.orders import keep_orders
 from halfmax.solver.plan import ORDER_GAP, Plan
 
-IDENTITY, POSITIVE, FRACTION, REAL = range(4)
+IDENTITY, POSITIVE, NEGATIVE, FRACTION, REAL = range(5)
 AT_BOUND = 0.01  # a coordinate this near a bound is treated as on it
+_PAST_CORNER = 1e-11
 
 
 @inner
@@ -19,6 +23,9 @@ def from_coordinate(transform: int, coordinate: Lanes, scale: Lanes) -> tuple[La
     if transform == POSITIVE:
         value = exp(coordinate)
         return value, value
+    if transform == NEGATIVE:
+        value = exp(-coordinate)
+        return -value, value
     if transform == FRACTION:
         share, rest = logistic_pair(coordinate)
         return share, share * rest
@@ -64,6 +71,27 @@ def confine(p: Plan, w: Rows) -> None:
         crossed = large - small < ORDER_GAP
         w[p.position + a] = where(crossed, meeting, small)
         w[p.position + b] = where(crossed, meeting + ORDER_GAP, large)
+    if p.walls:
+        keep_orders(p, w)
+
+
+@inner
+def _stop_at_doses(p: Plan, w: Rows, k: int) -> None:
+    """A step ends just past the next dose, where the slope changes. If that slope points back, the dose holds it."""
+    value = from_coordinate(p.transform[k], w[p.position + k], w[p.scale + k])[0]
+    below, above = splat(-math.inf), splat(math.inf)
+    for i in range(p.n):
+        dose = w[p.points + i]
+        below, above = (
+            where(dose < value, maximum(below, dose), below),
+            where(dose < value, above, minimum(above, dose)),
+        )
+    if p.transform[k] == REAL:
+        below, above = asinh(below / w[p.scale + k]), asinh(above / w[p.scale + k])
+    else:
+        below, above = log(maximum(0.0, below)), log(above)
+    w[p.floor + k] = maximum(w[p.floor + k], below - _PAST_CORNER)
+    w[p.ceiling + k] = minimum(w[p.ceiling + k], above + _PAST_CORNER)
 
 
 @inner
@@ -73,6 +101,8 @@ def enter(p: Plan, w: Rows) -> None:
         w[p.at + k] = w[p.chart + k] = w[p.position + k]
         w[p.at + p.nonlinear + k] = w[p.scale + k]
         w[p.floor + k], w[p.ceiling + k] = w[p.lower + k], w[p.upper + k]
+    for corner in range(p.corners):
+        _stop_at_doses(p, w, p.corner[corner])
     k = p.location
     if k >= 0:
         steep, location, lower, upper = sharpness(p, w), w[p.position + k], w[p.lower + k], w[p.upper + k]
@@ -95,6 +125,10 @@ def enter(p: Plan, w: Rows) -> None:
         w[p.at + p.nonlinear + k] = w[p.anchor] = anchor
         w[p.floor + k] = minimum(logit, steep * (maximum(first, lower) - anchor))
         w[p.ceiling + k] = maximum(logit, steep * (minimum(last, upper) - anchor))
+        w[p.at + 2 * (p.nonlinear + p.linear)] = clip(reached, w[p.first_dose], w[p.last_dose])
+        if p.normal_tails:
+            w[p.at + k] = w[p.chart + k] = asinh(logit)
+            w[p.floor + k], w[p.ceiling + k] = asinh(w[p.floor + k]), asinh(w[p.ceiling + k])
 
 
 @inner
@@ -103,5 +137,6 @@ def leave(p: Plan, w: Rows) -> None:
     for k in range(p.nonlinear):
         w[p.position + k] = w[p.best_chart + k] + w[p.step + k]
     if p.location >= 0:
-        w[p.position + p.location] = w[p.best_anchor] + w[p.position + p.location] / sharpness(p, w)
+        logit = sinh(w[p.position + p.location]) if p.normal_tails else w[p.position + p.location]
+        w[p.position + p.location] = w[p.best_anchor] + logit / sharpness(p, w)
     confine(p, w)

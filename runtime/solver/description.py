@@ -8,7 +8,7 @@ from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import maximum, where
 from halfmax.kernel.lanes import Lanes, Rows, splat
 from halfmax.solver.algebra import factorise, forward, rotate
-from halfmax.solver.chart import from_coordinate, sharpness
+from halfmax.solver.chart import REAL, from_coordinate, sharpness
 from halfmax.solver.plan import Plan
 
 # Variances times the total sum of squares. Past the first a limit is suspected, and a direction with no information
@@ -74,7 +74,10 @@ def _variance(p: Plan, w: Rows, target: int) -> Lanes:
                 vector[k] -= rotated[j] * w[p.overlap + j * size + k]
     elif target == size + linear and p.location >= 0:
         width = 1.0 / sharpness(p, w)
-        vector[p.location], vector[p.steepness] = width, -p.power * width * w[p.chart + p.location]
+        logit, rate = w[p.chart + p.location], splat(1.0)
+        if p.normal_tails:
+            logit, rate = from_coordinate(REAL, logit, rate)
+        vector[p.location], vector[p.steepness] = width * rate, -p.power * width * logit
     elif target > size + linear:
         direct = w[p.row_variance]
         for k in range(size):
@@ -111,5 +114,7 @@ def describe(p: Plan, w: Rows, out: Rows) -> None:
         variances[p.slot[target]] = where(w[p.lower + target] == w[p.upper + target], math.nan, variance)
     for pair in range(p.pairs):
         regular &= w[p.position + p.larger[pair]] - w[p.position + p.smaller[pair]] >= NEARLY_MERGED
+    for wall in range(p.walls):
+        regular &= w[p.distances + wall] >= NEARLY_MERGED
     found = maximum(0.0, w[p.sse])
     out[_SSE], out[_SUSPECT] = where(found >= 0.0, found, math.inf) + w[p.pure_error], where(regular, 0.0, 1.0)

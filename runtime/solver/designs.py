@@ -120,7 +120,8 @@ def survey(
                 if k == 0 and i and value > x[design, 0, i - 1]:
                     nearest = min(nearest, value - x[design, 0, i - 1])
             least = least if most else 1.0
-            sizes[0, design, k], sizes[1, design, k] = min(max(nearest, least / 100), least), most if most else 1.0
+            finest = min(least, x[design, 0, n - 1] - x[design, 0, 0] if k == 0 and n > 1 else least) / 100 + 1e-300
+            sizes[0, design, k], sizes[1, design, k] = min(max(nearest, finest), least), most if most else 1.0
         for i in range(n):
             row[2 * inputs * padded + i] = root_weight[design, i]
         for i in range(n, padded):

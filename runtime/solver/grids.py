@@ -8,7 +8,7 @@ import numpy as np
 from halfmax.kernel.contract import Array
 from halfmax.solver import candidates
 from halfmax.solver.candidates import Axis, Lattice
-from halfmax.solver.chart import POSITIVE
+from halfmax.solver.chart import NEGATIVE, POSITIVE
 from halfmax.solver.designs import distinct_rows
 from halfmax.solver.plan import Indices, Row
 from halfmax.solver.space import Space
@@ -55,7 +55,7 @@ def _scalable(space: Space) -> bool:
     """Whether a factor in the doses only moves the coordinates. A formula that assumes units fails the trial."""
     parameters, shape = space.spec.parameters, space.shape
     dosed = [i for i, parameter in enumerate(parameters) if parameter.dimension[0]]
-    if shape.inputs > 1 or set(shape.transforms) - {POSITIVE} or (space.fixed | space.limited)[dosed].any():
+    if shape.inputs > 1 or set(shape.transforms) - {POSITIVE, NEGATIVE} or (space.fixed | space.limited)[dosed].any():
         return False
     x, here, first = space.designs.x[:1, 0], space.middle[:1], slice(0, 1)
     pair = (space.columns(shape.kernels, [x * np.exp(u)], here + u * _dose_powers(space), first) for u in (0.0, 0.5))
@@ -118,8 +118,12 @@ def _knots(
                 knots = np.hstack([knots, np.tile(merging, (own.size, 1))])
         else:
             parameter, axis = space.spec.parameters[i], Axis(*(field[own] for field in space.axes[k]))
-            knots = candidates.plain_knots(parameter, axis, candidates.knot_count(parameter, pinned.count(False)))
-            knots = knots + _STAGGER * sum((k == larger) - (k == smaller) for smaller, larger in shape.ordered)
+            count = candidates.knot_count(parameter, pinned.count(False), space.spec.oscillates)
+            if space.is_place(k):
+                knots = space.among_doses(k, candidates.place_shares(count), own)
+            else:
+                knots = candidates.plain_knots(parameter, axis, count)
+                knots = knots + _STAGGER * sum((k == larger) - (k == smaller) for smaller, larger in shape.ordered)
         columns.append(knots)
     counts = tuple(knots.shape[1] for knots in columns)
     table = np.zeros((own.size, len(columns) + 2, max(counts, default=1)))

@@ -8,6 +8,8 @@ from halfmax.kernel.elementary import where
 from halfmax.kernel.lanes import WIDTH, Rows, as_rows
 from halfmax.solver.plan import Plan
 
+_NORMAL_TAIL = 3.0  # widths from the nearest dose
+
 
 @inner
 def load_lane(w: Rows, first: int, lane: int, table: Array, index: int) -> None:
@@ -48,4 +50,6 @@ def keep_logit(p: Plan, w: Rows, lane: int) -> None:
         if abs(dose - location) < abs(anchor - location):
             anchor = dose
     logit = min(max(math.exp(p.power * old) * (location - anchor), -p.reach_below), p.reach_above)
+    if p.normal_tails and abs(logit) > _NORMAL_TAIL:  # there it is the slope of the logarithm that matters
+        logit *= math.exp(p.power * (old - new))
     w[p.position + p.location, lane] = anchor + logit * math.exp(-p.power * new)

@@ -59,14 +59,17 @@ class Shape(NamedTuple):
     power: int = 1
     logarithmic: bool = True
     reach: tuple[float, float] = (0.0, 0.0)
+    normal_tails: bool = False
+    walls: tuple[Kernels, ...] = ()  # orders between expressions
+    corners: tuple[int, ...] = ()  # coordinates by which the sum of squares has a corner at each dose
     across: bool = False  # whether the lanes share out one long curve's points, instead of taking a problem each
 
 
-def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row) -> dict[str, int]:
+def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row, walls: int) -> dict[str, int]:
     row_columns = linear + 1 + (row.kernels.kept if row.kernels else 0)
     sums = (linear + k) * k
     state = {"sse": 1, "position": k, "chart": k, "anchor": 1, "floor": k, "ceiling": k, "descent": k}
-    state |= {"newton": k * k, "gauss": k * k}
+    state |= {"newton": k * k, "gauss": k * k, "normals": walls * k, "distances": walls}
     return {
         # A design, a curve and a target are each copied in whole, so their blocks are in the order of those arrays.
         **{"points": 2 * inputs * n, "root_weight": n, "lower": k + linear, "upper": k + linear, "scale": k},
@@ -80,8 +83,8 @@ def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row) -> di
         **state,
         **{f"best_{name}": size for name, size in state.items()},
         **{"damping": 1, "predicted": 1, "iteration": 1, "step": k, "last_step": k, "factor": k * k, "moving": k},
-        **{"room": k},
-        **{"at": 2 * (k + linear), "out": (linear + 1 + kept) * n, "basis": linear * n, "residual": n, "pull": n},
+        **{"room": k, "wall_out": (linear + 1) * (walls > 0)},
+        **{"at": 2 * (k + linear) + 1, "out": (linear + 1 + kept) * n, "basis": linear * n, "residual": n, "pull": n},
         **{"slopes": k * n, "sums": sums, "triangle": linear * linear, "overlap": linear * k},
         **dict.fromkeys(("inverse", "give", "coefficient", "active", "row_rotated", "first_rotated"), linear),
         **{"means": linear + 1, "right": linear + 1},
@@ -90,14 +93,16 @@ def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row) -> di
     }
 
 
-_SCRATCH = tuple(_blocks(0, 0, 0, 0, 0, Row()))
+_SCRATCH = tuple(_blocks(0, 0, 0, 0, 0, Row(), 0))
 _COUNTS = "n nonlinear linear location steepness power axis bounded across pairs held tied has_row row_n iterations"
+_COUNTS += " normal_tails walls corners"
 _KERNELS = "columns derivatives row_columns row_derivatives"
 _RECORD = np.dtype(
     [(name, np.int64) for name in (*_COUNTS.split(), *_KERNELS.split(), *_SCRATCH, "size")]
     + [(name, np.float64) for name in ("reach_below", "reach_above", "gain", "final_step", "final_error")]
     + [(name, np.float64, MAX_PARAMETERS) for name in ("shift", "row_constant")]
-    + [(name, np.int64, MAX_PARAMETERS) for name in ("smaller", "larger", "transform", "slot")],
+    + [(name, np.int64, MAX_PARAMETERS) for name in ("smaller", "larger", "transform", "slot", "corner")]
+    + [(name, np.int64, MAX_PARAMETERS) for name in ("wall_columns", "wall_derivatives")],
     align=True,
 )
 
@@ -117,7 +122,7 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None 
     """
     n = -(-shape.points // WIDTH) if shape.across else shape.points
     linear = len(shape.shift)
-    blocks = _blocks(n, shape.inputs, shape.nonlinear, linear, shape.kernels.kept, row or Row())
+    blocks = _blocks(n, shape.inputs, shape.nonlinear, linear, shape.kernels.kept, row or Row(), len(shape.walls))
     plan = np.zeros(1, _RECORD)
     fields: dict[str, Any] = dict(zip([*blocks, "size"], np.cumsum([0, *blocks.values()]), strict=True))
     fields |= {name: getattr(shape, name) for name in ("nonlinear", "location", "steepness", "power", "bounded")}
@@ -129,13 +134,17 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None 
     plan["transform"][0, : shape.nonlinear], plan["slot"][0, : len(shape.slots)] = shape.transforms, shape.slots
     for k, pair in enumerate(shape.ordered):
         plan["smaller"][0, k], plan["larger"][0, k] = pair
+    fields |= {"normal_tails": shape.normal_tails, "walls": len(shape.walls), "corners": len(shape.corners)}
+    plan["corner"][0, : len(shape.corners)] = shape.corners
+    for k, kernels in enumerate(shape.walls):
+        plan["wall_columns"][0, k], plan["wall_derivatives"][0, k] = _addresses(kernels)
     if row:
         fields |= {"has_row": not row.tied, "tied": row.tied, "row_n": row.points}
         plan["row_constant"][0, : len(row.constant)] = row.constant
         if row.kernels:
             fields["row_columns"], fields["row_derivatives"] = _addresses(row.kernels)
-    if shape.bounded or (row and row.tied):
-        # A step that is not tried could pass a linear parameter's bound, or leave a tied location behind.
+    if shape.bounded or shape.walls or (row and row.tied):
+        # A step that is not tried could pass a linear parameter's bound or a wall, or leave a tied location behind.
         fields["final_error"] = -np.inf
     for name, value in fields.items():
         plan[name] = value

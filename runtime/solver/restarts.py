@@ -7,7 +7,6 @@ import numpy as np
 
 from halfmax.kernel.contract import Array
 from halfmax.solver.batch import Batch
-from halfmax.solver.chart import REAL
 from halfmax.solver.plan import Indices
 from halfmax.solver.problems import Optima, Problems
 from halfmax.solver.space import Space
@@ -32,12 +31,9 @@ def _starts(space: Space, position: Array, design: Indices) -> Array:
             continue
         own = np.repeat(base[None], count, axis=0)
         own[..., k] = low[:, k] + shares * (high - low)[:, k]
+        if space.is_place(k):
+            own[..., k] = space.among_doses(k, shares[:, 0], design).T
         starts.append(own)
-        if space.shape.transforms[k] == REAL and space.spec.parameters[i].dimension[0] == 1:
-            # It may be a place among the doses.
-            first, last = space.designs.x[design, 0, 0], space.designs.x[design, 0, -1]
-            starts.append(own.copy())
-            starts[-1][..., k] = space.coordinate(k, first + shares * (last - first), design)
     found = np.concatenate(starts)
     for pair in space.shape.ordered:
         found[..., pair] = np.sort(found[..., pair], axis=-1)

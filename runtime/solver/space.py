@@ -11,12 +11,12 @@ from halfmax.kernel.elementary import log_dose
 from halfmax.kernel.lanes import WIDTH
 from halfmax.solver import candidates
 from halfmax.solver.candidates import Axis, Extent, Gaps
-from halfmax.solver.chart import FRACTION, IDENTITY, POSITIVE, REAL, from_coordinate
+from halfmax.solver.chart import FRACTION, IDENTITY, NEGATIVE, POSITIVE, REAL, from_coordinate
 from halfmax.solver.designs import Designs, survey
 from halfmax.solver.plan import Indices, Shape
 
 LONG = 256  # a curve with more distinct points than this is scanned in bins, and spread across the lanes
-_TRANSFORMS = {"positive": POSITIVE, "fraction": FRACTION, "real": REAL}
+_TRANSFORMS = {"positive": POSITIVE, "negative": NEGATIVE, "fraction": FRACTION, "real": REAL}
 
 
 def with_logs(x: Array) -> Array:
@@ -70,6 +70,9 @@ class Space:
             transition.power if transition else 1,
             not unscaled,
             transition.reach if transition else (0.0, 0.0),
+            bool(transition and transition.tails == "normal"),
+            tuple(inequality.kernels for inequality in spec.inequalities),
+            tuple(index[name] for name in spec.corners if points <= LONG and domains[name] in ("real", "positive")),
             across=points > LONG,
         )
 
@@ -110,9 +113,13 @@ class Space:
                 return candidates.steepness_axis(
                     self.gaps, shape.power, sum(not self.fixed[j] for j in self.linear) > 1
                 )
-            return candidates.plain_axis(self.spec.parameters[i], extent)
+            return candidates.plain_axis(self.spec.parameters[i], extent, self.is_place(k))
 
         return [axis(k, i) for k, i in enumerate(self.nonlinear)]
+
+    def is_place(self, k: int) -> bool:
+        """Whether coordinate k is a place among the doses, other than a transition's."""
+        return k != self.shape.location and self.spec.parameters[self.nonlinear[k]].name in self.spec.places
 
     def coordinate(self, k: int, value: Array, design: Indices | slice) -> Array:
         """Coordinate k at values of its parameter."""
@@ -122,7 +129,18 @@ class Space:
                 return np.asarray(np.arcsinh(value / self.scale[design, k]))
             if transform == FRACTION:
                 return np.asarray(np.log(value) - np.log1p(-value))
+            if transform == NEGATIVE:
+                return np.asarray(-np.log(-value))
             return np.log(value) if transform == POSITIVE else value
+
+    def among_doses(self, k: int, shares: Array, design: Indices | slice) -> Array:
+        """(designs, shares): coordinate k at each share of the way through the doses, or past an end of their range."""
+        x = self.designs.x[design, 0]
+        rank = np.clip(shares, 0, 1) * (x.shape[1] - 1)
+        below, above = x[:, np.floor(rank).astype(int)], x[:, np.ceil(rank).astype(int)]
+        place = below + (above - below) * (rank % 1) + (x[:, -1:] - x[:, :1]) * (shares - np.clip(shares, 0, 1))
+        found = self.coordinate(k, place.T, design).T
+        return np.asarray(np.fmax(found, self.axes[k].low[design, None] + shares - 1))
 
     def value(self, k: int, coordinate: Array, design: Indices | slice) -> Array:
         """The parameter at values of coordinate k."""
@@ -172,7 +190,8 @@ class Space:
     @cached_property
     def rugged(self) -> bool:
         """Whether the grid is too coarse for its scores to rule a basin out."""
-        return self.shape.nonlinear - self.shape.transforms.count(IDENTITY) > 3 or REAL in self.shape.transforms
+        transforms = self.shape.transforms
+        return len(transforms) - transforms.count(IDENTITY) > 3 or REAL in transforms or self.spec.oscillates
 
     @cached_property
     def centred(self) -> bool:
@@ -185,6 +204,8 @@ class Space:
         for k in range(self.shape.nonlinear):
             middle[:, k] += 0.5 * sum((k == larger) - (k == smaller) for smaller, larger in self.shape.ordered)
             middle[:, k] += (2 + 0.3 * k) * (self.shape.transforms[k] == REAL)
+            if self.is_place(k):
+                middle[:, k] = self.among_doses(k, np.array([0.35 + 0.3 * k / self.shape.nonlinear]), slice(None))[:, 0]
             if k == self.shape.steepness:
                 middle[:, k] = self.shape.power * np.log(4 / self.scale[:, self.shape.location])
         return np.clip(middle, self.floor, self.ceiling)
@@ -222,15 +243,18 @@ class Space:
             moved[:, self.shape.location] = nearest + logit * self._reach(moved, design)[2]
         return moved
 
-    def columns(self, kernels: Kernels, inputs: list[Array], position: Array, design: Indices | slice) -> list[Array]:
+    def columns(
+        self, kernels: Kernels, inputs: list[Array], position: Array, design: Indices | slice, overflow: Any = "ignore"
+    ) -> list[Array]:
         """Run a `columns` kernel in NumPy, on inputs of shape (positions or 1, points)."""
         points = [row for x in inputs for row in (x, log_dose(np.maximum(x, 0)))]
         size, linear = self.shape.nonlinear, len(self.linear)
         at = [*position.T[..., None], *self.scale[design].T[..., None], *[0.0] * linear, *[1.0] * linear]
         if (k := self.shape.location) >= 0:
             at[k], at[size + k] = 0.0, np.clip(position[:, k], *self._reach(position, design)[:2])[:, None]
+            at.append(np.clip(at[size + k], self.gaps.first[design, None], self.gaps.last[design, None]))
         out: list[Array] = [np.zeros(0)] * (linear + 1 + kernels.kept)
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore", over=overflow):
             kernels.columns(1, points, at, out)
         return list(
             np.broadcast_arrays(*out[: linear + 1], points[0], position[:, :1].sum(1, keepdims=True))[: linear + 1]

@@ -11,6 +11,7 @@ from halfmax.kernel.elementary import maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.solver.algebra import backward, factorise, forward
 from halfmax.solver.chart import AT_BOUND, clip, leave, sharpness
+from halfmax.solver.orders import add_springs
 from halfmax.solver.plan import ORDER_GAP, Plan
 
 FIRST_DAMPING = 0.25
@@ -76,6 +77,7 @@ def _solve_damped(p: Plan, w: Rows) -> Lanes:
             matrix[a * size + a] += spring
             matrix[b * size + b] += spring
             matrix[max(a, b) * size + min(a, b)] -= spring * moving[a] * moving[b]
+        add_springs(p, w, matrix)
         definite = factorise(size, matrix)
         if attempt or not bits(definite == 0.0):
             break

@@ -1,0 +1,146 @@
+"""The functions that derivations use beside SymPy's own, each with its derivative."""
+
+from typing import Any
+
+import sympy as sp
+
+
+class Logistic(sp.Function):  # type: ignore[misc]
+    """1/(1 + exp(-z))."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return self * Logistic(-self.args[0])
+
+
+class Softplus(sp.Function):  # type: ignore[misc]
+    """log(1 + exp(z))."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Logistic(self.args[0])
+
+
+class Log(sp.Function):  # type: ignore[misc]
+    """The logarithm of a power's base, which may be 0. SymPy would fold exp(b*log(x)) back into a power."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return 1 / self.args[0]
+
+
+class LogTail(sp.Function):  # type: ignore[misc]
+    """log(erfc(z)/2), the logarithm of a normal distribution's tail."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return -Hazard(self.args[0])
+
+
+class Hazard(sp.Function):  # type: ignore[misc]
+    """The rate at which `LogTail` falls."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return self * (self - 2 * self.args[0])
+
+
+class ExpDifference(sp.Function):  # type: ignore[misc]
+    """The divided difference of exp at its arguments: (exp(a) - exp(b))/(a - b) for two. It is smooth at a = b."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return ExpDifference(*sorted((*self.args, self.args[argindex - 1]), key=sp.default_sort_key))
+
+
+class _Spelled(sp.Function):  # type: ignore[misc]
+    """A function that people read, under the name that formulas have for it."""
+
+    spelling: str
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"{self.spelling}({', '.join(map(printer.doprint, self.args))})"
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        text = rf"\operatorname{{{self.spelling}}}\left({', '.join(map(printer._print, self.args))}\right)"
+        return text + (f"^{{{exp}}}" if exp else "")
+
+
+class Sign(_Spelled):
+    """-1 below 0, and else 1."""
+
+    spelling = "sign"
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.S.Zero
+
+
+class Step(_Spelled):
+    """1 where its argument is positive, and 0 elsewhere."""
+
+    spelling = "step"
+
+    @classmethod
+    def eval(cls, z: sp.Expr) -> sp.Expr | None:
+        return sp.S(int(bool(z > 0))) if z.is_comparable else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.S.Zero
+
+
+class Magnitude(_Spelled):
+    """abs(z) for a real z. SymPy's splits whatever it cannot prove real into real and imaginary parts."""
+
+    spelling = "abs"
+
+    @classmethod
+    def eval(cls, z: sp.Expr) -> sp.Expr | None:
+        return abs(z) if z.is_number else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Sign(self.args[0])
+
+    def _latex(self, printer: Any, exp: str | None = None) -> str:
+        return str(printer._print_Abs(self, exp))
+
+
+class Larger(_Spelled):
+    """max(a, b). SymPy's refuses what it cannot prove real, and has Dirac deltas for derivatives."""
+
+    spelling = "max"
+
+    @classmethod
+    def eval(cls, a: sp.Expr, b: sp.Expr) -> sp.Expr | None:
+        return max(a, b) if a.is_comparable and b.is_comparable else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        first = Step(self.args[0] - self.args[1])
+        return first if argindex == 1 else 1 - first
+
+
+class Smaller(_Spelled):
+    """min(a, b)."""
+
+    spelling = "min"
+
+    @classmethod
+    def eval(cls, a: sp.Expr, b: sp.Expr) -> sp.Expr | None:
+        return min(a, b) if a.is_comparable and b.is_comparable else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        second = Step(self.args[0] - self.args[1])
+        return second if argindex == 2 else 1 - second
+
+
+class AtZero(sp.Function):  # type: ignore[misc]
+    """AtZero(x, limit, elsewhere): an expression that is 0/0 at x = 0, with its limit there."""
+
+    def _eval_derivative(self, parameter: sp.Symbol) -> sp.Expr:
+        slopes = [branch.diff(parameter) for branch in self.args[1:]]
+        return AtZero(self.args[0], *slopes) if any(slope != 0 for slope in slopes) else sp.S.Zero
+
+
+class Saturating(sp.Function):  # type: ignore[misc]
+    """Its argument, which levels off where a part of it overflows. The chain rule gives 0 times infinity there."""
+
+    def _eval_derivative(self, parameter: sp.Symbol) -> sp.Expr:
+        slope = self.args[0].diff(parameter)
+        return FiniteOrZero(slope) if slope != 0 else slope
+
+
+class FiniteOrZero(Saturating):
+    """A derivative of something that is `Saturating`, and so 0 wherever it is not a finite number."""

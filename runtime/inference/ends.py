@@ -1,0 +1,130 @@
+"""An interval's ends as they are reported: each is checked against its own parameters, and searched again if it fails."""
+
+import numpy as np
+
+from halfmax.inference import crossing
+from halfmax.inference.crossing import Ends, Kind
+from halfmax.inference.data import Flags
+from halfmax.inference.derived import NOTHING, Constraint
+from halfmax.inference.quantity import Footholds, Quantity
+from halfmax.kernel.contract import Array
+from halfmax.solver.descent import pick_best
+from halfmax.solver.plan import Indices
+from halfmax.solver.problems import ESTIMATE, Problems
+
+_ATTAINED = 2e-3  # by this share of its threshold, the sum of squares at an end's parameters may pass it
+_SMALL = 1e-4  # of a quantity's usual size. Nearer 0 than this, an end may be set by a constraint's slack.
+_MATCHED = 1e-4  # the share of an end by which the value at its parameters may differ
+_LEVEL = 0.01  # a change in the root of the profile, over a quarter of the walk, that counts as none
+_PAST = 1e-4  # how far beyond a jump, on the z scale, the formula is tried for overflow
+
+
+def witness(quantity: Quantity, case: Indices, ends: Ends, side: int) -> tuple[Array, Array]:
+    """The parameters that attain these cases' ends, (parameters, cases), and their sum of squares."""
+    values, sse = np.empty((len(quantity.space.fixed), case.size)), np.empty(case.size)
+    for magnified in np.unique(ends.magnified[case]).tolist():
+        chosen = ends.magnified[case] == magnified
+        own, some, lean = quantity.magnified if magnified else quantity, case[chosen], side * quantity.one_sided
+        z = own.to_z(some, ends.value[some]) if magnified else ends.z[some]
+        found = own.solve(some, z, lean, ends.position[some], False, ESTIMATE)
+        values[:, chosen], sse[chosen] = own.parameters(some, z, found.position, lean), found.sse
+    return values, sse
+
+
+def _is_regular(quantity: Quantity, case: Indices, position: Array) -> Flags:
+    """Whether the model is far from all of its limits there."""
+    return np.asarray(quantity.batch.describe(Problems(quantity.curve[case]), position).suspect == 0)
+
+
+def _magnify(quantity: Constraint, ends: Ends, side: int) -> None:
+    """Walk again by orders of magnitude, where an end is lost in the usual size or lies beyond the usual search."""
+    small = np.flatnonzero((ends.kind == Kind.crossing) & (abs(ends.value) < _SMALL * quantity.scale[1]))
+    large = np.flatnonzero((ends.kind == Kind.open) & np.isinf(ends.value) & np.isfinite(ends.z))
+    if small.size:
+        attained = quantity.attained(small, ends.z[small], ends.position[small], side)
+        small = small[ends.jumped[small] | ~(abs(attained - ends.value[small]) <= _MATCHED * abs(ends.value[small]))]
+    if large.size:
+        large = large[_is_regular(quantity, large, ends.position[large])]
+    if not (case := np.r_[small, large]).size:
+        return
+    fine, position = quantity.magnified, ends.position[case]
+    z = fine.to_z(case, quantity.attained(case, ends.z[case], position, side))
+    stride = np.clip(np.nan_to_num(fine.at(case, position)[1], nan=1.0), 1e-9, 3.0)
+    there = fine.solve(case, z, side * fine.one_sided, position, False)
+    found = crossing.walk_from(fine, Footholds(case, there.position, there.sse, z, stride), side, leaping=True)
+    regular, is_large = _is_regular(quantity, case, found.position), np.arange(case.size) >= small.size
+    # Towards a limit the search ends at some tiny value that stands for 0, or some huge one that stands for infinity.
+    vanished = (abs(found.value) < NOTHING) | (~regular & (side * found.value < 0) & (abs(found.z) < abs(z) - 1))
+    vanished &= found.kind == Kind.crossing
+    found.value[vanished], found.kind[vanished] = 0.0, Kind.open
+    kept = ~is_large | (regular & (found.kind == Kind.crossing))
+    found = found._replace(z=quantity.to_z(case, found.value), magnified=np.ones(case.size, bool))
+    ends.put(case[kept], found.take(kept)._replace(z=np.clip(found.z, *quantity.range.far[:, case])[kept]))
+
+
+def _overflows(quantity: Quantity, case: Indices, ends: Ends, side: int) -> Flags:
+    """Whether the formula overflows just past each end. Where it only has no value there, the end is real."""
+    space, found = quantity.space, np.zeros(case.size, bool)
+    beyond = quantity.solve(case, ends.z[case] + side * _PAST, side * quantity.one_sided, ends.position[case], False)
+    for j in np.flatnonzero(~np.isfinite(beyond.sse)):
+        design = quantity.design[case[j], None]
+        try:
+            space.columns(
+                space.shape.kernels,
+                list(space.designs.x[design].swapaxes(0, 1)),
+                beyond.position[j, None],
+                design,
+                "raise",
+            )
+        except FloatingPointError:
+            found[j] = True
+    return found
+
+
+def _has_levelled(quantity: Quantity, start: Footholds, ends: Ends, side: int) -> Flags:
+    """Whether the profile was flat on the way to each end."""
+    roots, position = [], start.position
+    for share in (0.25, 0.5, 0.75):
+        z = start.z + share * (ends.z[start.case] - start.z)
+        _, position, sse, _ = quantity.solve(start.case, z, side * quantity.one_sided, position, thorough=True)
+        roots.append(crossing.root(quantity, start.case, sse))
+    return np.asarray((roots[2] < 1) & (abs(roots[2] - roots[1]) < _LEVEL))
+
+
+def _check(quantity: Quantity, start: Footholds, ends: Ends, side: int) -> Footholds:
+    """Returns the starts of the ends that their own parameters do not attain. One set by the arithmetic is withdrawn."""
+    start = start.take(ends.kind[start.case] == Kind.crossing)
+    case, space = start.case, quantity.space
+    if not case.size:
+        return start
+    values, sse = witness(quantity, case, ends, side)
+    stopped, jumps = quantity.batch.strained(quantity.curve[case], values[space.linear]), ends.jumped[case]
+    if jumps.any():
+        stopped[jumps] |= _overflows(quantity, case[jumps], ends, side)
+    outside = side * (ends.z[case] - quantity.range.working[int(side > 0), case]) > 0
+    doubtful = stopped | (outside & quantity.part.redundant[quantity.curve[case]])
+    if doubtful.any():
+        level = np.zeros(case.size, bool)
+        level[doubtful] = _has_levelled(quantity, start.take(doubtful), ends, side)
+        ends.value[case[stopped]], ends.kind[case[stopped]] = np.nan, Kind.unresolved
+        ends.value[case[level]], ends.kind[case[level]] = quantity.range.value[int(side > 0), case[level]], Kind.open
+    threshold = quantity.part.sse[quantity.curve[case]] + quantity.budget[case]
+    return start.take((ends.kind[case] == Kind.crossing) & ~(sse <= threshold * (1 + _ATTAINED)))
+
+
+def hull_end(quantity: Quantity, known: Footholds, calm: Flags, side: int) -> Ends:
+    """The outermost value on one side. A case with no foothold is unresolved."""
+    outermost = np.full(quantity.cases.size, -1)
+    pick_best(known.case, -side * known.z, outermost)
+    start, ends = known.take(outermost[outermost >= 0]), Ends.unresolved(quantity)
+    sure = calm[quantity.curve[start.case]] & quantity.smooth
+    ends.put(start.case, crossing.walk_from(quantity, start, side, calm=sure))
+    if isinstance(quantity, Constraint) and quantity.can_magnify:
+        _magnify(quantity, ends, side)
+    # In a calm basin the walk's last solve was at the end's own parameters.
+    failed = _check(quantity, start.take(~sure | (ends.jumped | ends.magnified)[start.case]), ends, side)
+    if failed.case.size:
+        ends.put(failed.case, crossing.walk_from(quantity, failed, side, wary=True))
+        lost = _check(quantity, failed, ends, side).case
+        ends.value[lost], ends.kind[lost] = np.nan, Kind.unresolved
+    return ends
