@@ -25,7 +25,7 @@ _GREATER = ("top", "bottom"), ("top", "bot"), ("max", "min"), ("upper", "lower")
 _EARLY = re.compile(r"(?:l|ln|log)?_?k_?(?:a|abs|01)|.*fast.*")
 _LATE = re.compile(r"(?:l|ln|log)?_?k_?(?:e|el|10|i)|.*slow.*")
 # Each kind of convention outweighs any number of those after it.
-_NAMES, _SIGNS, _AMPLITUDES = 32**3, 32**2, 32
+_SHARES, _NAMES, _SIGNS, _AMPLITUDES = 32**4, 32**3, 32**2, 32
 
 
 def _rate_rank(side: sp.Expr) -> int:
@@ -56,6 +56,14 @@ def _oddity(structure: Structure, generators: Sequence[Generator]) -> sp.Expr:
             for big, small in _GREATER
         )
     ]
+    # A share of the effect, which a swap of its terms turns into the rest.
+    wholes = {
+        s: s + value
+        for own in generators
+        for s, value in own.change.items()
+        if (s + value).is_number and s + value != 0
+    }
+    rules += [(_SHARES, s * (whole - s)) for s, whole in wholes.items()]
     negated = {-value for own in generators for value in own.change.values()}
     signs = [own.sides[1] for own in generators if own.sides and own.sides[0] == 0]
     rules += [(_SIGNS if s in signs else _AMPLITUDES, s) for s in moved if s in negated]

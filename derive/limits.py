@@ -8,11 +8,12 @@ from fractions import Fraction
 from functools import partial
 
 import sympy as sp
+from sympy.codegen.cfunctions import expm1
 
 from halfmax.derive.analysis import Structure, split_linear
 from halfmax.derive.budget import within
 from halfmax.derive.declaration import Approach
-from halfmax.derive.functions import Log, Logistic, Softplus, Step
+from halfmax.derive.functions import Log, Logistic, LogTail, Softplus, Step
 from halfmax.derive.limit_names import limit_name
 from halfmax.derive.parse import parse, symbol
 from halfmax.derive.spans import SMALL, converges, span_limit
@@ -21,6 +22,8 @@ from halfmax.kernel.contract import DOMAINS
 
 # For all of a user's formula's limits together, and for any one of them.
 _SECONDS, _SECONDS_EACH = 2.5, 1.0
+# Each is 0 far below its middle, and this far above it.
+_SIGMOIDS = {Logistic: sp.S.One, Softplus: 1 / SMALL, LogTail: -1 / SMALL, sp.exp: 1 / SMALL}
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,9 @@ def _path(approach: Approach) -> dict[sp.Symbol, sp.Expr]:
 def _step(structure: Structure, approach: Approach) -> list[sp.Expr] | None:
     """The columns as the parameter makes their sigmoids sharp, if it does: on each side, every sigmoid is 0 or 1."""
     steepness = symbol(approach.parameter)
-    sigmoids = sorted(sp.Tuple(*structure.columns).atoms(Logistic, Softplus), key=sp.default_sort_key)
+    columns = sp.Tuple(*structure.columns).replace(expm1, lambda z: sp.exp(z) - 1)
+    nested = {inner for outer in columns.atoms(sp.exp) for inner in outer.args[0].atoms(sp.exp)}
+    sigmoids = sorted(columns.atoms(*_SIGMOIDS.keys() - {sp.exp}) | nested, key=sp.default_sort_key)
     rates = {node: node.args[0].diff(steepness) for node in sigmoids if node.has(steepness)}
     if math.isfinite(approach.edge) or not rates:
         return None
@@ -76,7 +81,7 @@ def _step(structure: Structure, approach: Approach) -> list[sp.Expr] | None:
 
     def beyond(column: sp.Expr, side: int) -> sp.Expr:
         rising = {node: sp.cancel(rate / first) * side * approach.edge > 0 for node, rate in rates.items()}
-        ends = {node: sp.S(int(bool(up))) / (1 if isinstance(node, Logistic) else SMALL) for node, up in rising.items()}
+        ends = {node: _SIGMOIDS[type(node)] * int(bool(up)) for node, up in rising.items()}
         signed = {s: sp.Dummy(positive=True) for s in structure.positive}
         value = column.xreplace(ends).xreplace(signed).limit(SMALL, 0)
         return value.xreplace({v: k for k, v in signed.items()}).replace(Log, sp.log)
@@ -84,7 +89,7 @@ def _step(structure: Structure, approach: Approach) -> list[sp.Expr] | None:
     # log(x) - log(C) has the sign of x - C.
     scale, gap = sp.factor_terms(first).as_independent(*first.free_symbols, as_Add=False)
     gap = sp.expand_mul(sp.sign(scale) * gap.replace(Log, lambda base: base))
-    sides = [(beyond(column, -1), beyond(column, 1)) for column in structure.columns]
+    sides = [(beyond(column, -1), beyond(column, 1)) for column in columns]
     return [below if below == above else below * Step(-gap) + above * Step(gap) for below, above in sides]
 
 
@@ -103,7 +108,10 @@ def _limit(structure: Structure, approach: Approach) -> LimitModel | None:
     columns = [column.xreplace(_path(approach)) for column in columns]
     stated = [*map(parse, approach.columns), sp.S.Zero] if approach.columns else None
     limit = stated or _step(structure, approach) or _series(structure, columns)
-    if not converges(columns, limit, structure.inputs):
+    # A power of 0 is left where its exponent may have either sign, and is no curve.
+    if any(power.base == 0 for power in sp.Tuple(*limit).atoms(sp.Pow)) or not converges(
+        columns, limit, structure.inputs
+    ):
         return None
     taken = {s.name for s in (*structure.inputs, *structure.symbols)}
     coefficients = (symbol(name) for k in range(100) if (name := "abcdefg"[k] if k < 7 else f"c{k}") not in taken)

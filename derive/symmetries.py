@@ -13,7 +13,7 @@ from typing import Any
 
 import sympy as sp
 
-from halfmax.derive.analysis import Structure, linear_subset, split_linear
+from halfmax.derive.analysis import Structure
 from halfmax.derive.parse import parse
 from halfmax.derive.points import Evaluator
 from halfmax.derive.tidy import factored
@@ -99,26 +99,26 @@ class _Trials:
             confirmed += compared > len(self.means) * len(before.points) // 2
         return confirmed >= _LEAST_DRAWS
 
-    def linear_image(self, mean: sp.Expr, change: Change, block: list[sp.Symbol]) -> Change | None:
-        """The linear parameters that would restore the mean, if they are simple combinations of the present ones."""
-        columns, (draw, image) = split_linear(mean, block), next(self.images(change), ({}, {}))
-        if not draw:
+    def shares(self, columns: Sequence[sp.Expr], change: Change) -> sp.Matrix | None:
+        """How the changed columns add up to each of the present ones, if they do, and in simple numbers.
+
+        The last column is an offset, which no parameter scales.
+        """
+        draw, image = next(self.images(change), ({}, {}))
+        if not draw or not 1 < len(columns) < len(self.near):
             return None
-        before, after = self.at(draw), self.at(image)
+        before, after, size = self.at(draw), self.at(image), len(columns) - 1
         mp = before.mp
         try:
             old, new = (mp.matrix([[at(column, i) for column in columns] for i in self.near]) for at in (before, after))
-            old[:, len(block)] -= new[:, len(block)]
-            basis = new[:, : len(block)]
+            old[:, size] -= new[:, size]
+            basis = new[:, :size]
             shares = mp.inverse(basis.T * basis) * basis.T * old
         except (ArithmeticError, ValueError):
             return None
         if mp.mnorm(basis * shares - old, 1) > _TOLERANCE * mp.mnorm(old, 1):
             return None
-        simple = [
-            [sp.Rational(Fraction(float(share)).limit_denominator(1000)) for share in row] for row in shares.tolist()
-        ]
-        return dict(zip(block, sp.Matrix(simple) * sp.Matrix([*block, 1]), strict=True))
+        return sp.Matrix(shares.tolist()).applyfunc(lambda share: sp.Rational(float(share)).limit_denominator(1000))
 
 
 def _value(evaluate: Evaluator, mean: sp.Expr, point: int) -> Any:
@@ -200,6 +200,30 @@ class Finder:
         power = self.structure.parameters[self.structure.symbols.index(p)].dimension[0]
         return p in self.periods, power <= 0, power == 0
 
+    def _amplitudes(self, mean: sp.Expr, change: Change, rest: Sequence[sp.Symbol]) -> Iterator[Change]:
+        """New values for the parameters that only weight the features, such that each shape keeps its weight."""
+        opaque = {node: sp.Dummy() for node in self.features}
+        outside = [
+            s
+            for s in rest
+            if mean.xreplace(opaque).has(s) and not any(node.has(s) for node in mean.atoms(sp.Basic) & opaque.keys())
+        ]
+        weights: dict[sp.Expr | None, sp.Expr] = {}
+        for term in sp.Add.make_args(sp.expand_mul(mean.xreplace(opaque))) if outside else ():
+            shape, weight = term.as_independent(*outside, as_Add=False)
+            number, shape = shape.as_coeff_Mul()
+            shape = shape.xreplace({name: node for node, name in opaque.items()}) if weight != 1 else None
+            weights[shape] = weights.get(shape, 0) + (number * weight if shape else term)
+        offset = sp.sympify(weights.pop(None, 0)).xreplace({name: node for node, name in opaque.items()})
+        if (shares := self.trials.shares([*weights, offset], change)) is None:
+            return
+        new = {s: sp.Dummy(real=True) for s in outside}
+        wanted = shares * sp.Matrix([*weights.values(), 1])
+        equations = [weight.xreplace(new) - value for weight, value in zip(weights.values(), wanted, strict=True)]
+        for solved in sp.solve(equations, list(new.values()), dict=True, check=False):
+            image = {s: solved.get(name, s).xreplace({name: s for s, name in new.items()}) for s, name in new.items()}
+            yield {s: factored(value) for s, value in image.items() if factored(value) != s}
+
     def _completions(self, guess: _Guess) -> Iterator[tuple[Change, bool]]:
         """The guess with each way for amplitudes to follow, and whether that only relabels them."""
         plain = all(
@@ -207,15 +231,8 @@ class Finder:
         )
         yield guess.change, plain
         rest = [s for s in self.structure.symbols if s not in guess.change and s not in self.periods]
-        blocks = []
         for mean in self.means:
-            linear = [s for s in rest if mean.has(s) and not mean.diff(s).has(s)]
-            for first in linear:
-                block = sorted(linear_subset(mean, [first, *(s for s in linear if s != first)]), key=rest.index)
-                if (mean, block) not in blocks:
-                    blocks.append((mean, block))
-                    if image := self.trials.linear_image(mean, guess.change, block):
-                        yield guess.change | {s: value for s, value in image.items() if value != s}, plain
+            yield from ((guess.change | image, plain) for image in self._amplitudes(mean, guess.change, rest))
         for s in rest:
             yield guess.change | {s: -s}, plain
             if guess.sides and guess.sides[0] != 0:

@@ -201,6 +201,16 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
 
 
 def limit_0(x: Lanes, k: Lanes, Ti: Lanes) -> Lanes:
+    """The columns and the offset as k → ∞: a step, with a jump at x = 0."""
+    t0 = Ti - x
+    return (
+        where(t0 > 0.0, 1.0, 0.0),
+        where(-t0 > 0.0, 1.0, 0.0),
+        0,
+    )
+
+
+def limit_1(x: Lanes, k: Lanes, Ti: Lanes) -> Lanes:
     """The columns and the offset as k → 0: a straight line."""
     return (
         1,
@@ -227,6 +237,7 @@ SPEC = Spec(
     transition=Transition(location='Ti', steepness='k', power=1, logarithmic=False, reach=(40.0, 17.0), merging=(), tails='double-exponential'),
     places=('Ti',),
     limits=(
-        Limit('k', 0.0, 'a straight line', 'a + b*x', limit_0),
+        Limit('k', float('inf'), 'a step, with a jump at x = 0', 'a*step(Ti - x) + b*step(x - Ti)', limit_0),
+        Limit('k', 0.0, 'a straight line', 'a + b*x', limit_1),
     ),
 )

@@ -310,6 +310,16 @@ def potency_derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, s
 
 
 def limit_0(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
+    """The columns and the offset as B → ∞: a step, with a jump at x = 0."""
+    t0 = C - x
+    return (
+        where(t0 > 0.0, 1.0, 0.0),
+        where(-t0 > 0.0, 1.0, 0.0),
+        0,
+    )
+
+
+def limit_1(x: Lanes, B: Lanes, C: Lanes) -> Lanes:
     """The columns and the offset as B → 0: a straight line in log x, with a jump at x = 0."""
     return (
         1,
@@ -338,6 +348,7 @@ SPEC = Spec(
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=1), potency_value, form='log', trends={'B': 0, 'C': 0}),
     ec50='C',
     limits=(
-        Limit('B', 0.0, 'a straight line in log x, with a jump at x = 0', 'a + b*log(x)', limit_0),
+        Limit('B', float('inf'), 'a step, with a jump at x = 0', 'a*step(C - x) + b*step(x - C)', limit_0),
+        Limit('B', 0.0, 'a straight line in log x, with a jump at x = 0', 'a + b*log(x)', limit_1),
     ),
 )

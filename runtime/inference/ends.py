@@ -36,10 +36,10 @@ def _is_regular(quantity: Quantity, case: Indices, position: Array) -> Flags:
     return np.asarray(quantity.batch.describe(Problems(quantity.curve[case]), position).suspect == 0)
 
 
-def _magnify(quantity: Constraint, ends: Ends, side: int) -> None:
+def _magnify(quantity: Constraint, case: Indices, ends: Ends, side: int) -> None:
     """Walk again by orders of magnitude, where an end is lost in the usual size or lies beyond the usual search."""
-    small = np.flatnonzero((ends.kind == Kind.crossing) & (abs(ends.value) < _SMALL * quantity.scale[1]))
-    large = np.flatnonzero((ends.kind == Kind.open) & np.isinf(ends.value) & np.isfinite(ends.z))
+    small = case[((ends.kind == Kind.crossing) & (abs(ends.value) < _SMALL * quantity.scale[1]))[case]]
+    large = case[((ends.kind == Kind.open) & np.isinf(ends.value))[case]]
     if small.size:
         attained = quantity.attained(small, ends.z[small], ends.position[small], side)
         small = small[ends.jumped[small] | ~(abs(attained - ends.value[small]) <= _MATCHED * abs(ends.value[small]))]
@@ -118,13 +118,13 @@ def hull_end(quantity: Quantity, known: Footholds, calm: Flags, side: int) -> En
     pick_best(known.case, -side * known.z, outermost)
     start, ends = known.take(outermost[outermost >= 0]), Ends.unresolved(quantity)
     sure = calm[quantity.curve[start.case]] & quantity.smooth
-    ends.put(start.case, crossing.walk_from(quantity, start, side, calm=sure))
-    if isinstance(quantity, Constraint) and quantity.can_magnify:
-        _magnify(quantity, ends, side)
-    # In a calm basin the walk's last solve was at the end's own parameters.
-    failed = _check(quantity, start.take(~sure | (ends.jumped | ends.magnified)[start.case]), ends, side)
-    if failed.case.size:
-        ends.put(failed.case, crossing.walk_from(quantity, failed, side, wary=True))
-        lost = _check(quantity, failed, ends, side).case
-        ends.value[lost], ends.kind[lost] = np.nan, Kind.unresolved
+    for wary in (False, True):
+        if start.case.size:
+            ends.put(start.case, crossing.walk_from(quantity, start, side, sure, wary))
+            if isinstance(quantity, Constraint) and quantity.can_magnify:
+                _magnify(quantity, start.case, ends, side)
+            # In a calm basin the walk's last solve was at the end's own parameters.
+            start = _check(quantity, start.take(~sure | (ends.jumped | ends.magnified)[start.case]), ends, side)
+            sure = np.zeros(start.case.size, bool)
+    ends.value[start.case], ends.kind[start.case] = np.nan, Kind.unresolved
     return ends

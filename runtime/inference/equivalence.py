@@ -4,8 +4,9 @@ Curves and joint fits share this. Arrays of parameters are (parameters, cases), 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from halfmax.kernel.contract import Array, JointSpec, Spec, Symmetry
 from halfmax.solver.plan import Indices
 
 MOST_LISTED = 100  # of one case's equivalent solutions
-_START_WEIGHT = 1e12  # nearness to `start` outweighs every convention
+_MOST_PAIRED = 6  # symmetries that are also tried two at a time, since a convention may need both
+_START_WEIGHT = 1e13  # nearness to `start` outweighs every convention
 _ROUNDING = 1e-9  # within which an image is on a bound, or a phase on the start of its period
 _SAME = 1e-5  # within which two searches have found the same parameters
 
@@ -33,6 +35,7 @@ class Equivalence:
     upper: Array
     start: Array
     shared: Flags | None = None  # parameters that must be the same in every case
+    left_out: tuple[Symmetry, ...] = ()
 
     @cached_property
     def names(self) -> list[str]:
@@ -40,11 +43,12 @@ class Equivalence:
 
     @property
     def generators(self) -> Sequence[Symmetry]:
-        return self.spec.symmetries.generators if self.spec.symmetries else ()
+        known = self.spec.symmetries.generators if self.spec.symmetries else ()
+        return [symmetry for symmetry in known if symmetry not in self.left_out]
 
     def take(self, case: int) -> "Equivalence":
         lower, upper, start = (a[:, [min(case, a.shape[1] - 1)]] for a in (self.lower, self.upper, self.start))
-        return Equivalence(self.spec, lower, upper, start)
+        return replace(self, lower=lower, upper=upper, start=start, shared=None)
 
     def periods(self, values: Array) -> dict[int, Array]:
         known = self.spec.symmetries.periods if self.spec.symmetries else {}
@@ -83,21 +87,23 @@ class Equivalence:
 
     def cost(self, values: Array) -> Array:
         with np.errstate(all="ignore"):
-            distance = np.nansum(((values - self.start) / (abs(values) + abs(self.start))) ** 2, axis=0)
+            distance = np.nansum(((values - self.start) / (abs(values) + abs(self.start))) ** 2, axis=0).round(9)
             oddity = self.spec.symmetries.oddity(*values) if self.spec.symmetries else 0
         return np.asarray(_START_WEIGHT * distance + oddity)
 
     def choose(self, values: Array) -> Array:
-        """The allowed solution nearest `start`, or else the conventional one. As in a bubble sort, one swap a time."""
-        values = self.in_first_period(values)
-        for _ in range(len(self.generators) + 1):
+        """The allowed solution nearest `start`, or else the conventional one. As in a bubble sort, by small moves."""
+        values, moves = self.in_first_period(values), [(symmetry,) for symmetry in self.generators]
+        for _ in range(len(moves) + 1):
             before = values
-            for symmetry in self.generators:
-                image, allowed = self.image(symmetry, values)
+            for move in [*moves, *combinations(self.generators[:_MOST_PAIRED], 2)]:
+                image = values
+                for symmetry in move:
+                    image = self.image(symmetry, image)[0]
                 gain = self.cost(values) - self.cost(image)
-                if self.shared is not None and any(self.shared[self.names.index(name)] for name in symmetry.moved):
+                if self.shared is not None and (image != values)[self.shared].any():
                     gain = gain.mean()
-                values = np.where(allowed & (gain > 0.5), image, values)
+                values = np.where(self.allows(image, values) & (gain > 0.5), image, values)
             if np.array_equal(values, before, equal_nan=True):
                 break
         return values

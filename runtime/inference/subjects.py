@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
@@ -38,6 +39,8 @@ class Subject:
     # A dose that gets a call is one for a percentage of the effect, or one for a response, (curves[, width]).
     percent: float | None = None
     response: Array | None = None
+    # Its value from (parameters, curves), unless it is a property of the curve alone.
+    of_parameters: Callable[[Array], Array] | None = None
 
 
 def parameter_subject(solution: Solution, name: str) -> Subject:
@@ -52,7 +55,7 @@ def parameter_subject(solution: Solution, name: str) -> Subject:
 
     is_dose = parameter.dimension[0] == 1 and not any(parameter.dimension[1:]) and parameter.domain == "positive"
     percent = 50.0 if name == solution.model.spec.ec50 and not solution.data.fixed[index] else None
-    return Subject(name, make, parameter=index, is_dose=is_dose, percent=percent)
+    return Subject(name, make, parameter=index, is_dose=is_dose, percent=percent, of_parameters=itemgetter(index))
 
 
 def _expression_subject(solution: Solution, name: str, expression: Expression, odds: float | None = None) -> Subject:
@@ -66,7 +69,7 @@ def _expression_subject(solution: Solution, name: str, expression: Expression, o
             return Potency(part, budget, own, odds)
         return (ImplicitFormula if own.form == "implicit" else Formula)(part, budget, own, odds)
 
-    subject = Subject(name, make, is_dose=odds is not None)
+    subject = Subject(name, make, is_dose=odds is not None, of_parameters=partial(Formula.evaluate, expression, odds))
     free = [p for p in expression.trends if not solution.data.fixed[solution.model.index(p)]]
     if not free:
         raise InputError(f"{name} depends only on fixed parameters, so it has no interval or profile.")

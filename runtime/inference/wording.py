@@ -61,6 +61,17 @@ def _open_causes(solution: Solution, subject: Subject, levelled: tuple[bool, boo
     return plain
 
 
+def with_notes(notes: np.ndarray, reasons: np.ndarray) -> np.ndarray:
+    return np.where((notes == "") | (reasons == ""), notes + reasons, notes + "; " + reasons)
+
+
+def rival_notes(estimate: Array, rival: Array) -> np.ndarray:
+    """For each case in which an equivalent solution gives the quantity another value."""
+    notes, differs = np.full(estimate.shape, "", object), ~np.isnan(rival) & ~alike(estimate, rival)
+    notes[differs] = [f"{number(value)} fits exactly as well" for value in rival[differs].tolist()]
+    return notes
+
+
 def interval_reasons(solution: Solution, subject: Subject, span: "Span") -> np.ndarray:
     bound = "the full effect of the controls" if subject.name == solution.data.capped else "your bound"
 
@@ -84,9 +95,10 @@ def interval_reasons(solution: Solution, subject: Subject, span: "Span") -> np.n
     unresolved = (span.kinds == Kind.unresolved).all(0)
     if span.notes:
         notes = span.notes()
-        reasons = np.where((notes == "") | (reasons == ""), notes + reasons, notes + "; " + reasons)
-        reasons = np.where(unresolved & np.isnan(span.estimate), notes, reasons)
+        reasons = np.where(unresolved & np.isnan(span.estimate), notes, with_notes(notes, reasons))
         unresolved = unresolved & ~np.isnan(span.estimate)
+    if subject.of_parameters and not np.isnan(solution.rival).all():
+        reasons = with_notes(rival_notes(*map(subject.of_parameters, (solution.values, solution.rival))), reasons)
     if not solution.model.spec.kernels:
         reasons[unresolved] = "an interpolation has no intervals"
     elif solution.data.sigma is None:

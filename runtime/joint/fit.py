@@ -38,10 +38,9 @@ class JointFit(Result):
     _most_tabled = LISTED_SUBJECTS  # beyond it, a table has Wald intervals for the subjects' own parameters
 
     def __init__(self, question: Question) -> None:
-        problem = question.problem
-        check_noise_is_estimable(problem)
-        stage = likeliest(problem, question.hints)
-        self._stage = replace(stage, estimate=joint_estimate(problem, stage.estimate, question.random()))
+        check_noise_is_estimable(question.problem)
+        stage = likeliest(question.problem, question.hints, question.start)
+        self._stage = replace(stage, estimate=joint_estimate(stage.problem, stage.estimate, question.random()))
         self._intervals: dict[tuple[Any, ...], Interval] = {}
         super().__init__(question, [self._stage])
 
@@ -102,11 +101,11 @@ class JointFit(Result):
         return {name: found[name] for name in self.free}
 
     def _profiler(self, k: int) -> Profiler:
-        stage = self._stage
+        stage, problem = self._stage, self._stage.problem
         optimum, others = stage.estimate.optimum, stage.pool.values[1:]
         if stage.estimate.reweighted and len(others):
-            return Profiler(self.problem, joined(optimum, self.problem.solve(optimum.at(others))), k)
-        return Profiler(self.problem, optimum if stage.estimate.reweighted else stage.pool, k)
+            return Profiler(problem, joined(optimum, problem.solve(optimum.at(others))), k)
+        return Profiler(problem, optimum if stage.estimate.reweighted else stage.pool, k)
 
     def _cutoff(self, level: float, cutoff: str | float) -> float:
         if isinstance(cutoff, str):

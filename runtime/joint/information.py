@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmax.joint.compiled.job import Flags
-from halfmax.joint.compiled.step import ORDER_GAP
+from halfmax.joint.compiled.orders import ORDER_GAP
 from halfmax.joint.problem import Problem, State
 from halfmax.kernel.contract import Array
 from halfmax.solver.plan import Indices
@@ -169,6 +169,8 @@ def errors(problem: Problem, state: State) -> Errors:
         for a, b in problem.pairs:
             gap = state.values[..., b] - state.values[..., a]
             merged[[a, b]] |= (gap < 3 * ORDER_GAP * abs(state.values[..., b])) & loose[a] & loose[b]
+        for order, side, keeping in problem.orders:
+            merged[keeping] |= (side * order.margin(*state.values.transpose(2, 0, 1)) < 3 * ORDER_GAP) & loose[keeping]
         vague = loose & (~(variance < _VAGUE * size) | redundant(problem, information, variance))
         if (vague | merged).any():
             # A loose tether leaves free any combination of them that the data determine.

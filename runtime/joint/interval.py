@@ -8,6 +8,7 @@ import numpy as np
 
 from halfmax.inference.crossing import Kind
 from halfmax.inference.interval import Interval
+from halfmax.inference.wording import with_notes
 from halfmax.kernel.contract import Array
 
 _END_PHRASES = {
@@ -45,6 +46,5 @@ class JointInterval(Interval):
             sides = zip(kinds, (("lower", "smaller"), ("upper", "larger")), strict=True)
             return "; ".join(_END_PHRASES[kind].format(*words) for kind, words in sides if kind in _END_PHRASES)
 
-        return shape.out(
-            np.array([[sentence(low, high) for high in Kind] for low in Kind], object)[tuple(self.span.kinds)]
-        )
+        reasons = np.array([[sentence(low, high) for high in Kind] for low in Kind], object)[tuple(self.span.kinds)]
+        return shape.out(with_notes(self.span.notes(), reasons) if self.span.notes else reasons)

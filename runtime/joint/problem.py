@@ -15,8 +15,9 @@ from halfmax.joint.compiled.records import measure
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel
 from halfmax.kernel.compiler import address
-from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.kernel.contract import DOMAINS, Array, Inequality
 from halfmax.kernel.lanes import WIDTH, rows
+from halfmax.notation import variables
 from halfmax.solver.plan import Indices, scratch
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
@@ -98,6 +99,7 @@ class Problem:
     sigma: Array  # (streams,), NaN where it is to be estimated
     scales: Array  # a typical size of each input and then of each stream's response
     threads: int
+    branch: tuple[tuple[Inequality, int], ...] = ()  # walls between equivalent solutions, each with the side to keep to
 
     @property
     def own(self) -> Flags:
@@ -114,6 +116,25 @@ class Problem:
     @property
     def pairs(self) -> Indices:
         return traits(self.model).pairs
+
+    @cached_property
+    def orders(self) -> list[tuple[Inequality, int, list[int]]]:
+        """Each order between expressions, its side, and the parameters that keep it.
+
+        As with pairs, there is none between what is shared and what is a subject's own.
+        """
+        found = []
+        for order, side in (*((order, 1) for order in self.model.spec.inequalities), *self.branch):
+            sides = [list(map(self.model.index, variables(text))) for text in (order.smaller, order.larger)]
+            levels = {bool(self.own[used].any()) for used in sides if used}
+            keeping = [k for used in sides for k in used if {self.own[k]} == levels and self.moving[k]]
+            found += [(order, side, keeping)] * bool(keeping)
+        return found
+
+    @cached_property
+    def walls(self) -> Indices:
+        rows = [(address(order.kernels, _KERNEL), side, keeping[0]) for order, side, keeping in self.orders]
+        return np.array(rows, np.int64).reshape(-1, 3)
 
     @cached_property
     def free_counts(self) -> Indices:
@@ -274,7 +295,17 @@ class Problem:
             y, own_free, own_copies = (np.ascontiguousarray(a if len(a) == 1 else a[part]) for a in given)
             fields: tuple[Any, ...] = (
                 *(kernels, *self.levels, tolerance, design.first, design.order, design.lengths, design.inputs),
-                *(design.weight, y, self.pairs, self.box, own_free, own_copies, counts[part], self.least_rss),
+                *(
+                    design.weight,
+                    y,
+                    self.pairs,
+                    self.walls,
+                    self.box,
+                    own_free,
+                    own_copies,
+                    counts[part],
+                    self.least_rss,
+                ),
                 *(state.values[part], state.precision[part], state.rss[part], state.converged[part], design.across),
             )
             return work(Job(*fields))

@@ -33,10 +33,13 @@ class Question:
         return pose(self.model, self.design, *given, thread_count(self.options.get("threads")))  # type: ignore[call-arg, arg-type]
 
     @cached_property
+    def start(self) -> Array | None:
+        given = self.options.get("start")
+        return parameter_values(self.model, len(self.design.subjects), given, "start") if given else None
+
+    @cached_property
     def hints(self) -> Array | None:
-        given, subjects = self.options.get("start"), len(self.design.subjects)
-        starts = [parameter_values(self.model, subjects, given, "start")] if given else []
-        starts += list(self.options.get("hints", ()))
+        starts = [*([] if self.start is None else [self.start]), *self.options.get("hints", ())]
         return np.array(starts) if starts else None
 
     def random(self) -> np.random.Generator | None:

@@ -1,8 +1,9 @@
 """What joint and two-stage fits have in common."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
-from functools import cached_property
+from dataclasses import fields, replace
+from functools import cached_property, partial
+from itertools import islice
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +14,8 @@ from halfmax.inference.crossing import Kind
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import numbers
 from halfmax.inference.interval import Interval, Span
+from halfmax.inference.wording import rival_notes, rival_sentence
+from halfmax.joint.branches import equivalence
 from halfmax.joint.design import Design
 from halfmax.joint.estimate import NOTABLE_BIAS, multiplier
 from halfmax.joint.interval import JointInterval, Shape
@@ -65,6 +68,27 @@ class Result:
     def se(self) -> dict[str, Any]:
         """Standard errors. NaN unless the estimate is free, finite and off its bounds."""
         return self._by_name(self._gathered(lambda stage: stage.se))
+
+    @cached_property
+    def equivalent(self) -> np.ndarray:
+        """For each subject, a list of other parameters with the same curves, which the intervals leave out."""
+        rules, values = equivalence(self.problem), self._gathered(lambda stage: stage.values)
+        # What moves a shared parameter must do so for every subject alike.
+        rules = replace(rules, left_out=tuple(own for own in rules.generators if not rules.image(own, values)[1].any()))
+        return np.fromiter((rules.take(s).others(own) for s, own in enumerate(values.T)), object, len(self.subjects))
+
+    @cached_property
+    def _rival(self) -> Array:
+        return equivalence(self.problem).rival(self._gathered(lambda stage: stage.values))
+
+    @cached_property
+    def _rivals(self) -> dict[Any, str]:
+        """By subject, where there is an equivalent solution that is more than a relabelling."""
+        values = self._gathered(lambda stage: stage.values)
+        return {
+            self.subjects[s]: rival_sentence(self.model.parameters, values[:, s], self._rival[:, s])
+            for s in np.flatnonzero(~np.isnan(self._rival).all(0))
+        }
 
     @cached_property
     def free(self) -> tuple[str, ...]:
@@ -123,7 +147,7 @@ class Result:
 
     @cached_property
     def reason(self) -> str:
-        """The status in words, the subjects at an edge, and any correction for bias."""
+        """The status in words, the subjects at an edge or with a rival solution, and any correction for bias."""
         remarks = ", ".join(remark for stage in self.stages for remark in stage.remarks(False))
         opening = {
             "failed": "The search did not converge. Check the model, or pass `start`.",
@@ -136,7 +160,9 @@ class Result:
             f"Corrected for the bias from each {self._noun}'s own parameters, which passes {NOTABLE_BIAS:g} standard "
             f"errors ({sizes}). Turn off `correct_bias` for the plain estimates."
         )
-        sentences = opening, subject_sentence(self.subject_reasons, self._noun), correction * self.corrected
+        rivals = [f"{self._noun.capitalize()} {name}: {sentence}" for name, sentence in islice(self._rivals.items(), 1)]
+        rivals += [f"The same holds for {len(self._rivals) - 1:,} more."] * (len(self._rivals) > 1)
+        sentences = opening, subject_sentence(self.subject_reasons, self._noun), *rivals, correction * self.corrected
         return " ".join(filter(None, sentences))
 
     @cached_property
@@ -244,7 +270,8 @@ class Result:
             return np.fromiter(([] if np.isnan(pair).any() else [tuple(pair.tolist())] for pair in ends.T), object)
 
         shape: Any = Shape(single, by_name, why)
-        span = Span(estimate, ends, kinds.astype(np.int8), lambda: attained, pieces)
+        notes = partial(rival_notes, estimate, self._rival[k, cases])
+        span = Span(estimate, ends, kinds.astype(np.int8), lambda: attained, pieces, notes)
         return JointInterval(name, level, method, *map(shape.out, (estimate, *ends)), span, shape, shape)  # type: ignore[call-arg]
 
     def _wald(self, name: str, level: float, method: str, subject: object, se: Array, normal: bool = False) -> Interval:

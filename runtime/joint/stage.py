@@ -9,6 +9,7 @@ from halfmax.errors import InputError
 from halfmax.inference.estimate import Status
 from halfmax.inference.wording import number
 from halfmax.joint import information, search
+from halfmax.joint.branches import on_branch
 from halfmax.joint.compiled.job import Flags
 from halfmax.joint.estimate import Estimate, plain, standard_errors
 from halfmax.joint.problem import Problem, State, joined
@@ -114,6 +115,9 @@ class Stage:
                 found.append(f"{name} lies on your bound")
             elif errors.merged[k, 0, subject]:
                 found += [f"{name} = {self.problem.model.parameters[b]}" for a, b in self.problem.pairs if a == k]
+                found += [
+                    f"{order.smaller} = {order.larger}" for order, _, keeping in self.problem.orders if keeping[0] == k
+                ]
             else:
                 found.append(f"{name} is undetermined" if np.isnan(value) else f"{name} → {number(value)}")
         return found
@@ -131,11 +135,12 @@ def _at_the_limit(stage: Stage) -> State | None:
     return problem.solve(best._replace(values=np.where(tied[:, None], found.values, best.values)))
 
 
-def likeliest(problem: Problem, hints: Array | None) -> Stage:
-    """The plain maximum-likelihood fit."""
+def likeliest(problem: Problem, hints: Array | None, start: Array | None) -> Stage:
+    """The plain maximum-likelihood fit. Of equivalent solutions it is the nearest to `start`."""
     pool = search.search(problem, hints)
     if not np.isfinite(problem.deviance(pool)[0]):
         raise InputError("The model has no finite value at any start. Check it at these inputs, or pass `start`.")
+    problem, pool = on_branch(problem, pool, start)
     stage = Stage(problem, pool, plain(problem, pool.take(slice(1))))
     if not stage.estimate.errors.vague.any() or (best := _at_the_limit(stage)) is None:
         return stage

@@ -36,7 +36,10 @@ def frame(fit: "Result", level: float) -> pl.DataFrame:
     shared_remarks = [remark for stage in fit.stages for remark in stage.remarks(False)]
     columns |= {f"{fit._noun}_intervals": [method] * count for method in methods}
     columns["bias_corrected"] = [fit.corrected] * count
-    columns["reason"] = [", ".join(filter(None, [*shared_remarks, fit.subject_reasons.get(s)])) for s in fit.subjects]
+    remarks = (", ".join(filter(None, [*shared_remarks, fit.subject_reasons.get(s)])) for s in fit.subjects)
+    columns["reason"] = [
+        ". ".join(filter(None, [own, fit._rivals.get(s)])) for s, own in zip(fit.subjects, remarks, strict=True)
+    ]
     return pl.DataFrame(columns)
 
 

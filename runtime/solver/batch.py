@@ -16,6 +16,7 @@ from halfmax.solver.space import Space
 from halfmax.solver.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
 
 _RUGGED_ESTIMATE = Accuracy(gain=1e-15, last_step=1e-8, last_error=1e-18, iterations=2000)
+_RUGGED_LAST_STEP = 1e-4  # a real coordinate can bend the sum of squares within far less than a step of 1
 _FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of the sum of squares
 _SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-97, 1e145
 _BINS, _TRANSITION_BINS = 96, 40
@@ -45,6 +46,8 @@ class Batch:
         if self.y.shape[1] > _FEW_POINTS:
             share = _FEW_POINTS / self.y.shape[1]
             accuracy = accuracy._replace(gain=max(share * accuracy.gain, 1e-15), last_error=share * accuracy.last_error)
+        if self.space.rugged:
+            accuracy = accuracy._replace(last_step=min(accuracy.last_step, _RUGGED_LAST_STEP))
         return make_plan(self.space.shape, accuracy, problems.held, problems.row)
 
     def _run(

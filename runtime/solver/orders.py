@@ -7,8 +7,8 @@ from halfmax.kernel.elementary import maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, call, splat
 from halfmax.solver.plan import ORDER_GAP, Plan
 
-_ROUNDS, _LONGEST_MOVE = 16, 3.0  # of Newton's method, by which a position is brought back to a wall
-_STIFFNESS = 1e8  # of the spring that holds a step to a wall, beside the curvature there
+ROUNDS, LONGEST_MOVE = 16, 3.0  # of Newton's method, by which a position is brought back to a wall
+STIFFNESS = 1e8  # of the spring that holds a step to a wall, beside the curvature there
 
 
 @inner
@@ -31,7 +31,7 @@ def _measure(p: Plan, w: Rows, wall: int) -> Lanes:
 @inner
 def keep_orders(p: Plan, w: Rows) -> None:
     """Bring `position` inside every wall. Where that cannot be done it becomes NaN, and so the worst of all."""
-    for turn in range(_ROUNDS + 1):
+    for turn in range(ROUNDS + 1):
         outside = splat(0.0)
         for wall in range(p.walls):
             distance, normal, share = _measure(p, w, wall), w + (p.normals + wall * p.nonlinear), splat(1e-12)
@@ -40,7 +40,7 @@ def keep_orders(p: Plan, w: Rows) -> None:
             for k in range(p.nonlinear):
                 room = where(normal[k] > 0.0, w[p.upper + k] - w[p.position + k], w[p.position + k] - w[p.lower + k])
                 share += where(room > 0.0, normal[k] * normal[k], 0.0)
-            move = minimum(_LONGEST_MOVE, (ORDER_GAP - distance) / share) if turn < _ROUNDS else splat(math.nan)
+            move = minimum(LONGEST_MOVE, (ORDER_GAP - distance) / share) if turn < ROUNDS else splat(math.nan)
             for k in range(p.nonlinear):
                 moved = minimum(w[p.upper + k], maximum(w[p.lower + k], w[p.position + k] + move * normal[k]))
                 w[p.position + k] = where(crossed, moved, w[p.position + k])
@@ -57,7 +57,7 @@ def add_springs(p: Plan, w: Rows, matrix: Rows) -> None:
         for k in range(size):
             push += moving[k] * normal[k] * w[p.best_descent + k]
             curvature += where(moving[k] * abs(normal[k]) > 0.0, abs(matrix[k * size + k]), 0.0)
-        spring = where((w[p.best_distances + wall] < 2.0 * ORDER_GAP) & (push < 0.0), _STIFFNESS * curvature, 0.0)
+        spring = where((w[p.best_distances + wall] < 2.0 * ORDER_GAP) & (push < 0.0), STIFFNESS * curvature, 0.0)
         for k in range(size):
             for m in range(k + 1):
                 matrix[k * size + m] += spring * moving[k] * normal[k] * moving[m] * normal[m]

@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.contract import Array
+from halfmax.kernel.elementary import maximum
+from halfmax.kernel.lanes import Lanes, splat
 from halfmax.solver.plan import Indices
 
 Flags = NDArray[np.bool_]
@@ -29,6 +31,7 @@ class Job(NamedTuple):
     weight: Array  # (points,)
     y: Array  # (P, points)
     pairs: Indices  # (pairs, 2): smaller and larger
+    walls: Indices  # (walls, 3): an order's kernel, the sign that it must have, and a parameter of its level
     box: Array  # (4, K): lower, upper, a typical size, and 1 for a positive parameter
     free: Flags  # (P, S, K)
     copies: Array  # (P, S): how many times a subject counts
@@ -43,7 +46,7 @@ class Job(NamedTuple):
 
 def scratch_rows(size: int, streams: int, inputs: int, blocks: int, points: int) -> int:
     """For that many blocks, with that many points in all."""
-    fixed = 2 * (TRIAL + 2 * (size + 1) ** 2 + 2 * size + size * (size + 3)) + size * (size + 1) + 5 * streams
+    fixed = 2 * (TRIAL + 2 * (size + 1) ** 2 + 3 * size + 1 + size * (size + 3)) + size * (size + 1) + 5 * streams
     return fixed + blocks * (1 + 3 * size + 2 * streams) + points * (inputs + 2)
 
 
@@ -55,7 +58,14 @@ def point_rows(size: int) -> int:
 
 @inner
 def level_rows(size: int) -> int:
-    return TRIAL + 2 * point_rows(size) + size * (size + 3)
+    """The last K + 1 are for a wall's margin and normal."""
+    return TRIAL + 2 * point_rows(size) + size * (size + 3) + size + 1
+
+
+@inner
+def unit(box: Array, value: Lanes, k: int) -> Lanes:
+    """A step of this size is a large change."""
+    return splat(1.0) if box[3, k] else maximum(box[2, k], abs(value))
 
 
 @inner

@@ -40,10 +40,10 @@ def _fit_own(
     for k in job.shared:
         trial[k] = outer[TRIAL + k]
     begin(level, size, outer[RUNNING])
-    confine(job.box, job.pairs, trial, record + 1, job.own)
+    confine(job, level, record + 1, job.own)
     for _ in range(_OWN_STEPS):
         evaluate(job, block, range(streams), found + (size + streams), precision, trial, rss)
-        kept = advance(job.box, job.pairs, job.own, level, record + 1, tolerance)
+        kept = advance(job, job.own, level, record + 1, tolerance)
         for r in range(streams):
             found[size + r] = where(kept, rss[r], found[size + r])
         if not bits(level[RUNNING] > 0.0):
@@ -85,7 +85,7 @@ def _descend(job: Job, outer: Rows, precision: Rows, active: Lanes, accepted: Ma
     best_rss, trial_rss, rss = precision + streams, precision + 2 * streams, precision + 3 * streams
     records = precision + 5 * streams
     begin(outer, size, active)
-    confine(job.box, job.pairs, shared, records + 1, job.shared)
+    confine(job, outer, records + 1, job.shared)
     for _ in range(_SHARED_STEPS):
         for row in range(size, point_rows(size)):
             shared[row] = 0.0
@@ -104,7 +104,7 @@ def _descend(job: Job, outer: Rows, precision: Rows, active: Lanes, accepted: Ma
             shared[row] = total(shared[row])
         # The shared parameters cannot settle while the subjects are only roughly fitted.
         tolerance = where(own_tolerance > job.tolerance, -1.0, splat(job.tolerance))
-        accepted = advance(job.box, job.pairs, job.shared, outer, records + 1, tolerance)
+        accepted = advance(job, job.shared, outer, records + 1, tolerance)
         for r in range(streams):
             best_rss[r] = where(accepted, splat(total(trial_rss[r])) if job.across else trial_rss[r], best_rss[r])
         if not bits(outer[RUNNING] > 0.0):

@@ -2,7 +2,20 @@
 
 import math
 
-from halfmax.joint.compiled.job import DAMPING, FRESH, LENGTH, PREDICTED, RUNNING, TRIAL, Job, point_rows, triangle_row
+from halfmax.joint.compiled.job import (
+    DAMPING,
+    FRESH,
+    LENGTH,
+    PREDICTED,
+    RUNNING,
+    TRIAL,
+    Job,
+    level_rows,
+    point_rows,
+    triangle_row,
+    unit,
+)
+from halfmax.joint.compiled.orders import ORDER_GAP, add_springs, keep_orders
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import exp, maximum, minimum, sqrt, where
@@ -12,7 +25,6 @@ from halfmax.solver.chart import clip
 from halfmax.solver.plan import Indices
 from halfmax.solver.step import FIRST_DAMPING, next_damping
 
-ORDER_GAP = 1e-4  # two ordered parameters stay this share apart, where their slopes can still be told apart
 _LONGEST_STEP, _FAR = 4.0, math.exp(8)
 
 
@@ -20,12 +32,6 @@ _LONGEST_STEP, _FAR = 4.0, math.exp(8)
 def _entry(size: int, point: Rows, a: int, b: int, newton: Lanes) -> Lanes:
     place = triangle_row(size, a, b)
     return where(newton > 0.0, point[place + size * (size + 1) // 2], point[place])
-
-
-@inner
-def _unit(box: Array, value: Lanes, k: int) -> Lanes:
-    """A step of this size is a large change."""
-    return splat(1.0) if box[3, k] else maximum(box[2, k], abs(value))
 
 
 @inner
@@ -62,11 +68,9 @@ def _keep_if_better(level: Rows, size: int) -> tuple[Mask, Lanes]:
 
 
 @inner
-def _factorise(
-    box: Array, pairs: Indices, index: Indices, point: Rows, free: Rows, damping: Lanes, newton: Lanes, moving: Rows
-) -> Lanes:
+def _factorise(job: Job, index: Indices, point: Rows, free: Rows, damping: Lanes, newton: Lanes, moving: Rows) -> Lanes:
     """Newton's matrix where it is wanted and positive definite (returning 1), and Gauss-Newton's elsewhere."""
-    size, count = box.shape[1], index.size
+    box, pairs, size, count = job.box, job.pairs, job.box.shape[1], index.size
     factor = moving + size
     for i in range(count):
         k = index[i]
@@ -81,7 +85,7 @@ def _factorise(
                     moving[i] * moving[j] > 0.0, _entry(size, point, k, index[j], newton), 0.0
                 )
             ridge = (
-                damping * abs(point[size + 1 + k]) / _unit(box, point[k], k) + 1e-14 * point[triangle_row(size, k, k)]
+                damping * abs(point[size + 1 + k]) / unit(box, point[k], k) + 1e-14 * point[triangle_row(size, k, k)]
             )
             factor[i * count + i] += where(moving[i] > 0.0, ridge + 1e-280, 1.0)
         for pair in range(pairs.shape[0]):
@@ -96,6 +100,7 @@ def _factorise(
                 factor[i * count + i] += spring
                 factor[j * count + j] += spring
                 factor[max(i, j) * count + min(i, j)] -= spring
+        add_springs(job, point, free, index, moving, factor + size * size)
         definite = factorise(count, factor)
         if attempt or not bits((definite == 0.0) & (newton > 0.0)):
             break
@@ -104,7 +109,8 @@ def _factorise(
 
 
 @inner
-def confine(box: Array, pairs: Indices, trial: Rows, free: Rows, index: Indices) -> None:
+def confine(job: Job, level: Rows, free: Rows, index: Indices) -> None:
+    box, pairs, size, trial = job.box, job.pairs, job.box.shape[1], level + TRIAL
     for pair in range(pairs.shape[0]):
         a, b = pairs[pair, 0], pairs[pair, 1]
         crossed = (trial[b] - trial[a] < 0.9 * ORDER_GAP * abs(trial[b])) & (free[a] * free[b] > 0.0)
@@ -114,24 +120,26 @@ def confine(box: Array, pairs: Indices, trial: Rows, free: Rows, index: Indices)
     for k in index:
         lower, upper = _ends(box, pairs, trial, free, k)
         trial[k] = where(free[k] > 0.0, clip(trial[k], lower, upper), trial[k])
+    if job.walls.size:
+        keep_orders(job, trial, free, index, level + (level_rows(size) - size - 1))
 
 
 @inner
-def advance(box: Array, pairs: Indices, index: Indices, level: Rows, free: Rows, tolerance: Lanes) -> Mask:
+def advance(job: Job, index: Indices, level: Rows, free: Rows, tolerance: Lanes) -> Mask:
     """Judge the trial, returning where it was kept, and set the next. A lane that has settled stays at its best."""
-    size, count = box.shape[1], index.size
+    box, size, count = job.box, job.box.shape[1], index.size
     kept, agreement = _keep_if_better(level, size)
     trial, best = level + TRIAL, level + TRIAL + point_rows(size)
     last = best + point_rows(size)
     step, moving, factor = last + size, last + 2 * size, last + 3 * size
-    newton = _factorise(box, pairs, index, best, free, level[DAMPING], splat(1.0), moving)
+    newton = _factorise(job, index, best, free, level[DAMPING], splat(1.0), moving)
     for i in range(count):
         step[i] = where(moving[i] > 0.0, best[size + 1 + index[i]], 0.0)
     forward(count, factor, step)
     backward(count, factor, step)
     length, gain, returning = splat(1e-30), splat(0.0), splat(0.0)
     for i in range(count):
-        length = maximum(length, abs(step[i]) / _unit(box, best[index[i]], index[i]))
+        length = maximum(length, abs(step[i]) / unit(box, best[index[i]], index[i]))
     for i in range(count):
         k = index[i]
         step[i] *= minimum(1.0, _LONGEST_STEP / length)
@@ -157,7 +165,7 @@ def advance(box: Array, pairs: Indices, index: Indices, level: Rows, free: Rows,
                 trial[k] = best[k] * exp(stride)
             else:  # a large one moves by factors too, along the valley that leads to a limit
                 trial[k] = where(abs(best[k]) > 4.0 * box[2, k], best[k] * exp(stride / best[k]), best[k] + stride)
-        confine(box, pairs, trial, free, index)
+        confine(job, level, free, index)
     for k in index:
         trial[k] = where(running, trial[k], best[k])
     return kept
@@ -173,7 +181,7 @@ def eliminate(job: Job, level: Rows, free: Rows, copies: Lanes, cross: Rows, sum
     sums[size] += where(copies > 0.0, copies * best[size], 0.0)
     for observed in range(2 if job.shared.size else 0):
         # The damping vanishes with the score, except at an edge, where it leaves the parameter as good as held.
-        newton = _factorise(job.box, job.pairs, job.own, best, free, splat(FIRST_DAMPING), splat(observed), moving)
+        newton = _factorise(job, job.own, best, free, splat(FIRST_DAMPING), splat(observed), moving)
         for i in range(count):
             score[i] = where(moving[i] > 0.0, best[size + 1 + job.own[i]], 0.0)
         forward(count, factor, score)
