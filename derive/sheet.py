@@ -1,63 +1,44 @@
 """A page of named equations, as text or LaTeX."""
 
-import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import sympy as sp
-from sympy.printing.latex import LatexPrinter
 
-from halfmax.derive.parse import NaturalOrder, written
+from halfmax.derive.parse import written
+from halfmax.derive.points import PointSum
+from halfmax.derive.tex_text import for_pdflatex, paragraph, text_in_math
+from halfmax.derive.typeset import Label, Typesetter
 
+# Left and right sides.
+Equations = list[tuple[sp.Expr, sp.Expr]]
 
-class Label(sp.Symbol):  # type: ignore[misc]
-    """A symbol that reads one way in text and another in LaTeX."""
-
-    def __new__(cls, text: str, latex: str) -> "Label":
-        label: Label = sp.Symbol.__xnew__(cls, text)
-        label.typeset = latex
-        return label
-
-    def __getnewargs_ex__(self) -> tuple[tuple[str, str], dict[str, Any]]:
-        return (self.name, self.typeset), {}
-
-    def _latex(self, _: object) -> str:
-        return str(self.typeset)
-
-
-def _typeset_name(name: str) -> str:
-    """EC50 is one name, not a product of letters."""
-    plain = str(sp.latex(sp.Symbol(name)))
-    if re.fullmatch(r"(.|\\[A-Za-z]+)(_\{\w+\})?", plain) and not name.endswith("_"):
-        return plain
-    return r"\mathrm{" + name.replace("_", r"\_") + "}"
+_NOTEBOOK_LINE = 90
+_USES_WORTH_A_NAME = 3
 
 
 def entry(letter: str, *names: str) -> Label:
     """An element of a vector or matrix, such as I[A,B]."""
-    return Label(f"{letter}[{','.join(names)}]", f"{_typeset_name(letter)}_{{{','.join(map(_typeset_name, names))}}}")
+    return Label(f"{letter}[{','.join(names)}]", letter, names)
 
 
-class _Typesetter(NaturalOrder, LatexPrinter):  # type: ignore[misc]
-    pass
-
-
-def typeset(expression: sp.Expr) -> str:
-    names = {s: _typeset_name(s.name) for s in expression.free_symbols}
-    return str(_Typesetter({"symbol_names": names, "ln_notation": True, "mul_symbol": r"\,"}).doprint(expression))
-
-
-def _prose(text: str) -> str:
-    """Text stays text, whatever a model or a parameter is called."""
-    runs = re.split(r"([_^#$%&{}\\~→∞])", text)
-    signs = {"^": r"\hat{}", "\\": r"\backslash ", "~": r"\sim ", "→": r"\to ", "∞": r"\infty "}
-    return "".join(signs.get(run, "\\" + run) if k % 2 else rf"\text{{{run}}}" for k, run in enumerate(runs) if run)
+def _names_for_long_parts(sides: sp.Tuple, typesetter: Typesetter) -> dict[sp.Expr, sp.Symbol]:
+    """v1, v2 and so on for the innermost brackets that recur and would be broken across rows each time."""
+    uses = Counter(node for node in sp.preorder_traversal(sides) if node.is_Add and not node.has(PointSum))
+    long = [node for node, count in uses.items() if count >= _USES_WORTH_A_NAME and not typesetter.fits(node)]
+    innermost = [node for node in long if not any(node.has(other) for other in long if other != node)]
+    taken = {symbol.name.replace("_", "") for symbol in sides.free_symbols}
+    fresh = (name for name in sp.numbered_symbols("v", start=1) if name.name not in taken)
+    return dict(zip(innermost, fresh, strict=False))
 
 
 @dataclass
 class Sheet:
-    # Each heading's equations, as left and right sides.
-    sections: dict[str, list[tuple[sp.Expr, sp.Expr]]] = field(default_factory=dict)
+    sections: dict[str, Equations] = field(default_factory=dict)
+    # For LaTeX: the index letters of what varies from point to point or from subject to subject, by name.
+    indices: dict[str, str] = field(default_factory=dict)
 
     def text(self) -> str:
         return "\n\n".join(
@@ -66,10 +47,33 @@ class Sheet:
             if equations
         )
 
-    def latex(self) -> str:
-        """For amsmath, and for notebooks."""
-        rows = []
+    def _typeset(self) -> Iterator[tuple[str, list[str]]]:
+        sides = sp.Tuple(*(side for equations in self.sections.values() for pair in equations for side in pair))
+        typesetter = Typesetter(sides.free_symbols, self.indices)
+        names = _names_for_long_parts(sides, typesetter)
+        indices = {name.name: "".join(sorted(typesetter.letters(part))) for part, name in names.items()}
+        typesetter.indices = self.indices | indices
+        undefined = dict(names)
         for heading, equations in self.sections.items():
-            rows += [f"& {_prose(heading)}"] if equations else []
-            rows += [rf"& \quad {typeset(left)} = {typeset(right)}" for left, right in equations]
-        return "\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}"
+            rows = []
+            for left, right in equations:
+                rows += typesetter.rows(left, right.xreplace(names))
+                for part in [part for part in undefined if right.has(part)]:
+                    rows += typesetter.rows(undefined.pop(part), part)
+            if rows:
+                yield heading, [rf"& \quad {row}" for row in rows]
+
+    def latex(self) -> str:
+        """For a document with amsmath. Headings are paragraphs, and a page may end after any row."""
+        blocks = [
+            "\n".join([paragraph(heading), r"\begin{flalign*}", " & \\\\\n".join(rows) + " &", r"\end{flalign*}"])
+            for heading, rows in self._typeset()
+        ]
+        return for_pdflatex("\n".join([r"\begingroup\allowdisplaybreaks\raggedright", *blocks, r"\par\endgroup"]))
+
+    def notebook_latex(self) -> str:
+        """One environment, since a notebook typesets nothing but mathematics."""
+        lines = []
+        for heading, rows in self._typeset():
+            lines += [*(f"& {text_in_math(line)}" for line in textwrap.wrap(heading, _NOTEBOOK_LINE)), *rows]
+        return "\\begin{align*}\n" + " \\\\\n".join(lines) + "\n\\end{align*}"

@@ -6,9 +6,9 @@ import sympy as sp
 
 from halfmax.derive.algebra import Algebra, linear_estimate, schur_complement
 from halfmax.derive.parse import symbol
-from halfmax.derive.sheet import Label, Sheet, entry, typeset
-
-Equations = list[tuple[sp.Expr, sp.Expr]]
+from halfmax.derive.points import PointSum
+from halfmax.derive.sheet import Equations, Sheet, entry
+from halfmax.derive.typeset import Label
 
 
 def _abbreviations(algebra: Algebra) -> dict[sp.Expr, sp.Symbol]:
@@ -32,62 +32,87 @@ def short_determinants(expression: sp.Expr, letter: str, names: list[str]) -> sp
 
     def label(matrix: sp.Matrix) -> Label:
         rows, columns = ([shared(m[k, :]) for k in range(m.rows)] for m in (matrix, matrix.T))
-        block = entry(letter, *rows) if rows == columns else entry(letter, *rows, "|", *columns)
-        return Label(f"det({block.name.replace(',|,', '; ')})", rf"\det {block.typeset.replace(',|,', ';')}")
+        listed = (*rows,) if rows == columns else (*rows, ";", *columns)
+        return Label(f"det({entry(letter, *listed).name.replace(',;,', '; ')})", letter, listed, r"\det %s")
 
     return expression.replace(sp.Determinant, label)
 
 
+def closed_forms(letter: str, names: list[str], gram: sp.Matrix) -> Equations:
+    """The sums of products, and the estimates in terms of them. `names` ends with the response's."""
+    sums = named_matrix(letter, names)
+    lines = [(sums[pair], gram[pair]) for pair in combinations_with_replacement(range(len(names)), 2)]
+    for k, name in enumerate(names[:-1]):
+        lines.append((estimated(name), short_determinants(linear_estimate(sums, k), letter, names)))
+    return lines
+
+
+def estimated(name: str) -> Label:
+    return Label(name, name, form=r"\widehat{%s}")
+
+
+def title(algebra: Algebra, *remarks: str) -> str:
+    declaration = algebra.declaration
+    fixed = [name if value.is_Symbol else f"{name} = {value}" for name, value in algebra.fixed.items()]
+    said = "; ".join([*remarks, *([f"fixed: {', '.join(fixed)}"] if fixed else [])])
+    return ": ".join(filter(None, [declaration.name, declaration.description])) + (f" ({said})" if said else "")
+
+
 def _projection(algebra: Algebra) -> Equations:
     names = [*algebra.linear, algebra.y.name]
-    sums = named_matrix("S", names)
-    lines = [(sums[pair], algebra.gram[pair]) for pair in combinations_with_replacement(range(len(names)), 2)]
-    for k, name in enumerate(algebra.linear):
-        hat = Label(name, rf"\widehat{{{typeset(symbol(name))}}}")
-        lines.append((hat, short_determinants(linear_estimate(sums, k), "S", names)))
-    return [*lines, (symbol("RSS"), short_determinants(schur_complement(sums, len(algebra.linear)), "S", names))]
+    rss = short_determinants(schur_complement(named_matrix("S", names), len(algebra.linear)), "S", names)
+    return [*closed_forms("S", names, algebra.gram), (symbol("RSS"), rss)]
 
 
 def model_sheet(algebra: Algebra) -> Sheet:
-    declaration, names = algebra.structure.declaration, list(algebra.parameters)
+    names, of_mean, y = list(algebra.parameters), list(algebra.mean_parameters), algebra.y
     mu, r, short = algebra.unused("mu"), algebra.unused("r"), _abbreviations(algebra)
     pairs = list(combinations_with_replacement(range(len(names)), 2))
     information = named_matrix("I", names)
-    bends = {(i, j): algebra.second_derivative(names[i], names[j]) for i, j in pairs}
-    response = "log10 of the response" if declaration.log_response else "the response"
-    fixed = [name if value.is_Symbol else f"{name} = {value}" for name, value in algebra.fixed.items()]
-    title = ": ".join(filter(None, [declaration.name, declaration.description]))
+
+    def abbreviated(expression: sp.Expr) -> sp.Expr:
+        """y has stood for the residual, since sums know that it varies from point to point."""
+        return expression.xreplace({y: r, PointSum(1): algebra.unused("n")})
+
+    def observed(i: int, j: int) -> sp.Expr:
+        if names[j] in algebra.noises:
+            return -algebra.noises[names[j]].derivative(algebra.score_entry(names[i], y))
+        return information[i, j] - algebra.over_variance(y * algebra.second_derivative(names[i], names[j]))
+
+    response = "log10 of the response" if algebra.structure.declaration.log_response else "the response"
+    variance = f"{algebra.w} is a point's inverse variance"
+    if algebra.noises:
+        variance = f"each of the {algebra.unused('n')} points has the variance {algebra.sigma}^2/{algebra.w}"
+    block = named_matrix("I", of_mean)
     derived: dict[str, Equations] = {
         "Jacobian of the mean (the residual's has the other sign)": [
-            (entry("J", name), slope) for name, slope in algebra.jacobian.items()
+            (entry("J", name), algebra.jacobian[name]) for name in of_mean
         ],
-        f"Score, which is 0 at the optimum ({algebra.w} is a point's inverse variance)": [
-            (entry("U", name), algebra.weighted_sum(algebra.y * slope).xreplace({algebra.y: r}))
-            for name, slope in algebra.jacobian.items()
+        f"Score, which is 0 at the optimum ({variance})": [
+            (entry("U", name), abbreviated(algebra.score_entry(name, y))) for name in names
         ],
-        "Expected information": [(information[pair], algebra.information[pair]) for pair in pairs],
+        "Expected information": [(information[pair], abbreviated(algebra.information[pair])) for pair in pairs],
         "Observed information, where it differs": [
-            (
-                entry("H", names[i], names[j]),
-                information[i, j] - algebra.weighted_sum(algebra.y * bend).xreplace({algebra.y: r}),
-            )
-            for (i, j), bend in bends.items()
-            if bend != 0
+            (entry("H", names[i], names[j]), abbreviated(found))
+            for i, j in pairs
+            if (found := observed(i, j)) != information[i, j]
         ],
         "Profile information (Schur complements)": [
-            (entry("P", name), short_determinants(schur_complement(information, k), "I", names))
-            for k, name in enumerate(names)
+            *(
+                (entry("P", name), short_determinants(schur_complement(block, k), "I", of_mean))
+                for k, name in enumerate(of_mean)
+            ),
+            *((entry("P", name), entry("I", name, name)) for name in algebra.noises),
         ],
         "Linear parameters in closed form, and the RSS that they leave": _projection(algebra) if algebra.linear else [],
     }
+    varying = [mu, r, "J[]", *(name for power, name in short.items() if power.has(*algebra.per_point))]
     return Sheet(
         {
-            title + (f" (fixed: {', '.join(fixed)})" if fixed else ""): [
-                (mu, algebra.mean),
-                *((name, power) for power, name in short.items()),
-            ],
-            f"Residual ({algebra.y} is {response})": [(r, algebra.y - mu)],
+            title(algebra): [(mu, algebra.mean), *((name, power) for power, name in short.items())],
+            f"Residual ({y} is {response})": [(r, y - mu)],
             **{heading: [(left, right.subs(short)) for left, right in lines] for heading, lines in derived.items()},
             **{f"Limit as {limit.heading}": [(mu, limit.mean)] for limit in algebra.limits},
-        }
+        },
+        algebra.indices | dict.fromkeys(map(str, varying), algebra.index_letters[0]),
     )

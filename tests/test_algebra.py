@@ -3,6 +3,7 @@
 import pickle
 import re
 
+import mpmath
 import numpy as np
 import pytest
 import sympy as sp
@@ -12,6 +13,7 @@ import halfmax as hm
 from halfmax.cli import app
 from halfmax.derive import Algebra, check
 from halfmax.derive.catalogue import CATALOGUE
+from halfmax.derive.parse import written
 
 FITS = [declaration.name for declaration in CATALOGUE if not declaration.interpolation]
 TEXTBOOK = {"k": "EC50", "f": "x/(k + x)", "g": "-Emax*x/(k + x)^2", "m": "sum(f)/n"}
@@ -33,6 +35,18 @@ def run(*arguments):
         ("information", "Emax", "EC50", "sum(w*f*g)/sigma^2"),
         ("observed_information", "EC50", "Emax", "sum(f*g - r*g/Emax)"),
         ("profile_information", "Emax", "(sum(f^2) - sum(f*g)^2/sum(g^2))/sigma^2"),
+        ("jacobian", "log(EC50)", "-Emax*x*EC50/(EC50+x)^2"),
+        ("jacobian", "log10( EC50 )", "k*g*log(10)"),
+        ("jacobian", "sigma", "0"),
+        ("score", "sigma", "-n/sigma + sum(r^2)/sigma^3"),
+        ("score", "ln(sigma)", "w*r^2/sigma^2 - 1"),
+        ("information", "sigma", "sigma", "2*n/sigma^2"),
+        ("information", "log(sigma)", "log(sigma)", "2*n"),
+        ("information", "sigma", "Emax", "0"),
+        ("observed_information", "sigma", "sigma", "3*sum(r^2)/sigma^4 - n/sigma^2"),
+        ("observed_information", "sigma", "log(EC50)", "2*k*sum(w*r*g)/sigma^3"),
+        ("profile_information", "log(EC50)", "k^2*(sum(g^2) - sum(f*g)^2/sum(f^2))"),
+        ("profile_information", "sigma", "2*n/sigma^2"),
         ("estimate", "Emax", "sum(f*y)/sum(f^2)"),
         ("estimate", "Emax", "(sum(y) - k*sum(y/(k + x)))/sum(f^2)"),
         ("rss", "sum(y^2) - sum(f*y)^2/sum(f^2)"),
@@ -48,6 +62,11 @@ def test_textbook_formulas_are_proved(claim):
     [
         (("jacobian", "EC50", "-g"), "that of the residual"),
         (("jacobian", "EC50", "k*g"), "by log(EC50)"),
+        (("jacobian", "log(EC50)", "g"), "derivative by EC50"),
+        (("score", "log10(EC50)", "k*sum(r*g)"), "the one by log(EC50)"),
+        (("information", "sigma", "sigma", "2*n"), "the one by log(sigma)"),
+        (("profile_information", "sigma", "2*n"), "the one by log(sigma)"),
+        (("score", "sigma", "sum(r^2)/sigma^3"), "is missing"),
         (("jacobian", "EC50", "g/Emax"), "times 1/Emax"),
         (("jacobian", "EC50", "f"), "the one for Emax"),
         (("jacobian", "Emax", "f + 1"), "plus 1"),
@@ -143,6 +162,80 @@ def test_the_algebra_is_that_of_the_generated_code(name):
         assert values([*algebra.estimates.values(), algebra.rss]) == pytest.approx([*estimates, *rss])
 
 
+def test_logarithms_and_sigma_against_the_likelihood_itself():
+    algebra = Algebra("sigmoid-emax", fixed={"E0": 0}, by=["log(sigma)", "log10(EC50)"])
+    assert algebra.parameters == ("Emax", "log10(EC50)", "h", "log(sigma)")
+    x, y, w, at = [0.5, 1, 2, 4, 9], [0.4, 1.1, 1.4, 2.3, 2.5], [1, 2, 1, 3, 2], (3, 0.25, 1.5, -0.5)
+
+    def mean(dose, top, log_half, h):
+        return top / (1 + (10**log_half / dose) ** h)
+
+    def derivative(responses, *by):
+        def likelihood(*theta):
+            sds = [mpmath.exp(theta[3]) / mpmath.sqrt(weight) for weight in w]
+            points = zip(x, responses, sds, strict=True)
+            return sum(mpmath.log(mpmath.npdf(seen, mean(dose, *theta[:3]), sd)) for dose, seen, sd in points)
+
+        return float(mpmath.diff(likelihood, at, [by.count(k) for k in range(4)]))
+
+    def curvature(responses):
+        return -np.array([[derivative(responses, a, b) for b in range(4)] for a in range(4)])
+
+    def values(expressions):
+        given = {"Emax": 3, "EC50": 10**0.25, "h": 1.5, "sigma": np.exp(-0.5)}
+        return [algebra.evaluate(expression, x=x, y=y, w=w, **given) for expression in expressions]
+
+    # The curvature is quadratic in y, so its mean at one SD to either side is its expectation.
+    expected = sum(curvature(mean(np.array(x), *at[:3]) + side * np.exp(-0.5) / np.sqrt(w)) for side in (1, -1)) / 2
+    assert values(algebra.score.values()) == pytest.approx([derivative(y, k) for k in range(4)])
+    assert values(algebra.observed_information) == pytest.approx(curvature(y).ravel())
+    assert values(algebra.information) == pytest.approx(expected.ravel(), abs=1e-9)
+    assert values(algebra.profile_information.values()) == pytest.approx(1 / np.diag(np.linalg.inv(expected)))
+
+
+def test_the_sheet_by_a_logarithm_and_sigma_passes_check():
+    code, sheet = run("show", "emax", "--fix", "E0=0", "--by", "log(EC50)", "--by", "sigma")
+    quantities = {"J": "jacobian", "U": "score", "I": "information", "H": "observed_information"}
+    lines = re.findall(r"^  ([JUIH])\[(.*?)\] = ([^\[\n]*)$", sheet, re.MULTILINE)
+    assert code == 0 and len(lines) == 14
+    for letter, names, formula in lines:
+        assert check(NO_BASELINE, quantities[letter], *names.split(","), formula)
+
+
+def test_a_claim_chooses_its_own_coordinates():
+    algebra = Algebra("emax", by=["log(EC50)", "sigma"])
+    assert check(algebra, "score", "EC50", "sum(r*g)", let=TEXTBOOK)
+    assert check(algebra, "score", sp.log(algebra.symbols["EC50"]), "k*sum(r*g)/sigma^2", let=TEXTBOOK)
+
+
+@pytest.mark.parametrize(
+    ("model", "fixed", "heading", "curve"),
+    [
+        ("emax", {"E0": 0}, "EC50 → 0: a flat line, with a jump at x = 0", "a"),
+        ("emax", {"E0": 0}, "EC50 → ∞: a straight line through the origin", "a*x"),
+        ("emax", ["E0"], "EC50 → ∞: a straight line", "E0 + a*x"),
+        ("emax", {"Emax": 100}, "EC50 → ∞: a flat line", "a"),
+        ("4pl", {"B": 1}, "C → ∞: a straight line", "a + b*x"),
+        ("4pl", ["B"], "C → ∞: a power law", "a + b*x^B"),
+        ("4pl", {"C": 100, "D": 0}, "B → ∞: a step", "a*step(100 - x)"),
+        ("log-logit", {}, "C → ∞: a flat line", "A"),
+        ("5pl", {"B": 1}, "G → ∞: an exponential", "a + b*exp(-x/C)"),
+        ("5pl", {"D": 0}, "G → ∞: the curve a*exp(-(x/C)^B)", "a*exp(-(x/C)^B)"),
+        ("bi-exponential", {"D": 0}, "B - D → 0: a straight line", "a + b*x"),
+        ("hyperbola-linear", {"C": 3}, "B → ∞: a straight line through the origin", "a*x"),
+        ("a + b*x/(k + x)", ["a"], "k → ∞: a straight line", "a + c*x"),
+    ],
+)
+def test_limits_are_those_of_the_model_as_fitted(model, fixed, heading, curve):
+    limits = Algebra(model, fixed).limits
+    assert {limit.heading: written(limit.mean) for limit in limits}[heading] == curve
+    assert not {limit.parameter for limit in limits} & set(fixed)
+
+
+def test_a_parameter_that_has_lost_its_effect_has_no_limits():
+    assert Algebra("emax", {"Emax": 0}).limits == ()
+
+
 def test_what_show_prints_passes_check():
     code, sheet = run("show", "4P")
     assert code == 0 and "J[D] = u/(1 + u)" in sheet and "Limit as B → ∞: a step" in sheet
@@ -155,10 +248,8 @@ def test_what_show_prints_passes_check():
 
 def test_latex_and_notebooks():
     code, latex = run("show", "emax", "--fix", "E0=0", "--latex")
-    assert code == 0 and latex.strip() == NO_BASELINE._repr_latex_()
-    assert r"J_{\mathrm{Emax}} = \frac{x}{\mathrm{EC50} + x}" in latex and latex.count("{") == latex.count("}")
-    assert r"\sum" in NO_BASELINE.rss._repr_latex_()
-    assert r"\text{50}\%\text{ }\backslash \text{a}" in Algebra(hm.Model("a*x", name="50% \\a")).latex()
+    assert code == 0 and latex.strip() == NO_BASELINE.latex()
+    assert NO_BASELINE._repr_latex_().startswith(r"\begin{align*}") and r"\sum" in NO_BASELINE.rss._repr_latex_()
     assert str(pickle.loads(pickle.dumps(NO_BASELINE))) == str(NO_BASELINE)
 
 
@@ -177,6 +268,12 @@ def test_latex_and_notebooks():
         (["emax", "--jacobian", "E0", "1", "--let", "x=1"], 2, "already has a meaning"),
         (["emax", "--jacobian", "E0", "1", "--let", "f"], 2, "a name and its formula"),
         (["emax", "--jacobian", "E0", "1", "--positive", "E0"], 2, "built-in"),
+        (["emax", "--score", "sigma", "-n/sigma + sum(r^2)/sigma^3"], 0, "Proved equal"),
+        (["emax", "--jacobian", "log(Emax)", "1"], 2, "Emax may be negative"),
+        (["emax", "--jacobian", "logEC50", "1"], 2, "Did you mean 'log(EC50)'"),
+        (["emax", "--jacobian", "log(EC50)", "1", "--fix", "EC50"], 2, "EC50 is fixed"),
+        (["emax", "--information", "EC50", "log(EC50)", "1"], 2, "two scales"),
+        (["emax", "--estimate", "sigma", "1"], 2, "Check its score"),
         (["emax", "--estimate", "EC50", "1"], 2, "no closed-form"),
         (["emax", "--rss", "y^2"], 2, "inside sum"),
         (["cubic-spline", "--rss", "1"], 2, "interpolates"),

@@ -18,6 +18,7 @@ Fix = Annotated[list[str] | None, typer.Option(metavar="P[=V]", help="A paramete
 Positive = Annotated[list[str] | None, typer.Option(metavar="P", help="A formula's parameter that is above 0.")]
 Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME", help="A formula's input, if not x.")]
 PerSubject = Annotated[list[str] | None, typer.Option(metavar="P", help="In a joint model, a subject's own parameter.")]
+By = Annotated[list[str] | None, typer.Option(metavar="P", help="Differentiate by log(P), or by sigma too.")]
 OfOne = tuple[str, str] | None
 OfTwo = tuple[str, str, str] | None
 
@@ -31,31 +32,30 @@ def _assignments(option: str, texts: list[str] | None) -> dict[str, str | None]:
     return found
 
 
-def _algebra(
-    model: str, fix: list[str] | None, positive: list[str] | None, inputs: list[str] | None, own: list[str] | None
-) -> "Algebra":
+def _algebra(model: str, fix: Fix, positive: Positive, inputs: Inputs, own: PerSubject, by: By = None) -> "Algebra":
     from halfmax.derive import Algebra, JointAlgebra
     from halfmax.inference.model import Model
     from halfmax.joint.model import is_joint
 
     if own or is_joint(model):
-        return JointAlgebra(parse_joint_model(model, own, positive, inputs), _assignments("--fix", fix))
+        return JointAlgebra(parse_joint_model(model, own, positive, inputs), _assignments("--fix", fix), names(by))
     if (positive or inputs) and model.replace("-", "").isalnum():
         raise InputError("--positive and --input describe a formula, and a built-in has its own. Leave them out.")
     chosen = Model(model, names(positive), names(inputs) or ("x",)) if positive or inputs else model
-    return Algebra(chosen, _assignments("--fix", fix))
+    return Algebra(chosen, _assignments("--fix", fix), names(by))
 
 
 def show(
     model: ModelText,
     latex: Annotated[bool, typer.Option("--latex", help="Print LaTeX, for amsmath.")] = False,
+    by: By = None,
     fix: Fix = None,
     positive: Positive = None,
     inputs: Inputs = None,
     per_subject: PerSubject = None,
 ) -> None:
     """Print a model's Jacobian, score, information, closed-form estimates and limit models."""
-    algebra = _algebra(model, fix, positive, inputs, per_subject)
+    algebra = _algebra(model, fix, positive, inputs, per_subject, by)
     print(algebra.latex() if latex else algebra)
 
 
@@ -74,7 +74,10 @@ def check(
     inputs: Inputs = None,
     per_subject: PerSubject = None,
 ) -> None:
-    """Compare hand algebra with ours. Exits with 0 if it is equal, and with 1 if not."""
+    """Compare hand algebra with ours. Exits with 0 if it is equal, and with 1 if not.
+
+    P and Q may be sigma, or a logarithm such as "log(EC50)".
+    """
     from halfmax import derive
 
     offered = {
