@@ -9,10 +9,10 @@ import sympy as sp
 
 from halfmax.derive.analysis import Structure, split_linear
 from halfmax.derive.declaration import Approach
+from halfmax.derive.functions import Step
 from halfmax.derive.limit_names import limit_name
 from halfmax.derive.limits import LimitModel, limit_models
 from halfmax.derive.parse import parse, symbol, unparse
-from halfmax.derive.points import Step
 from halfmax.errors import InputError
 
 # Each known parameter's value, or its own symbol.
@@ -63,7 +63,11 @@ def _reduced(structure: Structure, known: Known, linear: tuple[str, ...]) -> Str
     )
     columns = split_linear(structure.stable_mean.xreplace(known), [symbol(p.name) for p in parameters if p.linear])
     shifted = structure.shifted if set(structure.shifted) <= set(linear) else ()
-    return replace(structure, mean=mean, parameters=tuple(parameters), columns=tuple(columns), shifted=shifted)
+    # An offset such as exp(-k*x) has a limit only once x has a sign, and limits are confirmed for positive inputs.
+    positive = structure.positive | set(structure.inputs)
+    return replace(
+        structure, mean=mean, parameters=tuple(parameters), columns=tuple(columns), shifted=shifted, positive=positive
+    )
 
 
 def _stating(structure: Structure, *approaches: Approach) -> Structure:
@@ -77,11 +81,7 @@ def _confirmed(reduced: Structure, stated: Approach, known: Known, budgeted: boo
     along = {name: unparse(parse(text).xreplace(known)) for name, text in stated.along.items()}
     columns = [unparse(parse(text).xreplace(known)) for text in stated.columns]
     # With no nonlinear parameter listed and no order, only the stated limit is tried.
-    alone = replace(
-        reduced,
-        parameters=tuple(p for p in reduced.parameters if p.linear),
-        declaration=replace(reduced.declaration, ordered=()),
-    )
+    alone = replace(reduced, parameters=tuple(p for p in reduced.parameters if p.linear), ordered=())
     for chosen in dict.fromkeys([*combinations(columns, len(reduced.linear)), ()]):
         approach = Approach(stated.parameter, stated.edge, along=along, columns=chosen)
         with suppress(InputError):

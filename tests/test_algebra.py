@@ -140,23 +140,25 @@ def test_the_worked_example():
 @pytest.mark.parametrize("name", FITS)
 def test_the_algebra_is_that_of_the_generated_code(name):
     algebra, model, generator = Algebra(name), hm.models()[name], np.random.default_rng(1)
-    at = dict(zip(model.parameters, np.array([0.3, 0.8, 1.7, 2.9, 0.55]), strict=False))
-    x, y, w = np.geomspace(0.05, 9, 8), generator.normal(size=8), generator.uniform(1, 2, 8)
+    at = dict(zip(model.parameters, np.array([0.3, 0.8, 1.7, 2.9, 0.55, 4.1, 1.2]), strict=False))
+    x, y, w = np.geomspace(0.05, 9, 16), generator.normal(size=16), generator.uniform(1, 2, 16)
+    inputs = {s.name: generator.permutation(x) for s in algebra.structure.inputs}
+    doses = inputs.values()
     free = [model.index(parameter) for parameter in algebra.parameters]
 
     def values(expressions):
-        return np.array([algebra.evaluate(expression, x=x, y=y, w=w, **at) for expression in expressions])
+        return np.array([algebra.evaluate(expression, **inputs, y=y, w=w, **at) for expression in expressions])
 
     module, block = model.module, np.ix_(free, free)
-    information = module.expected_information(x, w, *at.values())[block]
-    assert values(algebra.score.values()) == pytest.approx(module.score(x, y, w, *at.values())[free])
+    information = module.expected_information(*doses, w, *at.values())[block]
+    assert values(algebra.score.values()) == pytest.approx(module.score(*doses, y, w, *at.values())[free])
     assert values(algebra.information) == pytest.approx(information.ravel())
-    observed = module.observed_information(x, y, w, *at.values())[block]
+    observed = module.observed_information(*doses, y, w, *at.values())[block]
     assert values(algebra.observed_information) == pytest.approx(observed.ravel())
     profile = 1 / np.diag(np.linalg.inv(information))
     assert values(algebra.profile_information.values()) == pytest.approx(profile, rel=1e-4)
     if algebra.linear:
-        slopes = dict(zip(at, np.broadcast_arrays(*module.jacobian(x, *at.values()), x), strict=False))
+        slopes = dict(zip(at, np.broadcast_arrays(*module.jacobian(*doses, *at.values()), x), strict=False))
         columns = np.transpose([slopes[parameter] * w**0.5 for parameter in algebra.linear])
         estimates, rss = np.linalg.lstsq(columns, y * w**0.5)[:2]
         assert values([*algebra.estimates.values(), algebra.rss]) == pytest.approx([*estimates, *rss])
@@ -222,6 +224,7 @@ def test_a_claim_chooses_its_own_coordinates():
         ("5pl", {"B": 1}, "G → ∞: an exponential", "a + b*exp(-x/C)"),
         ("5pl", {"D": 0}, "G → ∞: the curve a*exp(-(x/C)^B)", "a*exp(-(x/C)^B)"),
         ("bi-exponential", {"D": 0}, "B - D → 0: a straight line", "a + b*x"),
+        ("one-phase-decay", {"Y0": 100}, "k → ∞: a flat line, with a jump at x = 0", "a"),
         ("hyperbola-linear", {"C": 3}, "B → ∞: a straight line through the origin", "a*x"),
         ("a + b*x/(k + x)", ["a"], "k → ∞: a straight line", "a + c*x"),
     ],

@@ -24,6 +24,7 @@ def awkward_models():
     yield Algebra(hm.Model("é*доза + 量*доза^2 + µ2*доза^3", inputs="доза"))
     yield Algebra("y*x + n*x^2 + w*x^3 + sigma*x^4 + i + ka*k_a*abs(x - r)", fixed=["i", "y"], by="sigma_")
     yield Algebra(hm.Model("Bottom + (Top - Bottom)/(1 + 10^((LogIC50 - t_1)*HillSlope))", inputs="t_1"))
+    yield Algebra("a*max(x - b, 0)^2 + c*step(x - 1)*erf(k*x) + min(x, d)", fixed=["b", "c"])
     streams = {"C_1": "log(A_0)", "δ_": "E0 + b_1*A_0 + b_2*A_0^2", "Y2": "E0*A_0"}
     yield JointAlgebra(hm.JointModel(streams, per_subject="A_0", name=SIGNS), by=["log(A_0)", "sigma_δ_"])
 
@@ -97,7 +98,7 @@ def test_a_joint_model_indexes_subjects_and_their_points():
 
 
 def test_a_long_part_that_recurs_is_named_once():
-    latex = JointAlgebra("oral-effect-emax").latex()
+    latex = JointAlgebra("oral-effect-emax", fixed=["ke", "ka", "ke0"]).latex()
     assert latex.count("v_{1,ij} =") == 1 and latex.count("v_{1,ij}") > 10
 
 
