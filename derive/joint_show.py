@@ -42,7 +42,7 @@ def joint_sheet(algebra: JointAlgebra) -> Sheet:
     slopes = {s: {n: entry(f"J_{s}", n) if J[n] != 0 else sp.S.Zero for n in names} for s, J in algebra.slopes.items()}
     block, left, part = named_matrix("I", names), named_matrix("S", shared), algebra.unused("L")
     counts = algebra.counts if inputs else dict.fromkeys(r, sp.S.One)
-    likelihood = algebra.over_streams({s: r[s] ** 2 / 2 for s in r}, inputs)
+    likelihood = algebra.over_streams({s: r[s] ** 2 for s in r}, inputs) / 2
     likelihood += sp.Add(*(counts[s] * sp.log(algebra.sigmas[s]) for s in r))
     score = [(entry("U", n), algebra.over_streams({s: r[s] * J[n] for s, J in slopes.items()}, inputs)) for n in names]
     information = [

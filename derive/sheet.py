@@ -69,7 +69,8 @@ class Sheet:
             "\n".join([paragraph(heading), r"\begin{flalign*}", " & \\\\\n".join(rows) + " &", r"\end{flalign*}"])
             for heading, rows in self._typeset()
         ]
-        return for_pdflatex("\n".join([r"\begingroup\allowdisplaybreaks\raggedright", *blocks, r"\par\endgroup"]))
+        settings = r"\begingroup\allowdisplaybreaks\raggedright\interlinepenalty=10000 % a heading stays on one page"
+        return for_pdflatex("\n".join([settings, *blocks, r"\par\endgroup"]))
 
     def notebook_latex(self) -> str:
         """One environment, since a notebook typesets nothing but mathematics."""

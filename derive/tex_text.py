@@ -18,7 +18,7 @@ _GREEK = {
 _IN_MATH = (
     {sign: "\\" + sign for sign in "_#$%&{}"}
     | {sign: sign for sign in "<>|"}
-    | {"^": r"\hat{}", "\\": r"\backslash ", "~": r"\sim ", "→": r"\to ", "∞": r"\infty ", "±": r"\pm "}
+    | {"^": r"{}^\wedge ", "\\": r"\backslash ", "~": r"\sim ", "→": r"\to ", "∞": r"\infty ", "±": r"\pm "}
     | {letter: f"\\{name} " for letter, name in _GREEK.items()}
 )
 _ACCENTED = re.compile("[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]|[ßæÆœŒøØłŁ–—‘’“”]")
