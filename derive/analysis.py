@@ -8,7 +8,7 @@ import sympy as sp
 
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.dimensions import dimensions
-from halfmax.derive.functions import AtZero
+from halfmax.derive.functions import AtZero, Step
 from halfmax.derive.parse import NAME, names_in, parse, symbol
 from halfmax.derive.singular import stable_column
 from halfmax.derive.tidy import factored
@@ -104,7 +104,8 @@ def linear_subset(expression: sp.Expr, candidates: list[sp.Symbol]) -> list[sp.S
     """As many of the candidates, taken in order, as the expression is jointly linear in."""
     linear: list[sp.Symbol] = []
     for candidate in candidates:
-        if not expression.diff(candidate).has(candidate, *linear):
+        jumps = any(step.has(candidate) for step in expression.atoms(Step))
+        if not (jumps or expression.diff(candidate).has(candidate, *linear)):
             linear.append(candidate)
     return linear
 

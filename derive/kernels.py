@@ -105,9 +105,9 @@ class Chart:
         expression = expression.replace(
             lambda node: isinstance(node, shapes) and node.has(axis) and node.has(anchor), cancel
         )
-        return sp.Mul(*(self._unfaded(f, gap) for f in sp.Mul.make_args(expression))) if scalable else expression
+        return sp.Mul(*(self._unfaded(f, axis, gap) for f in sp.Mul.make_args(expression))) if scalable else expression
 
-    def _unfaded(self, factor: sp.Expr, gap: sp.Symbol) -> sp.Expr:
+    def _unfaded(self, factor: sp.Expr, axis: sp.Symbol, gap: sp.Symbol) -> sp.Expr:
         """A tail that falls faster than an exponential, kept from underflowing as the contract describes."""
         tail = factor.args[0] if isinstance(factor, Saturating) else factor
         if not (isinstance(tail, sp.exp) and (exponent := tail.args[0]).free_symbols & set(self.per_point) == {gap}):
@@ -117,12 +117,14 @@ class Chart:
             exponent.has(sp.exp, LogTail) or exponent.diff(gap).has(gap)
         ):
             return factor
-        size, nearest = len(self.structure.parameters), local("nearest_from_anchor")
-        self.constants[nearest] = (
-            f"at[{2 * size}] - {self.constants[local(f'{self.structure.transition.location}_anchor')]}"
-        )
-        lift = Larger(-FADED - exponent.xreplace({gap: nearest}), 0)
-        return factor.xreplace({tail: sp.exp(Smaller(exponent + lift, 0))})
+        slot, nearest = f"at[{2 * len(self.structure.parameters)}]", local("nearest_from_anchor")
+        self.constants[nearest] = f"{slot} - {self.constants[local(f'{self.structure.transition.location}_anchor')]}"
+        fall = exponent - exponent.xreplace({gap: nearest})
+        if exponent.is_polynomial(gap):  # then the large parts cancel exactly
+            beyond = local("from_nearest")
+            self.per_point[beyond] = f"{self.per_point[axis]} - {slot}"
+            fall = sp.factor(fall.xreplace({gap: nearest + beyond}))
+        return factor.xreplace({tail: sp.exp(Larger(Smaller(fall - FADED, 0), exponent))})
 
     def slope(self, expression: sp.Expr, k: int) -> sp.Expr:
         return sp.Add(*(differentiate(expression, s) * rate for s, rate in self.rates[k].items()))

@@ -10,7 +10,7 @@ from halfmax.derive.parse import symbol
 from halfmax.kernel.contract import Parameter, Tails, Transition
 
 # How far a transition can go, in its own argument, before its column stops changing shape or loses its digits.
-_EXPONENTIAL_REACH, _DOUBLE_EXPONENTIAL_REACH, _NORMAL_REACH = 40.0, 17.0, 1e4
+_EXPONENTIAL_REACH, _DOUBLE_EXPONENTIAL_REACH, _NORMAL_REACH, _PEAK_REACH = 40.0, 17.0, 1e4, 1e6
 # Beside a constant column, a sigmoid that is nearly 1 keeps only half its digits past these.
 _NEARLY_ONE, _NEARLY_ONE_NORMAL, _NEARLY_ONE_DOUBLE = 17.0, 4.0, 2.8
 
@@ -40,7 +40,7 @@ def _shapes(columns: sp.Tuple, lone_constant: bool) -> Iterator[tuple[sp.Expr, R
             )
         elif factor < 0 and all(power.is_even for _, power in powers):
             root = sp.Mul(*(base ** (power / 2) for base, power in powers))
-            yield sp.sqrt(-2 * factor) * root, (_NORMAL_REACH, _NORMAL_REACH), "normal"
+            yield sp.sqrt(-2 * factor) * root, (_PEAK_REACH, _PEAK_REACH), "normal"
 
 
 def find_transition(

@@ -111,11 +111,11 @@ def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     B_logit = sinh(at[0])
     C = exp(at[1])
     nearest_from_anchor = at[6] - at[2]
-    t0 = B_logit*C
-    t1 = (1/C)**2/2
+    t0 = (1/C)**2/2
     for i in range(n):
         from_anchor = points[i] - at[2]
-        out[i] = exp(minimum(-t1*(t0 - from_anchor)**2 + maximum(t1*(t0 - nearest_from_anchor)**2 - 200, 0), 0))
+        from_nearest = points[i] - at[6]
+        out[i] = exp(maximum(minimum(t0*from_nearest*(2*B_logit*C - from_nearest - 2*nearest_from_anchor) - 200, 0), -t0*(B_logit*C - from_anchor)**2))
         out[n + i] = 0
 
 
@@ -127,18 +127,10 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     A = at[4]
     nearest_from_anchor = at[6] - at[2]
     t0 = (1/C)
-    t1 = B_logit*C
-    t3 = t1 - nearest_from_anchor
-    t4 = t3**2
-    t5 = t0**2
-    t6 = t5/2
-    t7 = t4*t6 - 200
-    t8 = where(t7 > 0.0, 1.0, 0.0)
+    t3 = t0**2
+    t4 = t3/2
     t15 = t0**3
-    t17 = t3*t5
-    t23 = t0*B_logit
-    t26 = t5*B_logit**2
-    t27 = 3*t0**4
+    t24 = t0**4
     sum_0 = 0.0
     sum_1 = 0.0
     sum_2 = 0.0
@@ -146,29 +138,35 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     sum_5 = 0.0
     for i in range(n):
         from_anchor = points[i] - at[2]
+        from_nearest = points[i] - at[6]
         kept_0 = out[i]
-        t2 = t1 - from_anchor
-        t9 = -t0*t2 + t0*t3*t8
-        t10 = t2**2
-        t11 = 1 - where(-t6*t10 + maximum(t7, 0) > 0.0, 1.0, 0.0)
-        t12 = t11*kept_0
-        t13 = t12*B_logit_rate
-        t14 = t9*t13
-        t16 = t2*t5
-        t18 = t8*(-t4*t15 + t17*B_logit) + t10*t15 - t16*B_logit
-        t19 = t12*t18
-        t20 = t19*C
-        t21 = t12*A
-        t22 = t11**2*A*kept_0
-        t24 = t21*C
-        t25 = t22*C
+        t1 = B_logit*C - from_anchor
+        t2 = t1**2
+        t5 = 2*B_logit*C - from_nearest - 2*nearest_from_anchor
+        t6 = t5*from_nearest
+        t7 = t4*t6 - 200
+        t8 = where(t2*t4 + minimum(t7, 0) > 0.0, 1.0, 0.0)
+        t9 = t8 - 1
+        t10 = -t9
+        t11 = t8*(1 - where(t7 > 0.0, 1.0, 0.0))
+        t12 = -t0*t1*t10 + t0*t11*from_nearest
+        t13 = B_logit_rate*kept_0
+        t14 = t12*t13
+        t16 = t3*from_nearest
+        t17 = t10*(-t1*t3*B_logit + t2*t15) + t11*(-t6*t15 + t16*B_logit)
+        t18 = t17*kept_0
+        t19 = t18*C
+        t20 = t19*A
+        t21 = A*kept_0
+        t22 = t13*A
+        t23 = t21*C
         slopes[i] = t14*A
-        slopes[n + i] = t20*A
+        slopes[n + i] = t20
         sum_0 += pull[i]*(t14)
-        sum_1 += pull[i]*(t20)
-        sum_2 += pull[i]*(t9*t21*B_logit + B_logit_rate*(t9**2*t22*B_logit_rate + t13*A*(t8 - 1)))
-        sum_4 += pull[i]*(B_logit_rate*(t9*t18*t25 + t24*(t8*(-t17 + t23) + t16 - t23)))
-        sum_5 += pull[i]*(C*(t18**2*t25 + t19*A + t24*(4*t2*t15*B_logit + t8*(-4*t3*t15*B_logit + t4*t27 + t26) - t10*t27 - t26)))
+        sum_1 += pull[i]*(t19)
+        sum_2 += pull[i]*(t12*t21*B_logit + B_logit_rate*(t9*t22 + t12**2*t22))
+        sum_4 += pull[i]*(B_logit_rate*(t12*t20 + t23*(t10*(-t0*B_logit + t1*t3) - t11*t16)))
+        sum_5 += pull[i]*(C*(t17**2*t23 + t18*A + t23*(t10*(4*t1*t15*B_logit - 3*t2*t24 - t3*B_logit**2) + t11*(3*t5*t24*from_nearest - 4*t15*B_logit*from_nearest))))
     sums[0] = sum_0
     sums[1] = sum_1
     sums[2] = sum_2
@@ -221,7 +219,7 @@ SPEC = Spec(
     ),
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('real',),
-    transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(10000.0, 10000.0), merging=(), tails='normal'),
+    transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(1000000.0, 1000000.0), merging=(), tails='normal'),
     places=('B',),
     limits=(
         Limit('C', 0.0, 'a spike', 'a*peak(-(x - B)^2)', limit_0),

@@ -41,7 +41,7 @@ def _algebra(model: str, fix: Fix, positive: Positive, inputs: Inputs, own: PerS
         return JointAlgebra(parse_joint_model(model, own, positive, inputs), _assignments("--fix", fix), names(by))
     if (positive or inputs) and model.replace("-", "").isalnum():
         raise InputError("--positive and --input describe a formula, and a built-in has its own. Leave them out.")
-    chosen = Model(model, names(positive), names(inputs) or ("x",)) if positive or inputs else model
+    chosen = Model(model, names(positive), names(inputs) or None) if positive or inputs else model
     return Algebra(chosen, _assignments("--fix", fix), names(by))
 
 

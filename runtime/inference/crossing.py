@@ -11,11 +11,11 @@ from halfmax.inference.estimate import Part, Status
 from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.kernel.contract import Array
 from halfmax.solver import walk
-from halfmax.solver.plan import Indices
-from halfmax.solver.problems import Optima, Problems
+from halfmax.solver.plan import Accuracy, Indices
+from halfmax.solver.problems import ESTIMATE, PROFILE, Optima, Problems
 
 _PIECE_GRID = 48
-_CALM_STRIDES = 1.6  # how far from such a basin's optimum, in Wald half-widths, a local solve is trusted
+CALM_STRIDES = 1.6  # how far from such a basin's optimum, in Wald half-widths, a local solve is trusted
 _WARY_STRIDE = 0.05
 _CALM = 0.7  # the Wald half-width, in any coordinate, below which a basin is small
 
@@ -64,7 +64,7 @@ def basins_within(part: Part, budget: Array) -> Basins:
     found = found._replace(problem=curve[found.problem])
     calm = (np.bincount(found.problem, minlength=budget.size) == 1) & (part.status == Status.ok)
     variance = batch.describe(Problems(np.arange(budget.size)), part.position).chart_variance
-    calm &= (variance.max(0, initial=0) * budget < _CALM**2) & (not batch.space.with_bounds)
+    calm &= (variance.max(0, initial=0) * budget < _CALM**2) & (not (batch.space.with_bounds or batch.space.rugged))
     found = found.take(found.sse <= (part.sse + budget)[found.problem])
     apart = (abs(found.position - part.position[found.problem]) > 1e-2).any(1)
     best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
@@ -76,7 +76,15 @@ def root(quantity: Quantity, case: Indices, sse: Array) -> Array:
     return np.sqrt(np.maximum(sse - quantity.part.sse[quantity.curve[case]], 0) / quantity.budget[case])
 
 
-def _run(quantity: Quantity, case: Indices, walks: walk.Walk, inside: Array, side: int, one_sided: bool) -> Ends:
+def _run(
+    quantity: Quantity,
+    case: Indices,
+    walks: walk.Walk,
+    inside: Array,
+    side: int,
+    one_sided: bool,
+    accuracy: Accuracy = PROFILE,
+) -> Ends:
     """Walks are on the scale side*z, so that they all move upwards."""
     walls, rows = quantity.walls()
     walls, walks["wall_row"] = side * walls, rows[case]
@@ -86,7 +94,9 @@ def _run(quantity: Quantity, case: Indices, walks: walk.Walk, inside: Array, sid
         thorough = walks["thorough"][active] > 0
         for flag, turn in ((False, active[~thorough]), (True, active[thorough])):
             if turn.size:
-                found = quantity.solve(case[turn], side * walks["trial"][turn], side * one_sided, start[turn], flag)
+                found = quantity.solve(
+                    case[turn], side * walks["trial"][turn], side * one_sided, start[turn], flag, accuracy
+                )
                 roots = root(quantity, case[turn], found.sse)
                 walk.advance_walks(walks, turn, roots, found.position, inside, outside, start, walls)
         active = active[walks["state"][active] == walk.WALKING]
@@ -124,10 +134,10 @@ def walk_from(
     wary: bool = False,
     leaping: bool = False,
 ) -> Ends:
-    """A `wary` walk makes only global solves. A `leaping` one may cross its whole range in a step."""
+    """A `wary` walk makes only global solves, and accurate ones. A `leaping` one may cross its whole range in a step."""
     case, position, sse, z, stride = start
     walks = _begin(quantity, case, z, sse, stride, side)
-    walks["calm"] = np.where(calm, side * z + _CALM_STRIDES * stride, -np.inf)
+    walks["calm"] = np.where(calm, side * z + CALM_STRIDES * stride, -np.inf)
     if leaping:
         walks["stride"] = np.inf
     if (careful := np.flatnonzero(quantity.wary(case, position) | wary)).size:
@@ -135,7 +145,7 @@ def walk_from(
         own["wary"], own["thorough"], own["stride"] = 1, 1, np.maximum(own["stride"], _WARY_STRIDE)
         own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + _WARY_STRIDE), own["far"])
         walks[careful] = own
-    return _run(quantity, case, walks, position.copy(), side, quantity.one_sided)
+    return _run(quantity, case, walks, position.copy(), side, quantity.one_sided, ESTIMATE if wary else PROFILE)
 
 
 def pieces(quantity: Quantity, known: Footholds, lower: Ends, upper: Ends) -> list[list[tuple[float, float]]]:

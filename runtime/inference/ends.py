@@ -12,8 +12,9 @@ from halfmax.solver.descent import pick_best
 from halfmax.solver.plan import Indices
 from halfmax.solver.problems import ESTIMATE, Problems
 
-_ATTAINED = 2e-3  # by this share of its threshold, the sum of squares at an end's parameters may pass it
+_ABOVE, _BELOW = 1e-3, 0.012  # by how much the root of the profile, at an end's own parameters, may miss 1
 _SMALL = 1e-4  # of a quantity's usual size. Nearer 0 than this, an end may be set by a constraint's slack.
+_VANISHED = 1e-7  # of that size. An end that a limit draws this near 0 is 0.
 _MATCHED = 1e-4  # the share of an end by which the value at its parameters may differ
 _LEVEL = 0.01  # a change in the root of the profile, over a quarter of the walk, that counts as none
 _PAST = 1e-4  # how far beyond a jump, on the z scale, the formula is tried for overflow
@@ -36,30 +37,37 @@ def _is_regular(quantity: Quantity, case: Indices, position: Array) -> Flags:
     return np.asarray(quantity.batch.describe(Problems(quantity.curve[case]), position).suspect == 0)
 
 
+def _is_lost(quantity: Constraint, case: Indices, ends: Ends, side: int) -> Flags:
+    """Whether each finite end is too small for the usual scale to resolve, or so large that it lies off that."""
+    value, z = ends.value[case], ends.z[case]
+    lost = np.asarray(abs(value) < _SMALL * quantity.scale[1][case])
+    if lost.any():
+        attained = quantity.attained(case[lost], z[lost], ends.position[case[lost]], side)
+        lost[lost] = ends.jumped[case[lost]] | ~(abs(attained - value[lost]) <= _MATCHED * abs(value[lost]))
+    return lost | (ends.jumped[case] & (abs(z - quantity.range.far[int(side < 0), case]) < _PAST))
+
+
 def _magnify(quantity: Constraint, case: Indices, ends: Ends, side: int) -> None:
-    """Walk again by orders of magnitude, where an end is lost in the usual size or lies beyond the usual search."""
-    small = case[((ends.kind == Kind.crossing) & (abs(ends.value) < _SMALL * quantity.scale[1]))[case]]
-    large = case[((ends.kind == Kind.open) & np.isinf(ends.value))[case]]
-    if small.size:
-        attained = quantity.attained(small, ends.z[small], ends.position[small], side)
-        small = small[ends.jumped[small] | ~(abs(attained - ends.value[small]) <= _MATCHED * abs(ends.value[small]))]
-    if large.size:
-        large = large[_is_regular(quantity, large, ends.position[large])]
-    if not (case := np.r_[small, large]).size:
+    """Walk again by orders of magnitude, where an end is lost on the usual scale or seems open for no good reason."""
+    finite, endless = case[ends.kind[case] == Kind.crossing], case[ends.kind[case] == Kind.open]
+    finite, endless = finite[_is_lost(quantity, finite, ends, side)], endless[np.isinf(ends.value[endless])]
+    if endless.size:
+        endless = endless[_is_regular(quantity, endless, ends.position[endless])]
+    if not (case := np.r_[finite, endless]).size:
         return
     fine, position = quantity.magnified, ends.position[case]
-    z = fine.to_z(case, quantity.attained(case, ends.z[case], position, side))
-    stride = np.clip(np.nan_to_num(fine.at(case, position)[1], nan=1.0), 1e-9, 3.0)
-    there = fine.solve(case, z, side * fine.one_sided, position, False)
-    found = crossing.walk_from(fine, Footholds(case, there.position, there.sse, z, stride), side, leaping=True)
-    regular, is_large = _is_regular(quantity, case, found.position), np.arange(case.size) >= small.size
+    (z, stride), sse = fine.at(case, position), quantity.batch.describe(Problems(quantity.curve[case]), position).sse
+    start = Footholds(case, position, sse, z, np.clip(np.nan_to_num(stride, nan=1.0), 1e-9, 3.0))
+    found = crossing.walk_from(fine, start, side, leaping=True)
+    regular, crossed = _is_regular(quantity, case, found.position), found.kind == Kind.crossing
     # Towards a limit the search ends at some tiny value that stands for 0, or some huge one that stands for infinity.
-    vanished = (abs(found.value) < NOTHING) | (~regular & (side * found.value < 0) & (abs(found.z) < abs(z) - 1))
-    vanished &= found.kind == Kind.crossing
-    found.value[vanished], found.kind[vanished] = 0.0, Kind.open
-    kept = ~is_large | (regular & (found.kind == Kind.crossing))
-    found = found._replace(z=quantity.to_z(case, found.value), magnified=np.ones(case.size, bool))
-    ends.put(case[kept], found.take(kept)._replace(z=np.clip(found.z, *quantity.range.far[:, case])[kept]))
+    shrinking = ~regular & (side * found.value < 0) & (abs(found.value) < _VANISHED * quantity.scale[1][case])
+    vanished = crossed & (shrinking | (abs(found.value) < NOTHING))
+    found.value[vanished], found.jumped[vanished], found.magnified[~vanished] = 0.0, True, True
+    found.kind[vanished & quantity.part.redundant[quantity.curve[case]]] = Kind.open
+    found.z[:] = np.clip(quantity.to_z(case, found.value), *quantity.range.far[:, case])
+    kept = (np.arange(case.size) < finite.size) | (regular & crossed)
+    ends.put(case[kept], found.take(kept))
 
 
 def _overflows(quantity: Quantity, case: Indices, ends: Ends, side: int) -> Flags:
@@ -93,7 +101,7 @@ def _has_levelled(quantity: Quantity, start: Footholds, ends: Ends, side: int) -
 
 def _check(quantity: Quantity, start: Footholds, ends: Ends, side: int) -> Footholds:
     """Returns the starts of the ends that their own parameters do not attain. One set by the arithmetic is withdrawn."""
-    start = start.take(ends.kind[start.case] == Kind.crossing)
+    start = start.take((ends.kind[start.case] == Kind.crossing) & (ends.value[start.case] != 0))
     case, space = start.case, quantity.space
     if not case.size:
         return start
@@ -108,8 +116,8 @@ def _check(quantity: Quantity, start: Footholds, ends: Ends, side: int) -> Footh
         level[doubtful] = _has_levelled(quantity, start.take(doubtful), ends, side)
         ends.value[case[stopped]], ends.kind[case[stopped]] = np.nan, Kind.unresolved
         ends.value[case[level]], ends.kind[case[level]] = quantity.range.value[int(side > 0), case[level]], Kind.open
-    threshold = quantity.part.sse[quantity.curve[case]] + quantity.budget[case]
-    return start.take((ends.kind[case] == Kind.crossing) & ~(sse <= threshold * (1 + _ATTAINED)))
+    miss = crossing.root(quantity, case, sse) - 1
+    return start.take((ends.kind[case] == Kind.crossing) & ~((miss < _ABOVE) & (jumps | (miss > -_BELOW))))
 
 
 def hull_end(quantity: Quantity, known: Footholds, calm: Flags, side: int) -> Ends:
@@ -123,7 +131,8 @@ def hull_end(quantity: Quantity, known: Footholds, calm: Flags, side: int) -> En
             ends.put(start.case, crossing.walk_from(quantity, start, side, sure, wary))
             if isinstance(quantity, Constraint) and quantity.can_magnify:
                 _magnify(quantity, start.case, ends, side)
-            # In a calm basin the walk's last solve was at the end's own parameters.
+            # Across a calm basin the model is nearly linear, and the walk's last solve was check enough.
+            sure &= abs(ends.z[start.case] - start.z) < crossing.CALM_STRIDES * start.stride
             start = _check(quantity, start.take(~sure | (ends.jumped | ends.magnified)[start.case]), ends, side)
             sure = np.zeros(start.case.size, bool)
     ends.value[start.case], ends.kind[start.case] = np.nan, Kind.unresolved

@@ -96,7 +96,8 @@ def _start_position(batch: Batch, start: Mapping[int, Array]) -> Array:
 def _unidentified(model: Model, batch: Batch, curve: Indices) -> Flags:
     """Whether the design leaves the Jacobian short of rank, wherever in their working range the parameters are."""
     space = batch.space
-    free, points = np.flatnonzero(~space.fixed), space.shape.points
+    # The place of a jump has no slope, and yet the doses bound it.
+    free, points = np.flatnonzero(~space.fixed & ~np.isin(model.parameters, model.spec.corners)), space.shape.points
     if points < free.size or not free.size or (model.built_in and points > free.size + 1):
         return np.full(curve.size, points < free.size)
     design, back = np.unique(batch.design_of[curve], return_inverse=True)

@@ -10,14 +10,18 @@ from halfmax.inference.crossing import Kind
 from halfmax.inference.equivalence import alike
 from halfmax.inference.estimate import Status
 from halfmax.inference.levelling import levelling
+from halfmax.inference.shapes import shape_name, simple_shapes
 from halfmax.inference.solution import Solution
 from halfmax.inference.subjects import Subject
 from halfmax.kernel.contract import Array
+from halfmax.notation import variables
+from halfmax.solver.designs import distinct_rows
 
 if TYPE_CHECKING:
     from halfmax.inference.interval import Span
 
 _NAME_WIDTH = 40
+_REMOTE = 10  # ranges of the doses between them and 0
 NOT_LEVELLED = "the curve has not levelled off"
 CHOOSE = "Choose with `ordered`, `bounds` or `start`."
 NOT_STARTED = "the change has begun by the lowest dose"
@@ -72,6 +76,13 @@ def rival_notes(estimate: Array, rival: Array) -> np.ndarray:
     return notes
 
 
+def _may_be_a_dose(solution: Solution, index: int) -> bool:
+    """Whether a formula's parameter has the dose's units, though nothing keeps it above 0."""
+    parameter, spec = solution.model.spec.parameters[index], solution.model.spec
+    undeclared = parameter.domain == "real" and not solution.model.built_in and parameter.name not in spec.places
+    return undeclared and parameter.dimension[0] == 1 and not any(parameter.dimension[1:])
+
+
 def interval_reasons(solution: Solution, subject: Subject, span: "Span") -> np.ndarray:
     bound = "the full effect of the controls" if subject.name == solution.data.capped else "your bound"
 
@@ -99,6 +110,10 @@ def interval_reasons(solution: Solution, subject: Subject, span: "Span") -> np.n
         unresolved = unresolved & ~np.isnan(span.estimate)
     if subject.of_parameters and not np.isnan(solution.rival).all():
         reasons = with_notes(rival_notes(*map(subject.of_parameters, (solution.values, solution.rival))), reasons)
+    if subject.parameter is not None and _may_be_a_dose(solution, subject.parameter):
+        crosses = (span.ends[0] < 0) & (span.ends[1] > 0) & (solution.dose_range[0] >= 0)
+        advice = f"if {subject.name} is a dose, declare it `positive`"
+        reasons = with_notes(reasons, np.where(crosses, advice, "").astype(object))
     if not solution.model.spec.kernels:
         reasons[unresolved] = "an interpolation has no intervals"
     elif solution.data.sigma is None:
@@ -136,19 +151,29 @@ def limit_names(solution: Solution) -> np.ndarray:
         [1, 2, 3, 4, 5, 6],
     )
     codes[solution.data.fixed] = 0
-    patterns, pattern_of = np.unique(7 ** np.arange(len(values)) @ codes, return_index=True, return_inverse=True)[1:]
+    orders = [order for model in {part.model for part in solution.parts} for order in model.spec.inequalities]
+    shapes = simple_shapes(solution, curve) if solution.data.fixed.any() else np.zeros(curve.size, int)
+    patterns, pattern_of = distinct_rows(np.column_stack([codes.T, shapes]))
 
-    def describe(code: np.ndarray) -> str:
+    def describe(code: np.ndarray, shape: str) -> str:
         own = dict(zip(solution.model.parameters, code.tolist(), strict=True))
         edges = {name: (0.0, 1.0, math.inf, -math.inf)[c - 1] for name, c in own.items() if 0 < c < 5}
         moves = [f"{name} → {number(edge)}" for name, edge in edges.items()]
-        moves += [" = ".join(name for name, c in own.items() if c == 6)] * (6 in code)
+        met = [name for name, c in own.items() if c == 6]
+        sides = [f"{order.smaller} = {order.larger}" for order in orders]
+        moves += [next((text for text in sides if set(variables(f"({text})")) == set(met)), " = ".join(met))] * bool(
+            met
+        )
         unknown = [name for name, c in own.items() if c == 5]
         edges |= {f"{larger} - {smaller}": 0.0 for smaller, larger in spec.ordered if own[smaller] == own[larger] == 6}
-        known = next((f"{limit.name}: " for limit in spec.limits if edges.get(limit.parameter) == limit.edge), "")
-        return known + "; ".join(filter(None, [", ".join(moves), f"{', '.join(unknown)} undetermined" * bool(unknown)]))
+        known = shape or next((limit.name for limit in spec.limits if edges.get(limit.parameter) == limit.edge), "")
+        return f"{known}: " * bool(known) + "; ".join(
+            filter(None, [", ".join(moves), f"{', '.join(unknown)} undetermined" * bool(unknown)])
+        )
 
-    names[curve] = np.array([describe(codes[:, first]) for first in patterns], object)[pattern_of]
+    names[curve] = np.array(
+        [describe(codes[:, first], shape_name(solution, shapes[first])) for first in patterns], object
+    )[pattern_of]
     return names
 
 
@@ -167,6 +192,12 @@ def status_reasons(solution: Solution) -> np.ndarray:
         "These doses cannot separate the parameters. Test more distinct doses, or fix a parameter."
     )
     reasons[status == Status.failed] = "The search did not converge. Check the model at these doses, or pass start."
+    if (status == Status.failed).any():
+        low, high = solution.dose_range
+        reasons[(status == Status.failed) & (np.minimum(abs(low), abs(high)) > _REMOTE * (high - low))] = (
+            f"The formula overflows at these values of {(x := solution.model.inputs[0])}, which are far from 0. "
+            f"Measure {x} from the start of the data, as in years since the first."
+        )
     if solution.data.noise != "constant":
         reasons[status == Status.failed] = (
             f"The likelihood has no maximum under {solution.data.noise} noise, as where the curve must be 0 at a dose. "
