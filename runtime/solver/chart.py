@@ -121,6 +121,10 @@ def enter(p: Plan, w: Rows) -> None:
             anchor = where(steep * (upper - reached) < AT_BOUND, upper, anchor)
             anchor = clip(anchor, first, last)
             logit = steep * (reached - anchor)
+        elif not p.tied:
+            # Beyond its reach it is the logit that is held, since the location then moves with the width.
+            anchor = where(reached == location, anchor, clip(location, w[p.first_dose], w[p.last_dose]))
+            logit = steep * (reached - anchor)
         w[p.at + k] = w[p.chart + k] = logit
         w[p.at + p.nonlinear + k] = w[p.anchor] = anchor
         w[p.floor + k] = minimum(logit, steep * (maximum(first, lower) - anchor))

@@ -96,7 +96,7 @@ def _choose(walk: Walk, secant: float, progress: bool, walls: Array) -> float:
         min(trial, inside + walk.stride), min(walk.near, 0.5 * (inside + outside)) if inside < walk.near - 1 else inside
     )
     if inside < walk.near - 1 and outside <= walk.near + 1e-9 and not progress:
-        trial = max(trial, outside - walk.stride)
+        trial = max(trial, outside - max(walk.stride, walk.near - outside))
     return _past_wall(walk, walls, trial) if walk.wary else trial
 
 
