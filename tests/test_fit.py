@@ -4,13 +4,14 @@ import pickle
 
 import numpy as np
 import pytest
-from referee import CASES, Referee, four
+from cases import four, spec_of
+from referee import Referee
 from scipy.optimize import curve_fit, least_squares
 from screens import DOSES, screen
 
 import halfmax as hm
 
-FOUR = CASES["4pl"]
+FOUR = spec_of("4pl")
 TRUTH = [100, 1.2, 0.1, 5]
 Y = four(DOSES, *TRUTH) + np.random.default_rng(1).normal(0, 3, DOSES.size)
 TIGHT = {"xtol": 1e-15, "ftol": 1e-15, "gtol": 1e-15}
@@ -115,12 +116,18 @@ def test_missing_points_are_the_same_as_absent_ones():
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("name", ["4pl", "two-parameter-exponential"])
-def test_a_long_curve_matches_scipy(name, seed):
-    case, generator = CASES[name], np.random.default_rng(seed)
+@pytest.mark.parametrize(
+    ("name", "mean", "truth"),
+    [
+        ("4pl", four, [100, 1.3, 0.8, 10]),
+        ("two-parameter-exponential", lambda x, A, B: A * np.exp(B * x), [100, -0.25]),
+    ],
+)
+def test_a_long_curve_matches_scipy(name, mean, truth, seed):
+    generator = np.random.default_rng(seed)
     x = generator.uniform(0, 12, 3001)
-    y = case.mean(x, **case.truth) + generator.normal(0, 4, x.size)
-    params, covariance = curve_fit(case.mean, x, y, list(case.truth.values()), method="trf", **TIGHT)
+    y = mean(x, *truth) + generator.normal(0, 4, x.size)
+    params, covariance = curve_fit(mean, x, y, truth, method="trf", **TIGHT)
     fit, errors = hm.fit(name, x, y), np.sqrt(np.diag(covariance))
     assert (abs(values(fit.params) - params) < 1e-4 * errors).all()
     np.testing.assert_allclose(values(fit.se), errors, rtol=1e-4)

@@ -1,15 +1,18 @@
 """Profiles and interval ends, held against a search that shares no code with them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from referee import CASES, Case, Referee, falling, four, threshold
+from cases import four, spec_of
+from referee import Referee, threshold
 from scipy.optimize import brentq
 from scipy.stats import chi2, t
 from screens import DOSES, screen
 
 import halfmax as hm
 
-FOUR = CASES["4pl"]
+FOUR = spec_of("4pl")
 NOISE = np.random.default_rng(1).normal(0, 3, DOSES.size)
 CLEAN, PARTIAL, STEEP = (four(DOSES, 100, b, c, 5) + NOISE for b, c in ((1.2, 0.1), (1.2, 12), (9, 0.07)))
 # Each of these once had a false optimum or a false end.
@@ -28,14 +31,15 @@ HARD = {
 @pytest.mark.parametrize("name", HARD)
 def test_hard_curves(name):
     x, y = map(np.array, HARD[name])
-    assert Referee(FOUR, x, y).disagreements(hm.fit("4pl", x, y)) == []
+    assert Referee(FOUR, x, y).judge(hm.fit("4pl", x, y)).disagreements == []
 
 
 @pytest.mark.parametrize("fixed", [{}, {"A": 100}, {"B": 1}, {"A": 100, "D": 0}])
 def test_every_end_in_a_screen_is_confirmed(fixed):
     y = screen(12, seed=7)
     fits = hm.fit("4pl", DOSES, y, fixed=fixed)
-    assert [Referee(FOUR, DOSES, row, fixed).disagreements(fits[i]) for i, row in enumerate(y)] == [[]] * len(y)
+    for i, row in enumerate(y):
+        assert Referee(FOUR, DOSES, row, fixed).judge(fits[i]).disagreements == []
 
 
 def test_a_dense_profile_is_global_at_every_value():
@@ -46,7 +50,7 @@ def test_a_dense_profile_is_global_at_every_value():
         np.testing.assert_allclose(profile.sse[i, 3::12], found, rtol=1e-4)
     np.testing.assert_allclose(profile.statistic, 10 * np.log(profile.sse / fit.sse[:, None]), atol=1e-4)
     params = {name: own[0, 50] for name, own in profile.params.items()}
-    assert Referee(FOUR, DOSES, y[0]).sse_at(params) == pytest.approx(profile.sse[0, 50], rel=1e-5)
+    assert Referee(FOUR, DOSES, y[0]).curve.exact_sse(params) == pytest.approx(profile.sse[0, 50], rel=1e-5)
 
 
 def test_a_sharp_step_may_leave_a_dose_a_little_way_up():
@@ -143,19 +147,14 @@ def test_an_end_on_a_bound_is_not_a_crossing():
 @pytest.mark.parametrize("y", [CLEAN, STEEP, PARTIAL], ids=["clean", "steep", "partial"])
 @pytest.mark.parametrize("percent", [10, 90])
 def test_ecx_is_a_parameter_of_the_same_curves_written_another_way(y, percent):
-    def mean(x, A, B, E, D):
-        return four(x, A, B, E * (100 / percent - 1) ** (1 / B), D)
-
-    referee = Referee(
-        Case(mean, dict.fromkeys("ABED"), search={"B": FOUR.search["B"], "E": FOUR.search["C"]}), DOSES, y
-    )
+    referee = Referee(replace(FOUR, formula=f"D + (A - D)/(1 + {percent}/(100 - {percent})*(x/C)^B)"), DOSES, y)
     fit = hm.fit("4pl", DOSES, y)
     interval, level = fit.interval(f"EC{percent}"), threshold(fit.sse, 10, 4)
     finite = [(end, side) for end, side in zip(interval, (-1, 1), strict=True) if 0 < end < np.inf]
     assert finite
     for end, side in finite:
-        assert level < referee.least(E=end * (1 + 0.01 * side))
-        assert end in DOSES or referee.least(E=end * (1 - 0.01 * side)) < level  # a step on a dose is a piece by itself
+        assert level < referee.least(C=end * (1 + 0.01 * side))
+        assert end in DOSES or referee.least(C=end * (1 - 0.01 * side)) < level  # a step on a dose is a piece by itself
 
 
 def test_a_combination_is_pinned_down_while_its_parts_run_off():
@@ -165,9 +164,9 @@ def test_a_combination_is_pinned_down_while_its_parts_run_off():
     ratio = fit.combinations()["Emax/EC50"]
     assert fit.status == "limit" and fit.interval("Emax").upper == np.inf and "Emax/EC50" in repr(fit)
     assert ratio.estimate == pytest.approx(x @ y / (x @ x), rel=1e-6)
-    slope = Case(lambda x, S, K: S * x / (1 + x / K), dict.fromkeys("SK"), search={"K": ("log", 0.1, 1e6)})
+    slope = replace(spec_of("hyperbola"), formula="A*x/(1 + x/B)")
     for end in ratio:
-        assert Referee(slope, x, y).least(S=end) == pytest.approx(threshold(fit.sse, 8, 2), rel=1e-3)
+        assert Referee(slope, x, y).least(A=end) == pytest.approx(threshold(fit.sse, 8, 2), rel=1e-3)
 
 
 def test_a_ratio_whose_denominator_may_be_zero_has_two_unbounded_pieces():
@@ -175,7 +174,7 @@ def test_a_ratio_whose_denominator_may_be_zero_has_two_unbounded_pieces():
     assert fit.interval("D").lower < 0 < fit.interval("D").upper
     (far_left, left), (right, far_right) = fit.interval("A/D").pieces
     assert (far_left, far_right) == (-np.inf, np.inf) and left < 0 < right
-    tied = Case(lambda x, B, C, D: D * (1 + (right - 1) * falling(x, B, C)), dict.fromkeys("BCD"), search=FOUR.search)
+    tied = replace(FOUR, formula=f"D*(1 + ({right} - 1)/(1 + (x/C)^B))")
     assert Referee(tied, DOSES, CLEAN - 5).least() == pytest.approx(threshold(fit.sse, 10, 4), rel=1e-3)
 
 

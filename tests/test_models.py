@@ -1,34 +1,59 @@
 """Every model in the catalogue, with no starting values."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from referee import CASES, disagreements, fit_case, simulate
+from cases import DECLARED, case_of
 from scipy.interpolate import CubicSpline
 
 import halfmax as hm
+from halfmax.derive.catalogue import CATALOGUE
 
-INTERPOLATING = {
-    "point-to-point": lambda x, y: lambda at: np.interp(at, x, y),
-    "cubic-spline": lambda x, y: CubicSpline(x, y, bc_type="natural"),
-}
+# By degree.
+SPLINES = {1: lambda x, y: lambda at: np.interp(at, x, y), 3: lambda x, y: CubicSpline(x, y, bc_type="natural")}
+INTERPOLATING = {model.name: SPLINES[model.interpolation] for model in CATALOGUE if model.interpolation}
+BETWEEN = 1.1  # times each dose
+
+
+def without_control(name, **truth):
+    """The experiment in which a fault was once found."""
+    return replace(case_of(name, control=False), truth=truth, noise=4.0, flat=50.0)
+
+
+def five_parameter_case():
+    return without_control("5pl", A=100, B=1.3, C=0.8, D=10, G=0.7)
 
 
 def test_every_model_is_covered():
-    assert {*CASES, *INTERPOLATING} == set(hm.models()) and len(hm.models()) == 23
+    assert {*DECLARED, *INTERPOLATING} == set(hm.models())
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_model(name):
-    case = CASES[name]
-    exact = case.mean(case.x, **case.truth)
-    if name == "log-logit":
-        exact[[0, -1]] = case.truth["A"], case.truth["D"]
-    fit = fit_case(name, exact)
-    assert fit.status == "ok" and fit.params == pytest.approx(case.truth, rel=1e-5)
+@pytest.mark.parametrize("name", DECLARED)
+def test_an_exact_curve_is_recovered(name):
+    case = case_of(name)
+    fit = case.fit(case.mean(), fixed={held: case.truth[held] for held in case.spec.held_at})
+    assert (fit.status == "ok") == case.determined
+    if case.determined:
+        # By their curve, since a mirror image of the parameters may give the same one.
+        assert case.mean(fit.params, BETWEEN) == pytest.approx(case.mean(stretch=BETWEEN), abs=1e-5 * case.noise)
+    assert fit.predict(case.x) == pytest.approx(case.response(case.mean()), rel=1e-6, abs=1e-5 * case.noise)
 
-    response = fit.predict(case.x[4] * 1.1)
+
+@pytest.mark.parametrize("name", [name for name in DECLARED if len(DECLARED[name].inputs) == 1])
+def test_a_response_is_inverted(name):
+    case = case_of(name)
+    fit, steepest = case.fit(case.mean()), abs(np.diff(case.mean())).argmax()
+    response = fit.predict(case.x[steepest : steepest + 2].mean())
     assert fit.predict(fit.invert(response).estimate) == pytest.approx(response, rel=1e-8)
-    assert disagreements(name, simulate(case, 3, seed=0)) == {}
+
+
+@pytest.mark.parametrize("curve", range(3), ids=["complete", "partial", "flat"])
+@pytest.mark.parametrize("name", DECLARED)
+def test_the_referee_agrees(name, curve):
+    case = case_of(name)
+    y = case.simulate(3, seed=0)[curve]
+    assert case.referee(y).judge(case.fit(y)).disagreements == []
 
 
 @pytest.mark.parametrize("name", INTERPOLATING)
@@ -41,8 +66,8 @@ def test_interpolation(name):
 
 
 def test_the_two_five_parameter_forms_are_the_same_curves():
-    case = CASES["5pl"]
-    y = simulate(case, 60, seed=1)
+    case = five_parameter_case()
+    y = case.simulate(60, seed=1)
     plain, alternate = hm.fit("5pl", case.x, y), hm.fit("5pl-alternate", case.x, y)
     np.testing.assert_allclose(list(alternate.interval("C")), list(plain.interval("EC50")), rtol=1e-6)
     # A bound makes it use its own kernels.
@@ -56,7 +81,7 @@ def test_the_two_five_parameter_forms_are_the_same_curves():
 
 def test_parameters_that_run_off_together_are_both_open():
     """A sharp corner and then a slow decay: B → ∞ and G → 0."""
-    x = CASES["5pl"].x
+    x = five_parameter_case().x
     y = 100 * np.minimum(1, (x / 0.3) ** -0.5) + np.random.default_rng(0).normal(0, 1, x.size)
     for name in "5pl", "5pl-alternate":
         fit = hm.fit(name, x, y)
@@ -71,21 +96,21 @@ def test_a_splines_overshoot_is_not_inverted():
 
 
 def test_a_five_parameter_fit_is_never_worse_than_the_four_parameter_one_inside_it():
-    case = CASES["5pl"]
-    y = simulate(case, 6000, seed=2)
+    case = five_parameter_case()
+    y = case.simulate(6000, seed=2)
     assert (hm.fit("5pl", case.x, y).sse <= hm.fit("4pl", case.x, y).sse * (1 + 1e-4)).all()
 
 
 def test_brain_cousens_ends_are_resolved_beside_its_limit_at_a_slope_of_one():
-    case = CASES["brain-cousens"]
-    fit = hm.fit("brain-cousens", case.x, simulate(case, 300, seed=21))
+    case = without_control("brain-cousens", A=100, B=2.2, C=0.8, D=10, G=60)
+    fit = hm.fit("brain-cousens", case.x, case.simulate(300, seed=21))
     assert not np.isnan([list(fit.interval(name)) for name in "DG"]).any()
 
 
 @pytest.mark.parametrize("name", ["bi-hyperbola", "bi-exponential", "two-site-competition"])
 def test_a_second_term_never_makes_a_fit_worse(name):
-    case, single = CASES[name], {"bi-hyperbola": "hyperbola", "two-site-competition": "emax"}.get(name)
-    y = simulate(case, 6000, seed=31)
+    case, single = case_of(name, control=False), {"bi-hyperbola": "hyperbola", "two-site-competition": "emax"}.get(name)
+    y = case.simulate(6000, seed=31)
     simpler = (
         hm.fit(single, case.x, y) if single else hm.fit("two-parameter-exponential", case.x, y, bounds={"B": (None, 0)})
     )

@@ -10,6 +10,7 @@ import tempfile
 import time
 import warnings
 from contextlib import suppress
+from itertools import repeat
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle BLAS threads spin, which would count against SciPy
@@ -21,7 +22,8 @@ from scipy.optimize import curve_fit
 import halfmax as hm
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from referee import CASES
+from cases import DECLARED, case_of
+from notation import plain_function
 from screens import DOSES, screen
 
 CURVES, FEW = 20_000, 100
@@ -42,10 +44,13 @@ def ours(model, x, y, **options):
     return seconds(lambda: hm.fit(model, x, y, threads=1, **options).se) / len(np.atleast_2d(y))
 
 
-def scipy_loop(mean, x, y, start):
+def scipy_loop(mean, x, y, start, shared=False):
+    """Unless `x` is shared, its rows may be each curve's own doses."""
+
     def loop():
-        for doses, responses in zip(np.broadcast_to(x, y.shape), y[:FEW], strict=False):
-            curve_fit(mean, doses, responses, start, maxfev=20_000)
+        for doses, responses in zip(repeat(x) if shared else np.broadcast_to(x, y.shape), y[:FEW], strict=False):
+            with suppress(RuntimeError):
+                curve_fit(mean, doses, responses, start, maxfev=20_000)
 
     return seconds(loop, 3) / len(y[:FEW])
 
@@ -67,10 +72,18 @@ def show(label, own, other, name):
 
 
 def models():
-    for name, case in CASES.items():
-        y = case.mean(case.x, **case.truth) + generator.normal(0, 2, (CURVES, case.x.size))
-        own = ours(name, case.x, 10 ** (y / 10) if name == "log-log" else y)
-        show(name, own, scipy_loop(case.mean, case.x, y, list(case.truth.values())), "curve_fit")
+    for name in DECLARED:
+        case = case_of(name, control=False)  # a plain formula may divide by dose 0
+        y = case.mean() + generator.normal(0, case.noise / 2, (CURVES, case.mean().size))
+        formula = plain_function(case.spec.formula, [*case.inputs, *case.truth])
+        mean = formula if len(case.inputs) == 1 else lambda x, *params, formula=formula: formula(*x, *params)
+        x = np.squeeze(list(case.inputs.values()))
+        show(
+            name,
+            ours(name, case.x, case.response(y)),
+            scipy_loop(mean, x, y, list(case.truth.values()), shared=True),
+            "curve_fit",
+        )
 
 
 def options():
