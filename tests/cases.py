@@ -8,7 +8,7 @@ import numpy as np
 from notation import evaluate
 from referee import Referee
 from scipy.special import expit
-from search import axis_of, columns_of, in_order
+from search import SIGNS, axis_of, columns_of, in_order
 
 import halfmax as hm
 from halfmax.derive.catalogue import CATALOGUE
@@ -86,7 +86,7 @@ class Case:
         doses = self.inputs[self.spec.inputs[0]]
         ends = {"lowest": doses.min(), "highest": doses.max()}
         held = {name: y[doses == ends[end]].mean() for name, end in self.spec.held_at.items()}
-        return Referee(self.spec, self.inputs, y, held)
+        return Referee(self.spec, self.inputs, y, held, twin=self.spec.twin and spec_of(self.spec.twin))
 
     def verdicts(self, y):
         fits = self.fit(y)
@@ -119,7 +119,7 @@ def _draws(spec, inputs):
             values[p.name] = axis.value(np.clip(middle, -1, 1) if p.domain == "fraction" else middle)
     columns, _ = columns_of(spec, inputs | values, [p.name for p in linear])
     for p, column in zip(linear, columns, strict=True):
-        signs = generator.choice([-1, 1] if p.domain == "real" else [1], (DRAWS, 1))
+        signs = SIGNS[p.domain] or generator.choice([-1, 1], (DRAWS, 1))
         values[p.name] = signs * size * generator.uniform(*TERM_SIZES, (DRAWS, 1)) / abs(column).max(-1, keepdims=True)
     return {p.name: values[p.name] for p in spec.parameters}
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.stats import f as f_distribution
 from search import Curve, Search, in_order
 
-DOMAINS = {"real": (-np.inf, np.inf), "positive": (0, np.inf), "fraction": (0, 1)}
+from halfmax.kernel.contract import DOMAINS
+
 # Relative margins: on the least sum of squares, on an end, and on the sum of squares past an end and at it.
 SSE_MARGIN, END_MARGIN, INSIDE_MARGIN, ATTAINED_MARGIN = 1e-5, 2e-3, 1e-4, 2e-3
 NEAR_ZERO = 1e-3  # the least size that a real parameter's margin is relative to
@@ -42,10 +43,14 @@ class End(NamedTuple):
 
 
 class Referee:
-    """For one curve. Of the Spec it reads the formula's text, the order, and each parameter's kind and units."""
+    """For one curve. Of the Spec it reads the formula's text, the order, and each parameter's kind and units.
 
-    def __init__(self, spec, x, y, fixed=(), weights=1.0):
+    `twin` is the Spec of the same curves with another location, which stays finite where this one's overflows.
+    """
+
+    def __init__(self, spec, x, y, fixed=(), weights=1.0, twin=None):
         self.curve, self.fixed = Curve(spec, x, y, weights), dict(fixed)
+        self.twin = twin and Referee(twin, x, y, fixed, weights)
         self.domains = {p.name: p.domain for p in spec.parameters}
 
     def least(self, **held):
@@ -106,7 +111,8 @@ class Referee:
         return low < value < high
 
     def _described(self, params):
-        return f"{self.curve.exact_sse(params)} at {params}"
+        order = "" if in_order(self.curve.spec, params) else ", which are out of order"
+        return f"{self.curve.exact_sse(params)} at {params}{order}"
 
     def _confirmed(self, points, level):
         """In words, the first of the points whose sum of squares is truly below the level."""
@@ -121,5 +127,11 @@ class Referee:
         is_witness = abs(end.witness[end.name] - end.value) <= end.margin and in_order(self.curve.spec, end.witness)
         if is_witness and self._attains(end.witness, level):
             return True
+        if self._is_found(end, level, estimate):
+            return True
+        twin = self.twin
+        return twin and end.name != twin.curve.spec.transition.location and twin._is_found(end, level, estimate)
+
+    def _is_found(self, end, level, estimate):
         values = (value for value in (end.within, end.value) if self._is_interior(end.name, value))
         return any(self._confirmed(self._search({end.name: value}, estimate, end.witness), level) for value in values)

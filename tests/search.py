@@ -25,7 +25,10 @@ WORST_RESIDUAL = 1e100
 
 # Half widths of the ranges to sample, in coordinates. A positive parameter's grows with the range of its doses.
 POSITIVE_REACH, FRACTION_REACH, REAL_REACH = np.log(60), 7.0, 3.0
-FURTHEST = {"positive": 700.0, "fraction": 36.0, "real": 30.0}  # what a float can hold
+# For each domain: a coordinate's value, its inverse, and how far it can go in floats.
+CHARTS = {"positive": (np.exp, np.log, 700.0), "fraction": (expit, logit, 36.0), "real": (np.sinh, np.arcsinh, 30.0)}
+CHARTS["negative"] = CHARTS["positive"]  # with a negative scale
+SIGNS = {"real": 0, "positive": 1, "negative": -1}
 
 
 class Axis(NamedTuple):
@@ -37,12 +40,11 @@ class Axis(NamedTuple):
     centre: float = 0.0
 
     def value(self, place):
-        place = np.clip(place, -FURTHEST[self.domain], FURTHEST[self.domain])
-        return self.centre + self.scale * {"positive": np.exp, "fraction": expit, "real": np.sinh}[self.domain](place)
+        forward, _, furthest = CHARTS[self.domain]
+        return self.centre + self.scale * forward(np.clip(place, -furthest, furthest))
 
     def place(self, value):
-        inverse = {"positive": np.log, "fraction": logit, "real": np.arcsinh}[self.domain]
-        return inverse((value - self.centre) / self.scale)
+        return CHARTS[self.domain][1]((value - self.centre) / self.scale)
 
 
 def axis_of(parameter, inputs, response_size):
@@ -50,15 +52,16 @@ def axis_of(parameter, inputs, response_size):
     if parameter.domain == "fraction":
         return Axis("fraction", FRACTION_REACH)
     *powers, response_power = parameter.dimension
-    scale, centre, reach = response_size**response_power, 0.0, POSITIVE_REACH
+    sign = SIGNS[parameter.domain]
+    scale, centre, reach = (sign or 1) * response_size**response_power, 0.0, POSITIVE_REACH if sign else REAL_REACH
     for x, power in zip(inputs.values(), powers, strict=True):
-        if parameter.domain == "positive":
+        if sign:
             logs = np.log(abs(x[x != 0]))
             scale, reach = scale * np.exp(power * logs.mean()), reach + abs(power) * np.ptp(logs) / 2
         else:
             scale *= x.std() ** power
             centre += x.mean() if power == 1 and np.count_nonzero(parameter.dimension) == 1 else 0
-    return Axis(parameter.domain, reach if parameter.domain == "positive" else REAL_REACH, scale, centre)
+    return Axis(parameter.domain, reach, scale, centre)
 
 
 def in_order(spec, values):
@@ -137,7 +140,7 @@ class Search:
         self.axes = {name: axis for name, axis in curve.axes.items() if name not in held}
         self.reach = np.array([axis.reach for axis in self.axes.values()])
         linear = [p for p in self.spec.parameters if p.linear and p.name not in held]
-        self.linear, self.unsigned = [p.name for p in linear], np.array([p.domain != "real" for p in linear], bool)
+        self.linear, self.signs = [p.name for p in linear], np.array([SIGNS[p.domain] for p in linear])
 
     def points(self, hints=()):
         """Local optima, best first. Hints are further parameters to start from."""
@@ -178,8 +181,8 @@ class Search:
         columns, offset = columns_of(self.spec, inputs | values, self.linear)
         columns, target = [column * root_weight for column in columns], (self.curve.y - offset) * root_weight
         residuals, coefficients = _project(columns, target)
-        while (negative := (coefficients < 0) & self.unsigned).any():
-            columns = [column * ~dropped[:, None] for column, dropped in zip(columns, negative.T, strict=True)]
+        while (outside := coefficients * self.signs < 0).any():
+            columns = [column * ~dropped[:, None] for column, dropped in zip(columns, outside.T, strict=True)]
             residuals, coefficients = _project(columns, target)
         values |= dict(zip(self.linear, coefficients.T[..., None], strict=True))
         usable = (abs(residuals) < WORST_RESIDUAL) & in_order(self.spec, values)

@@ -1,20 +1,20 @@
 """Every generated function and kernel, against the declared formula and its finite differences in mpmath."""
 
-import mpmath
+from functools import cache
+
 import numpy as np
 import pytest
-import sympy as sp
+from cases import DECLARED, case_for, case_of, spec_of
+from notation import exactly, mp
 from numba import types
+from search import in_order
 
 import halfmax as hm
-from halfmax.derive.catalogue import CATALOGUE
-from halfmax.derive.parse import parse, symbol
 from halfmax.kernel.compiler import address, entry
 from halfmax.kernel.contract import schur_complements
 from halfmax.kernel.elementary import log_dose
 from halfmax.kernel.lanes import WIDTH, as_rows, call, rows
 
-DECLARED = {declaration.name: declaration for declaration in CATALOGUE if not declaration.interpolation}
 # Between them these use every function and rewrite that no built-in does.
 FORMULAS = {
     "waves": "a*sin(w*x) + b*cos(w*x) + atan(x/c) + tan(1/(2 + c^2))",
@@ -22,41 +22,63 @@ FORMULAS = {
     "corner": "a*abs(x - c) + b*abs(log(k + x^2)) + log10(k)",
 }
 MODELS = [*DECLARED, *FORMULAS]
-STEP = mpmath.mpf(10) ** -40
+STEP = mp.mpf(10) ** -40
+NEAR_ZERO, FAR_AWAY = mp.mpf(10) ** -100_000, mp.mpf(10) ** 100_000
+LARGEST = 1e100  # past this a value truly overflows once it is squared, so its dose is left out
+NEGLIGIBLE = 1e-60
+MOST_FAR_SETS = 12  # each costs the square of the number of parameters
+DOSES = [1e-7, 0.37, 2.9, 41.0]
 
 
 @pytest.fixture(autouse=True)
-def precise():
-    with mpmath.workdps(250), np.errstate(over="ignore", under="ignore"):
+def quiet_far_out():
+    with np.errstate(over="ignore", under="ignore"):
         yield
 
 
+@cache
 def load(name):
-    return hm.Model(FORMULAS[name]) if name in FORMULAS else hm.models()[name]
+    """The model and its Spec."""
+    return (model := hm.Model(FORMULAS[name]), model.spec) if name in FORMULAS else (hm.models()[name], spec_of(name))
 
 
 def exact(text, names):
-    function = sp.lambdify([symbol(name) for name in names], parse(text), [{"Magnitude": abs}, "mpmath"])
-    return lambda *values: mpmath.mpf(function(*map(mpmath.mpf, values)))
+    return lambda *values: exactly(text, dict(zip(names, values, strict=True)))
+
+
+def exact_mean(spec):
+    """A function of the inputs and the parameters. Where dose 0 gives 0/0 or the like, it is the limit."""
+    formula, count = exact(spec.formula, [*spec.inputs, *(p.name for p in spec.parameters)]), len(spec.inputs)
+
+    def mean(*values):
+        value = formula(*values)
+        return formula(*(x or NEAR_ZERO for x in values[:count]), *values[count:]) if mp.isnan(value) else value
+
+    return mean
 
 
 def over(x, formula):
-    return lambda *parameters: [formula(dose, *parameters) for dose in x]
+    return lambda *parameters: [formula(*point, *parameters) for point in x.T]
 
 
-def calculus(function, at):
+def representable(*parts):
+    """Which points, along the first axis, have values that a float can work with."""
+    return np.all([(abs(part) < LARGEST).all(tuple(range(1, part.ndim))) for part in parts], axis=0)
+
+
+def calculus(function, at, bends=True):
     """The values of a function that returns a list, with their gradients and Hessians along the last axes."""
-    at, size = np.array([mpmath.mpf(value) for value in at], object), len(at)
+    at, size = np.array([mp.mpf(value) for value in at], object), len(at)
     moves = np.diag([STEP * (abs(value) or 1) for value in at]).reshape(size, size)
 
     def near(move):
         return np.array(function(*(at + move)), object)
 
     middle, up, down = near(0), [near(move) for move in moves], [near(-move) for move in moves]
-    gradient, hessian = np.empty((*middle.shape, size), object), np.empty((*middle.shape, size, size), object)
+    gradient, hessian = np.empty((*middle.shape, size), object), np.zeros((*middle.shape, size, size), object)
     for i in range(size):
         gradient[..., i] = (up[i] - down[i]) / (2 * moves[i, i])
-        for j in range(i + 1):
+        for j in range(i + 1 if bends else 0):
             both = near(moves[i] + moves[j]) + near(-moves[i] - moves[j])
             bend = both - up[i] - down[i] - up[j] - down[j] + 2 * middle
             hessian[..., i, j] = hessian[..., j, i] = bend / (2 * moves[i, i] * moves[j, j])
@@ -64,58 +86,80 @@ def calculus(function, at):
 
 
 def doses(spec, far):
-    """Dose 0 wherever it is allowed. With parameters far out, a negative input would truly overflow."""
-    extra = {"positive": [], "nonnegative": [0.0], "real": [0.0] if far else [0.0, -0.6]}[spec.input_domains[0]]
-    return np.array([*extra, 1e-7, 0.37, 2.9, 41.0])
+    """A row for each input, with dose 0 wherever it is allowed. Further inputs take their values in another order."""
+    extra = {"positive": [], "nonnegative": [0.0], "real": [0.0] if far else [0.0, -0.6]}
+    own = [[*extra[domain], *DOSES] for domain in spec.input_domains]
+    rows = [np.resize(np.roll(values, 2 * k), max(map(len, own))) for k, values in enumerate(own)]
+    # They also all take their first value together, as in an untreated control.
+    return np.c_[rows, [values[0] for values in own]] if len(own) > 1 else np.array(rows)
 
 
-def parameter_sets(spec):
-    """An ordinary set, and then each nonlinear parameter far out on each side."""
+def usual_parameters(spec):
     generator = np.random.default_rng(0)
-    usual = {p.name: generator.uniform(0.2, 0.9) * (7 if p.linear else 1) for p in spec.parameters}
-    yield usual
+    while True:
+        usual = {p.name: generator.uniform(0.2, 0.9) * (7 if p.linear else 1) for p in spec.parameters}
+        usual |= {p.name: -usual[p.name] for p in spec.parameters if p.domain == "negative"}
+        if in_order(spec, usual):
+            return usual
+
+
+def some(options, most):
+    return [options[k] for k in sorted(np.random.default_rng(0).permutation(len(options))[:most])]
+
+
+def far_parameters(spec):
+    """Each nonlinear parameter far out on each side, where the order allows it."""
+    usual, sets = usual_parameters(spec), []
     for p in spec.parameters:
-        unitless = not any(p.dimension)
-        far = {"positive": (1e-4, 900.0) if unitless else (1e-9, 1e9), "fraction": (1e-9, 1 - 1e-9), "real": (-5, 5)}
-        yield from (usual | {p.name: float(value)} for value in far[p.domain] if not p.linear)
+        sizes = np.array((1e-9, 1e9) if any(p.dimension) else (1e-4, 900.0))
+        far = {"positive": sizes, "negative": -sizes, "fraction": (1e-9, 1 - 1e-9), "real": (-5, 5)}
+        sets += [usual | {p.name: float(value)} for value in far[p.domain] if not p.linear]
+    return some([values for values in sets if in_order(spec, values)], MOST_FAR_SETS)
 
 
 def assert_close(found, wanted, scale=0.0, rtol=1e-9):
     """Relative to each value, or to the terms whose sum it is. Sigmoids' tails end at about 1e-148."""
     found, wanted = np.asarray(found, float), np.asarray(wanted, float)
-    allowed = rtol * np.maximum(abs(wanted), scale) + 1e-60
+    allowed = rtol * np.maximum(abs(wanted), scale) + NEGLIGIBLE
     assert (abs(found - wanted) <= allowed).all(), f"\nfound  {found}\nwanted {wanted}"
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_statistics(name):
-    model = load(name)
-    module, formula = model.module, exact(model.formula, ["x", *model.parameters])
-    for k, values in enumerate(parameter_sets(model.spec)):
-        x = doses(model.spec, far=k > 0)
-        y, w = np.linspace(-1, 2, x.size), np.linspace(0.5, 3, x.size)
-        at = [np.array(value) for value in values.values()]
-        mean, slopes, bends = calculus(over(x, formula), values.values())
-        assert_close(module.mean(x, *at), mean)
-        assert_close(module.residual(x, y, *at), y - mean)
-        assert_close(np.transpose(np.broadcast_arrays(x, *module.jacobian(x, *at))[1:]), slopes)
+    model, spec = load(name)
+    module = model.module
+    for k, values in enumerate([usual_parameters(spec), *far_parameters(spec)]):
+        x, at = doses(spec, far=k > 0), [np.array(value) for value in values.values()]
+        wanted = calculus(over(x, exact_mean(spec)), values.values())
+        kept = representable(*wanted)
+        assert k or kept.any()
+        x, (mean, slopes, bends) = x[:, kept], (part[kept] for part in wanted)
+        y, w = np.linspace(-1, 2, kept.sum()), np.linspace(0.5, 3, kept.sum())
+        assert_close(module.mean(*x, *at), mean)
+        assert_close(module.residual(*x, y, *at), y - mean)
+        # Terms that cancel exactly, as they may at dose 0, leave their rounding.
+        rounding = 1e-5 * (abs(slopes) < NEGLIGIBLE) * abs(np.outer(mean, np.reciprocal(at)))
+        assert_close(np.transpose(np.broadcast_arrays(y, *module.jacobian(*x, *at))[1:]), slopes, rounding)
         pull = w * (y - mean)
-        assert_close(module.score(x, y, w, *at), pull @ slopes, abs(pull) @ abs(slopes))
+        assert_close(module.score(*x, y, w, *at), pull @ slopes, abs(pull) @ abs(slopes))
         information, size = (slopes.T * w) @ slopes, (abs(slopes.T) * w) @ abs(slopes)
-        assert_close(module.expected_information(x, w, *at), information, size)
+        assert_close(module.expected_information(*x, w, *at), information, size)
         observed = information - np.tensordot(pull, bends, 1)
         size += np.tensordot(abs(pull), abs(bends), 1)
-        assert_close(module.observed_information(x, y, w, *at), observed, size, rtol=1e-8)
+        assert_close(module.observed_information(*x, y, w, *at), observed, size, rtol=1e-8)
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_profile_information(name):
-    model, x = load(name), np.geomspace(0.02, 8, 12)
-    formula, values = exact(model.formula, ["x", *model.parameters]), next(parameter_sets(model.spec)).values()
-    slopes = mpmath.matrix(calculus(over(x, formula), values)[1])
-    covariance = (slopes.T * slopes) ** -1
-    wanted = [1 / covariance[k, k] for k in range(len(values))]
-    assert_close(model.module.profile_information(x, np.ones(12), *map(np.array, values)), wanted, rtol=1e-5)
+    """It is what is left of a parameter's slopes once the others have explained what they can."""
+    model, spec = load(name)
+    case = case_for(spec) if name in FORMULAS else case_of(name)
+    x, truth = np.array(list(case.inputs.values())), case.truth.values()
+    slopes = calculus(over(x, exact_mean(spec)), truth, bends=False)[1]
+    others = [np.delete(slopes, k, 1) for k in range(len(truth))]
+    left = [own - rest @ np.linalg.lstsq(rest, own)[0] for own, rest in zip(slopes.T, others, strict=True)]
+    found = model.module.profile_information(*x, np.ones(len(slopes)), *map(np.array, truth))
+    assert_close(found, np.square(left).sum(1), 1e-7 * np.square(slopes).sum(0), rtol=1e-5)
 
 
 def test_a_redundant_parameter_takes_no_more_information():
@@ -135,8 +179,8 @@ def call_derivatives(function, n, points, at, out, pull, slopes, sums):
 
 def run_kernels(kernels, compiled, x, at, pull, linear, size):
     """The columns (L + 1, n), slopes (K, n) and sums (L + K, K), each with the lanes last."""
-    n = x.size
-    points, pull = (np.repeat(part[:, None], WIDTH, 1) for part in (np.r_[x, log_dose(abs(x))], pull))
+    n, inputs = x.shape[1], np.ravel([(row, log_dose(abs(row))) for row in x])
+    points, pull = (np.repeat(part[:, None], WIDTH, 1) for part in (inputs, pull))
     out = np.full(((linear + 1 + kernels.kept) * n, WIDTH), np.nan)
     slopes, sums = np.full((size * n, WIDTH), np.nan), np.zeros(((linear + size) * size, WIDTH))
     if compiled:
@@ -155,85 +199,104 @@ ANCHOR = 0.75
 
 def from_coordinates(spec, coordinates):
     """The contract's chart, written out again."""
-    transition, values = spec.transition, {}
-    own = dict(zip((p for p in spec.parameters if not p.linear), coordinates, strict=True))
-    for p, c in own.items():
-        charts = {"positive": mpmath.exp(c), "fraction": mpmath.sigmoid(c), "real": ANCHOR * mpmath.sinh(c)}
-        values[p.name] = charts[p.domain]
-    for p, c in own.items():
-        if transition and p.name == transition.location:
-            place = ANCHOR + c / values[transition.steepness] ** transition.power
-            values[p.name] = mpmath.exp(place) if transition.logarithmic else place
+    transition, nonlinear = spec.transition, [p for p in spec.parameters if not p.linear]
+    own = {p.name: mp.mpf(c) for p, c in zip(nonlinear, coordinates, strict=True)}
+    charts = {
+        "positive": mp.exp,
+        "negative": lambda c: -mp.exp(-c),
+        "fraction": mp.sigmoid,
+        "real": lambda c: ANCHOR * mp.sinh(c),
+    }
+    values = {p.name: charts[p.domain](own[p.name]) for p in nonlinear}
+    if transition:
+        place = ANCHOR + own[transition.location] / mp.exp(transition.power * own[transition.steepness])
+        values[transition.location] = mp.exp(place) if transition.logarithmic else place
     return values
 
 
-def check_kernels(spec, kernels, function, x, reach):
-    """`function(dose, *parameters)` is what the columns add up to."""
-    linear = [p.name for p in spec.parameters if p.linear]
-    size = len(spec.parameters) - len(linear)
-    coefficients, pull = np.linspace(1.5, -2.25, len(linear)), np.linspace(-1, 2, x.size)
-    usual = np.linspace(-0.4, 0.3, size)
-    places = [usual]
-    for k, p in enumerate(p for p in spec.parameters if not p.linear):
+def places_for(spec, reach):
+    """Usual coordinates, and then each one far out on each side, where the order allows it."""
+    nonlinear, generator = [p for p in spec.parameters if not p.linear], np.random.default_rng(0)
+
+    def is_allowed(place):
+        return in_order(spec, {name: float(value) for name, value in from_coordinates(spec, place).items()})
+
+    usual, places = np.linspace(-0.4, 0.3, len(nonlinear)), []
+    while not is_allowed(usual):
+        usual = generator.uniform(-1, 1, len(nonlinear))
+    for k, p in enumerate(nonlinear):
         is_location = spec.transition and p.name == spec.transition.location
         far = reach * (1 if is_location or (any(p.dimension) and p.domain != "real") else 0.08)
-        places += [np.where(np.arange(size) == k, side * far, usual) for side in (-1, 1)]
-    at = np.array([[*place, *[ANCHOR] * size, *coefficients, *coefficients] for place in places])
-    at = np.ascontiguousarray(at[np.arange(WIDTH) % len(at)].T)
-    results = [run_kernels(kernels, compiled, x, at, pull, len(linear), size) for compiled in (False, True)]
+        places += [np.where(np.arange(usual.size) == k, side * far, usual) for side in (-1, 1)]
+    return [usual, *some(list(filter(is_allowed, places)), min(MOST_FAR_SETS, WIDTH - 1))]
+
+
+def check_kernels(spec, kernels, function, x, reach):
+    """`function(*inputs, *parameters)` is what the columns add up to."""
+    linear = [p.name for p in spec.parameters if p.linear]
+    size, places = len(spec.parameters) - len(linear), places_for(spec, reach)
+    coefficients = np.linspace(1.5, -2.25, len(linear))
+    at = np.array([[*place, *[ANCHOR] * size, *coefficients, *coefficients, ANCHOR] for place in places])
+    at, weights = np.ascontiguousarray(at[np.arange(WIDTH) % len(at)].T), np.r_[coefficients, 1]
 
     def columns(*coordinates):
         held = from_coordinates(spec, coordinates)
         units = [held | {name: int(name == one) for name in linear} for one in (*linear, None)]
-        means = np.array([[function(dose, *(u[p.name] for p in spec.parameters)) for dose in x] for u in units])
-        return [*(means[:-1] - means[-1]), means[-1]]
+        means = np.array([over(x, function)(*(u[p.name] for p in spec.parameters)) for u in units])
+        return np.transpose([*(means[:-1] - means[-1]), means[-1]])
 
-    weights = np.r_[coefficients, 1]
-    for lane, place in enumerate(places[:WIDTH]):
-        value, first, second = calculus(columns, place)
-        for out, slopes, sums in results:
-            assert_close(out[..., lane], value)
-            # A step of 1 is a large change, so a slope counts against the size of its column.
-            scale = 1e-4 * np.einsum("j,ji->i", abs(weights), abs(value)) + np.einsum(
-                "j,jik->i", abs(weights), abs(first)
-            )
-            assert_close(slopes[..., lane], np.einsum("j,jik->ki", weights, first), scale)
-            wanted = [
-                *np.einsum("i,jik->jk", pull, first[:-1]),
-                *np.tril(np.einsum("j,i,jikl->kl", weights, pull, second)),
-            ]
-            assert_close(sums[..., lane], np.reshape(wanted, sums.shape[:2]), abs(pull) @ scale)
+    for lane, place in enumerate(places):
+        wanted = calculus(columns, place)
+        kept = representable(*wanted)
+        assert lane or kept.any()
+        (value, first, second), pull = (part[kept] for part in wanted), np.linspace(-1, 2, kept.sum())
+        # A step of 1 is a large change, so a slope counts against the size of its column.
+        scale = (1e-4 * abs(value) + abs(first).sum(-1)) @ abs(weights)
+        bends = np.tril(np.einsum("j,i,ijkl->kl", weights, pull, second))
+        for compiled in False, True:
+            with np.errstate(all="ignore"):  # other lanes may overflow at these points
+                out, slopes, sums = run_kernels(kernels, compiled, x[:, kept], at, pull, len(linear), size)
+            assert_close(out[..., lane], value.T)
+            assert_close(slopes[..., lane], np.einsum("j,ijk->ki", weights, first), scale)
+            assert_close(sums[..., lane], np.r_[np.einsum("i,ijk->jk", pull, first[:, :-1]), bends], abs(pull) @ scale)
 
 
+@pytest.mark.parametrize("reach", [1, 40])
 @pytest.mark.parametrize("name", MODELS)
-def test_block_kernels(name):
-    model = load(name)
-    formula = exact(model.formula, ["x", *model.parameters])
-    for reach in (1, 40):
-        check_kernels(model.spec, model.spec.kernels, formula, doses(model.spec, far=reach > 1), reach)
+def test_block_kernels(name, reach):
+    _, spec = load(name)
+    check_kernels(spec, spec.kernels, exact_mean(spec), doses(spec, far=reach > 1), reach)
 
 
 @pytest.mark.parametrize("name", [name for name in DECLARED if DECLARED[name].potency])
 def test_potency(name):
-    model, odds = load(name), np.array([1e-6, 1.0, 9.0, 1e6])
-    formula = exact(model.formula, ["x", *model.parameters])
-    declared = exact(DECLARED[name].potency, ["p", *model.parameters])
+    (model, spec), odds = load(name), np.array([1e-6, 1.0, 9.0, 1e6])
+    declared, usual = exact(DECLARED[name].potency, ["p", *model.parameters]), usual_parameters(spec).values()
 
     def dose(odds, *parameters):
-        return declared(1 - 1 / (1 + mpmath.mpf(odds)), *parameters)
+        return declared(1 - 1 / (1 + mp.mpf(odds)), *parameters)
 
-    usual = next(parameter_sets(model.spec)).values()
-    assert_close(model.spec.potency.value(odds, *usual), [dose(value, *usual) for value in odds])
-    low, high, there = (formula(x, *usual) for x in (0, mpmath.mpf(10) ** 400, dose(9, *usual)))
-    assert_close((there - low) / (high - low), 0.9)
-    check_kernels(model.spec, model.spec.potency.kernels, lambda *at: mpmath.log(dose(*at)), odds, reach=20)
+    def response(x):
+        """With no other input given."""
+        return exact_mean(spec)(x, *[0] * (len(spec.inputs) - 1), *usual)
+
+    assert_close(spec.potency.value(odds, *usual), [dose(value, *usual) for value in odds])
+    # An input that may be negative, such as a log dose, may have its baseline at -inf.
+    baselines = [response(x) for x in ([0, -FAR_AWAY] if spec.input_domains[0] == "real" else [0])]
+    shares = [(response(dose(9, *usual)) - low) / (response(FAR_AWAY) - low) for low in baselines]
+    assert pytest.approx(0.9, rel=1e-9) in map(float, shares)
+    check_kernels(spec, spec.potency.kernels, in_form(spec.potency, dose), odds[None], reach=20)
+
+
+def in_form(expression, function):
+    return {"log": lambda *at: mp.log(function(*at)), "linear": function}[expression.form]
 
 
 @pytest.mark.parametrize(("name", "text"), [(name, text) for name in DECLARED for text in DECLARED[name].combinations])
 def test_combinations(name, text):
-    model = load(name)
-    expression, value = model.spec.combinations[text], exact(text, model.parameters)
-    usual = next(parameter_sets(model.spec)).values()
+    model, spec = load(name)
+    expression, value, usual = spec.combinations[text], exact(text, model.parameters), usual_parameters(spec).values()
     assert_close(expression.value(*usual), value(*usual))
-    assert expression.form == "linear"
-    check_kernels(model.spec, expression.kernels, lambda _, *at: value(*at), np.ones(1), reach=20)
+    if expression.form != "implicit":  # whose kernels may give any function with the right zero
+        function = in_form(expression, lambda _, *at: value(*at))
+        check_kernels(spec, expression.kernels, function, np.ones((1, 1)), reach=20)

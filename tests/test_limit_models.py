@@ -6,18 +6,22 @@ from math import inf
 
 import numpy as np
 import pytest
+from cases import DECLARED, case_of
 from scipy.optimize import brute, fmin
 
 import halfmax as hm
 from halfmax.derive import Algebra, limits
-from halfmax.derive.catalogue import CATALOGUE
 from halfmax.derive.declaration import Approach, Declaration
 from halfmax.derive.emit import model_source
+from halfmax.kernel.contract import DOMAINS
 
 X = np.geomspace(0.25, 8, 11)
 WOBBLE = 0.01 * np.cos(2.9 * np.arange(11))
 POLISH = partial(fmin, xtol=1e-9, ftol=1e-16, full_output=True, disp=False)
 DECAY = Declaration("decay", "a + b*exp(-k*x)", positive=("k",))
+# Models whose every limit is known to be found, by the series or by a statement. A new model need not join them.
+FULLY_NAMED = """emax sigmoid-emax 4pl 5pl 5pl-alternate brain-cousens log-logit exponential two-parameter-exponential
+    bi-exponential hyperbola hyperbola-linear bi-hyperbola two-site-competition gaussian"""
 
 
 def formulas(model):
@@ -37,19 +41,36 @@ def test_known_limits():
     assert formulas(hm.Model("1 - exp(-k*x)", positive="k"))["k", 0] == "0"
 
 
-@pytest.mark.parametrize("declaration", CATALOGUE, ids=lambda declaration: declaration.name)
-def test_every_edge_has_a_limit(declaration):
-    spec = hm.models()[declaration.name].spec
-    edges = {"real": (-inf, inf), "positive": (0, inf), "fraction": (0, 1)}
-    wanted = {(p.name, edge) for p in spec.parameters if not p.linear for edge in edges[p.domain]}
+def edges_of(spec):
+    wanted = {(p.name, edge) for p in spec.parameters if not p.linear for edge in DOMAINS[p.domain]}
+    domains = {p.name: DOMAINS[p.domain] for p in spec.parameters}
     for smaller, larger in spec.ordered:
-        wanted = wanted - {(smaller, inf), (larger, 0)} | {(f"{larger} - {smaller}", 0)}
-    assert {(limit.parameter, limit.edge) for limit in spec.limits} == wanted
+        wanted -= {(smaller, domains[smaller][1]), (larger, domains[larger][0])}
+        wanted.add((f"{larger} - {smaller}", 0))
+    return wanted
+
+
+@pytest.mark.parametrize("name", DECLARED)
+def test_each_limit_is_at_an_edge_and_keeps_every_column(name):
+    """An edge may lack a limit: one that the series cannot find is still fitted, and only has no name."""
+    spec, case = hm.models()[name].spec, case_of(name, control=False)
+    found = {(limit.parameter, limit.edge) for limit in spec.limits}
+    assert {(stated.parameter, stated.edge) for stated in DECLARED[name].limits} <= found <= edges_of(spec)
+    nonlinear = [case.truth[p.name] for p in spec.parameters if not p.linear]
+    linear = [p.name for p in spec.parameters if p.linear]
+    has_offset = case.mean(case.truth | dict.fromkeys(linear, 0.0)).any()
     for limit in spec.limits:
-        *columns, offset = np.broadcast_arrays(*limit.columns(X, *[0.7 for p in spec.parameters if not p.linear]), X)[
-            :-1
-        ]
-        assert np.linalg.matrix_rank(columns) == sum(p.linear for p in spec.parameters) and not offset.any()
+        *columns, offset, _ = np.broadcast_arrays(*limit.columns(*case.inputs.values(), *nonlinear), case.mean())
+        assert np.isfinite([*columns, offset]).all() and len(columns) == len(linear)
+        assert has_offset or not offset.any()
+        units = [column / abs(column).max() for column in columns]
+        assert not units or np.linalg.matrix_rank(units) == len(units), limit
+
+
+@pytest.mark.parametrize("name", FULLY_NAMED.split())
+def test_every_edge_has_a_limit(name):
+    spec = hm.models()[name].spec
+    assert set(formulas(hm.models()[name])) == edges_of(spec)
 
 
 def least_squares(limit, y, values):
