@@ -1,6 +1,7 @@
 """Every generated function and kernel, against the declared formula and its finite differences in mpmath."""
 
-from functools import cache
+from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -26,6 +27,8 @@ STEP = mp.mpf(10) ** -40
 NEAR_ZERO, FAR_AWAY = mp.mpf(10) ** -100_000, mp.mpf(10) ** 100_000
 LARGEST = 1e100  # past this a value truly overflows once it is squared, so its dose is left out
 NEGLIGIBLE = 1e-60
+KNOWN_TO_MPMATH = 1e-200  # a smaller difference of two numbers near 1 has too few digits
+SPARE_DIGITS = 1e5  # as a factor: between a float's rounding and the tolerance here
 MOST_FAR_SETS = 12  # each costs the square of the number of parameters
 DOSES = [1e-7, 0.37, 2.9, 41.0]
 
@@ -124,6 +127,12 @@ def assert_close(found, wanted, scale=0.0, rtol=1e-9):
     assert (abs(found - wanted) <= allowed).all(), f"\nfound  {found}\nwanted {wanted}"
 
 
+def slope_sizes(mean, slopes, at):
+    """What errors count against. A slope whose terms cancel may lose some digits, if the mean could not show them."""
+    unseen = abs(np.outer(mean, np.reciprocal(at))) / SPARE_DIGITS
+    return np.where(abs(slopes) < NEGLIGIBLE, unseen, np.clip(unseen, abs(slopes), SPARE_DIGITS * abs(slopes)))
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_statistics(name):
     model, spec = load(name)
@@ -137,12 +146,12 @@ def test_statistics(name):
         y, w = np.linspace(-1, 2, kept.sum()), np.linspace(0.5, 3, kept.sum())
         assert_close(module.mean(*x, *at), mean)
         assert_close(module.residual(*x, y, *at), y - mean)
-        # Terms that cancel exactly, as they may at dose 0, leave their rounding.
-        rounding = 1e-5 * (abs(slopes) < NEGLIGIBLE) * abs(np.outer(mean, np.reciprocal(at)))
-        assert_close(np.transpose(np.broadcast_arrays(y, *module.jacobian(*x, *at))[1:]), slopes, rounding)
+        sizes = slope_sizes(mean, slopes, at)
+        assert_close(np.transpose(np.broadcast_arrays(y, *module.jacobian(*x, *at))[1:]), slopes, sizes)
         pull = w * (y - mean)
-        assert_close(module.score(*x, y, w, *at), pull @ slopes, abs(pull) @ abs(slopes))
-        information, size = (slopes.T * w) @ slopes, (abs(slopes.T) * w) @ abs(slopes)
+        assert_close(module.score(*x, y, w, *at), pull @ slopes, abs(pull) @ sizes)
+        information, size = (slopes.T * w) @ slopes, (sizes.T * w) @ abs(slopes)
+        size = np.maximum(size, size.T)
         assert_close(module.expected_information(*x, w, *at), information, size)
         observed = information - np.tensordot(pull, bends, 1)
         size += np.tensordot(abs(pull), abs(bends), 1)
@@ -159,7 +168,10 @@ def test_profile_information(name):
     others = [np.delete(slopes, k, 1) for k in range(len(truth))]
     left = [own - rest @ np.linalg.lstsq(rest, own)[0] for own, rest in zip(slopes.T, others, strict=True)]
     found = model.module.profile_information(*x, np.ones(len(slopes)), *map(np.array, truth))
-    assert_close(found, np.square(left).sum(1), 1e-7 * np.square(slopes).sum(0), rtol=1e-5)
+    lengths = np.linalg.norm(slopes, axis=0)
+    # Information squares the condition number. A parameter that only moves a jump has no slope at all.
+    condition = np.linalg.cond(slopes[:, lengths > 0] / lengths[lengths > 0])
+    assert_close(found, np.square(left).sum(1), 1e-7 * lengths**2, rtol=max(1e-5, 1e-14 * condition**2))
 
 
 def test_a_redundant_parameter_takes_no_more_information():
@@ -195,6 +207,9 @@ def run_kernels(kernels, compiled, x, at, pull, linear, size):
 
 
 ANCHOR = 0.75
+# By a transition's tails, its location's coordinate just before the kernels scale a column up, and after.
+UNFADED = {"exponential": np.inf, "double-exponential": 5.0, "normal": np.arcsinh(18)}
+FADED = {"double-exponential": (5.7, 40.0), "normal": (np.arcsinh(25),)}
 
 
 def from_coordinates(spec, coordinates):
@@ -209,7 +224,8 @@ def from_coordinates(spec, coordinates):
     }
     values = {p.name: charts[p.domain](own[p.name]) for p in nonlinear}
     if transition:
-        place = ANCHOR + own[transition.location] / mp.exp(transition.power * own[transition.steepness])
+        widths = mp.sinh(own[transition.location]) if transition.tails == "normal" else own[transition.location]
+        place = ANCHOR + widths / mp.exp(transition.power * own[transition.steepness])
         values[transition.location] = mp.exp(place) if transition.logarithmic else place
     return values
 
@@ -227,26 +243,30 @@ def places_for(spec, reach):
     for k, p in enumerate(nonlinear):
         is_location = spec.transition and p.name == spec.transition.location
         far = reach * (1 if is_location or (any(p.dimension) and p.domain != "real") else 0.08)
+        far = min(far, UNFADED[spec.transition.tails]) if is_location else far
         places += [np.where(np.arange(usual.size) == k, side * far, usual) for side in (-1, 1)]
     return [usual, *some(list(filter(is_allowed, places)), min(MOST_FAR_SETS, WIDTH - 1))]
 
 
+def lanes_at(places, coefficients):
+    at = np.array([[*place, *[ANCHOR] * len(place), *coefficients, *coefficients, ANCHOR] for place in places])
+    return np.ascontiguousarray(at[np.arange(WIDTH) % len(at)].T)
+
+
+def exact_columns(spec, function, x, *coordinates):
+    """A row for each point, which ends with the offset."""
+    held, linear = from_coordinates(spec, coordinates), [p.name for p in spec.parameters if p.linear]
+    units = [held | {name: int(name == one) for name in linear} for one in (*linear, None)]
+    means = np.array([over(x, function)(*(u[p.name] for p in spec.parameters)) for u in units])
+    return np.transpose([*(means[:-1] - means[-1]), means[-1]])
+
+
 def check_kernels(spec, kernels, function, x, reach):
     """`function(*inputs, *parameters)` is what the columns add up to."""
-    linear = [p.name for p in spec.parameters if p.linear]
-    size, places = len(spec.parameters) - len(linear), places_for(spec, reach)
-    coefficients = np.linspace(1.5, -2.25, len(linear))
-    at = np.array([[*place, *[ANCHOR] * size, *coefficients, *coefficients, ANCHOR] for place in places])
-    at, weights = np.ascontiguousarray(at[np.arange(WIDTH) % len(at)].T), np.r_[coefficients, 1]
-
-    def columns(*coordinates):
-        held = from_coordinates(spec, coordinates)
-        units = [held | {name: int(name == one) for name in linear} for one in (*linear, None)]
-        means = np.array([over(x, function)(*(u[p.name] for p in spec.parameters)) for u in units])
-        return np.transpose([*(means[:-1] - means[-1]), means[-1]])
-
+    places, coefficients = places_for(spec, reach), np.linspace(1.5, -2.25, sum(p.linear for p in spec.parameters))
+    at, weights = lanes_at(places, coefficients), np.r_[coefficients, 1]
     for lane, place in enumerate(places):
-        wanted = calculus(columns, place)
+        wanted = calculus(partial(exact_columns, spec, function, x), place)
         kept = representable(*wanted)
         assert lane or kept.any()
         (value, first, second), pull = (part[kept] for part in wanted), np.linspace(-1, 2, kept.sum())
@@ -255,7 +275,7 @@ def check_kernels(spec, kernels, function, x, reach):
         bends = np.tril(np.einsum("j,i,ijkl->kl", weights, pull, second))
         for compiled in False, True:
             with np.errstate(all="ignore"):  # other lanes may overflow at these points
-                out, slopes, sums = run_kernels(kernels, compiled, x[:, kept], at, pull, len(linear), size)
+                out, slopes, sums = run_kernels(kernels, compiled, x[:, kept], at, pull, coefficients.size, place.size)
             assert_close(out[..., lane], value.T)
             assert_close(slopes[..., lane], np.einsum("j,ijk->ki", weights, first), scale)
             assert_close(sums[..., lane], np.r_[np.einsum("i,ijk->jk", pull, first[:, :-1]), bends], abs(pull) @ scale)
@@ -266,6 +286,29 @@ def check_kernels(spec, kernels, function, x, reach):
 def test_block_kernels(name, reach):
     _, spec = load(name)
     check_kernels(spec, spec.kernels, exact_mean(spec), doses(spec, far=reach > 1), reach)
+
+
+def fades(spec):
+    return spec.transition and spec.transition.tails in FADED
+
+
+@pytest.mark.parametrize("name", [name for name in DECLARED if fades(spec_of(name))])
+def test_a_faded_column_keeps_its_shape(name):
+    _, spec = load(name)
+    nonlinear, coefficients = (
+        [p.name for p in spec.parameters if not p.linear],
+        [1.0 for p in spec.parameters if p.linear],
+    )
+    for side, far in product((-1, 1), FADED[spec.transition.tails]):
+        place = np.where(np.equal(nonlinear, spec.transition.location), side * far, places_for(spec, 1)[0])
+        axis = ANCHOR - side * np.linspace(0, 0.01, 4)  # the anchor is the nearest dose
+        x = np.ones((len(spec.inputs), axis.size))
+        x[0] = np.exp(axis) if spec.transition.logarithmic else axis
+        at = lanes_at([place], coefficients)
+        found = run_kernels(spec.kernels, True, x, at, axis, len(coefficients), place.size)[0][..., 0]
+        for own, wanted in zip(found, exact_columns(spec, exact_mean(spec), x, *place).T, strict=True):
+            if abs(wanted[0]) > KNOWN_TO_MPMATH:
+                assert_close(own / own[0], wanted / wanted[0])
 
 
 @pytest.mark.parametrize("name", [name for name in DECLARED if DECLARED[name].potency])
