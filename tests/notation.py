@@ -3,7 +3,7 @@
 import ast
 import operator
 import re
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property
 
 import mpmath
 import numpy as np
@@ -102,11 +102,14 @@ def _completed(own):
     return {
         "arctan": own["atan"],
         "cosh": lambda z: (exp(z) + exp(-z)) / number(2),
+        "erfc": lambda z: number(1) - own["erf"](z),
         "expm1": lambda z: exp(z) - number(1),
         "ln": log,
         "log10": lambda z: log(z) / log(number(10)),
         "log1p": lambda z: log(number(1) + z),
         "log2": lambda z: log(z) / log(number(2)),
+        "maximum": own["max"],
+        "minimum": own["min"],
         "sinh": lambda z: (exp(z) - exp(-z)) / number(2),
         "sqrt": lambda z: own[ast.Pow](z, number(0.5)),
         ast.Add: operator.add,
@@ -124,10 +127,11 @@ _WIDE = _completed(
         "pi": np.pi,
         "abs": lambda z: Wide(1.0, z.log),
         "erf": _saturating(special.erf, special.erfc),
+        "erfinv": _through_floats(special.erfinv),
         "exp": lambda z: Wide(1.0, z.value),
         "log": lambda z: Wide.of(np.where((z.sign > 0) | (z.log == -np.inf), z.log, np.nan)),
-        "max": _through_floats(lambda *values: reduce(np.maximum, values)),
-        "min": _through_floats(lambda *values: reduce(np.minimum, values)),
+        "max": _through_floats(np.maximum),
+        "min": _through_floats(np.minimum),
         "step": lambda z: Wide.of((z.sign > 0) & (z.log > -np.inf)),
         "tanh": _saturating(np.tanh, lambda size: 2 * special.expit(-2 * size)),
         ast.Div: operator.truediv,
@@ -135,7 +139,7 @@ _WIDE = _completed(
     }
 )
 _EXACT = _completed(
-    {name: getattr(mp, name) for name in ("sin", "cos", "tan", "atan", "erf", "tanh", "pi")}
+    {name: getattr(mp, name) for name in ("sin", "cos", "tan", "atan", "erf", "erfinv", "tanh", "pi")}
     | {
         "number": mp.mpf,
         "abs": abs,
@@ -186,6 +190,8 @@ def exactly(text, values):
 
 def plain_function(text, names):
     """As one would type it for SciPy, and as quick."""
-    own = {"erf": special.erf, "ln": np.log, "max": np.maximum, "min": np.minimum, "step": lambda z: 1.0 * (z > 0)}
-    functions = {f"_{name}": own.get(name) or getattr(np, name, None) for name in _WIDE if isinstance(name, str)}
+    known = (
+        vars(special) | vars(np) | {"ln": np.log, "max": np.maximum, "min": np.minimum, "step": lambda z: 1.0 * (z > 0)}
+    )
+    functions = {f"_{name}": known.get(name) for name in _WIDE}
     return eval(f"lambda {_source(', '.join(names))}: {_source(text)}", functions)

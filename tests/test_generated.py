@@ -24,7 +24,8 @@ FORMULAS = {
 }
 MODELS = [*DECLARED, *FORMULAS]
 STEP = mp.mpf(10) ** -40
-NEAR_ZERO, FAR_AWAY = mp.mpf(10) ** -100_000, mp.mpf(10) ** 100_000
+NEAR_ZERO = mp.mpf(10) ** -100_000
+FAR_AWAY, FAR_DIGITS = mp.mpf(10) ** 400, 1000  # enough for a difference of squares there
 LARGEST = 1e100  # past this a value truly overflows once it is squared, so its dose is left out
 NEGLIGIBLE = 1e-60
 KNOWN_TO_MPMATH = 1e-200  # a smaller difference of two numbers near 1 has too few digits
@@ -321,7 +322,8 @@ def test_potency(name):
 
     def response(x):
         """With no other input given."""
-        return exact_mean(spec)(x, *[0] * (len(spec.inputs) - 1), *usual)
+        with mp.workdps(FAR_DIGITS):
+            return exact_mean(spec)(x, *[0] * (len(spec.inputs) - 1), *usual)
 
     assert_close(spec.potency.value(odds, *usual), [dose(value, *usual) for value in odds])
     # An input that may be negative, such as a log dose, may have its baseline at -inf.

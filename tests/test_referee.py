@@ -23,8 +23,8 @@ Y = CASE.simulate(1, seed=0)[0]
         ("log(x) + ln(3) + log10(1000) + log2(x) + log1p(x)", math.log(18) + 4),
         ("sin(x) + cos(x)*tan(x) + atan(x) + arctan(lambda)", 2 * math.sin(2) + math.pi / 2),
         ("sinh(x) + cosh(x) + tanh(-x) + tanh(lambda)", math.exp(2) - math.tanh(2) + math.tanh(0.5)),
-        ("erf(-x) + erf(lambda)", math.erf(0.5) - math.erf(2)),
-        ("min(x, lambda) + max(x, -3) + step(x) + step(x - 2) + step(-x)", 3.5),
+        ("erf(-x) + erfinv(erf(lambda)) + erfc(x)", 1.5 - 2 * math.erf(2)),
+        ("min(x, lambda) + max(x, -3) + maximum(0, minimum(x, -1)) + step(x) + step(x - 2) + step(-x)", 3.5),
     ],
 )
 def test_the_notation(text, wanted):
