@@ -82,15 +82,25 @@ class Case:
     def fit(self, y, **options):
         return hm.fit(self.spec.name, self.x, self.response(y), **options)
 
-    def referee(self, y):
-        doses = self.inputs[self.spec.inputs[0]]
+    def verdict(self, y, fit):
+        doses, spec = self.inputs[self.spec.inputs[0]], _on_branch(self.spec, fit.params)
         ends = {"lowest": doses.min(), "highest": doses.max()}
-        held = {name: y[doses == ends[end]].mean() for name, end in self.spec.held_at.items()}
-        return Referee(self.spec, self.inputs, y, held, twin=self.spec.twin and spec_of(self.spec.twin))
+        held = {name: y[doses == ends[end]].mean() for name, end in spec.held_at.items()}
+        return Referee(spec, self.inputs, y, held, twin=spec.twin and spec_of(spec.twin)).judge(fit)
 
-    def verdicts(self, y):
-        fits = self.fit(y)
-        return (self.referee(row).judge(fits[curve]) for curve, row in enumerate(y))
+
+def _on_branch(spec, params):
+    """Intervals leave out the fit's mirror images, so the referee keeps to its side of each wall between them."""
+    mirrors = spec.symmetries.generators if spec.symmetries else ()
+    for wall in (mirror.wall for mirror in mirrors if mirror.wall and mirror.closed):
+        is_reversed = evaluate(wall.smaller, params) > evaluate(wall.larger, params)
+        if wall.smaller == "0" and wall.larger in params:
+            domain = "negative" if is_reversed else "positive"
+            signed = (replace(p, domain=domain) if p.name == wall.larger else p for p in spec.parameters)
+            spec = replace(spec, parameters=tuple(signed))
+        else:
+            spec = replace(spec, ordered=(*spec.ordered, (wall.smaller, wall.larger)[:: -1 if is_reversed else 1]))
+    return spec
 
 
 def _doses(domain, count, log_range, control):

@@ -36,7 +36,8 @@ DOSES = [1e-7, 0.37, 2.9, 41.0]
 
 @pytest.fixture(autouse=True)
 def quiet_far_out():
-    with np.errstate(over="ignore", under="ignore"):
+    """A NaN or an overflow that reaches a result still fails its comparison."""
+    with np.errstate(over="ignore", under="ignore", invalid="ignore"):
         yield
 
 
@@ -111,11 +112,16 @@ def some(options, most):
     return [options[k] for k in sorted(np.random.default_rng(0).permutation(len(options))[:most])]
 
 
+def goes_far(spec, parameter):
+    """An exponent does not, and nor does a frequency: the sine of a huge float has no digits."""
+    return any(parameter.dimension) and not spec.oscillates
+
+
 def far_parameters(spec):
     """Each nonlinear parameter far out on each side, where the order allows it."""
     usual, sets = usual_parameters(spec), []
     for p in spec.parameters:
-        sizes = np.array((1e-9, 1e9) if any(p.dimension) else (1e-4, 900.0))
+        sizes = np.array((1e-9, 1e9) if goes_far(spec, p) else (1e-4, 900.0))
         far = {"positive": sizes, "negative": -sizes, "fraction": (1e-9, 1 - 1e-9), "real": (-5, 5)}
         sets += [usual | {p.name: float(value)} for value in far[p.domain] if not p.linear]
     return some([values for values in sets if in_order(spec, values)], MOST_FAR_SETS)
@@ -128,10 +134,10 @@ def assert_close(found, wanted, scale=0.0, rtol=1e-9):
     assert (abs(found - wanted) <= allowed).all(), f"\nfound  {found}\nwanted {wanted}"
 
 
-def slope_sizes(mean, slopes, at):
-    """What errors count against. A slope whose terms cancel may lose some digits, if the mean could not show them."""
-    unseen = abs(np.outer(mean, np.reciprocal(at))) / SPARE_DIGITS
-    return np.where(abs(slopes) < NEGLIGIBLE, unseen, np.clip(unseen, abs(slopes), SPARE_DIGITS * abs(slopes)))
+def sizes_of(derivatives, mean, changes):
+    """What errors count against. Terms that cancel may lose some digits, if the mean could not show them."""
+    unseen, own = abs(np.multiply.outer(mean, 1 / changes)) / SPARE_DIGITS, abs(derivatives)
+    return np.where(own < NEGLIGIBLE, unseen, np.clip(unseen, own, SPARE_DIGITS * own))
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -147,7 +153,7 @@ def test_statistics(name):
         y, w = np.linspace(-1, 2, kept.sum()), np.linspace(0.5, 3, kept.sum())
         assert_close(module.mean(*x, *at), mean)
         assert_close(module.residual(*x, y, *at), y - mean)
-        sizes = slope_sizes(mean, slopes, at)
+        sizes = sizes_of(slopes, mean, np.array(at))
         assert_close(np.transpose(np.broadcast_arrays(y, *module.jacobian(*x, *at))[1:]), slopes, sizes)
         pull = w * (y - mean)
         assert_close(module.score(*x, y, w, *at), pull @ slopes, abs(pull) @ sizes)
@@ -155,7 +161,7 @@ def test_statistics(name):
         size = np.maximum(size, size.T)
         assert_close(module.expected_information(*x, w, *at), information, size)
         observed = information - np.tensordot(pull, bends, 1)
-        size += np.tensordot(abs(pull), abs(bends), 1)
+        size += np.tensordot(abs(pull), sizes_of(bends, mean, np.outer(at, at)), 1)
         assert_close(module.observed_information(*x, y, w, *at), observed, size, rtol=1e-8)
 
 
@@ -243,7 +249,7 @@ def places_for(spec, reach):
         usual = generator.uniform(-1, 1, len(nonlinear))
     for k, p in enumerate(nonlinear):
         is_location = spec.transition and p.name == spec.transition.location
-        far = reach * (1 if is_location or (any(p.dimension) and p.domain != "real") else 0.08)
+        far = reach * (1 if is_location or (goes_far(spec, p) and p.domain != "real") else 0.08)
         far = min(far, UNFADED[spec.transition.tails]) if is_location else far
         places += [np.where(np.arange(usual.size) == k, side * far, usual) for side in (-1, 1)]
     return [usual, *some(list(filter(is_allowed, places)), min(MOST_FAR_SETS, WIDTH - 1))]

@@ -53,7 +53,7 @@ def test_a_response_is_inverted(name):
 def test_the_referee_agrees(name, curve):
     case = case_of(name)
     y = case.simulate(3, seed=0)[curve]
-    assert case.referee(y).judge(case.fit(y)).disagreements == []
+    assert not (found := case.verdict(y, case.fit(y)).disagreements), "\n".join(found)
 
 
 @pytest.mark.parametrize("name", INTERPOLATING)

@@ -59,7 +59,7 @@ def with_upper_end_of_c(factor, kind="crossing", **witness):
     )
     kept = {field: getattr(fit, field) for field in ("sse", "status", "free", "params")}
     planted = SimpleNamespace(**kept, interval=lambda name: wrong if name == "C" else fit.interval(name))
-    return CASE.referee(Y).judge(planted)
+    return CASE.verdict(Y, planted)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_an_end_at_a_limit_is_checked_by_the_search_or_else_set_apart():
 
 def test_a_worse_fit_is_found():
     bounded = CASE.fit(Y, bounds={"B": (1.02 * CASE.fit(Y).params["B"], None)})
-    assert CASE.referee(Y).judge(bounded).disagreements[0].startswith("the sse is")
+    assert CASE.verdict(Y, bounded).disagreements[0].startswith("the sse is")
 
 
 def test_a_fit_to_rounding_errors_is_not_believed():

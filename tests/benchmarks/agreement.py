@@ -21,12 +21,14 @@ def arguments():
 def report(name, options):
     case = case_of(name, control=not options.no_control)
     y, wrong, unchecked = case.simulate(options.curves, options.seed), 0, 0
-    for curve, verdict in enumerate(case.verdicts(y)):
+    fits = case.fit(y)
+    for curve, row in enumerate(y):
+        verdict = case.verdict(row, fits[curve])
         wrong += bool(verdict.disagreements)
         unchecked += bool(verdict.not_checkable and not verdict.disagreements)
         if lines := verdict.disagreements + verdict.not_checkable * options.not_checkable:
             simulated = f"case_of({name!r}, {not options.no_control}).simulate({options.curves}, {options.seed})"
-            print(f"  {simulated}[{curve}] = {y[curve].tolist()}", *lines, sep="\n    ", file=sys.stderr)
+            print(f"  {simulated}[{curve}] = {row.tolist()}", *lines, sep="\n    ", file=sys.stderr)
     agreed = 100 * (1 - (wrong + unchecked) / options.curves)
     print(
         f"{name:27} {agreed:5.1f}% of {options.curves} agree, {wrong} disagree, {unchecked} not checkable", flush=True
