@@ -5,7 +5,7 @@
 """
 
 from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, maximum
+from halfmax.kernel.elementary import exp
 from halfmax.kernel.lanes import Lanes, Rows
 
 

@@ -29,7 +29,7 @@ def jacobian(x: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
     t3 = (1/(t1 + sqrt(t2)))
     t4 = 2*x
     t5 = t3**2
-    t6 = sqrt((1/t2))
+    t6 = sqrt(1/t2)
     t7 = t4*Bmax
     return (
         t3*t4,
@@ -46,7 +46,7 @@ def score(x: Lanes, y: Lanes, w: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lan
     t3 = (1/(t1 + sqrt(t2)))
     t4 = w*(-y + 2*t3*Bmax*x)
     t5 = t3**2
-    t6 = sqrt((1/t2))
+    t6 = sqrt(1/t2)
     t7 = 2*t4*Bmax*x
     return summed(
         -2*t3*t4*x,
@@ -63,7 +63,7 @@ def expected_information(x: Lanes, w: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -
     t3 = (1/(t1 + sqrt(t2)))
     t4 = t3**2
     t5 = 4*w*x**2
-    t6 = sqrt((1/t2))
+    t6 = sqrt(1/t2)
     t7 = finite_or_zero(t4*(-finite_or_zero(t6*(t0 - x)) - 1))
     t8 = t3*t5*Bmax
     t9 = t5*Bmax**2

@@ -29,7 +29,7 @@ def jacobian(x: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     t3 = (1/(t1 + sqrt(t2)))
     t4 = 2*x
     t5 = t3**2
-    t6 = sqrt((1/t2))
+    t6 = sqrt(1/t2)
     t7 = t4*V0
     return (
         -t3*t4 + 1,
@@ -48,7 +48,7 @@ def score(x: Lanes, y: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes
     t5 = -t3*t4 + 1
     t6 = w*(-y + t5*V0)
     t7 = t3**2
-    t8 = sqrt((1/t2))
+    t8 = sqrt(1/t2)
     t9 = t4*t6*V0
     return summed(
         -t5*t6,
@@ -66,7 +66,7 @@ def expected_information(x: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> 
     t4 = 2*x
     t5 = t3*t4 - 1
     t6 = t3**2
-    t7 = sqrt((1/t2))
+    t7 = sqrt(1/t2)
     t8 = finite_or_zero(t6*(-finite_or_zero(t7*(t0 - x)) - 1))
     t9 = w*t4*t5*V0
     t10 = 4*w*V0**2*x**2

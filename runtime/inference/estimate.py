@@ -14,6 +14,7 @@ from halfmax.inference.ties import break_ties
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.notation import variables
 from halfmax.solver.batch import Batch
+from halfmax.solver.peaks import find_peaks, may_hide_peaks
 from halfmax.solver.plan import Indices
 from halfmax.solver.problems import Optima, Problems
 from halfmax.solver.restarts import is_coarse, restart
@@ -176,11 +177,10 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     optima, leaders, found = batch.conclude(everyone, _start_position(batch, start) if start else None)
     position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
     at_bound, merged = np.zeros((2, *found.values.shape), bool)
-    if is_coarse(batch.space):
+    for search in [find_peaks] * may_hide_peaks(batch) + [restart] * is_coarse(batch.space):
         # A regular optimum has already found a use for every feature.
-        curve = everyone.curve if batch.space.rugged else found.suspect.nonzero()[0]
-        better = restart(batch, curve, position[curve], found.sse[curve]) if curve.size else None
-        if better and better.problem.size:
+        curve = found.suspect.nonzero()[0] if search is restart and not batch.space.rugged else everyone.curve
+        if curve.size and (better := search(batch, curve, position[curve], found.sse[curve])).problem.size:
             position[better.problem], converged[better.problem] = better.position, better.converged
             found, optima = batch.describe(everyone, position), Optima.joined([optima, better])
 
