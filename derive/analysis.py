@@ -161,10 +161,12 @@ def _input_domain(mean: sp.Expr, x: sp.Symbol, positive: set[sp.Symbol]) -> Inpu
 
 def _tidy(column: sp.Expr) -> sp.Expr:
     """Put 1 - a/(a + x) over one denominator, where its terms would cancel."""
-    rational = all(power.exp.is_Integer for power in column.atoms(sp.Pow)) and not column.atoms(sp.Function)
-    if rational and column.is_Add and sp.S.One in column.args and sp.count_ops(column) < 20:
-        return factored(column)
-    return column
+    powers = {power.exp for power in column.atoms(sp.Pow) if not power.exp.is_Integer}
+    if column.atoms(sp.Function) or not (column.is_Add and sp.S.One in column.args):
+        return column
+    if powers == {sp.S.Half}:
+        return sp.together(column)
+    return column if powers or sp.count_ops(column) >= 20 else factored(column)
 
 
 def _shifted(linear: list[sp.Symbol], columns: list[sp.Expr]) -> tuple[str, ...]:

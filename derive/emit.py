@@ -18,7 +18,7 @@ from halfmax.derive.parse import symbol, written
 from halfmax.derive.printer import ELEMENTARY, Printer, function, indent, listed, signature
 from halfmax.derive.singular import guarded
 from halfmax.derive.stable import stabilise
-from halfmax.derive.transition import corners, oscillates, places
+from halfmax.derive.transition import corners, oscillates, places, raised
 
 BANNER = "# Written by `halfmax generate`. Do not edit: change the declaration and run that again."
 _IMPORTS = {
@@ -80,7 +80,7 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
     for name in ("input_domains", "shifted", "transition", "ordered"):
         if value := getattr(structure, name):
             fields[name] = repr(value)
-    for name, find in (("places", places), ("corners", corners)):
+    for name, find in (("places", places), ("corners", corners), ("raised", raised)):
         if value := find(structure.mean, structure.inputs[0], [p.name for p in structure.nonlinear]):
             fields[name] = repr(value)
     if oscillates(structure.mean, structure.inputs[0]):

@@ -126,12 +126,16 @@ class Smaller(_Spelled):
         return second if argindex == 2 else 1 - second
 
 
-class AtZero(sp.Function):  # type: ignore[misc]
-    """AtZero(x, limit, elsewhere): an expression that is 0/0 at x = 0, with its limit there."""
+class Either(sp.Function):  # type: ignore[misc]
+    """Either(z, a, b): one smooth function in two forms, a for where z is positive and b for elsewhere."""
 
     def _eval_derivative(self, parameter: sp.Symbol) -> sp.Expr:
-        slopes = [branch.diff(parameter) for branch in self.args[1:]]
-        return AtZero(self.args[0], *slopes) if any(slope != 0 for slope in slopes) else sp.S.Zero
+        slopes = [form.diff(parameter) for form in self.args[1:]]
+        return self.func(self.args[0], *slopes) if any(slope != 0 for slope in slopes) else sp.S.Zero
+
+
+class AtZero(Either):
+    """AtZero(x, limit, elsewhere): an expression that is 0/0 at x = 0, with its limit there."""
 
 
 class Saturating(sp.Function):  # type: ignore[misc]

@@ -101,7 +101,7 @@ class Chart:
             argument = node.args[0].xreplace({axis: gap + anchor})
             return node.func(sp.expand_mul(argument) if argument.diff(gap, 2) == 0 else sp.factor(argument))
 
-        shapes = Logistic | Softplus | LogTail | sp.erf | sp.exp
+        shapes = Logistic | Softplus | LogTail | sp.erf | sp.exp | expm1
         expression = expression.replace(
             lambda node: isinstance(node, shapes) and node.has(axis) and node.has(anchor), cancel
         )

@@ -13,6 +13,7 @@ from sympy.printing.str import StrPrinter
 
 from halfmax.derive.functions import (
     AtZero,
+    Either,
     ExpDifference,
     FiniteOrZero,
     Hazard,
@@ -158,6 +159,9 @@ class Printer(StrPrinter):  # type: ignore[misc]
 
     def _print_Step(self, node: Step) -> str:
         return f"where({self._print(node.args[0])} > 0.0, 1.0, 0.0)"
+
+    def _print_Either(self, node: Either) -> str:
+        return "where({} > 0.0, {}, {})".format(*map(self._print, node.args))
 
     def _print_AtZero(self, node: AtZero) -> str:
         return "where({} == 0.0, {}, {})".format(*map(self._print, node.args))

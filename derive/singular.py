@@ -8,6 +8,7 @@ from sympy.codegen.cfunctions import expm1
 
 from halfmax.derive.functions import (
     AtZero,
+    Either,
     ExpDifference,
     Larger,
     Log,
@@ -74,7 +75,7 @@ def guarded(expression: sp.Expr, inputs: Collection[sp.Symbol], positive: Collec
         if (
             node.is_Add
             or node.is_Mul
-            or isinstance(node, AtZero)
+            or isinstance(node, Either)
             or (node.is_Pow and node.exp.is_Integer and node.exp > 0)
         ):
             return rebuilt

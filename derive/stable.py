@@ -11,7 +11,7 @@ from itertools import combinations
 import sympy as sp
 from sympy.codegen.cfunctions import expm1
 
-from halfmax.derive.functions import ExpDifference, Log, Logistic, LogTail, Magnitude, Sign, Softplus
+from halfmax.derive.functions import Either, ExpDifference, Log, Logistic, LogTail, Magnitude, Sign, Softplus
 from halfmax.derive.tidy import factored
 
 
@@ -59,8 +59,13 @@ def _power(power: sp.Pow, positive: Collection[sp.Symbol]) -> sp.Expr:
     return sp.exp(exponent * logarithm(base, positive))
 
 
-def _difference(total: sp.Add, positive: Collection[sp.Symbol]) -> sp.Expr:
-    """c - c*exp(z), c - c*Logistic(z), c ± c*erf(z) and b - sqrt(b^2 - c), whose terms cancel as z or c moves off."""
+def _difference(total: sp.Add) -> sp.Expr:
+    """c - c*exp(z), c - c*Logistic(z), c ± c*erf(z) and b + sqrt(b^2 + c), whose terms cancel as z or c moves off."""
+    sigmoids = {
+        term: factor for term in total.args for factor in sp.Mul.make_args(term) if isinstance(factor, Logistic)
+    }
+    if len(sigmoids) > 1 and sp.expand_mul(total.xreplace(dict.fromkeys(sigmoids.values(), sp.S.One))) == 0:
+        return -sp.Add(*(term / sigmoid * Logistic(-sigmoid.args[0]) for term, sigmoid in sigmoids.items()))
     for term in total.args:
         for factor in sp.Mul.make_args(term):
             scale = term / factor
@@ -72,19 +77,24 @@ def _difference(total: sp.Add, positive: Collection[sp.Symbol]) -> sp.Expr:
                 if side * scale in total.args:
                     return total - term - side * scale + 2 * side * scale * sp.exp(LogTail(-side * factor.args[0]))
             if factor.is_Pow and factor.exp == sp.S.Half and scale.is_number and factor.base.is_Add:
-                rest, squares = total - term, sp.expand((total - term) ** 2 - scale**2 * factor.base)
-                if not squares.is_Add and is_positive(-rest / scale, positive):
-                    return squares / (rest - term)
+                b = sp.expand_mul((total - term) / scale)
+                if not (c := sp.expand(factor.base - b**2)).is_Add:
+                    root = sp.sqrt(b**2 + c)
+                    return Either(b, scale * (b + root), scale * c / (root - b))
     return total
 
 
 def _absorb(product: sp.Mul) -> sp.Expr:
-    """Join an exponential to the factor that cancels its growth, so that they cannot be infinity times 0."""
+    """Join factors that would be infinity times 0 apart, or whose derivatives would cancel."""
+    for forms in (factor for factor in product.args if isinstance(factor, Either)):
+        return Either(forms.args[0], *(form * (product / forms) for form in forms.args[1:]))
     powers = [factor for factor in product.args if isinstance(factor, sp.exp) and not factor.is_number]
     exponent, rest = sp.Add(*(power.args[0] for power in powers)), [f for f in product.args if f not in powers]
     for k, factor in enumerate(rest if powers else ()):
         if isinstance(factor, Logistic) and sp.expand_mul(exponent + factor.args[0]) == 0:
             return sp.Mul(*rest[:k], Logistic(-factor.args[0]), *rest[k + 1 :])
+        if isinstance(factor, expm1) and sp.expand_mul(exponent + factor.args[0]) == 0:
+            return -sp.Mul(*rest[:k], expm1(exponent), *rest[k + 1 :])
         if factor.is_Pow and factor.exp == -1 and factor.base.is_Add and len(powers) == 1 and factor.has(*powers):
             divided = sp.Add(*(term / powers[0] for term in factor.base.args))
             return sp.Mul(*rest[:k], 1 / divided, *rest[k + 1 :])
@@ -135,7 +145,7 @@ def stabilise(expression: sp.Expr, positive: Collection[sp.Symbol]) -> sp.Expr:
         if node.is_Pow:
             return _power(node, positive)
         if node.is_Add:
-            return _difference(node, positive)
+            return _difference(node)
         return _absorb(node) if node.is_Mul else node
 
     return rewrite(expression)

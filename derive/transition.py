@@ -38,6 +38,8 @@ def _shapes(columns: sp.Tuple, lone_constant: bool) -> Iterator[tuple[sp.Expr, R
                 (rising, _EXPONENTIAL_REACH if isinstance(node, expm1) else near_one),
                 "double-exponential",
             )
+        elif len(delays := [part for part in inner.args if isinstance(part, Larger) and 0 in part.args]) == 1:
+            yield -factor * inner / delays[0] * sp.Add(*delays[0].args), (_EXPONENTIAL_REACH,) * 2, "exponential"
         elif factor < 0 and all(power.is_even for _, power in powers):
             root = sp.Mul(*(base ** (power / 2) for base, power in powers))
             yield sp.sqrt(-2 * factor) * root, (_PEAK_REACH, _PEAK_REACH), "normal"
@@ -82,6 +84,12 @@ def corners(mean: sp.Expr, x: sp.Symbol, names: Sequence[str]) -> tuple[str, ...
     """The parameters that are a dose at which the curve has a corner or a jump."""
     switches = [z for z in _switches(mean) if z.has(x)]
     return tuple(name for name in names if any(sp.expand(z.xreplace({x: symbol(name)})) == 0 for z in switches))
+
+
+def raised(mean: sp.Expr, x: sp.Symbol, names: Sequence[str]) -> tuple[str, ...]:
+    """The parameters in the base of a fitted power."""
+    bases = sp.Tuple(*(power.base for power in mean.atoms(sp.Pow) if power.exp.free_symbols - {x}))
+    return tuple(name for name in names if bases.has(symbol(name)))
 
 
 def oscillates(mean: sp.Expr, x: sp.Symbol) -> bool:

@@ -416,6 +416,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=1),
     input_domains=('nonnegative',),
     ordered=(('C1', 'C2'),),
+    raised=('C1', 'C2'),
     limits=(
         Limit('C2 - C1', 0.0, 'the curve a/(1 + x^B1/C1^B1) + b*(C1^B1*x^B2 - C1^B2*x^B1)/(C1^B1*x^B2 + C1^B2*x^B1 + C1^(B1 + B2) + x^(B1 + B2)) + c/(1 + C1^B2/x^B2), with a jump at x = 0', 'a/(1 + x^B1/C1^B1) + b*(C1^B1*x^B2 - C1^B2*x^B1)/(C1^B1*x^B2 + C1^B2*x^B1 + C1^(B1 + B2) + x^(B1 + B2)) + c/(1 + C1^B2/x^B2)', limit_0),
         Limit('C1', 0.0, 'the curve a/(1 + C2^B2/x^B2) + b/x^B1 + c*(1 - 1/(1 + C2^B2/x^B2)), with a jump at x = 0', 'a/(1 + C2^B2/x^B2) + b/x^B1 + c*(1 - 1/(1 + C2^B2/x^B2))', limit_1),

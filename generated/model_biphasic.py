@@ -12,15 +12,19 @@ from halfmax.kernel.lanes import Lanes, Rows
 def mean(x: Lanes, A: Lanes, F: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
     """The expected response."""
     t0 = -log_dose(x)
-    t1 = F*logistic_pair(B1*(-t0 - log_dose(C1)))[1] + (1 - F)*logistic_pair(B2*(-t0 - log_dose(C2)))[1]
-    return t1*A + D*(1 - t1)
+    t1 = logistic_pair(B1*(-t0 - log_dose(C1)))
+    t2 = F - 1
+    t3 = logistic_pair(B2*(-t0 - log_dose(C2)))
+    return A*(-t2*t3[1] + F*t1[1]) + D*(-t2*t3[0] + F*t1[0])
 
 
 def residual(x: Lanes, y: Lanes, A: Lanes, F: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
     """Observed minus expected."""
     t0 = -log_dose(x)
-    t1 = F*logistic_pair(B1*(-t0 - log_dose(C1)))[1] + (1 - F)*logistic_pair(B2*(-t0 - log_dose(C2)))[1]
-    return y - t1*A - D*(1 - t1)
+    t1 = logistic_pair(B1*(-t0 - log_dose(C1)))
+    t2 = F - 1
+    t3 = logistic_pair(B2*(-t0 - log_dose(C2)))
+    return y - A*(-t2*t3[1] + F*t1[1]) - D*(-t2*t3[0] + F*t1[0])
 
 
 def jacobian(x: Lanes, A: Lanes, F: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
@@ -34,18 +38,20 @@ def jacobian(x: Lanes, A: Lanes, F: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: 
     t6 = t0 + log_dose(C2)
     t7 = logistic_pair(-t6*B2)
     t8 = t7[1]
-    t9 = t4 - t5*t8
-    t10 = A - D
-    t11 = t4*t10*t2[0]
-    t12 = t5*t8*t10*t7[0]
+    t9 = t2[0]
+    t10 = t7[0]
+    t11 = A - D
+    t12 = t4*t9*t11
+    t13 = t5*t10
+    t14 = t8*t11*t13
     return (
-        t9,
-        t10*(t3 - t8),
-        t1*t11,
-        t11*B1*(1/C1),
-        -t6*t12,
-        -t12*B2*(1/C2),
-        1 - t9,
+        t4 - t5*t8,
+        A*(t3 - t8) + D*(t9 - t10),
+        t1*t12,
+        t12*B1*(1/C1),
+        -t6*t14,
+        -t14*B2*(1/C2),
+        t9*F - t13,
     )
 
 
@@ -61,19 +67,22 @@ def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, F: Lanes, B1: Lanes, C1: Lanes
     t7 = logistic_pair(-t6*B2)
     t8 = t7[1]
     t9 = t4 - t5*t8
-    t10 = 1 - t9
-    t11 = w*(-y + t9*A + t10*D)
-    t12 = t11*(A - D)
-    t13 = t4*t12*t2[0]
-    t14 = t5*t8*t12*t7[0]
+    t10 = t2[0]
+    t11 = t7[0]
+    t12 = t5*t11
+    t13 = t10*F - t12
+    t14 = w*(-y + t9*A + t13*D)
+    t15 = t14*(A - D)
+    t16 = t4*t10*t15
+    t17 = t8*t12*t15
     return summed(
-        -t9*t11,
-        -t12*(t3 - t8),
-        -t1*t13,
-        -t13*B1*(1/C1),
-        t6*t14,
-        t14*B2*(1/C2),
-        -t10*t11,
+        -t9*t14,
+        -t14*(A*(t3 - t8) + D*(t10 - t11)),
+        -t1*t16,
+        -t16*B1*(1/C1),
+        t6*t17,
+        t17*B2*(1/C2),
+        -t13*t14,
     )
 
 
@@ -89,62 +98,61 @@ def expected_information(x: Lanes, w: Lanes, A: Lanes, F: Lanes, B1: Lanes, C1: 
     t7 = logistic_pair(-t6*B2)
     t8 = t7[1]
     t9 = t4 - t5*t8
-    t10 = w*t9
-    t11 = A - D
-    t12 = t3 - t8
-    t13 = t11*t12
-    t14 = w*t11**2
-    t15 = t10*t11
-    t16 = t2[0]
-    t17 = t4*t16
-    t18 = t1*t17
-    t19 = t12*t14
-    t20 = t3**2*t14*t16**2*F**2
-    t21 = (1/C1)
-    t22 = t21*B1
-    t23 = t17*t22
-    t24 = t7[0]
-    t25 = t5*t8*t24
-    t26 = t6*t25
-    t27 = t14*t26
-    t28 = t5**2*t8**2*t14*t24**2
-    t29 = (1/C2)
-    t30 = t29*B2
-    t31 = t25*t30
-    t32 = t14*t31
-    t33 = 1 - t9
-    t34 = w*t33
-    t35 = t11*t34
-    t36 = w*t11*(t4 - t8*F + t8 - 1)
+    t10 = t2[0]
+    t11 = t7[0]
+    t12 = A*(t3 - t8) + D*(t10 - t11)
+    t13 = w*t9
+    t14 = A - D
+    t15 = t13*t14
+    t16 = t4*t10
+    t17 = t1*t16
+    t18 = w*t12
+    t19 = t14*t18
+    t20 = w*t14**2
+    t21 = t3**2*t10**2*t20*F**2
+    t22 = (1/C1)
+    t23 = t22*B1
+    t24 = t16*t23
+    t25 = t5*t11
+    t26 = t8*t25
+    t27 = t6*t26
+    t28 = t20*t27
+    t29 = t5**2*t8**2*t11**2*t20
+    t30 = (1/C2)
+    t31 = t30*B2
+    t32 = t26*t31
+    t33 = t20*t32
+    t34 = t10*F - t25
+    t35 = w*t14*t34
     return symmetric(summed(
         w*t9**2,
-        t10*t13,
-        t12**2*t14,
-        t15*t18,
-        t18*t19,
-        t1**2*t20,
-        t15*t23,
-        t19*t23,
-        t1*t20*t22,
-        t20*t21**2*B1**2,
-        -t15*t26,
-        -t19*t26,
-        -t18*t27,
-        -t23*t27,
-        t6**2*t28,
-        -t15*t31,
-        -t19*t31,
-        -t18*t32,
-        -t23*t32,
-        t6*t28*t30,
-        t28*t29**2*B2**2,
-        t10*t33,
+        t12*t13,
+        w*t12**2,
+        t15*t17,
+        t17*t19,
+        t1**2*t21,
+        t15*t24,
+        t19*t24,
+        t1*t21*t23,
+        t21*t22**2*B1**2,
+        -t15*t27,
+        -t19*t27,
+        -t17*t28,
+        -t24*t28,
+        t6**2*t29,
+        -t15*t32,
+        -t19*t32,
+        -t17*t33,
+        -t24*t33,
+        t6*t29*t31,
+        t29*t30**2*B2**2,
         t13*t34,
-        t18*t35,
-        t23*t35,
-        t26*t36,
-        t31*t36,
-        w*t33**2,
+        t18*t34,
+        t17*t35,
+        t24*t35,
+        -t27*t35,
+        -t32*t35,
+        w*t34**2,
     ))
 
 
@@ -163,84 +171,85 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, F: Lanes, B1: L
     t10 = logistic_pair(-t9*B2)
     t11 = t10[1]
     t12 = t6 - t7*t11
-    t13 = w*t12
-    t14 = -t11
-    t15 = t5 + t14
-    t16 = A - D
-    t17 = t15*t16
-    t18 = 1 - t12
-    t19 = w*(-y + t12*A + t18*D)
-    t20 = w*t16**2
-    t21 = t4[0]
-    t22 = t3*t21
-    t23 = t6*t22
-    t24 = t13*t16
-    t25 = t6*t19
-    t26 = t22*t25
-    t27 = t15*t20
-    t28 = t16*t19
-    t29 = t3**2
-    t30 = t5**2*t20*t21**2*F**2
-    t31 = t16*t25
-    t32 = (1/C1)
-    t33 = t21*B1
-    t34 = t32*t33
-    t35 = t6*t34
-    t36 = t25*t34
-    t37 = t5*B1
-    t38 = t21*t32
-    t39 = t32**2
-    t40 = t10[0]
-    t41 = t7*t40
-    t42 = t9*t11
-    t43 = t41*t42
-    t44 = t19*t41
-    t45 = t42*t44
-    t46 = t28*t40
-    t47 = t20*t43
-    t48 = t9**2
-    t49 = t7**2*t11**2*t20*t40**2
-    t50 = t28*t41
-    t51 = t11*t50
-    t52 = (1/C2)
-    t53 = t11*B2
-    t54 = t52*t53
-    t55 = t41*t54
-    t56 = t44*t54
-    t57 = t20*t55
-    t58 = t40*B2
-    t59 = t52**2
-    t60 = w*t18
-    t61 = t16*t60
+    t13 = -t11
+    t14 = t5 + t13
+    t15 = t4[0]
+    t16 = t10[0]
+    t17 = t15 - t16
+    t18 = t14*A + t17*D
+    t19 = w*t12
+    t20 = t7*t16
+    t21 = t15*F - t20
+    t22 = w*(-y + t12*A + t21*D)
+    t23 = A - D
+    t24 = t19*t23
+    t25 = t3*t15
+    t26 = t6*t25
+    t27 = t6*t22
+    t28 = t25*t27
+    t29 = w*t18
+    t30 = t23*t29
+    t31 = t22*t23
+    t32 = t3**2
+    t33 = w*t23**2
+    t34 = t5**2*t15**2*t33*F**2
+    t35 = t23*t27
+    t36 = (1/C1)
+    t37 = t15*B1
+    t38 = t36*t37
+    t39 = t6*t38
+    t40 = t27*t38
+    t41 = t5*B1
+    t42 = t15*t36
+    t43 = t36**2
+    t44 = t9*t11
+    t45 = t20*t44
+    t46 = t20*t22
+    t47 = t44*t46
+    t48 = t16*t31
+    t49 = t33*t45
+    t50 = t9**2
+    t51 = t7**2*t11**2*t16**2*t33
+    t52 = t20*t31
+    t53 = t11*t52
+    t54 = (1/C2)
+    t55 = t11*B2
+    t56 = t54*t55
+    t57 = t20*t56
+    t58 = t46*t56
+    t59 = t33*t57
+    t60 = t16*B2
+    t61 = t54**2
+    t62 = w*t21*t23
     return symmetric(summed(
         w*t12**2,
-        t13*t17 + t15*t19,
-        t15**2*t20,
-        t23*t24 + t26,
-        t5*t22*t28 + t23*t27,
-        -t21*t29*t31*(t5 - t21) + t29*t30,
-        t24*t35 + t36,
-        t27*t35 + t28*t37*t38,
-        t3*t30*t32*B1 - t31*t38*(t0*t5*B1 - t0*t33 + t1*t21*B1 - t1*t37 - 1),
-        t30*t39*B1**2 - t31*t33*t39*(-t33 + t37 + 1),
-        -t24*t43 - t45,
-        -t27*t43 - t42*t46,
-        -t23*t47,
-        -t35*t47,
-        t48*t49 + t48*t51*(-t14 - t40),
-        -t24*t55 - t56,
-        -t27*t55 - t46*t54,
-        -t23*t57,
-        -t35*t57,
-        t9*t49*t52*B2 + t51*t52*(t1*t40*B2 - t1*t53 + t8*t11*B2 - t8*t58 - 1),
-        t49*t59*B2**2 + t50*t53*t59*(t53 - t58 + 1),
-        t13*t18,
-        -t15*t19 + t17*t60,
-        t23*t61 - t26,
-        t35*t61 - t36,
-        -t43*t61 + t45,
-        -t55*t61 + t56,
+        t14*t22 + t18*t19,
         w*t18**2,
+        t24*t26 + t28,
+        t5*t25*t31 + t26*t30,
+        -t15*t32*t35*(t5 - t15) + t32*t34,
+        t24*t39 + t40,
+        t30*t39 + t31*t41*t42,
+        t3*t34*t36*B1 - t35*t42*(t0*t5*B1 - t0*t37 + t1*t15*B1 - t1*t41 - 1),
+        t34*t43*B1**2 - t35*t37*t43*(-t37 + t41 + 1),
+        -t24*t45 - t47,
+        -t30*t45 - t44*t48,
+        -t26*t49,
+        -t39*t49,
+        t50*t51 + t50*t53*(-t13 - t16),
+        -t24*t57 - t58,
+        -t30*t57 - t48*t56,
+        -t26*t59,
+        -t39*t59,
+        t9*t51*t54*B2 + t53*t54*(t1*t16*B2 - t1*t55 + t8*t11*B2 - t8*t60 - 1),
+        t51*t61*B2**2 + t52*t55*t61*(t55 - t60 + 1),
+        t19*t21,
+        t17*t22 + t21*t29,
+        t26*t62 - t28,
+        t39*t62 - t40,
+        -t45*t62 + t47,
+        -t57*t62 + t58,
+        w*t21**2,
     ))
 
 
@@ -260,14 +269,19 @@ def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     for i in range(n):
         log_x = points[n + i]
         t0 = -log_x
-        t1 = logistic_pair(B1*(-t0 - log_C1))[1]
-        t2 = logistic_pair(B2*(-t0 - log_C2))[1]
-        t3 = t1*F + t2*F_rest
-        out[i] = t3
-        out[n + i] = 1 - t3
+        t1 = logistic_pair(B1*(-t0 - log_C1))
+        t2 = t1[1]
+        t3 = logistic_pair(B2*(-t0 - log_C2))
+        t4 = t3[1]
+        t5 = t1[0]
+        t6 = t3[0]
+        out[i] = t2*F + t4*F_rest
+        out[n + i] = t5*F - t6*(F - 1)
         out[2*n + i] = 0
-        out[3*n + i] = t1
+        out[3*n + i] = t5
         out[4*n + i] = t2
+        out[5*n + i] = t6
+        out[6*n + i] = t4
 
 
 def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
@@ -280,9 +294,11 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     log_C2 = at[4]
     A = at[10]
     D = at[11]
-    t0 = A - D
-    t1 = F*F_rest
-    t21 = t0*t1
+    t0 = F*F_rest
+    t4 = -D
+    t5 = t4 + A
+    t12 = t4 + A*F_rest + D*F
+    t20 = t0*t5
     sum_0 = 0.0
     sum_1 = 0.0
     sum_2 = 0.0
@@ -308,57 +324,56 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         log_x = points[n + i]
         kept_0 = out[3*n + i]
         kept_1 = out[4*n + i]
-        t2 = t1*(kept_0 - kept_1)
-        t3 = t0*t2
-        t4 = -log_x
-        t5 = t4 + log_C1
-        t6 = logistic_pair(-t5*B1)[0]
-        t7 = B1*kept_0
-        t8 = t6*t7
-        t9 = t8*F
-        t10 = t0*t9
-        t11 = t5*t10
-        t12 = t4 + log_C2
-        t13 = logistic_pair(-t12*B2)[0]
-        t14 = B2*kept_1
-        t15 = t13*t14
-        t16 = t15*F_rest
-        t17 = t0*t16
-        t18 = t12*t17
-        t19 = t5*t9
-        t20 = t12*t16
-        t22 = t8*t21
-        t23 = t6*B1
-        t24 = -t7*log_C1 + t7*log_x + t23*log_C1 - t23*log_x + 1
-        t25 = t15*t21
-        t26 = t13*B2
-        t27 = -t14*log_C2 + t14*log_x + t26*log_C2 - t26*log_x + 1
-        slopes[i] = t3
-        slopes[n + i] = t11
-        slopes[2*n + i] = t10
-        slopes[3*n + i] = t18
-        slopes[4*n + i] = t17
-        sum_0 += pull[i]*(t2)
-        sum_1 += pull[i]*(t19)
-        sum_2 += pull[i]*(t9)
-        sum_3 += pull[i]*(t20)
-        sum_4 += pull[i]*(t16)
-        sum_5 += pull[i]*(-t2)
-        sum_6 += pull[i]*(-t19)
-        sum_7 += pull[i]*(-t9)
-        sum_8 += pull[i]*(-t20)
-        sum_9 += pull[i]*(-t16)
-        sum_10 += pull[i]*(-t3*(F - F_rest))
-        sum_15 += pull[i]*(t5*t22)
-        sum_16 += pull[i]*(t11*t24)
-        sum_20 += pull[i]*(t22)
-        sum_21 += pull[i]*(t10*t24)
-        sum_22 += pull[i]*(t0*t6*B1**2*F*kept_0*(t6 - kept_0))
-        sum_25 += pull[i]*(-t12*t25)
-        sum_28 += pull[i]*(t18*t27)
-        sum_30 += pull[i]*(-t25)
-        sum_33 += pull[i]*(t17*t27)
-        sum_34 += pull[i]*(t0*t13*B2**2*F_rest*kept_1*(t13 - kept_1))
+        kept_2 = out[5*n + i]
+        kept_3 = out[6*n + i]
+        t1 = t0*(A*kept_1 - A*kept_3 + D*kept_0 - D*kept_2)
+        t2 = -log_x
+        t3 = t2 + log_C1
+        t6 = B1*kept_0
+        t7 = t6*kept_1
+        t8 = t7*F
+        t9 = t5*t8
+        t10 = t3*t9
+        t11 = t2 + log_C2
+        t13 = B2*kept_2
+        t14 = t13*kept_3
+        t15 = t12*t14
+        t16 = t11*t15
+        t17 = -kept_3
+        t18 = t14*F_rest
+        t19 = t14*(F - 1)
+        t21 = t7*t20
+        t22 = B1*kept_1
+        t23 = t6*log_C1 - t6*log_x - t22*log_C1 + t22*log_x + 1
+        t24 = t14*t20
+        t25 = B2*kept_3
+        t26 = t13*log_C2 - t13*log_x - t25*log_C2 + t25*log_x + 1
+        slopes[i] = t1
+        slopes[n + i] = t10
+        slopes[2*n + i] = t9
+        slopes[3*n + i] = t16
+        slopes[4*n + i] = t15
+        sum_0 += pull[i]*(t0*(t17 + kept_1))
+        sum_1 += pull[i]*(t3*t8)
+        sum_2 += pull[i]*(t8)
+        sum_3 += pull[i]*(t11*t18)
+        sum_4 += pull[i]*(t18)
+        sum_5 += pull[i]*(t0*(kept_0 - kept_2))
+        sum_6 += pull[i]*(-t3*t8)
+        sum_7 += pull[i]*(-t8)
+        sum_8 += pull[i]*(t11*t19)
+        sum_9 += pull[i]*(t19)
+        sum_10 += pull[i]*(-t1*(F - F_rest))
+        sum_15 += pull[i]*(t3*t21)
+        sum_16 += pull[i]*(t10*t23)
+        sum_20 += pull[i]*(t21)
+        sum_21 += pull[i]*(t9*t23)
+        sum_22 += pull[i]*(t5*B1**2*F*kept_0*kept_1*(kept_0 - kept_1))
+        sum_25 += pull[i]*(-t11*t24)
+        sum_28 += pull[i]*(t16*t26)
+        sum_30 += pull[i]*(-t24)
+        sum_33 += pull[i]*(t15*t26)
+        sum_34 += pull[i]*(t12*B2**2*kept_2*kept_3*(t17 + kept_2))
     sums[0] = sum_0
     sums[1] = sum_1
     sums[2] = sum_2
@@ -484,10 +499,11 @@ SPEC = Spec(
         Parameter(name='C2', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='its EC50'),
         Parameter(name='D', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at infinite dose'),
     ),
-    kernels=Kernels(columns, derivatives, kept=2),
+    kernels=Kernels(columns, derivatives, kept=4),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     ordered=(('C1', 'C2'),),
+    raised=('C1', 'C2'),
     limits=(
         Limit('C2 - C1', 0.0, 'the curve a + b*(C1^B1*F*x^B2 + C1^B2*x^B1 + C1^(B1 + B2) - C1^B2*F*x^B1)/(C1^B1*x^B2 + C1^B2*x^B1 + C1^(B1 + B2) + x^(B1 + B2))', 'a + b*(C1^B1*F*x^B2 + C1^B2*x^B1 + C1^(B1 + B2) - C1^B2*F*x^B1)/(C1^B1*x^B2 + C1^B2*x^B1 + C1^(B1 + B2) + x^(B1 + B2))', limit_0),
         Limit('F', 1.0, 'the curve a + b/(1 + x^B1/C1^B1)', 'a + b/(1 + x^B1/C1^B1)', limit_1),

@@ -280,6 +280,7 @@ SPEC = Spec(
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=(1.0,), tails='exponential'),
+    raised=('C',),
     limits=(
         Limit('B', float('inf'), 'a step', 'a*step(C - x) + b*step(x - C) + c*x*step(C - x)', limit_0),
         Limit('B', 0.0, 'a straight line in log x plus a straight line, with a jump at x = 0', 'a + b*log(x) + c*x', limit_1),

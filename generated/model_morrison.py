@@ -5,116 +5,162 @@
 """
 
 from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, finite_or_zero, log_dose, sqrt
+from halfmax.kernel.elementary import exp, finite_or_zero, log_dose, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
 def mean(x: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     """The expected response."""
-    t0 = E + Ki + x
-    return V0*(-2*x*(1/(t0 + sqrt(t0**2 - 4*E*x))) + 1)
+    t0 = -E + Ki + x
+    t1 = -t0
+    t2 = sqrt(t1**2 + 4*E*Ki)
+    return V0*where(t1 > 0.0, (t2 + E - Ki - x)*(1/E)/2, 2*Ki*(1/(t0 + t2)))
 
 
 def residual(x: Lanes, y: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     """Observed minus expected."""
-    t0 = E + Ki + x
-    return y - V0*(-2*x*(1/(t0 + sqrt(t0**2 - 4*E*x))) + 1)
+    t0 = -E + Ki + x
+    t1 = -t0
+    t2 = sqrt(t1**2 + 4*E*Ki)
+    return y - V0*where(t1 > 0.0, (t2 + E - Ki - x)*(1/E)/2, 2*Ki*(1/(t0 + t2)))
 
 
 def jacobian(x: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     """The mean's slope by each parameter."""
-    t0 = E + Ki
-    t1 = t0 + x
-    t2 = t1**2 - 4*E*x
-    t3 = (1/(t1 + sqrt(t2)))
-    t4 = 2*x
-    t5 = t3**2
-    t6 = sqrt(1/t2)
-    t7 = t4*V0
+    t0 = Ki + x
+    t1 = t0 - E
+    t2 = -t1
+    t3 = t2**2 + 4*E*Ki
+    t4 = sqrt(t3)
+    t5 = E - x
+    t6 = t4 + t5 - Ki
+    t7 = (1/E)
+    t8 = t7/2
+    t9 = (1/(t1 + t4))
+    t10 = 2*t9
+    t11 = sqrt(1/t3)
+    t12 = finite_or_zero(t11*(t5 + Ki))
+    t13 = t9**2
+    t14 = 2*Ki
+    t15 = finite_or_zero(t11*(t0 + E))
     return (
-        -t3*t4 + 1,
-        -t7*finite_or_zero(t5*(-finite_or_zero(t6*(t0 - x)) - 1)),
-        -t7*finite_or_zero(t5*(-finite_or_zero(t1*t6) - 1)),
+        where(t2 > 0.0, t6*t8, t10*Ki),
+        V0*where(t2 > 0.0, -t6*t7**2/2 + t8*(t12 + 1), t14*finite_or_zero(t13*(1 - t12))),
+        V0*where(t2 > 0.0, t8*(t15 - 1), t10 + t14*finite_or_zero(t13*(-t15 - 1))),
     )
 
 
 def score(x: Lanes, y: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     """The log-likelihood's gradient."""
-    t0 = E + Ki
-    t1 = t0 + x
-    t2 = t1**2 - 4*E*x
-    t3 = (1/(t1 + sqrt(t2)))
-    t4 = 2*x
-    t5 = -t3*t4 + 1
-    t6 = w*(-y + t5*V0)
-    t7 = t3**2
-    t8 = sqrt(1/t2)
-    t9 = t4*t6*V0
+    t0 = Ki + x
+    t1 = t0 - E
+    t2 = -t1
+    t3 = t2**2 + 4*E*Ki
+    t4 = sqrt(t3)
+    t5 = E - x
+    t6 = t4 + t5 - Ki
+    t7 = (1/E)
+    t8 = t7/2
+    t9 = (1/(t1 + t4))
+    t10 = 2*t9
+    t11 = where(t2 > 0.0, t6*t8, t10*Ki)
+    t12 = w*(-y + t11*V0)
+    t13 = sqrt(1/t3)
+    t14 = finite_or_zero(t13*(t5 + Ki))
+    t15 = t9**2
+    t16 = 2*Ki
+    t17 = t12*V0
+    t18 = finite_or_zero(t13*(t0 + E))
     return summed(
-        -t5*t6,
-        t9*finite_or_zero(t7*(-finite_or_zero(t8*(t0 - x)) - 1)),
-        t9*finite_or_zero(t7*(-finite_or_zero(t1*t8) - 1)),
+        -t11*t12,
+        -t17*where(t2 > 0.0, -t6*t7**2/2 + t8*(t14 + 1), t16*finite_or_zero(t15*(1 - t14))),
+        -t17*where(t2 > 0.0, t8*(t18 - 1), t10 + t16*finite_or_zero(t15*(-t18 - 1))),
     )
 
 
 def expected_information(x: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     """Fisher's information, with w each point's inverse variance."""
-    t0 = E + Ki
-    t1 = t0 + x
-    t2 = t1**2 - 4*E*x
-    t3 = (1/(t1 + sqrt(t2)))
-    t4 = 2*x
-    t5 = t3*t4 - 1
-    t6 = t3**2
-    t7 = sqrt(1/t2)
-    t8 = finite_or_zero(t6*(-finite_or_zero(t7*(t0 - x)) - 1))
-    t9 = w*t4*t5*V0
-    t10 = 4*w*V0**2*x**2
-    t11 = finite_or_zero(t6*(-finite_or_zero(t1*t7) - 1))
+    t0 = Ki + x
+    t1 = t0 - E
+    t2 = -t1
+    t3 = t2**2 + 4*E*Ki
+    t4 = sqrt(t3)
+    t5 = E - x
+    t6 = t4 + t5 - Ki
+    t7 = (1/E)
+    t8 = t7/2
+    t9 = (1/(t1 + t4))
+    t10 = 2*t9
+    t11 = where(t2 > 0.0, t6*t8, t10*Ki)
+    t12 = sqrt(1/t3)
+    t13 = finite_or_zero(t12*(t5 + Ki))
+    t14 = t9**2
+    t15 = 2*Ki
+    t16 = where(t2 > 0.0, -t6*t7**2/2 + t8*(t13 + 1), t15*finite_or_zero(t14*(1 - t13)))
+    t17 = w*t11*V0
+    t18 = w*V0**2
+    t19 = finite_or_zero(t12*(t0 + E))
+    t20 = where(t2 > 0.0, t8*(t19 - 1), t10 + t15*finite_or_zero(t14*(-t19 - 1)))
     return symmetric(summed(
-        w*t5**2,
-        t8*t9,
-        t8**2*t10,
-        t9*t11,
-        t8*t10*t11,
-        t10*t11**2,
+        w*t11**2,
+        t16*t17,
+        t16**2*t18,
+        t17*t20,
+        t16*t18*t20,
+        t18*t20**2,
     ))
 
 
 def observed_information(x: Lanes, y: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     """Minus the log-likelihood's Hessian."""
-    t0 = E + Ki
-    t1 = t0 + x
-    t2 = t1**2 - 4*E*x
-    t3 = (1/(t1 + sqrt(t2)))
-    t4 = 2*x
-    t5 = -t3*t4 + 1
-    t6 = t3**2
-    t7 = t0 - x
-    t8 = (1/t2)
-    t9 = sqrt(t8)
-    t10 = finite_or_zero(t7*t9)
-    t11 = -t10 - 1
-    t12 = finite_or_zero(t6*t11)
-    t13 = w*t4
-    t14 = t5*t13*V0
-    t15 = t13*(-y + t5*V0)
-    t16 = 4*w*V0**2*x**2
-    t17 = sqrt(t8)**3
-    t18 = -t7*t17
-    t19 = t3**3
-    t20 = t19*(-2*t10 - 2)
-    t21 = t15*V0
-    t22 = finite_or_zero(t1*t9)
-    t23 = -t22 - 1
-    t24 = finite_or_zero(t6*t23)
+    t0 = Ki + x
+    t1 = t0 - E
+    t2 = -t1
+    t3 = t2**2 + 4*E*Ki
+    t4 = sqrt(t3)
+    t5 = E - x
+    t6 = t4 + t5 - Ki
+    t7 = (1/E)
+    t8 = t7/2
+    t9 = (1/(t1 + t4))
+    t10 = 2*t9
+    t11 = where(t2 > 0.0, t6*t8, t10*Ki)
+    t12 = t7**2
+    t13 = t12/2
+    t14 = t5 + Ki
+    t15 = (1/t3)
+    t16 = sqrt(t15)
+    t17 = finite_or_zero(t14*t16)
+    t18 = t17 + 1
+    t19 = t9**2
+    t20 = 1 - t17
+    t21 = 2*finite_or_zero(t19*t20)
+    t22 = where(t2 > 0.0, -t6*t13 + t8*t18, t21*Ki)
+    t23 = w*t11*V0
+    t24 = w*(-y + t11*V0)
+    t25 = w*V0**2
+    t26 = sqrt(t15)**3
+    t27 = -t14*t26
+    t28 = finite_or_zero(t14*t27 + t16)
+    t29 = t9**3
+    t30 = t29*(2 - 2*t17)
+    t31 = 2*Ki
+    t32 = t24*V0
+    t33 = t0 + E
+    t34 = finite_or_zero(t16*t33)
+    t35 = t34 - 1
+    t36 = -t34 - 1
+    t37 = finite_or_zero(t19*t36)
+    t38 = where(t2 > 0.0, t8*t35, t10 + t31*t37)
+    t39 = finite_or_zero(t16 + t27*t33)
+    t40 = finite_or_zero(t16 - t26*t33**2)
     return symmetric(summed(
-        w*t5**2,
-        -t12*t14 - t12*t15,
-        t12**2*t16 - t21*finite_or_zero(-t6*finite_or_zero(t7*t18 + t9) + t11*t20),
-        -t14*t24 - t15*t24,
-        t12*t16*t24 - t21*finite_or_zero(-t6*finite_or_zero(t1*t18 + t9) + t20*t23),
-        t16*t24**2 - t21*finite_or_zero(-t6*finite_or_zero(-t1**2*t17 + t9) + t19*t23*(-2*t22 - 2)),
+        w*t11**2,
+        t22*t23 + t22*t24,
+        t22**2*t25 + t32*where(t2 > 0.0, t6*t7**3 + t8*t28 - t12*t18, t31*finite_or_zero(-t19*t28 + t20*t30)),
+        t23*t38 + t24*t38,
+        t22*t25*t38 + t32*where(t2 > 0.0, t7*t39/2 - t13*t35, t21 + t31*finite_or_zero(-t19*t39 + t30*t36)),
+        t25*t38**2 + t32*where(t2 > 0.0, t8*t40, t31*finite_or_zero(-t19*t40 + t29*t36*(-2*t34 - 2)) + 4*t37),
     ))
 
 
@@ -129,11 +175,13 @@ def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     Ki = exp(at[1])
     for i in range(n):
         x = points[i]
-        t0 = E + Ki + x
-        t1 = (1/(t0 + sqrt(t0**2 - 4*E*x)))
-        out[i] = -2*t1*x + 1
+        t0 = -E + Ki + x
+        t1 = -t0
+        t2 = sqrt(t1**2 + 4*E*Ki)
+        t3 = (1/(t0 + t2))
+        out[i] = where(t1 > 0.0, (t2 + E - Ki - x)*(1/E)/2, 2*t3*Ki)
         out[n + i] = 0
-        out[2*n + i] = t1
+        out[2*n + i] = t3
 
 
 def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
@@ -141,7 +189,12 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     E = exp(at[0])
     Ki = exp(at[1])
     V0 = at[4]
-    t1 = E + Ki
+    t2 = E*Ki
+    t6 = (1/E)
+    t7 = t6**2
+    t8 = t7/2
+    t14 = t6/2
+    t25 = 2*Ki
     sum_0 = 0.0
     sum_1 = 0.0
     sum_2 = 0.0
@@ -150,34 +203,42 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     for i in range(n):
         x = points[i]
         kept_0 = out[2*n + i]
-        t0 = kept_0**2
-        t2 = t1 - x
-        t3 = E*x
-        t4 = t1 + x
-        t5 = (1/(-4*t3 + t4**2))
-        t6 = sqrt(t5)
-        t7 = finite_or_zero(t2*t6)
-        t8 = -t7 - 1
-        t9 = finite_or_zero(t0*t8)
-        t10 = 2*t3
-        t11 = t9*t10
-        t12 = finite_or_zero(t4*t6)
-        t13 = -t12 - 1
-        t14 = finite_or_zero(t0*t13)
-        t15 = 2*Ki*x
-        t16 = t14*t15
-        t17 = sqrt(t5)**3
-        t18 = -t2*t17
-        t19 = kept_0**3
-        t20 = t19*(-2*t7 - 2)
-        t21 = t10*V0
-        slopes[i] = -t11*V0
-        slopes[n + i] = -t16*V0
-        sum_0 += pull[i]*(-t11)
-        sum_1 += pull[i]*(-t16)
-        sum_2 += pull[i]*(-t21*(t9 + E*finite_or_zero(-t0*finite_or_zero(t2*t18 + t6) + t8*t20)))
-        sum_4 += pull[i]*(-t21*Ki*finite_or_zero(-t0*finite_or_zero(t4*t18 + t6) + t13*t20))
-        sum_5 += pull[i]*(-t15*V0*(t14 + Ki*finite_or_zero(-t0*finite_or_zero(-t4**2*t17 + t6) + t13*t19*(-2*t12 - 2))))
+        t0 = Ki + x
+        t1 = -t0 + E
+        t3 = t1**2 + 4*t2
+        t4 = E - x
+        t5 = sqrt(t3) + t4 - Ki
+        t9 = t4 + Ki
+        t10 = (1/t3)
+        t11 = sqrt(t10)
+        t12 = finite_or_zero(t9*t11)
+        t13 = t12 + 1
+        t15 = kept_0**2
+        t16 = 1 - t12
+        t17 = 2*finite_or_zero(t15*t16)
+        t18 = where(t1 > 0.0, -t5*t8 + t13*t14, t17*Ki)
+        t19 = t18*E
+        t20 = t0 + E
+        t21 = finite_or_zero(t11*t20)
+        t22 = t21 - 1
+        t23 = -t21 - 1
+        t24 = finite_or_zero(t15*t23)
+        t26 = where(t1 > 0.0, t14*t22, t24*t25 + 2*kept_0)
+        t27 = t26*Ki
+        t28 = sqrt(t10)**3
+        t29 = -t9*t28
+        t30 = finite_or_zero(t9*t29 + t11)
+        t31 = kept_0**3
+        t32 = t31*(2 - 2*t12)
+        t33 = finite_or_zero(t11 + t20*t29)
+        t34 = finite_or_zero(t11 - t20**2*t28)
+        slopes[i] = t19*V0
+        slopes[n + i] = t27*V0
+        sum_0 += pull[i]*(t19)
+        sum_1 += pull[i]*(t27)
+        sum_2 += pull[i]*(E*V0*(t18 + E*where(t1 > 0.0, t5*t6**3 - t7*t13 + t14*t30, t25*finite_or_zero(-t15*t30 + t16*t32))))
+        sum_4 += pull[i]*(t2*V0*where(t1 > 0.0, t6*t33/2 - t8*t22, t17 + t25*finite_or_zero(-t15*t33 + t23*t32)))
+        sum_5 += pull[i]*(Ki*V0*(t26 + Ki*where(t1 > 0.0, t14*t34, 4*t24 + t25*finite_or_zero(-t15*t34 + t23*t31*(-2*t21 - 2)))))
     sums[0] = sum_0
     sums[1] = sum_1
     sums[2] = sum_2
@@ -255,8 +316,9 @@ def limit_2(x: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
 
 def limit_3(x: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     """The columns and the offset as Ki → 0: the curve a*(E + sqrt(E^2 + x^2 - 2*E*x) - x)."""
+    t0 = E - x
     return (
-        E - x + sqrt(E**2 - 2*E*x + x**2),
+        where(t0 > 0.0, t0 + abs(t0), 0),
         0,
     )
 

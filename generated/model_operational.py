@@ -371,6 +371,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=1),
     input_domains=('nonnegative',),
     shifted=('E0', 'Em'),
+    raised=('tau', 'KA'),
     combinations={
         'tau/KA': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='log', trends={'tau': 1, 'KA': -1}),
     },

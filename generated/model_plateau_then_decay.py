@@ -4,8 +4,8 @@
     y = Plateau + (Y0 - Plateau)*exp(-k*max(x - X0, 0))
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, maximum, sinh, where
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from halfmax.kernel.elementary import exp, expm1, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -128,10 +128,10 @@ def profile_information(x: Lanes, w: Lanes, Y0: Lanes, Plateau: Lanes, k: Lanes,
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     """The columns of Y0, Plateau, the offset."""
     k = exp(at[0])
-    X0 = at[3]*sinh(at[1])
+    X0_logit = at[1]
     for i in range(n):
-        x = points[i]
-        t0 = -k*maximum(-X0 + x, 0)
+        from_anchor = points[i] - at[3]
+        t0 = -k*maximum(-X0_logit*(1/k) + from_anchor, 0)
         out[i] = exp(t0)
         out[n + i] = -expm1(t0)
         out[2*n + i] = 0
@@ -140,11 +140,11 @@ def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
 def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
     """Slopes by each coordinate, and the second-order sums that make the step Newton's."""
     k = exp(at[0])
-    X0 = at[3]*sinh(at[1])
-    X0_rate = 0.5*at[3]*(exp(at[1]) + exp(-at[1]))
+    X0_logit = at[1]
     Y0 = at[4]
     Plateau = at[5]
     t0 = Plateau - Y0
+    t1 = X0_logit*(1/k)
     sum_0 = 0.0
     sum_1 = 0.0
     sum_2 = 0.0
@@ -153,26 +153,27 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     sum_6 = 0.0
     sum_7 = 0.0
     for i in range(n):
-        x = points[i]
+        from_anchor = points[i] - at[3]
         kept_0 = out[i]
-        t1 = -X0 + x
-        t2 = k*maximum(t1, 0)
-        t3 = t2*kept_0
-        t4 = t0*t3
-        t5 = k*where(t1 > 0.0, 1.0, 0.0)
-        t6 = t5*kept_0
-        t7 = t6*X0_rate
-        t8 = t0*t7
-        t9 = t2 - 1
-        slopes[i] = t4
-        slopes[n + i] = -t8
-        sum_0 += pull[i]*(-t3)
-        sum_1 += pull[i]*(t7)
-        sum_2 += pull[i]*(t3)
-        sum_3 += pull[i]*(-t7)
-        sum_4 += pull[i]*(-t4*t9)
-        sum_6 += pull[i]*(t8*t9)
-        sum_7 += pull[i]*(-t0*t6*(t5*X0_rate**2 + X0))
+        t2 = -t1 + from_anchor
+        t3 = maximum(t2, 0)
+        t4 = where(t2 > 0.0, 1.0, 0.0)
+        t5 = t1*t4
+        t6 = t3 + t5
+        t7 = k*kept_0
+        t8 = t6*t7
+        t9 = t0*t8
+        t10 = t4*kept_0
+        t11 = t0*t10
+        slopes[i] = t9
+        slopes[n + i] = -t11
+        sum_0 += pull[i]*(-t6*t7)
+        sum_1 += pull[i]*(t10)
+        sum_2 += pull[i]*(t8)
+        sum_3 += pull[i]*(-t10)
+        sum_4 += pull[i]*(-t9*(t3*k + t5*k - 1))
+        sum_6 += pull[i]*(t6*t11*k)
+        sum_7 += pull[i]*(-t0*t4**2*kept_0)
     sums[0] = sum_0
     sums[1] = sum_1
     sums[2] = sum_2
@@ -215,6 +216,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=0),
     input_domains=('real',),
     shifted=('Y0', 'Plateau'),
+    transition=Transition(location='X0', steepness='k', power=1, logarithmic=False, reach=(40.0, 40.0), merging=(), tails='exponential'),
     places=('X0',),
     corners=('X0',),
     limits=(

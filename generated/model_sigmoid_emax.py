@@ -307,6 +307,7 @@ SPEC = Spec(
     input_domains=('nonnegative',),
     shifted=('E0',),
     transition=Transition(location='EC50', steepness='h', power=1, logarithmic=True, reach=(17.0, 40.0), merging=(), tails='exponential'),
+    raised=('EC50',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'EC50': 1, 'h': 0}),
     ec50='EC50',
     combinations={

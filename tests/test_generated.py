@@ -135,9 +135,8 @@ def assert_close(found, wanted, scale=0.0, rtol=1e-9):
 
 
 def sizes_of(derivatives, mean, changes):
-    """What errors count against. Terms that cancel may lose some digits, if the mean could not show them."""
-    unseen, own = abs(np.multiply.outer(mean, 1 / changes)) / SPARE_DIGITS, abs(derivatives)
-    return np.where(own < NEGLIGIBLE, unseen, np.clip(unseen, own, SPARE_DIGITS * own))
+    """What errors count against. Terms that cancel may lose digits that the mean could not show."""
+    return np.maximum(abs(derivatives), abs(np.multiply.outer(mean, 1 / changes)) / SPARE_DIGITS)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -11,13 +11,13 @@ from halfmax.inference.estimate import Part, Status
 from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.kernel.contract import Array
 from halfmax.solver import walk
-from halfmax.solver.plan import Accuracy, Indices
-from halfmax.solver.problems import ESTIMATE, PROFILE, Optima, Problems
+from halfmax.solver.plan import Indices
+from halfmax.solver.problems import Optima, Problems
 
 _PIECE_GRID = 48
 CALM_STRIDES = 1.6  # how far from such a basin's optimum, in Wald half-widths, a local solve is trusted
 _WARY_STRIDE = 0.05
-_CALM = 0.7  # the Wald half-width, in any coordinate, below which a basin is small
+_CALM, _INTRICATE_CALM = 0.7, 0.3  # the Wald half-width, in any coordinate, below which a basin is small
 
 
 class Kind(IntEnum):
@@ -64,7 +64,11 @@ def basins_within(part: Part, budget: Array) -> Basins:
     found = found._replace(problem=curve[found.problem])
     calm = (np.bincount(found.problem, minlength=budget.size) == 1) & (part.status == Status.ok)
     variance = batch.describe(Problems(np.arange(budget.size)), part.position).chart_variance
-    calm &= (variance.max(0, initial=0) * budget < _CALM**2) & (not (batch.space.with_bounds or batch.space.rugged))
+    calm &= (variance.max(0, initial=0) * budget < (_INTRICATE_CALM if batch.space.intricate else _CALM) ** 2) & (
+        not (batch.space.with_bounds or batch.space.rugged)
+    )
+    if batch.space.intricate:  # where a column is about to underflow, the last step can lose it
+        found = found._replace(sse=batch.describe(Problems(found.problem), found.position).sse)
     found = found.take(found.sse <= (part.sse + budget)[found.problem])
     apart = (abs(found.position - part.position[found.problem]) > 1e-2).any(1)
     best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
@@ -83,7 +87,7 @@ def _run(
     inside: Array,
     side: int,
     one_sided: bool,
-    accuracy: Accuracy = PROFILE,
+    wary: bool = False,
 ) -> Ends:
     """Walks are on the scale side*z, so that they all move upwards."""
     walls, rows = quantity.walls()
@@ -94,14 +98,19 @@ def _run(
         thorough = walks["thorough"][active] > 0
         for flag, turn in ((False, active[~thorough]), (True, active[thorough])):
             if turn.size:
-                found = quantity.solve(
-                    case[turn], side * walks["trial"][turn], side * one_sided, start[turn], flag, accuracy
-                )
+                asked = case[turn], side * walks["trial"][turn], side * one_sided, start[turn]
+                found = quantity.solve_widely(*asked) if wary else quantity.solve(*asked, flag)
                 roots = root(quantity, case[turn], found.sse)
                 walk.advance_walks(walks, turn, roots, found.position, inside, outside, start, walls)
         active = active[walks["state"][active] == walk.WALKING]
 
-    state, which, z = walks["state"], int(side > 0), side * walks["end"]
+    # A narrow ridge leaves no room for the secant's last correction, which is not tried.
+    state, which = walks["state"], int(side > 0)
+    z = side * np.where(
+        wary & (state == walk.CROSSING) & (abs(walks["last_root"] - 1) < walk.NEARLY_ARRIVED),
+        walks["last"],
+        walks["end"],
+    )
     reached = state == walk.REACHED
     value = np.where(reached, quantity.range.value[which, case], quantity.from_z(case, z))
     kind = np.where(reached, np.where(quantity.range.bounded[which, case], Kind.bound, Kind.open), Kind.crossing)
@@ -134,7 +143,7 @@ def walk_from(
     wary: bool = False,
     leaping: bool = False,
 ) -> Ends:
-    """A `wary` walk makes only global solves, and accurate ones. A `leaping` one may cross its whole range in a step."""
+    """A `wary` walk searches widely at every step. A `leaping` one may cross its whole range in a step."""
     case, position, sse, z, stride = start
     walks = _begin(quantity, case, z, sse, stride, side)
     walks["calm"] = np.where(calm, side * z + CALM_STRIDES * stride, -np.inf)
@@ -145,7 +154,7 @@ def walk_from(
         own["wary"], own["thorough"], own["stride"] = 1, 1, np.maximum(own["stride"], _WARY_STRIDE)
         own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + _WARY_STRIDE), own["far"])
         walks[careful] = own
-    return _run(quantity, case, walks, position.copy(), side, quantity.one_sided, ESTIMATE if wary else PROFILE)
+    return _run(quantity, case, walks, position.copy(), side, quantity.one_sided, wary)
 
 
 def pieces(quantity: Quantity, known: Footholds, lower: Ends, upper: Ends) -> list[list[tuple[float, float]]]:

@@ -170,7 +170,9 @@ class Constraint(Quantity):
         accuracy: Accuracy = PROFILE,
     ) -> Optima:
         problems = self.softened(case, self.problems(case, z, side), _EXACT if self.exact else _LOOSE)
-        accuracy = ESTIMATE if self.is_magnified else accuracy  # its valley is narrow and curved
+        accuracy = (
+            ESTIMATE if self.is_magnified and accuracy is PROFILE else accuracy
+        )  # its valley is narrow and curved
         if start is not None and not thorough:
             found = self.batch.polish(problems, start, accuracy)
         else:

@@ -10,26 +10,41 @@ from halfmax.inference.quantity import Footholds, Quantity
 from halfmax.kernel.contract import Array
 from halfmax.solver.descent import pick_best
 from halfmax.solver.plan import Indices
-from halfmax.solver.problems import ESTIMATE, Problems
+from halfmax.solver.problems import ESTIMATE, Optima, Problems
 
 _ABOVE, _BELOW = 1e-3, 0.012  # by how much the root of the profile, at an end's own parameters, may miss 1
+_INSIDE = 1e-4  # and by how much it must fall short of 1, past an end, to move that end
 _SMALL = 1e-4  # of a quantity's usual size. Nearer 0 than this, an end may be set by a constraint's slack.
 _VANISHED = 1e-7  # of that size. An end that a limit draws this near 0 is 0.
 _MATCHED = 1e-4  # the share of an end by which the value at its parameters may differ
+_ROUNDING = 1e-9
 _LEVEL = 0.01  # a change in the root of the profile, over a quarter of the walk, that counts as none
-_PAST = 1e-4  # how far beyond a jump, on the z scale, the formula is tried for overflow
+_PAST = 1e-4  # how far beyond an end, on the z scale, it is tested
+_MOST_WALKS = 5  # for one end. Each starts on a ridge that the last one missed.
 
 
-def witness(quantity: Quantity, case: Indices, ends: Ends, side: int) -> tuple[Array, Array]:
-    """The parameters that attain these cases' ends, (parameters, cases), and their sum of squares."""
+def _at_ends(quantity: Quantity, case: Indices, ends: Ends, side: int, polish: bool) -> tuple[Array, Array]:
+    """The parameters at these cases' ends, (parameters, cases), and their sum of squares."""
     values, sse = np.empty((len(quantity.space.fixed), case.size)), np.empty(case.size)
-    for magnified in np.unique(ends.magnified[case]).tolist():
-        chosen = ends.magnified[case] == magnified
-        own, some, lean = quantity.magnified if magnified else quantity, case[chosen], side * quantity.one_sided
-        z = own.to_z(some, ends.value[some]) if magnified else ends.z[some]
-        found = own.solve(some, z, lean, ends.position[some], False, ESTIMATE)
-        values[:, chosen], sse[chosen] = own.parameters(some, z, found.position, lean), found.sse
+    for own, chosen in ((quantity, ~ends.magnified[case]), (None, ends.magnified[case])):
+        if (some := case[chosen]).size:
+            z = ends.z[some] if own else quantity.magnified.to_z(some, ends.value[some])
+            own, lean, position = own or quantity.magnified, side * quantity.one_sided, ends.position[some]
+            found = own.batch.describe(problems := own.held(some, z, lean), position)
+            if polish:
+                better = own.batch.describe(problems, own.solve(some, z, lean, position, False, ESTIMATE).position)
+                # The last step of a solve is not tried, and on a narrow ridge it can do harm.
+                kept = better.sse <= found.sse * (1 + _ROUNDING)
+                found = found._replace(
+                    values=np.where(kept, better.values, found.values), sse=np.where(kept, better.sse, found.sse)
+                )
+            values[:, chosen], sse[chosen] = found.values, found.sse
     return values, sse
+
+
+def witness(quantity: Quantity, case: Indices, ends: Ends, side: int) -> Array:
+    """The parameters that attain these cases' ends."""
+    return _at_ends(quantity, case, ends, side, polish=True)[0]
 
 
 def _is_regular(quantity: Quantity, case: Indices, position: Array) -> Flags:
@@ -99,41 +114,70 @@ def _has_levelled(quantity: Quantity, start: Footholds, ends: Ends, side: int) -
     return np.asarray((roots[2] < 1) & (abs(roots[2] - roots[1]) < _LEVEL))
 
 
-def _check(quantity: Quantity, start: Footholds, ends: Ends, side: int) -> Footholds:
-    """Returns the starts of the ends that their own parameters do not attain. One set by the arithmetic is withdrawn."""
-    start = start.take((ends.kind[start.case] == Kind.crossing) & (ends.value[start.case] != 0))
+def _withdraw(quantity: Quantity, start: Footholds, ends: Ends, side: int, values: Array) -> None:
+    """An end that the arithmetic has set is none: it is open if the profile had levelled off, and else unresolved."""
     case, space = start.case, quantity.space
-    if not case.size:
-        return start
-    values, sse = witness(quantity, case, ends, side)
     stopped, jumps = quantity.batch.strained(quantity.curve[case], values[space.linear]), ends.jumped[case]
+    stopped &= jumps | (not quantity.may_miss_ridges)  # a wide search would have got round it
     if jumps.any():
         stopped[jumps] |= _overflows(quantity, case[jumps], ends, side)
     outside = side * (ends.z[case] - quantity.range.working[int(side > 0), case]) > 0
-    doubtful = stopped | (outside & quantity.part.redundant[quantity.curve[case]])
-    if doubtful.any():
-        level = np.zeros(case.size, bool)
-        level[doubtful] = _has_levelled(quantity, start.take(doubtful), ends, side)
+    if (doubtful := stopped | (outside & (space.intricate | quantity.part.redundant[quantity.curve[case]]))).any():
+        level = case[doubtful][_has_levelled(quantity, start.take(doubtful), ends, side)]
         ends.value[case[stopped]], ends.kind[case[stopped]] = np.nan, Kind.unresolved
-        ends.value[case[level]], ends.kind[case[level]] = quantity.range.value[int(side > 0), case[level]], Kind.open
-    miss = crossing.root(quantity, case, sse) - 1
-    return start.take((ends.kind[case] == Kind.crossing) & ~((miss < _ABOVE) & (jumps | (miss > -_BELOW))))
+        ends.value[level] = quantity.range.value[int(side > 0), level]
+        ends.kind[level] = np.where(quantity.range.bounded[int(side > 0), level], Kind.bound, Kind.open)
+
+
+def _beyond(quantity: Quantity, case: Indices, known: Footholds, ends: Ends, side: int) -> Footholds:
+    """Points past these ends that are inside the set after all."""
+    others, z = known.take(np.isin(known.case, case)), ends.z[case] + side * _PAST
+    also = Optima(np.searchsorted(case, others.case), others.position, others.sse, others.sse > 0)
+    _, position, sse, _ = quantity.solve_widely(case, z, side * quantity.one_sided, ends.position[case], also)
+    inside = crossing.root(quantity, case, sse) < 1 - _INSIDE
+    return Footholds(case, position, sse, z, quantity.at(case, position)[1]).take(inside)
+
+
+def _check(
+    quantity: Quantity, start: Footholds, known: Footholds, ends: Ends, side: int
+) -> tuple[Footholds, Footholds]:
+    """Where to walk from again: for ends that their own parameters do not attain, and for those that are too narrow."""
+    start = start.take((ends.kind[start.case] == Kind.crossing) & (ends.value[start.case] != 0))
+    if not (case := start.case).size:
+        return start, start
+    values, sse = _at_ends(quantity, case, ends, side, polish=False)
+    if (stale := ~(crossing.root(quantity, case, sse) < 1 + _ABOVE)).any():
+        values[:, stale], sse[stale] = _at_ends(quantity, case[stale], ends, side, polish=True)
+    _withdraw(quantity, start, ends, side, values)
+    miss, finite = crossing.root(quantity, case, sse) - 1, ends.kind[case] == Kind.crossing
+    deep = case[finite & ~ends.magnified[case] & quantity.may_miss_ridges]
+    further = _beyond(quantity, deep, known, ends, side) if deep.size else start.take(deep)
+    attained = (miss < _ABOVE) & (ends.jumped[case] | (miss > -_BELOW))
+    return start.take(finite & ~attained & ~np.isin(case, further.case)), further
 
 
 def hull_end(quantity: Quantity, known: Footholds, calm: Flags, side: int) -> Ends:
     """The outermost value on one side. A case with no foothold is unresolved."""
     outermost = np.full(quantity.cases.size, -1)
     pick_best(known.case, -side * known.z, outermost)
-    start, ends = known.take(outermost[outermost >= 0]), Ends.unresolved(quantity)
+    start = known.take(outermost[outermost >= 0])
+    ends, failures = Ends.unresolved(quantity), np.zeros(quantity.cases.size, int)
     sure = calm[quantity.curve[start.case]] & quantity.smooth
-    for wary in (False, True):
-        if start.case.size:
-            ends.put(start.case, crossing.walk_from(quantity, start, side, sure, wary))
-            if isinstance(quantity, Constraint) and quantity.can_magnify:
-                _magnify(quantity, start.case, ends, side)
-            # Across a calm basin the model is nearly linear, and the walk's last solve was check enough.
-            sure &= abs(ends.z[start.case] - start.z) < crossing.CALM_STRIDES * start.stride
-            start = _check(quantity, start.take(~sure | (ends.jumped | ends.magnified)[start.case]), ends, side)
-            sure = np.zeros(start.case.size, bool)
-    ends.value[start.case], ends.kind[start.case] = np.nan, Kind.unresolved
+    for attempt in range(_MOST_WALKS):
+        ends.put(start.case, crossing.walk_from(quantity, start, side, sure, wary=attempt > 0))
+        astray = ends.kind[start.case] == Kind.unresolved
+        if isinstance(quantity, Constraint) and quantity.can_magnify:
+            _magnify(quantity, start.case, ends, side)
+        # Across a calm basin the model is nearly linear, and the walk's last solve was check enough.
+        sure &= abs(ends.z[start.case] - start.z) < crossing.CALM_STRIDES * start.stride
+        sure &= ~(ends.jumped | ends.magnified)[start.case]
+        failed, further = _check(quantity, start.take(~sure), known, ends, side)
+        failed = Footholds.joined([failed, start.take(astray)])
+        failures[failed.case] += 1
+        start = Footholds.joined([failed.take(failures[failed.case] < 2), further])
+        start, sure = start.take(np.argsort(start.case)), np.zeros(start.case.size, bool)
+        if not start.case.size:
+            break
+    lost = np.r_[start.case, np.flatnonzero(failures > 1)]
+    ends.value[lost], ends.kind[lost] = np.nan, Kind.unresolved
     return ends

@@ -14,10 +14,11 @@ from halfmax.inference.ties import break_ties
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.notation import variables
 from halfmax.solver.batch import Batch
+from halfmax.solver.description import Description
 from halfmax.solver.peaks import find_peaks, may_hide_peaks
 from halfmax.solver.plan import Indices
 from halfmax.solver.problems import Optima, Problems
-from halfmax.solver.restarts import is_coarse, restart
+from halfmax.solver.restarts import restart
 
 
 class Status(IntEnum):
@@ -29,6 +30,7 @@ class Status(IntEnum):
     invalid = 5
 
 
+_WELL_DETERMINED = 0.4  # the largest standard error of any coordinate
 _MET = 1e-4  # the margin of an order whose sides are as good as equal
 _BY_CONVERGENCE = np.array([Status.failed, Status.ok], np.int8)
 
@@ -132,7 +134,7 @@ def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None
         fate[np.ix_(np.array(space.linear, int), np.flatnonzero(unidentified))] += np.where(loose, np.nan, 0)
     lowest, highest = domains(model)
     values = np.where(fate < 0, lowest.T, np.where(fate > 0, highest.T, part.values[:, curve] + fate))
-    variance = np.where((fate == 0) & ~merged, part.variance[:, curve], np.nan)
+    variance = np.where((fate == 0) & ~merged & np.isfinite(values), part.variance[:, curve], np.nan)
     if fates.on_dose.any():
         i, own = space.nonlinear[space.shape.location], curve[fates.on_dose]
         doses = space.designs.x[batch.design_of[own], 0]
@@ -141,7 +143,7 @@ def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None
             values[i, fates.on_dose] = doses[np.arange(own.size), nearest] + fate[i, fates.on_dose]
         variance[i, fates.on_dose] = np.nan
     part.values[:, curve], part.variance[:, curve], part.merged[:, curve] = values, variance, merged
-    limit = ((fate != 0) | merged).any(0)
+    limit = ((fate != 0) | merged | np.isinf(values)).any(0)
     part.status[curve] = np.where(
         unidentified, Status.not_identified, np.where(limit, Status.limit, part.status[curve])
     )
@@ -171,15 +173,20 @@ def _mark_bounds(model: Model, part: Part) -> None:
             part.status[regular] = np.where(end[regular] == edge, Status.limit, Status.bound)
 
 
+def _unsure(batch: Batch, found: Description) -> Indices:
+    """A well determined optimum has already found a use for every feature, and needs no second search."""
+    variance = found.chart_variance.max(0) * found.sse / batch.y.shape[1]
+    return np.flatnonzero((found.suspect > 0) | (variance > _WELL_DETERMINED**2))
+
+
 def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     """`start` maps a parameter's position in the model to its value, for all the batch's curves or for each."""
     everyone = Problems(np.arange(batch.rows.size))
     optima, leaders, found = batch.conclude(everyone, _start_position(batch, start) if start else None)
     position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
     at_bound, merged = np.zeros((2, *found.values.shape), bool)
-    for search in [find_peaks] * may_hide_peaks(batch) + [restart] * is_coarse(batch.space):
-        # A regular optimum has already found a use for every feature.
-        curve = found.suspect.nonzero()[0] if search is restart and not batch.space.rugged else everyone.curve
+    for search in [find_peaks] * may_hide_peaks(batch) + [restart] * batch.space.intricate:
+        curve = _unsure(batch, found) if search is restart and not batch.space.rugged else everyone.curve
         if curve.size and (better := search(batch, curve, position[curve], found.sse[curve])).problem.size:
             position[better.problem], converged[better.problem] = better.position, better.converged
             found, optima = batch.describe(everyone, position), Optima.joined([optima, better])

@@ -101,7 +101,7 @@ class Formula(Constraint):
         """On a quantity's scale: each limit within the threshold, and each far end to which it runs there."""
         found, case = [], np.flatnonzero(np.isin(self.curve, optima.problem))
         for k, lean in self.edges:
-            edge = (self.space.ceiling if lean > 0 else self.space.floor)[self.design[case], k, None]
+            edge = self.space.edges[int(lean > 0), self.design[case], k, None]
             there = self.batch.search(Problems(self.curve[case], edge, k)).best(case.size)
             inside = self.allows(case, there.sse)
             own, position = case[inside], there.position[inside]

@@ -183,7 +183,7 @@ def basins_within(solution: Solution, budget: Array) -> list[Basins]:
 def _witness(quantity: Quantity, ends: Ends, side: int) -> Array:
     found = np.full((len(quantity.space.fixed), quantity.cases.size), np.nan)
     case = np.flatnonzero((ends.kind == Kind.crossing) | (ends.kind == Kind.bound))
-    found[:, case] = witness(quantity, case, ends, side)[0]
+    found[:, case] = witness(quantity, case, ends, side)
     return found
 
 

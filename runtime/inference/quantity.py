@@ -13,9 +13,13 @@ from halfmax.inference.data import Flags
 from halfmax.inference.estimate import Part
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.solver.plan import Accuracy, Indices
-from halfmax.solver.problems import PROFILE, Optima, Problems
+from halfmax.solver.problems import ESTIMATE, PROFILE, Optima, Problems
+from halfmax.solver.restarts import further_starts
 
 NO_WALLS = np.empty((1, 0))
+_CASES_A_CALL = 256  # of a wide search
+_HEAT, _FINALISTS = PROFILE._replace(iterations=6), 16
+_FINAL = ESTIMATE._replace(last_error=0.0)  # every step is tried, so the sum of squares is the position's own
 _FAR_OUT = 6.0  # past its working range, in a coordinate or in pairs of a transition's widths
 
 
@@ -50,6 +54,7 @@ class Quantity:
     one_sided = False
     logarithmic = False
     smooth = True  # whether it is nearly linear in the parameters across a small basin
+    held_coordinate = -1  # if it is held exactly, as one of the solver's own
     same_for_all = False  # whether every case has the same z scale
 
     def __init__(self, part: Part, budget: Array, curve: Indices | None = None) -> None:
@@ -84,6 +89,13 @@ class Quantity:
     def magnified(self) -> "Quantity":
         """The same, on a scale that resolves its smallest and largest values. A logarithmic one does already."""
         return self
+
+    @property
+    def may_miss_ridges(self) -> bool:
+        """Whether a wide search is worth its cost. Many points make for a simple surface, and dear starts."""
+        space = self.space
+        left = space.shape.nonlinear - len(space.fixed_nonlinear) - (self.held_coordinate >= 0)
+        return space.intricate and left > 1 and not space.shape.across
 
     @property
     def allowed(self) -> Array:
@@ -158,6 +170,26 @@ class Quantity:
             return self.batch.polish(problems, start, accuracy)
         return self.batch.search(problems, accuracy, start).best(case.size)
 
+    def solve_widely(self, case: Indices, z: Array, side: int, start: Array, also: Optima | None = None) -> Optima:
+        """The same with many more starts about `start`. In `also`, each problem is a place in `case`."""
+        found = [self.solve(case, z, side, start, thorough=True)]
+        for own in np.array_split(np.arange(case.size), -(-case.size // _CASES_A_CALL)) if self.may_miss_ridges else ():
+            starts = further_starts(self.space, start[own], self.design[case[own]], self.held_coordinate)
+            # As in a tournament, only those that lead after a few steps go on.
+            for accuracy, places in ((_HEAT, _FINALISTS), (PROFILE, 1)):
+                each = np.tile(own, len(starts))
+                _, starts, sse, _ = self.solve(
+                    case[each], z[each], side, starts.reshape(each.size, -1), False, accuracy
+                )
+                order = np.argsort(sse.reshape(-1, own.size), axis=0)[:places] * own.size + np.arange(own.size)
+                starts = starts[order]
+            found.append(Optima(own, starts[0], sse[order[0]], np.ones(own.size, bool)))
+        if also:
+            each = also.problem
+            found.append(self.solve(case[each], z[each], side, also.position, False)._replace(problem=each))
+        best = Optima.joined(found).best(case.size)
+        return self.solve(case, z, side, best.position, False, _FINAL)
+
 
 class Coordinate(Quantity):
     """A nonlinear parameter, which the solver holds exactly."""
@@ -167,7 +199,7 @@ class Coordinate(Quantity):
         self.index, self.k = index, self.space.nonlinear.index(index)
         self.axis, self.domain = self.space.axes[self.k], self.space.spec.parameters[index].domain
         self.is_location, self.logarithmic = self.k == self.space.shape.location, self.domain == "positive"
-        self.same_for_all = len(self.space.lower) == 1
+        self.same_for_all, self.held_coordinate = len(self.space.lower) == 1, self.k
 
     def _z(self, design: Indices, coordinate: Array) -> Array:
         if not self.is_location:
@@ -196,7 +228,7 @@ class Coordinate(Quantity):
             self._z(self.design[case], position[:, self.k]),
         )
         if not self.is_location:
-            return z, np.sqrt(found.chart_variance[self.k] * self.budget[case])
+            return z, np.sqrt(abs(found.chart_variance[self.k]) * self.budget[case])
         return z, np.sqrt(found.location_variance * self.budget[case]) / self.axis.scale[self.design[case]] / np.cosh(z)
 
     @property
@@ -210,13 +242,13 @@ class Coordinate(Quantity):
         """A profile that reaches the next branch is open, since that is a copy of this one."""
         space, design, box = self.space, self.design, self.part.box
         ends = box[:, self.index].copy()
-        far = np.array([space.floor[design, self.k], space.ceiling[design, self.k]])
+        far = space.edges[:, design, self.k]
         # A parameter cannot pass its neighbour in an order, so the neighbour's bounds hold for it too.
         for pair in space.shape.ordered:
             for side, (other, own) in enumerate((pair, pair[::-1])):
                 if own == self.k:
                     tighten = (np.maximum, np.minimum)[side]
-                    far[side] = tighten(far[side], (space.floor, space.ceiling)[side][design, other])
+                    far[side] = tighten(far[side], space.edges[side, design, other])
                     ends[side] = tighten(ends[side], box[side, space.nonlinear[other]])
         working = np.array([self.axis.low[design], self.axis.high[design]])
         working += np.array([[-0.2], [0.2]]) * self.axis.scale[design] * self.is_location
@@ -232,7 +264,7 @@ class Coordinate(Quantity):
 
     def walls(self) -> tuple[Array, Indices]:
         space = self.space
-        if self.k in space.shape.corners:
+        if self.k in space.shape.corners and not self.is_location:
             return np.fmax(
                 space.coordinate(self.k, space.designs.x[:, 0].T, slice(None)).T, -np.inf
             ).copy(), self.design

@@ -159,6 +159,8 @@ class Spec:
     # Parameters that are a place among the doses, and those at which the curve has a corner or a jump.
     places: tuple[str, ...] = ()
     corners: tuple[str, ...] = ()
+    # Parameters that are raised to a fitted power, so that under a small one they still matter far from the doses.
+    raised: tuple[str, ...] = ()
     oscillates: bool = False  # at a frequency that is fitted, so that the optima are many and narrow
     # The dose that gives a fraction of the effect (given as odds), and any parameter that is the EC50.
     potency: Expression | None = None

@@ -5,20 +5,20 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import FADED, Array
 from halfmax.kernel.lanes import WIDTH
 from halfmax.solver.descent import descend
 from halfmax.solver.description import Description, detail_rows, unpack
 from halfmax.solver.designs import Designs, summarise
 from halfmax.solver.plan import Accuracy, Indices, Plan, make_plan, scratch
-from halfmax.solver.problems import ESTIMATE, PROFILE, Optima, Problems
+from halfmax.solver.problems import ESTIMATE, PATIENT, PROFILE, Optima, Problems
 from halfmax.solver.space import Space
 from halfmax.solver.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
 
-_RUGGED_ESTIMATE = Accuracy(gain=1e-15, last_step=1e-8, last_error=1e-18, iterations=2000)
 _RUGGED_LAST_STEP = 1e-4  # a real coordinate can bend the sum of squares within far less than a step of 1
 _FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of the sum of squares
 _SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-97, 1e145
+_FADED_SIZE = np.exp(FADED - 10.0)
 _BINS, _TRANSITION_BINS = 96, 40
 _KEEP_ALL, _NO_DETAILS = np.empty(0), np.empty((0, 0))
 
@@ -77,6 +77,11 @@ class Batch:
         found = unpack(details, len(space.nonlinear), len(space.linear))
         for i in space.fixed_nonlinear:
             found.values[i] = space.lower[self.design_of[problems.curve], i]
+        if space.spec.transition and space.spec.transition.tails != "exponential":
+            # The kernels scale up a column that has faded, so its true parameter is larger than the one found.
+            faded = abs(found.linear) > _FADED_SIZE * np.sqrt(self.total[problems.curve])
+            faded &= ~space.fixed[space.linear, None] & (self.total[problems.curve] > 0)
+            found.values[space.linear] = np.where(faded, np.copysign(np.inf, found.linear), found.linear)
         space.restate(found.values)
         return found
 
@@ -92,7 +97,7 @@ class Batch:
         self, problems: Problems, accuracy: Accuracy, also: Array | None, allowance: Array | None, described: bool
     ) -> tuple[Optima, Indices, Array]:
         if accuracy is ESTIMATE and self.space.rugged:
-            accuracy = _RUGGED_ESTIMATE
+            accuracy = PATIENT
         sse_only = accuracy is PROFILE and also is None and allowance is None
         known = np.empty(problems.curve.size) if sse_only and readable(self.space, problems) else NONE_KNOWN
         problem, start = starts(self, problems, allowance, known)
@@ -114,7 +119,7 @@ class Batch:
     def race(self, problems: Problems, problem: Indices, start: Array) -> Optima:
         """Each problem's best estimate from the given starts, of which the likeliest come first."""
         optima, leaders, _ = self._run(problems, problem, start, PROFILE._replace(iterations=40), NO_ALLOWANCE)
-        return self.polish(problems, optima.position[leaders], _RUGGED_ESTIMATE if self.space.rugged else ESTIMATE)
+        return self.polish(problems, optima.position[leaders], PATIENT if self.space.rugged else ESTIMATE)
 
     def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:
         """A search for estimates, with each problem's best optimum and its description."""

@@ -14,7 +14,7 @@ from halfmax.solver.plan import ORDER_GAP, Plan
 
 IDENTITY, POSITIVE, NEGATIVE, FRACTION, REAL = range(5)
 AT_BOUND = 0.01  # a coordinate this near a bound is treated as on it
-_PAST_CORNER = 1e-11
+PAST_CORNER = 1e-11  # how far a step goes beyond a dose at which the slope changes
 
 
 @inner
@@ -86,12 +86,14 @@ def _stop_at_doses(p: Plan, w: Rows, k: int) -> None:
             where(dose < value, maximum(below, dose), below),
             where(dose < value, above, minimum(above, dose)),
         )
-    if p.transform[k] == REAL:
+    if k == p.location:
+        below, above = (below - w[p.anchor]) * sharpness(p, w), (above - w[p.anchor]) * sharpness(p, w)
+    elif p.transform[k] == REAL:
         below, above = asinh(below / w[p.scale + k]), asinh(above / w[p.scale + k])
     else:
         below, above = log(maximum(0.0, below)), log(above)
-    w[p.floor + k] = maximum(w[p.floor + k], below - _PAST_CORNER)
-    w[p.ceiling + k] = minimum(w[p.ceiling + k], above + _PAST_CORNER)
+    w[p.floor + k] = maximum(w[p.floor + k], below - PAST_CORNER)
+    w[p.ceiling + k] = minimum(w[p.ceiling + k], above + PAST_CORNER)
 
 
 @inner
@@ -101,8 +103,6 @@ def enter(p: Plan, w: Rows) -> None:
         w[p.at + k] = w[p.chart + k] = w[p.position + k]
         w[p.at + p.nonlinear + k] = w[p.scale + k]
         w[p.floor + k], w[p.ceiling + k] = w[p.lower + k], w[p.upper + k]
-    for corner in range(p.corners):
-        _stop_at_doses(p, w, p.corner[corner])
     k = p.location
     if k >= 0:
         steep, location, lower, upper = sharpness(p, w), w[p.position + k], w[p.lower + k], w[p.upper + k]
@@ -133,6 +133,8 @@ def enter(p: Plan, w: Rows) -> None:
         if p.normal_tails:
             w[p.at + k] = w[p.chart + k] = asinh(logit)
             w[p.floor + k], w[p.ceiling + k] = asinh(w[p.floor + k]), asinh(w[p.ceiling + k])
+    for corner in range(p.corners):
+        _stop_at_doses(p, w, p.corner[corner])
 
 
 @inner

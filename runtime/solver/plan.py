@@ -83,7 +83,7 @@ def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row, walls
         **state,
         **{f"best_{name}": size for name, size in state.items()},
         **{"damping": 1, "predicted": 1, "iteration": 1, "step": k, "last_step": k, "factor": k * k, "moving": k},
-        **{"room": k, "wall_out": (linear + 1) * (walls > 0)},
+        **{"room": k, "joined": MAX_PARAMETERS * (k > 1), "wall_out": (linear + 1) * (walls > 0)},
         **{"at": 2 * (k + linear) + 1, "out": (linear + 1 + kept) * n, "basis": linear * n, "residual": n, "pull": n},
         **{"slopes": k * n, "sums": sums, "triangle": linear * linear, "overlap": linear * k},
         **dict.fromkeys(("inverse", "give", "coefficient", "active", "row_rotated", "first_rotated"), linear),

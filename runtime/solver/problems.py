@@ -11,9 +11,9 @@ from halfmax.kernel.lanes import WIDTH
 from halfmax.solver.descent import pick_best
 from halfmax.solver.plan import Accuracy, Indices, Row
 
-# For estimates, whose digits are read, and for profiles, where only the sum of squares is.
-ESTIMATE = Accuracy(gain=1e-10, last_step=3e-4, last_error=1e-9, iterations=300)
-PROFILE = Accuracy(gain=3e-7, last_step=5e-2, last_error=1e-6, iterations=150)
+ESTIMATE = Accuracy(gain=1e-10, last_step=3e-4, last_error=1e-9, iterations=300)  # whose digits are read
+PATIENT = Accuracy(gain=1e-15, last_step=1e-8, last_error=1e-18, iterations=2000)  # for a long, curved valley
+PROFILE = Accuracy(gain=3e-7, last_step=5e-2, last_error=1e-6, iterations=150)  # where only the SSE is read
 
 
 @dataclass(slots=True)

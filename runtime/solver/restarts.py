@@ -3,12 +3,14 @@
 Once the large feature is fitted, each coordinate in turn is started afresh from values across its range.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import permutations, product
 
 import numpy as np
 
 from halfmax.kernel.contract import Array
 from halfmax.solver.batch import Batch
+from halfmax.solver.chart import POSITIVE
 from halfmax.solver.plan import Indices
 from halfmax.solver.problems import Optima, Problems
 from halfmax.solver.space import Space
@@ -17,33 +19,70 @@ from halfmax.solver.space import Space
 Starts = Callable[[Batch, Indices, Optima], tuple[Indices, Array]]
 
 _VALUES, _RUGGED_VALUES, _RUGGED_ROUNDS = 5, 24, 4
+_MOST_STEPS = 24  # doses at which a step is tried
+# In coordinates: a step's slope, a power law's slope and how far off its scale lies, and half the gap of merging terms.
+_STEEP, _SHALLOW, _FAR_SCALE, _CLOSE = 2.2, -1.5, 12.0, 0.02
+_OUTSIDE = 5.0  # how far beyond its range a coordinate is started
 _STARTS_A_CALL = 1 << 17
 
 
-def is_coarse(space: Space) -> bool:
-    free = space.shape.nonlinear - len(space.fixed_nonlinear)
-    return free > 2 or (free == 2 and (space.rugged or bool(space.shape.ordered)))
+def _afresh(space: Space, base: Array, design: Indices, free: list[int]) -> Iterator[Array]:
+    """Each coordinate at values across its range, and beyond each end of that."""
+    shares = (np.arange(count := _RUGGED_VALUES if space.rugged else _VALUES) + 0.5) / count
+    for k in free:
+        low, high = (end[design] for end in space.axes[k][:2])
+        yield _with(
+            base,
+            {k: space.among_doses(k, shares, design).T if space.is_place(k) else low + np.outer(shares, high - low)},
+        )
+        yield _with(base, {k: np.array([low - _OUTSIDE, high + _OUTSIDE])})
+
+
+def _extremes(space: Space, base: Array, design: Indices, free: list[int]) -> Iterator[Array]:
+    """Where no grid looks: a step at any dose, a power law, and two terms that have nearly merged."""
+    parameters, shape = [space.spec.parameters[i] for i in space.nonlinear], space.shape
+    slopes = [k for k in range(shape.nonlinear) if not any(parameters[k].dimension) and shape.transforms[k] == POSITIVE]
+    doses = min(shape.points, _MOST_STEPS)
+    for k in (k for k in free if parameters[k].dimension[0] == 1):
+        steps = space.among_doses(k, np.linspace(0, 1, 2 * doses - 1), design).T
+        far = np.array([space.axes[k].low[design] - _FAR_SCALE, space.axes[k].high[design] + _FAR_SCALE])
+        yield _with(base, {k: steps})
+        for m in slopes:
+            yield _with(base, {k: steps, m: np.array(_STEEP)})
+            yield _with(base, {k: steps[::2], m: base[:, m] + _OUTSIDE})
+            yield _with(base, {k: far, m: np.array(_SHALLOW)})
+    for k, m in permutations(slopes, 2):  # one can grow as another shrinks
+        yield _with(base, {k: base[None, :, k] + _OUTSIDE, m: base[:, m] - _OUTSIDE})
+    for (smaller, larger), (k, m) in product(shape.ordered, permutations(slopes, 2)):
+        yield _with(base, {k: base[None, :, m], m: base[None, :, k]})
+        for place, slope in product(base.T[[smaller, larger]], base.T[[k, m]]):
+            yield _with(
+                base, {smaller: place[None] - _CLOSE, larger: place + _CLOSE, k: slope - _CLOSE, m: slope + _CLOSE}
+            )
+
+
+def _with(base: Array, values: dict[int, Array]) -> Array:
+    """(starts, curves, coordinates). The first of the values is (starts, curves)."""
+    found = np.repeat(base[None], len(next(iter(values.values()))), axis=0)
+    for k, own in values.items():
+        found[..., k] = own
+    return found
+
+
+def further_starts(space: Space, position: Array, design: Indices, held: int = -1) -> Array:
+    """(starts, curves, coordinates). A coordinate that has run to a limit is brought back to where it matters."""
+    low, high = (np.array([axis[end][design] for axis in space.axes]).T for end in (0, 1))
+    base = np.where((position < low - 2) | (position > high + 2), np.clip(position, low, high), position)
+    free = [k for k, i in enumerate(space.nonlinear) if not space.fixed[i] and k != held]
+    found = np.concatenate([position[None], *_afresh(space, base, design, free), *_extremes(space, base, design, free)])
+    for pair in space.shape.ordered:
+        found[..., pair] = np.sort(found[..., pair], axis=-1)
+    return found
 
 
 def _starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices, Array]:
-    """A coordinate that has run to a limit is brought back to where it matters."""
-    space, position, design = batch.space, best.position, batch.design_of[curve]
-    low, high = (np.array([axis[end][design] for axis in space.axes]).T for end in (0, 1))
-    base = np.where((position < low - 2) | (position > high + 2), np.clip(position, low, high), position)
-    shares = (np.arange(count := _RUGGED_VALUES if space.rugged else _VALUES)[:, None] + 0.5) / count
-    starts = [position[None]]
-    for k, i in enumerate(space.nonlinear):
-        if space.fixed[i]:
-            continue
-        own = np.repeat(base[None], count, axis=0)
-        own[..., k] = low[:, k] + shares * (high - low)[:, k]
-        if space.is_place(k):
-            own[..., k] = space.among_doses(k, shares[:, 0], design).T
-        starts.append(own)
-    found = np.concatenate(starts)
-    for pair in space.shape.ordered:
-        found[..., pair] = np.sort(found[..., pair], axis=-1)
-    return np.tile(np.arange(curve.size), len(found)), found.reshape(-1, position.shape[1])
+    found = further_starts(batch.space, best.position, batch.design_of[curve])
+    return np.tile(np.arange(curve.size), len(found)), found.reshape(-1, found.shape[2])
 
 
 def improve(batch: Batch, curve: Indices, position: Array, sse: Array, starts: Starts, rounds: int) -> Optima:

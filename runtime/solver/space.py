@@ -16,6 +16,7 @@ from halfmax.solver.designs import Designs, survey
 from halfmax.solver.plan import Indices, Shape
 
 LONG = 256  # a curve with more distinct points than this is scanned in bins, and spread across the lanes
+_FLOAT_REACH = 700.0  # the logarithm of nearly the largest number
 _TRANSFORMS = {"positive": POSITIVE, "negative": NEGATIVE, "fraction": FRACTION, "real": REAL}
 
 
@@ -44,7 +45,8 @@ class Space:
         self.table, self.root_weight, sizes, self.gaps = self._survey()
         self.axes = self._axes(sizes)
         self.scale = np.array([axis.scale for axis in self.axes]).reshape(-1, len(lower)).T
-        self.floor, self.ceiling = self._box()
+        self.edges = np.array(self._box(False))
+        self.floor, self.ceiling = self._box(True) if spec.raised else self.edges
         self.centres = self._centres()
         box = self.floor, lower[:, self.linear], self.ceiling, upper[:, self.linear], self.scale
         np.concatenate(box, axis=1, out=self.table[:, -2 - 2 * len(self.fixed) - len(self.nonlinear) : -2])
@@ -117,6 +119,9 @@ class Space:
 
         return [axis(k, i) for k, i in enumerate(self.nonlinear)]
 
+    def _is_scale(self, k: int) -> bool:
+        return self.shape.transforms[k] == POSITIVE and k not in (self.shape.location, self.shape.steepness)
+
     def is_place(self, k: int) -> bool:
         """Whether coordinate k is a place among the doses, other than a transition's."""
         return k != self.shape.location and self.spec.parameters[self.nonlinear[k]].name in self.spec.places
@@ -140,7 +145,7 @@ class Space:
         below, above = x[:, np.floor(rank).astype(int)], x[:, np.ceil(rank).astype(int)]
         place = below + (above - below) * (rank % 1) + (x[:, -1:] - x[:, :1]) * (shares - np.clip(shares, 0, 1))
         found = self.coordinate(k, place.T, design).T
-        return np.asarray(np.fmax(found, self.axes[k].low[design, None] + shares - 1))
+        return np.asarray(np.where(np.isfinite(found), found, self.axes[k].low[design, None] + shares - 1))
 
     def value(self, k: int, coordinate: Array, design: Indices | slice) -> Array:
         """The parameter at values of coordinate k."""
@@ -164,10 +169,14 @@ class Space:
             with np.errstate(all="ignore"):
                 values[self.nonlinear[self.shape.location]] = self.spec.midpoint.value(1.0, *values)
 
-    def _box(self) -> tuple[Array, Array]:
-        """The user's bounds, and the edges of the search where there are none."""
+    def _box(self, widened: bool) -> tuple[Array, Array]:
+        """The user's bounds, and else the edges of the search. A descent may pass those of a `raised` parameter."""
         floor, ceiling = np.empty((2, *self.scale.shape))
         for k, (i, axis) in enumerate(zip(self.nonlinear, self.axes, strict=True)):
+            if widened and self.spec.parameters[i].name in self.spec.raised and self._is_scale(k):
+                axis = axis._replace(
+                    lowest=np.minimum(axis.lowest, -_FLOAT_REACH), highest=np.maximum(axis.highest, _FLOAT_REACH)
+                )
             if not (self.fixed[i] or self.limited[i]):
                 floor[:, k], ceiling[:, k] = axis.lowest, axis.highest
                 continue
@@ -191,7 +200,20 @@ class Space:
     def rugged(self) -> bool:
         """Whether the grid is too coarse for its scores to rule a basin out."""
         transforms = self.shape.transforms
-        return len(transforms) - transforms.count(IDENTITY) > 3 or REAL in transforms or self.spec.oscillates
+        return (
+            len(transforms) - transforms.count(IDENTITY) > 3
+            or REAL in transforms
+            or bool(self.spec.oscillates or self.spec.corners)
+        )
+
+    @cached_property
+    def intricate(self) -> bool:
+        """Whether the scan can miss a narrow ridge. It does not in one coordinate, or for a logistic in log dose."""
+        transition, free = self.spec.transition, self.shape.nonlinear - len(self.fixed_nonlinear)
+        logistic = (
+            transition and transition.logarithmic and transition.tails == "exponential" and not transition.merging
+        )
+        return free > (2 if logistic else 1)
 
     @cached_property
     def centred(self) -> bool:
@@ -221,7 +243,7 @@ class Space:
         edge, unit = (self.axes[k].highest if side > 0 else self.axes[k].lowest)[design], np.ones(1)
         if k == self.shape.location:
             *ends, unit = self._reach(position, design)
-            edge = ends[side > 0]
+            edge = side * np.minimum(side * ends[side > 0], side * edge)
         bound = (self.upper if side > 0 else self.lower)[design, self.nonlinear[k]]
         unbounded = bound == DOMAINS[self.spec.parameters[self.nonlinear[k]].domain][side > 0]
         return np.asarray(unbounded & (side * (position[:, k] - edge) > -unit))

@@ -8,9 +8,9 @@ import math
 
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, minimum, sqrt, where
-from halfmax.kernel.lanes import Lanes, Rows, bits, splat
+from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, splat
 from halfmax.solver.algebra import backward, factorise, forward
-from halfmax.solver.chart import AT_BOUND, clip, leave, sharpness
+from halfmax.solver.chart import AT_BOUND, PAST_CORNER, clip, leave, sharpness
 from halfmax.solver.orders import add_springs
 from halfmax.solver.plan import ORDER_GAP, Plan
 
@@ -48,9 +48,51 @@ def _keep_if_better(p: Plan, w: Rows) -> Lanes:
 
 
 @inner
-def _solve_damped(p: Plan, w: Rows) -> Lanes:
+def _join(size: int, matrix: Rows, right: Rows, a: int, b: int, joined: Mask) -> None:
+    """Let coordinate a stand for itself and b together. A spring between them would drown the rest in rounding."""
+    between = matrix[max(a, b) * size + min(a, b)]
+    matrix[a * size + a] += where(joined, matrix[b * size + b] + 2.0 * between, 0.0)
+    for k in range(size):
+        with_a, with_b = max(a, k) * size + min(a, k), max(b, k) * size + min(b, k)
+        if k != a and k != b:
+            matrix[with_a] += where(joined, matrix[with_b], 0.0)
+        matrix[with_b] = where(joined, 1.0 if k == b else 0.0, matrix[with_b])
+    right[a], right[b] = right[a] + where(joined, right[b], 0.0), where(joined, 0.0, right[b])
+
+
+@inner
+def _solve_moving(p: Plan, w: Rows) -> Lanes:
     """Newton's step where its matrix is positive definite (returning 1), and Gauss-Newton's elsewhere."""
-    size, matrix, moving, descent = p.nonlinear, w + p.factor, w + p.moving, w + p.best_descent
+    size, matrix, moving, step, newton = p.nonlinear, w + p.factor, w + p.moving, w + p.step, splat(1.0)
+    for attempt in range(2):
+        for k in range(size):
+            for m in range(k + 1):
+                entry = where(newton > 0.0, w[p.best_newton + k * size + m], w[p.best_gauss + k * size + m])
+                matrix[k * size + m] = where(moving[k] * moving[m] > 0.0, entry, 0.0)
+            step[k] = where(moving[k] > 0.0, w[p.best_descent + k], 0.0)
+        for pair in range(p.pairs - 1, -1, -1):
+            _join(size, matrix, step, p.smaller[pair], p.larger[pair], w[p.joined + pair] > 0.0)
+        for k in range(size):
+            ridge = w[p.damping] * abs(step[k]) + 1e-14 * w[p.best_gauss + k * size + k] + 1e-280
+            matrix[k * size + k] += where(moving[k] > 0.0, ridge, 1.0)
+        add_springs(p, w, matrix)
+        definite = factorise(size, matrix)
+        if attempt or not bits(definite == 0.0):
+            break
+        newton = definite
+    forward(size, matrix, step)
+    backward(size, matrix, step)
+    for k in range(size):
+        step[k] = where(moving[k] > 0.0, step[k], w[p.room + k])
+    for pair in range(p.pairs):
+        step[p.larger[pair]] = where(w[p.joined + pair] > 0.0, step[p.smaller[pair]], step[p.larger[pair]])
+    return newton
+
+
+@inner
+def _solve_damped(p: Plan, w: Rows) -> Lanes:
+    """The step within the bounds and the order. Returns 1 where it is Newton's."""
+    size, moving, descent = p.nonlinear, w + p.moving, w + p.best_descent
     for k in range(size):
         # One that is about to run into a bound goes straight there, so that the others allow for its stopping.
         room = where(descent[k] > 0.0, w[p.best_ceiling + k], w[p.best_floor + k]) - w[p.best_chart + k]
@@ -58,35 +100,21 @@ def _solve_damped(p: Plan, w: Rows) -> Lanes:
         pinned = w[p.lower + k] == w[p.upper + k]
         moving[k] = where(pressing | (abs(room) < 1e-12) | pinned, 0.0, 1.0)
         w[p.room + k] = where(pinned, 0.0, room)
-    newton = splat(1.0)
-    for attempt in range(2):
-        for k in range(size):
-            for m in range(k + 1):
-                entry = where(newton > 0.0, w[p.best_newton + k * size + m], w[p.best_gauss + k * size + m])
-                matrix[k * size + m] = where(moving[k] * moving[m] > 0.0, entry, 0.0)
-            ridge = w[p.damping] * abs(descent[k]) + 1e-14 * w[p.best_gauss + k * size + k] + 1e-280
-            matrix[k * size + k] += where(moving[k] > 0.0, ridge, 1.0)
-            w[p.step + k] = where(moving[k] > 0.0, descent[k], 0.0)
+    for pair in range(p.pairs):
+        w[p.joined + pair] = 0.0
+    while True:
+        newton, again = _solve_moving(p, w), 0
         for pair in range(p.pairs):
-            # Two coordinates that press against each other move as one.
+            # Two coordinates that touch, and that the step would cross, move as one or not at all.
             a, b = p.smaller[pair], p.larger[pair]
-            touching = (w[p.best_chart + b] - w[p.best_chart + a] < 1.5 * ORDER_GAP) & (descent[a] > descent[b])
-            spring = where(
-                touching, 1e8 * (abs(matrix[a * size + a] * moving[a]) + abs(matrix[b * size + b] * moving[b])), 0.0
-            )
-            matrix[a * size + a] += spring
-            matrix[b * size + b] += spring
-            matrix[max(a, b) * size + min(a, b)] -= spring * moving[a] * moving[b]
-        add_springs(p, w, matrix)
-        definite = factorise(size, matrix)
-        if attempt or not bits(definite == 0.0):
-            break
-        newton = definite
-    forward(size, matrix, w + p.step)
-    backward(size, matrix, w + p.step)
-    for k in range(size):
-        w[p.step + k] = where(moving[k] > 0.0, w[p.step + k], w[p.room + k])
-    return newton
+            touching = w[p.best_chart + b] - w[p.best_chart + a] < 1.5 * ORDER_GAP
+            crossing = touching & (w[p.step + a] > w[p.step + b]) & (w[p.joined + pair] == 0.0)
+            w[p.joined + pair], again = where(crossing, 1.0, w[p.joined + pair]), again | bits(crossing)
+            stuck = crossing & (moving[a] * moving[b] == 0.0)
+            for k in (a, b):
+                moving[k], w[p.room + k] = where(stuck, 0.0, moving[k]), where(stuck, 0.0, w[p.room + k])
+        if not again:
+            return newton
 
 
 @inner
@@ -131,6 +159,12 @@ def advance(p: Plan, w: Rows) -> Lanes:
     sse = w[p.best_sse] + w[p.pure_error]
     rounding = 1e-15 * sqrt(w[p.best_sse] * w[p.total]) + 1e-31 * w[p.total]
     settled = ~(gain > p.gain * sse + rounding)
+    for turn in range(p.corners):
+        corner = p.corner[turn]
+        # The slope beyond a corner is not known until the step across it has been tried.
+        across = (abs(step[corner]) > 0.0) & (abs(step[corner]) < 3.0 * PAST_CORNER)
+        untried = across & ~(abs(step[corner] + w[p.last_step + corner]) < PAST_CORNER)
+        settled, length = settled & ~untried, where(untried, 1.0, length)
     short = length < where(settled, max(1e-3, p.final_step), p.final_step)
     trusted = (newton > 0.0) & short & (gain * length <= p.final_error * sse + rounding)
     # Towards a limit the sum of squares falls off exponentially, and Newton's steps neither shrink nor grow.

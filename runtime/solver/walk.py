@@ -34,6 +34,7 @@ WALK = np.dtype(
 )
 
 _CLOSE, _ARRIVED = 2e-2, 1e-4  # how near 1 the root is when the next solve should be global, and when it is the last
+NEARLY_ARRIVED = 5e-4  # is near enough if the solve before was close
 _SECANT_ERROR = 1e-5  # about the length of the last step times that of the one before
 _BESIDE = 2e-6  # how far from a wall its two sides are tried
 _MOST_ROUNDS = 150
@@ -118,7 +119,7 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
         walk.outside, walk.confirmed = z, walk.thorough
     walk.last, walk.last_root = z, root
 
-    width, near = walk.outside - walk.inside, miss < _ARRIVED or (miss < 5 * _ARRIVED and last_miss < _CLOSE)
+    width, near = walk.outside - walk.inside, miss < _ARRIVED or (miss < NEARLY_ARRIVED and last_miss < _CLOSE)
     if walk.inside >= walk.far:
         walk.state = REACHED
     elif (walk.thorough or z < walk.calm) and (
