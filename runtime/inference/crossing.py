@@ -13,6 +13,7 @@ from halfmax.kernel.contract import Array
 from halfmax.solver import walk
 from halfmax.solver.plan import Indices
 from halfmax.solver.problems import Optima, Problems
+from halfmax.solver.restarts import other_optima
 
 _PIECE_GRID = 48
 CALM_STRIDES = 1.6  # how far from such a basin's optimum, in Wald half-widths, a local solve is trusted
@@ -67,6 +68,8 @@ def basins_within(part: Part, budget: Array) -> Basins:
     calm &= (variance.max(0, initial=0) * budget < (_INTRICATE_CALM if batch.space.intricate else _CALM) ** 2) & (
         not (batch.space.with_bounds or batch.space.rugged)
     )
+    if batch.space.rugged and not batch.space.shape.across:
+        found = Optima.joined([found, other_optima(batch, curve, part.position[curve])])
     if batch.space.intricate:  # where a column is about to underflow, the last step can lose it
         found = found._replace(sse=batch.describe(Problems(found.problem), found.position).sse)
     found = found.take(found.sse <= (part.sse + budget)[found.problem])

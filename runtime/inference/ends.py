@@ -20,7 +20,8 @@ _MATCHED = 1e-4  # the share of an end by which the value at its parameters may 
 _ROUNDING = 1e-9
 _LEVEL = 0.01  # a change in the root of the profile, over a quarter of the walk, that counts as none
 _PAST = 1e-4  # how far beyond an end, on the z scale, it is tested
-_MOST_WALKS = 5  # for one end. Each starts on a ridge that the last one missed.
+_UNINFORMED = 1e4  # a Wald half-width, on the z scale, that is as good as infinite
+_MOST_WALKS = 10  # for one end. Each starts on a ridge that the last one missed.
 
 
 def _at_ends(quantity: Quantity, case: Indices, ends: Ends, side: int, polish: bool) -> tuple[Array, Array]:
@@ -115,16 +116,18 @@ def _has_levelled(quantity: Quantity, start: Footholds, ends: Ends, side: int) -
 
 
 def _withdraw(quantity: Quantity, start: Footholds, ends: Ends, side: int, values: Array) -> None:
-    """An end that the arithmetic has set is none: it is open if the profile had levelled off, and else unresolved."""
+    """An end that the arithmetic has set is none: it is open if the profile was flat, and else unresolved."""
     case, space = start.case, quantity.space
     stopped, jumps = quantity.batch.strained(quantity.curve[case], values[space.linear]), ends.jumped[case]
-    stopped &= jumps | (not quantity.may_miss_ridges)  # a wide search would have got round it
     if jumps.any():
         stopped[jumps] |= _overflows(quantity, case[jumps], ends, side)
     outside = side * (ends.z[case] - quantity.range.working[int(side > 0), case]) > 0
     if (doubtful := stopped | (outside & (space.intricate | quantity.part.redundant[quantity.curve[case]]))).any():
-        level = case[doubtful][_has_levelled(quantity, start.take(doubtful), ends, side)]
-        ends.value[case[stopped]], ends.kind[case[stopped]] = np.nan, Kind.unresolved
+        flat = stopped & (quantity.at(case, ends.position[case])[1] > _UNINFORMED)
+        flat[doubtful] |= _has_levelled(quantity, start.take(doubtful), ends, side)
+        # A wide search would have got round an overflow that the end does not depend on.
+        lost, level = case[stopped & (jumps | (not quantity.may_miss_ridges))], case[flat]
+        ends.value[lost], ends.kind[lost] = np.nan, Kind.unresolved
         ends.value[level] = quantity.range.value[int(side > 0), level]
         ends.kind[level] = np.where(quantity.range.bounded[int(side > 0), level], Kind.bound, Kind.open)
 

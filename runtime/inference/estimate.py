@@ -17,7 +17,7 @@ from halfmax.solver.batch import Batch
 from halfmax.solver.description import Description
 from halfmax.solver.peaks import find_peaks, may_hide_peaks
 from halfmax.solver.plan import Indices
-from halfmax.solver.problems import Optima, Problems
+from halfmax.solver.problems import PATIENT, Optima, Problems
 from halfmax.solver.restarts import restart
 
 
@@ -31,6 +31,7 @@ class Status(IntEnum):
 
 
 _WELL_DETERMINED = 0.4  # the largest standard error of any coordinate
+_STALLED = 1e-5  # a relative gain, over thousands of steps, that counts as none
 _MET = 1e-4  # the margin of an order whose sides are as good as equal
 _BY_CONVERGENCE = np.array([Status.failed, Status.ok], np.int8)
 
@@ -191,11 +192,21 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
             position[better.problem], converged[better.problem] = better.position, better.converged
             found, optima = batch.describe(everyone, position), Optima.joined([optima, better])
 
+    if not converged.all():
+        # On a ridge to a limit the steps may never shrink, though they have stopped gaining.
+        curve = np.flatnonzero(~converged)
+        further = batch.polish(Problems(curve), position[curve], PATIENT)
+        converged[curve] = further.converged | (further.sse > (1 - _STALLED) * found.sse[curve])
+        position[curve] = further.position
+        found = batch.describe(everyone, position)
+
     ties: dict[int, Array] = {}
     if not model.built_in and optima.sse.size > leaders.size:
         best, ties = break_ties(model, batch, optima, start)
         if ties:
-            position, converged, found = best.position, best.converged, batch.describe(everyone, best.position)
+            tied = np.isin(batch.rows, list(ties))
+            position[tied] = best.position[tied]
+            found = batch.describe(everyone, position)
 
     curve = found.suspect.nonzero()[0]
     if curve.size:

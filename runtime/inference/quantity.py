@@ -19,7 +19,7 @@ from halfmax.solver.restarts import further_starts
 NO_WALLS = np.empty((1, 0))
 _CASES_A_CALL = 256  # of a wide search
 _HEAT, _FINALISTS = PROFILE._replace(iterations=6), 16
-_FINAL = ESTIMATE._replace(last_error=0.0)  # every step is tried, so the sum of squares is the position's own
+_FINAL = ESTIMATE._replace(last_error=-np.inf)  # every step is tried, so the sum of squares is the position's own
 _FAR_OUT = 6.0  # past its working range, in a coordinate or in pairs of a transition's widths
 
 

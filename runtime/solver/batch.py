@@ -17,7 +17,7 @@ from halfmax.solver.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
 
 _RUGGED_LAST_STEP = 1e-4  # a real coordinate can bend the sum of squares within far less than a step of 1
 _FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of the sum of squares
-_SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-97, 1e145
+_SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-95, 1e145
 _FADED_SIZE = np.exp(FADED - 10.0)
 _BINS, _TRANSITION_BINS = 96, 40
 _KEEP_ALL, _NO_DETAILS = np.empty(0), np.empty((0, 0))
@@ -40,7 +40,11 @@ class Batch:
         size = np.sqrt(self.total[curve])
         with np.errstate(over="ignore", invalid="ignore"):
             extreme = (abs(linear) * _SMALLEST_COLUMN > size) | (abs(linear) * _LARGEST_COLUMN < size)
-        return np.asarray((extreme & (linear != 0) & (size > 0) & ~self.space.fixed[self.space.linear, None]).any(0))
+        return np.asarray(
+            (
+                extreme & (linear != 0) & np.isfinite(linear) & (size > 0) & ~self.space.fixed[self.space.linear, None]
+            ).any(0)
+        )
 
     def plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, int]:
         if self.y.shape[1] > _FEW_POINTS:

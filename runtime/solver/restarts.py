@@ -23,6 +23,7 @@ _MOST_STEPS = 24  # doses at which a step is tried
 # In coordinates: a step's slope, a power law's slope and how far off its scale lies, and half the gap of merging terms.
 _STEEP, _SHALLOW, _FAR_SCALE, _CLOSE = 2.2, -1.5, 12.0, 0.02
 _OUTSIDE = 5.0  # how far beyond its range a coordinate is started
+_DISTINCT = 1e-4  # the share by which two optima's sums of squares must differ
 _STARTS_A_CALL = 1 << 17
 
 
@@ -110,3 +111,19 @@ def improve(batch: Batch, curve: Indices, position: Array, sse: Array, starts: S
 
 def restart(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima:
     return improve(batch, curve, position, sse, _starts, _RUGGED_ROUNDS if batch.space.rugged else 1)
+
+
+def other_optima(batch: Batch, curve: Indices, position: Array) -> Optima:
+    """The distinct optima that a second search reaches from each curve's best, by curve."""
+    found = []
+    for own in np.array_split(np.arange(curve.size), 1 + curve.size * 50 * position.shape[1] // _STARTS_A_CALL):
+        starts = further_starts(batch.space, position[own], batch.design_of[curve[own]])
+        each = np.tile(curve[own], len(starts))
+        reached = batch.polish(Problems(each), starts.reshape(each.size, position.shape[1]))._replace(problem=each)
+        reached = reached.take(np.lexsort([reached.sse, each]))
+        with np.errstate(invalid="ignore"):
+            new = (np.diff(reached.problem, prepend=-1) > 0) | (
+                np.diff(reached.sse, prepend=0) > _DISTINCT * reached.sse
+            )
+        found.append(reached.take(new))
+    return Optima.joined(found)
