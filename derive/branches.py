@@ -81,7 +81,8 @@ class BranchSource:
         self.functions: list[str] = []
         self.fields: dict[str, str] = {}
         orders = [
-            self._inequality(f"order_{k}_", *map(parse, pair), True) for k, pair in enumerate(structure.inequalities)
+            self._inequality(f"order_{k}_", parse(smaller), parse(larger), True)
+            for k, (smaller, larger) in enumerate(structure.inequalities)
         ]
         if orders:
             self.fields["inequalities"] = listed("(", orders, ")")

@@ -11,7 +11,7 @@ _LOGISTIC = {"A": "response at dose 0", "B": "slope factor", "C": "EC50", "D": "
 _LOGISTIC_POTENCY = "C*(p/(1 - p))^(1/B)"
 _POLYNOMIAL = {"A": "intercept", "B": "slope", "C": "quadratic term", "D": "cubic term", "G": "quartic term"}
 _ONE_PLATEAU, _WEIBULL = "a one-sided curve", "a Weibull curve"
-_BINDING = {"A": "maximum response", "B": "dose for half of A"}
+_ONE_SITE = {"A": "maximum response", "B": "dose for half of A"}
 _SCALED = {**_LOGISTIC, "C": "dose scale"}
 _PHASES = {"B1": "first phase's slope", "C1": "its EC50", "B2": "second phase's slope", "C2": "its EC50"}
 _ENZYME = {"Vmax": "greatest rate", "Km": "Michaelis constant"}
@@ -161,7 +161,7 @@ _BINDING = (
         "hyperbola",
         "A*x/(B + x)",
         "rectangular hyperbola, or binding to one site",
-        _BINDING,
+        _ONE_SITE,
         positive=("B",),
         dose=True,
         potency="B*p/(1 - p)",
@@ -171,7 +171,7 @@ _BINDING = (
         "hyperbola-linear",
         "A*x/(B + x) + C*x",
         "saturable plus non-specific binding",
-        {**_BINDING, "C": "non-specific slope"},
+        {**_ONE_SITE, "C": "non-specific slope"},
         positive=("B",),
         dose=True,
     ),

@@ -35,7 +35,7 @@ _IMPORTS = {
 def module(summary: str, blocks: Sequence[str]) -> str:
     """A module with the imports that its blocks use."""
     body = "\n\n\n".join(blocks)
-    code = re.sub(r'""".*?"""|\'[^\'\n]*\'', "", body)
+    code = re.sub(r'""".*?"""|"[^"\n]*"|\'[^\'\n]*\'', "", body)
     imports = [
         f"from halfmax.kernel.{source} import {', '.join(used)}"
         for source, names in _IMPORTS.items()

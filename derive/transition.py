@@ -87,9 +87,10 @@ def corners(mean: sp.Expr, x: sp.Symbol, names: Sequence[str]) -> tuple[str, ...
 
 
 def raised(mean: sp.Expr, x: sp.Symbol, names: Sequence[str]) -> tuple[str, ...]:
-    """The parameters in the base of a fitted power."""
-    bases = sp.Tuple(*(power.base for power in mean.atoms(sp.Pow) if power.exp.free_symbols - {x}))
-    return tuple(name for name in names if bases.has(symbol(name)))
+    """The parameters in the base of a fitted power, other than exponents."""
+    powers = [power for power in mean.atoms(sp.Pow) if power.exp.free_symbols - {x}]
+    bases, exponents = (sp.Tuple(*(power.args[k] for power in powers)) for k in (0, 1))
+    return tuple(name for name in names if bases.has(symbol(name)) and not exponents.has(symbol(name)))
 
 
 def oscillates(mean: sp.Expr, x: sp.Symbol) -> bool:

@@ -397,7 +397,7 @@ SPEC = Spec(
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=(), tails='exponential'),
-    raised=('B', 'C'),
+    raised=('C',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=3), potency_value, form='log', trends={'B': 0, 'C': 1, 'G': -1}),
     limits=(
         Limit('G', 0.0, 'a one-sided curve', 'a + b*log(1 + x^B/C^B)', limit_0),

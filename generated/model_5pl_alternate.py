@@ -485,7 +485,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=1),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
-    raised=('B', 'C', 'G'),
+    raised=('C',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=3), potency_value, form='log', trends={'B': 0, 'C': 1, 'G': 0}),
     ec50='C',
     limits=(

@@ -37,7 +37,7 @@ def jacobian(x: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
     t7 = t6/2
     t8 = (1/(t1 + t4))
     t9 = 2*x
-    t10 = sqrt(1/t3)
+    t10 = sqrt((1/t3))
     t11 = finite_or_zero(t10*(t0 - x))
     t12 = t8**2
     t13 = finite_or_zero(t1*t10)
@@ -62,7 +62,7 @@ def score(x: Lanes, y: Lanes, w: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lan
     t9 = 2*x
     t10 = where(t2 > 0.0, t5*t7, t8*t9)
     t11 = w*(-y + t10*Bmax)
-    t12 = sqrt(1/t3)
+    t12 = sqrt((1/t3))
     t13 = finite_or_zero(t12*(t0 - x))
     t14 = t8**2
     t15 = t11*Bmax
@@ -87,7 +87,7 @@ def expected_information(x: Lanes, w: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -
     t8 = (1/(t1 + t4))
     t9 = 2*x
     t10 = where(t2 > 0.0, t5*t7, t8*t9)
-    t11 = sqrt(1/t3)
+    t11 = sqrt((1/t3))
     t12 = finite_or_zero(t11*(t0 - x))
     t13 = t8**2
     t14 = where(t2 > 0.0, -t5*t6**2/2 + t7*(1 - t12), t9*finite_or_zero(t13*(-t12 - 1)))

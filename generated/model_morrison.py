@@ -38,7 +38,7 @@ def jacobian(x: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     t8 = t7/2
     t9 = (1/(t1 + t4))
     t10 = 2*t9
-    t11 = sqrt(1/t3)
+    t11 = sqrt((1/t3))
     t12 = finite_or_zero(t11*(t5 + Ki))
     t13 = t9**2
     t14 = 2*Ki
@@ -65,7 +65,7 @@ def score(x: Lanes, y: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes
     t10 = 2*t9
     t11 = where(t2 > 0.0, t6*t8, t10*Ki)
     t12 = w*(-y + t11*V0)
-    t13 = sqrt(1/t3)
+    t13 = sqrt((1/t3))
     t14 = finite_or_zero(t13*(t5 + Ki))
     t15 = t9**2
     t16 = 2*Ki
@@ -92,7 +92,7 @@ def expected_information(x: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> 
     t9 = (1/(t1 + t4))
     t10 = 2*t9
     t11 = where(t2 > 0.0, t6*t8, t10*Ki)
-    t12 = sqrt(1/t3)
+    t12 = sqrt((1/t3))
     t13 = finite_or_zero(t12*(t5 + Ki))
     t14 = t9**2
     t15 = 2*Ki

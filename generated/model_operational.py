@@ -32,7 +32,7 @@ def jacobian(x: Lanes, E0: Lanes, Em: Lanes, tau: Lanes, KA: Lanes, n_: Lanes) -
     t6 = t4*t5
     t7 = t6*n_
     t8 = t7*(1/tau)
-    t9 = t7*finite_or_zero(1/t0)
+    t9 = t7*finite_or_zero((1/t0))
     return (
         t4,
         t5,
@@ -54,7 +54,7 @@ def score(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Em: Lanes, tau: Lanes, KA: La
     t7 = t4*t5
     t8 = t7*n_
     t9 = t8*(1/tau)
-    t10 = t8*finite_or_zero(1/t0)
+    t10 = t8*finite_or_zero((1/t0))
     return summed(
         -t4*t6,
         -t5*t6,
@@ -78,7 +78,7 @@ def expected_information(x: Lanes, w: Lanes, E0: Lanes, Em: Lanes, tau: Lanes, K
     t9 = t8*(1/tau)
     t10 = E0*finite_or_zero(-t9) + Em*finite_or_zero(t9)
     t11 = w*t5
-    t12 = t8*finite_or_zero(1/t0)
+    t12 = t8*finite_or_zero((1/t0))
     t13 = E0*finite_or_zero(t12) + Em*finite_or_zero(-t12)
     t14 = w*t10
     t15 = E0*finite_or_zero(t2*t7) + Em*finite_or_zero(t1*t7)

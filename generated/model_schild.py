@@ -439,7 +439,7 @@ SPEC = Spec(
     kernels=Kernels(columns, derivatives, kept=2),
     input_domains=('nonnegative', 'nonnegative'),
     shifted=('Bottom', 'Top'),
-    raised=('EC50', 'KB', 'S'),
+    raised=('EC50', 'KB'),
     limits=(
         Limit('EC50', float('inf'), 'the curve a + b*x^h/(1 + antagonist^S/KB^S)^h, with a jump at x = 0', 'a + b*x^h/(1 + antagonist^S/KB^S)^h', limit_0),
         Limit('EC50', 0.0, 'the curve a + b*(KB^S + antagonist^S)^h/x^h, with a jump at x = 0', 'a + b*(KB^S + antagonist^S)^h/x^h', limit_1),

@@ -22,7 +22,7 @@ from halfmax.derive.catalogue import CATALOGUE
 from halfmax.inference import model as registry
 
 ROOT = Path(__file__).parent.parent
-FEW = [declaration for declaration in CATALOGUE if declaration.name in ("linear", "hyperbola")]
+FEW = [declaration for name in ("linear", "hyperbola") for declaration in CATALOGUE if declaration.name == name]
 
 
 @pytest.fixture

@@ -73,7 +73,9 @@ def test_typeset_signs_and_exact_decimals():
     ("text", "place", "cause"),
     [
         ("A + 2.5x", 8, "Write * to multiply"),
-        ("y = a*x", 3, "right-hand side"),
+        ("log(y) = a*x", 8, "left side"),
+        ("a*(x > b)", 6, "step"),
+        ("a*max(x)", 8, "a comma"),
         ("a*(x + 1", 9, "closing bracket"),
         ("1,5*x", 2, "comma"),
         ("a*x²", 3, "Write powers with ^"),

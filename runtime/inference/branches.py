@@ -92,7 +92,7 @@ def _cut_from_ties(part: Part, rules: Equivalence, curve: int, chosen: Array, wi
 
 
 def fit_rows(model: Model, data: Data, rows: Indices, start: Mapping[int, Array]) -> list[Part]:
-    """The parts for a run of curves, in increasing order. Where they are not on their branches, they are fitted again."""
+    """The parts for some rows, in increasing order. Curves that are not on their branches are fitted again."""
     rules = equivalence(model, data, start, rows) if model.spec.symmetries else None
     first = _first_sides(model, rules) if rules else np.zeros(0, np.int64)
     parts = list(_fit(model, data, rows, {i: rows_of(value, rows) for i, value in start.items()}, first, None))

@@ -57,7 +57,8 @@ def _layout(batch: Batch) -> tuple[Indices, Array]:
 
 def _with_batch(data: Data, first_row: int, fields: dict[str, Any]) -> Part:
     (rows, box), ties = fields["batch"], {first_row + row: own for row, own in fields["ties"].items()}
-    return Part(**fields | {"batch": next(batches(fields["model"], data, first_row + rows, box)), "ties": ties})
+    fields = {**fields, "batch": next(batches(fields["model"], data, first_row + rows, box)), "ties": ties}
+    return Part(**fields)
 
 
 def _plain(interval: Interval) -> tuple[Any, ...]:

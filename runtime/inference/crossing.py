@@ -49,8 +49,8 @@ class Ends(NamedTuple):
         return Ends._make(field[chosen] for field in self)
 
     def put(self, case: Indices, found: "Ends") -> None:
-        for whole, field in zip(self, found, strict=True):
-            whole[case] = field
+        for name in self._fields:
+            getattr(self, name)[case] = getattr(found, name)
 
 
 class Basins(NamedTuple):

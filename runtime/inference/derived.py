@@ -156,7 +156,7 @@ class Constraint(Quantity):
     def softened(self, case: Indices, problems: Problems, slack: float) -> Problems:
         unit = self.slack_unit[case]
         if self.is_magnified and self.one_sided:
-            unit = np.minimum(unit, (problems.table[:, 0] ** 2 + _FINEST**2) / self.budget[case])
+            unit = np.minimum(unit * self.budget[case], problems.table[:, 0] ** 2 + _FINEST**2) / self.budget[case]
         problems.table[:, 2] = slack**2 * unit + self.noise[case]
         return problems
 

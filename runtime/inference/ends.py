@@ -1,4 +1,4 @@
-"""An interval's ends as they are reported: each is checked against its own parameters, and searched again if it fails."""
+"""The ends of an interval as they are reported: each is checked, and searched again if it fails."""
 
 import numpy as np
 
@@ -60,13 +60,15 @@ def _is_lost(quantity: Constraint, case: Indices, ends: Ends, side: int) -> Flag
     if lost.any():
         attained = quantity.attained(case[lost], z[lost], ends.position[case[lost]], side)
         lost[lost] = ends.jumped[case[lost]] | ~(abs(attained - value[lost]) <= _MATCHED * abs(value[lost]))
-    return lost | (ends.jumped[case] & (abs(z - quantity.range.far[int(side < 0), case]) < _PAST))
+    lost |= ends.jumped[case] & (abs(z - quantity.range.far[int(side < 0), case]) < _PAST)
+    return lost
 
 
 def _magnify(quantity: Constraint, case: Indices, ends: Ends, side: int) -> None:
     """Walk again by orders of magnitude, where an end is lost on the usual scale or seems open for no good reason."""
     finite, endless = case[ends.kind[case] == Kind.crossing], case[ends.kind[case] == Kind.open]
     finite, endless = finite[_is_lost(quantity, finite, ends, side)], endless[np.isinf(ends.value[endless])]
+    endless = endless if quantity.one_sided else endless[:0]  # a ratio can pass through infinity
     if endless.size:
         endless = endless[_is_regular(quantity, endless, ends.position[endless])]
     if not (case := np.r_[finite, endless]).size:
@@ -111,7 +113,7 @@ def _has_levelled(quantity: Quantity, start: Footholds, ends: Ends, side: int) -
     for share in (0.25, 0.5, 0.75):
         z = start.z + share * (ends.z[start.case] - start.z)
         _, position, sse, _ = quantity.solve(start.case, z, side * quantity.one_sided, position, thorough=True)
-        roots.append(crossing.root(quantity, start.case, sse))
+        roots.append(np.minimum(crossing.root(quantity, start.case, sse), 1))
     return np.asarray((roots[2] < 1) & (abs(roots[2] - roots[1]) < _LEVEL))
 
 

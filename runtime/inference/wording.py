@@ -66,7 +66,7 @@ def _open_causes(solution: Solution, subject: Subject, levelled: tuple[bool, boo
 
 
 def with_notes(notes: np.ndarray, reasons: np.ndarray) -> np.ndarray:
-    return np.where((notes == "") | (reasons == ""), notes + reasons, notes + "; " + reasons)
+    return np.asarray(np.where((notes == "") | (reasons == ""), notes + reasons, notes + "; " + reasons))
 
 
 def rival_notes(estimate: Array, rival: Array) -> np.ndarray:
@@ -213,7 +213,7 @@ def status_reasons(solution: Solution) -> np.ndarray:
             if name == solution.data.capped
             else f"{name} lies on your bound, so the data do not support its value."
         )
-    for curve in np.flatnonzero(~np.isnan(solution.rival).all(0)):
+    for curve in np.flatnonzero(~np.isnan(solution.rival).all(0)).tolist():
         sentence = rival_sentence(solution.model.parameters, solution.values[:, curve], solution.rival[:, curve])
         reasons[curve] = f"{reasons[curve]} {sentence}".strip()
     for curve, fault in solution.data.faults.items():

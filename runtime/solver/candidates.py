@@ -61,7 +61,7 @@ def plain_axis(parameter: Parameter, extent: Extent, is_place: bool) -> Axis:
 def place_shares(count: int) -> Array:
     """Of the way through the doses: evenly among them, and a few beyond each end."""
     among = count - 2 * _PLACE_TAIL.size
-    return np.r_[-_PLACE_TAIL[::-1], (np.arange(among) + 0.5) / among, 1 + _PLACE_TAIL]
+    return np.concatenate([-_PLACE_TAIL[::-1], (np.arange(among) + 0.5) / among, 1 + _PLACE_TAIL])
 
 
 class Gaps(NamedTuple):

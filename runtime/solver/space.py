@@ -45,8 +45,8 @@ class Space:
         self.table, self.root_weight, sizes, self.gaps = self._survey()
         self.axes = self._axes(sizes)
         self.scale = np.array([axis.scale for axis in self.axes]).reshape(-1, len(lower)).T
-        self.edges = np.array(self._box(False))
-        self.floor, self.ceiling = self._box(True) if spec.raised else self.edges
+        self.edges: Array = np.array(self._box(False))
+        self.floor, self.ceiling = self._box(True) if spec.raised else (self.edges[0], self.edges[1])
         self.centres = self._centres()
         box = self.floor, lower[:, self.linear], self.ceiling, upper[:, self.linear], self.scale
         np.concatenate(box, axis=1, out=self.table[:, -2 - 2 * len(self.fixed) - len(self.nonlinear) : -2])
