@@ -26,6 +26,12 @@ def alike(first: Array, second: Array) -> Flags:
     return np.asarray(np.isclose(first, second, rtol=_SAME, atol=0, equal_nan=True))
 
 
+def distance(values: Array, start: Array) -> Array:
+    """Each parameter counts by a share of its size, and not at all if it has no start."""
+    with np.errstate(all="ignore"):
+        return np.asarray(np.nansum(((values - start) / (abs(values) + abs(start))) ** 2, axis=0))
+
+
 @dataclass(frozen=True)
 class Equivalence:
     """`start` is NaN where none is given. Like the bounds, it may have one column for all the cases."""
@@ -87,9 +93,8 @@ class Equivalence:
 
     def cost(self, values: Array) -> Array:
         with np.errstate(all="ignore"):
-            distance = np.nansum(((values - self.start) / (abs(values) + abs(self.start))) ** 2, axis=0).round(9)
             oddity = self.spec.symmetries.oddity(*values) if self.spec.symmetries else 0
-        return np.asarray(_START_WEIGHT * distance + oddity)
+        return np.asarray(_START_WEIGHT * distance(values, self.start).round(9) + oddity)
 
     def choose(self, values: Array) -> Array:
         """The allowed solution nearest `start`, or else the conventional one. As in a bubble sort, by small moves."""

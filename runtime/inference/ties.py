@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from halfmax.inference.equivalence import distance
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import Array
 from halfmax.solver.batch import Batch
@@ -39,8 +40,7 @@ def break_ties(
     optima = optima.take(np.argsort(optima.problem, kind="stable"))
     curve, values = optima.problem, batch.describe(Problems(optima.problem), optima.position).values
     if start:
-        pairs = ((values[i], given[curve % given.size]) for i, given in start.items())
-        cost = sum(((value - given) / (abs(value) + abs(given) + 1e-300)) ** 2 for value, given in pairs)
+        cost = distance(values[list(start)], np.array([given[curve % given.size] for given in start.values()]))
     else:
         cost = 1e4 * _roughness(model, batch.space.designs.x[batch.design_of[curve]], values).round(2)
         cost += (values < 0).sum(0) + 1e-3 * np.tanh(optima.position / 50) @ 0.5 ** np.arange(optima.position.shape[1])

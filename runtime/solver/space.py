@@ -46,10 +46,12 @@ class Space:
         self.axes = self._axes(sizes)
         self.scale = np.array([axis.scale for axis in self.axes]).reshape(-1, len(lower)).T
         self.edges: Array = np.array(self._box(False))
-        self.floor, self.ceiling = self._box(True) if spec.raised else (self.edges[0], self.edges[1])
+        box: Array = np.array(self._box(True)) if spec.raised else self.edges
+        self.floor: Array = box[0]
+        self.ceiling: Array = box[1]
         self.centres = self._centres()
-        box = self.floor, lower[:, self.linear], self.ceiling, upper[:, self.linear], self.scale
-        np.concatenate(box, axis=1, out=self.table[:, -2 - 2 * len(self.fixed) - len(self.nonlinear) : -2])
+        ends = self.floor, lower[:, self.linear], self.ceiling, upper[:, self.linear], self.scale
+        np.concatenate(ends, axis=1, out=self.table[:, -2 - 2 * len(self.fixed) - len(self.nonlinear) : -2])
         self.kept: dict[Any, Any] = {}  # the scan's grids and tables
 
     def _shape(self, kernels: Kernels) -> Shape:
