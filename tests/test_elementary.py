@@ -30,18 +30,26 @@ CASES = {
     "falling": (lambda z: mpmath.sigmoid(-z), spread(339)),
     "log_dose": (mpmath.log, POSITIVE),
     "sqrt": (mpmath.sqrt, POSITIVE),
-    **{name: (getattr(mpmath, name), spread(50)) for name in ("sin", "cos", "tan", "atan")},
+    **{name: (getattr(mpmath, name), spread(50)) for name in ("sin", "cos", "tan", "atan", "erf", "sinh")},
+    "asinh": (mpmath.asinh, spread(1e100)),
+    "log_tail": (lambda z: mpmath.log(mpmath.erfc(z) / 2), spread(200)),
+    "hazard": (lambda z: 2 * mpmath.exp(-z * z) / mpmath.sqrt(mpmath.pi) / mpmath.erfc(z), abs(spread(200))),
+    "erfinv": (mpmath.erfinv, GENERATOR.uniform(-1, 1, 400)),
 }
+# Made from several of the others, so their errors add up.
+ROUGH = {"log_tail", "hazard", "erfinv"}
 
 
 @numba.njit(**OPTIONS)
 def apply_all(given, results, blocks):
     e, source, out = elementary, as_rows(given), as_rows(results)
     for i in range(blocks):
-        x, at = source[i], out + 13 * i
+        x, at = source[i], out + 19 * i
         at[0], at[1], at[2], at[3], at[4] = e.exp(x), e.expm1(x), e.log(x), e.log1p(x), e.softplus(x)
         at[5], at[6] = e.logistic_pair(x)
         at[7], at[8], at[9], at[10], at[11], at[12] = e.log_dose(x), e.sqrt(x), e.sin(x), e.cos(x), e.tan(x), e.atan(x)
+        at[13], at[14], at[15] = e.erf(x), e.sinh(x), e.asinh(x)
+        at[16], at[17], at[18] = e.log_tail(x), e.hazard(x), e.erfinv(x)
 
 
 def on_lanes(name, x):
@@ -64,6 +72,9 @@ def test_within_a_few_ulp(name, run):
     reference, x = CASES[name]
     with mpmath.workdps(40):
         wanted = [reference(mpmath.mpf(value)) for value in x]
+        if name in ROUGH:
+            assert run(name, x) == pytest.approx(list(map(float, wanted)), rel=1e-12, abs=1e-15)
+            return
         errors = [
             abs(got - right) / np.spacing(abs(float(right))) for got, right in zip(run(name, x), wanted, strict=True)
         ]

@@ -73,6 +73,12 @@ def test_check_finds_drift_and_names_the_fix(checkout, monkeypatch):
     assert run("--check") == (0, "generated/ is up to date.\n")
 
 
+def test_models_are_listed_by_field():
+    lines = CliRunner().invoke(app, ["models"], catch_exceptions=False).output.splitlines()
+    places = {line.split()[0]: place for place, line in reversed(list(enumerate(lines))) if line.strip()}
+    assert places["Dose-response"] < places["emax"] < places["Enzyme"] < places["morrison"] < places["Growth"]
+
+
 def test_names_that_share_a_module_are_refused(checkout):
     with pytest.raises(hm.InputError, match="Two models are called"):
         generator.generate(checkout, [FEW[0], replace(FEW[0], name="Linear")])
@@ -84,7 +90,7 @@ def test_adding_a_model_as_the_manual_says(checkout, monkeypatch):
     scope, index = {}, {}
     exec(block.replace("\nDeclaration(", "\nadded = Declaration("), scope)
     generator.generate(checkout, [scope["added"]])
-    assert "| `two-phase-decay` |" in (checkout / generator.PAGE).read_text("utf-8")
+    assert "| `two-phase-association` |" in (checkout / generator.PAGE).read_text("utf-8")
 
     # What a new process would read from the new generated/.
     exec((checkout / "generated/__init__.py").read_text("utf-8"), index)
@@ -94,11 +100,14 @@ def test_adding_a_model_as_the_manual_says(checkout, monkeypatch):
         monkeypatch.setitem(registry._NAMES, name, name)
 
     def misfit(P, F, kf, S, ks):
-        return P + F * np.exp(-kf * x) + S * np.exp(-ks * x) - y
+        return P - F * np.expm1(-kf * x) - S * np.expm1(-ks * x) - y
 
     x, y, truth = np.r_[0, np.geomspace(0.05, 30, 15)], 0, [5, 60, 3, 35, 0.2]
     y = misfit(*truth) + np.random.default_rng(0).normal(0, 0.5, x.size)
-    fit, best = hm.fit("two-phase-decay", x, y), least_squares(lambda p: misfit(*p), truth, ftol=1e-14, xtol=1e-14)
+    fit, best = (
+        hm.fit("two-phase-association", x, y),
+        least_squares(lambda p: misfit(*p), truth, ftol=1e-14, xtol=1e-14),
+    )
     assert fit.status == "ok" and list(fit.params.values()) == pytest.approx(best.x, rel=1e-5)
 
     def held(kf):

@@ -66,3 +66,11 @@ def test_groups_and_joint_fits():
     model = hm.JointModel({"v": FORMULA}, positive=MODEL["positive"], inputs="S")
     fit = hm.fit_joint(model, TABLE, columns={"y": "v"}, correct_bias=False)
     assert fit.params == pytest.approx(WANTED, rel=1e-5)
+
+
+def test_a_built_in_model_reads_its_second_input_from_a_column():
+    substrate, inhibitor = np.tile([1.0, 3, 10, 30], 3), np.repeat([0.0, 2, 8], 4)
+    table = {"dose": substrate, "Inhibitor": inhibitor, "response": 10 * substrate / (4 + 2 * inhibitor + substrate)}
+    with pytest.warns(UserWarning, match="read from the column 'Inhibitor'"):
+        found = hm.fit_table(table, "competitive-inhibition")
+    assert found.select("Vmax", "Km", "Ki").row(0) == pytest.approx((10, 4, 2))

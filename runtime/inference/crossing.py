@@ -80,7 +80,8 @@ def basins_within(part: Part, budget: Array) -> Basins:
 
 
 def root(quantity: Quantity, case: Indices, sse: Array) -> Array:
-    return np.sqrt(np.maximum(sse - quantity.part.sse[quantity.curve[case]], 0) / quantity.budget[case])
+    with np.errstate(over="ignore"):
+        return np.sqrt(np.maximum(sse - quantity.part.sse[quantity.curve[case]], 0) / quantity.budget[case])
 
 
 def _run(

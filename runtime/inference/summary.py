@@ -15,7 +15,7 @@ from halfmax.inference.fit import Fit
 from halfmax.inference.interval import Interval
 from halfmax.inference.request import Request, has_potency, unsimulated
 from halfmax.inference.units import molarity
-from halfmax.inference.wording import number
+from halfmax.inference.wording import number, rival_tally
 
 
 def _pinned_combinations(fit: Fit, level: float) -> list[str]:
@@ -87,4 +87,7 @@ def summary(fit: Fit, request: Request, spelling: str = IN_PYTHON) -> str:
         return "\n".join(_curve(fit, request) + (_calls(fit, request, spelling) if fitted else []))
     counts = Counter(dict(zip(*np.unique(fit.status, return_counts=True), strict=True)))
     statuses = ", ".join(f"{count:,} {status}" for status, count in counts.most_common())
-    return f"{fit.model.name} fits of {len(fit):,} curves: {statuses}\nfit[i] shows one curve, and fit.to_frame() all."
+    lines = [f"{fit.model.name} fits of {len(fit):,} curves: {statuses}"]
+    if rivals := np.flatnonzero(~np.isnan(fit.solution.rival).all(0)).tolist():
+        lines.append(rival_tally(len(rivals), rivals[0], fit[rivals[0]].reason))
+    return "\n".join([*lines, "fit[i] shows one curve, and fit.to_frame() all."])

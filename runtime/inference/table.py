@@ -23,6 +23,7 @@ from halfmax.inference.levelling import Levelling
 from halfmax.inference.model import Model
 from halfmax.inference.request import Request, has_potency, unsimulated
 from halfmax.inference.subjects import area_doses
+from halfmax.inference.wording import RIVAL
 from halfmax.kernel.contract import DOMAINS
 
 Columns = Iterator[tuple[str, Any]]
@@ -138,6 +139,7 @@ def _comment(model: Model, details: pl.DataFrame, comments: np.ndarray, hidden: 
     if own_column(model, "residual_flags") in details.columns:
         said = pl.lit(pl.Series(hidden))
         parts += [pl.when(~said, flags.str.contains(flag)).then(pl.lit(text)) for flag, text in _FLAG_COMMENTS.items()]
+    parts.append(" " + reason.str.extract(f"({RIVAL}.*)"))
     unfitted = pl.when(status.is_in(["invalid", "failed"])).then("Not fitted. " + reason)
     return details.select(unfitted.otherwise(pl.concat_str(parts, ignore_nulls=True))).to_series()
 

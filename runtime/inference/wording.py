@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _NAME_WIDTH = 40
 _REMOTE = 10  # ranges of the doses between them and 0
 NOT_LEVELLED = "the curve has not levelled off"
-CHOOSE = "Choose with `ordered`, `bounds` or `start`."
+RIVAL = "The same fit has"
 NOT_STARTED = "the change has begun by the lowest dose"
 NOISY = "the points are too few or too noisy to show the plateau"
 
@@ -183,7 +183,12 @@ def rival_sentence(names: Sequence[str], values: Array, rival: Array) -> str:
         for name, other, same in zip(names, rival, alike(values, rival), strict=True)
         if not same
     ]
-    return f"The same fit has {', '.join(moved)}, and the data cannot choose. {CHOOSE}"
+    return f"{RIVAL} {', '.join(moved)}, and the data cannot choose. Choose with `ordered`, `bounds` or `start`."
+
+
+def rival_tally(count: int, first: object, reason: str) -> str:
+    """For many curves, from the name and the `reason` of the first that has a rival."""
+    return f"Curves with an equivalent solution: {count:,}. The first is {first!r}. {reason[reason.index(RIVAL) :]}"
 
 
 def status_reasons(solution: Solution) -> np.ndarray:

@@ -6,7 +6,7 @@ from math import isfinite, isnan
 from typing import Any
 
 from halfmax.calls.activity import ACTIVE
-from halfmax.inference.wording import number
+from halfmax.inference.wording import RIVAL, number
 from halfmax.kernel.contract import DOMAINS
 from halfmax.report.estimates import call_cell
 from halfmax.screen.analysis import Analysis
@@ -78,6 +78,10 @@ class Verdict:
             )
         return "".join(f"The interval of {name} is open, so do not quote its best fit." for name in names)
 
+    def _without_rival(self, column: str) -> str:
+        """An equivalent solution is told of once, among the cautions."""
+        return (self.get(column) or "").partition(RIVAL)[0].strip()
+
     @property
     def _comment_warns(self) -> bool:
         flags = self.get("residual_flags") or ""
@@ -91,18 +95,20 @@ class Verdict:
             found += [self._dose("EC50", "potency"), self._p_potency()]
         elif request.intervals:
             found.append(self._open_parameters())
-        found.append("" if self._comment_warns else self.get("comment"))
+        found.append("" if self._comment_warns else self._without_rival("comment"))
         found += [self._dose(f"dose for a response of {y:g}", name) for name, y in request.responses.items()]
         if isfinite(top := self.get("top_response")):
             ends = (self.row.get(f"top_response_{side}", top) for side in ("lower", "upper"))
             dose = number(self.get("dose_max")) + self.unit
             found.append(f"At the highest dose, {dose}, the fitted response is {self._with_interval(top, *ends)}.")
-        return list(filter(None, [*found, self.get("reason")]))
+        return list(filter(None, [*found, self._without_rival("reason")]))
 
     def cautions(self) -> list[str]:
         if not self.fitted:
             return []
-        found = [self.get("comment")] * self._comment_warns
+        found = [self._without_rival("comment")] * self._comment_warns
+        if rival := self.get("reason").partition(RIVAL)[2]:
+            found.append(RIVAL + rival)
         found += [_UNEVEN] * ("uneven spread" in (self.get("residual_flags") or ""))
         if missing := self.get("missing"):
             found.append(f"{missing:,} point{'s were' if missing > 1 else ' was'} left out for an empty cell.")

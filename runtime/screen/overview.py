@@ -9,7 +9,7 @@ from halfmax.calls.scale import ON_COMMAND_LINE, suggestion
 from halfmax.calls.wording import quoted
 from halfmax.files import Curves
 from halfmax.inference.summary import summary as printed_fit
-from halfmax.inference.wording import aligned, number, printable
+from halfmax.inference.wording import RIVAL, aligned, number, printable, rival_tally
 from halfmax.screen.analysis import Analysis, chunk_of, chunk_rows, with_curve_column
 from halfmax.screen.legend import QUALIFIERS, STATUSES
 from halfmax.screen.pipeline import Screen
@@ -49,14 +49,19 @@ def advice(results: pl.DataFrame, analysis: Analysis) -> list[str]:
 
 
 def cautions(screen: Screen, analysis: Analysis) -> list[str]:
-    """What was left out, which the user should hear of wherever the table goes."""
+    """What was left out or chosen for the user, who should hear of it wherever the table goes."""
     lines, results = [], screen.results
+    reasons = results[analysis.column("reason")]
+
+    def name(curve: int) -> str:
+        return printable(with_curve_column(screen.keys[curve])[0, 0])
+
     if missing := int(results[analysis.column("missing")].sum()):
         lines.append(f"Points left out for an empty cell: {missing:,}. See the column missing.")
-    invalid = (results[analysis.column("status")] == "invalid").arg_true()
-    if invalid.len():
-        name, reason = with_curve_column(screen.keys[invalid[0]])[0, 0], results[invalid[0], analysis.column("reason")]
-        lines.append(f"Curves not fitted: {invalid.len():,}. The first is {printable(name)!r}. {reason}")
+    if (invalid := (results[analysis.column("status")] == "invalid").arg_true()).len():
+        lines.append(f"Curves not fitted: {invalid.len():,}. The first is {name(invalid[0])!r}. {reasons[invalid[0]]}")
+    if (rivals := reasons.str.contains(RIVAL, literal=True).arg_true()).len():
+        lines.append(rival_tally(rivals.len(), name(rivals[0]), reasons[rivals[0]]))
     return lines
 
 
