@@ -66,7 +66,8 @@ def _oddity(structure: Structure, generators: Sequence[Generator]) -> sp.Expr:
     rules += [(_SHARES, s * (whole - s)) for s, whole in wholes.items()]
     negated = {-value for own in generators for value in own.change.values()}
     signs = [own.sides[1] for own in generators if own.sides and own.sides[0] == 0]
-    rules += [(_SIGNS if s in signs else _AMPLITUDES, s) for s in moved if s in negated]
+    linear = {p.name for p in structure.parameters if p.linear}
+    rules += [(_SIGNS if s in signs and s.name not in linear else _AMPLITUDES, s) for s in moved if s in negated]
     for sides in (own.sides for own in generators if own.sides and own.sides[0] != 0):
         smaller, larger = _conventional_order(structure, sides)
         rules.append((_NAMES if _rate_rank(smaller) != _rate_rank(larger) else 1, larger - smaller))

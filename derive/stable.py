@@ -19,7 +19,7 @@ def is_positive(expression: sp.Expr, positive: Collection[sp.Symbol]) -> bool:
     """Whether an expression is positive whenever the given symbols are."""
     plain = expression.replace(expm1, lambda z: z)  # it has the sign of its argument
     plain = plain.replace(
-        lambda e: isinstance(e, Logistic | Softplus | ExpDifference), lambda _: sp.Dummy(positive=True)
+        lambda e: isinstance(e, sp.exp | Logistic | Softplus | ExpDifference), lambda _: sp.Dummy(positive=True)
     )
     plain = plain.replace(Log, lambda z: sp.Dummy(real=True, positive=is_positive(z - 1, positive) or None))
     return bool(plain.xreplace({s: sp.Dummy(positive=True) for s in positive}).is_positive)
@@ -118,12 +118,12 @@ def _meeting_rates(node: sp.Expr) -> sp.Expr:
         shares = [linear.diff(name) for name in names]
         if sp.Tuple(*shares).has(*names) or linear.xreplace(dict.fromkeys(names, sp.S.Zero)) != 0:
             continue
-        scale, *others = (
+        scales = {
             factored(divisor * share * sp.Mul(*(z - other for other in nodes if other != z)))
             for share, z in zip(shares, nodes, strict=True)
-        )
+        }
         gaps = set().union(*(_sums_in(factored(a - b)) for a, b in combinations(nodes, 2)))
-        if all(factored(other / scale) == 1 for other in others) and gaps and gaps.isdisjoint(_sums_in(scale)):
+        if len(scales) == 1 and gaps and gaps.isdisjoint(_sums_in(scale := scales.pop())):
             return node / (total * divisor) * scale * ExpDifference(*sorted(nodes, key=sp.default_sort_key))
     return node
 

@@ -30,7 +30,7 @@ _FAR_INPUTS = (17, 130, 2600, 10**5)  # a term such as step(x - 100) is not seen
 @dataclass(frozen=True)
 class Generator:
     change: Change  # of the parameters that move
-    # Two expressions that it exchanges, or 0 and a parameter whose sign it changes. Half a period has neither.
+    # Two expressions that it exchanges, or 0 and a parameter whose sign it changes. Half a period may have neither.
     sides: tuple[sp.Expr, sp.Expr] | None
     closed: bool
     relabels: bool
@@ -252,8 +252,9 @@ class Finder:
             for change, relabels in self._completions(guess):
                 if self.trials.confirms(change):
                     allowed = [self.trials.allows(image) for _, image in self.trials.images(change)]
-                    walls += [set(guess.sides)] if guess.sides else []
+                    sides = guess.sides or next(((sp.S.Zero, s) for s in change if change[s] == -s), None)
+                    walls += [set(sides)] if sides else []
                     signed |= {guess.sides[1]} if guess.sides and is_sign else set()
                     if any(allowed):
-                        yield Generator(change, guess.sides, all(allowed), relabels)
+                        yield Generator(change, sides, all(allowed), relabels)
                     break

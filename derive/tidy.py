@@ -21,6 +21,8 @@ def factored(expression: sp.Expr) -> sp.Expr:
     powers = {power for power in expression.atoms(sp.Pow) if not power.exp.is_Integer}
     parts = sorted(expression.atoms(sp.Function) | powers, key=sp.default_sort_key)
     opaque = {part: sp.Symbol(f"#part{k:03}") for k, part in enumerate(parts)}
+    # SymPy ranks ke and ke0 alike, so which came first, and with it each factor's sign, would vary between runs.
+    opaque |= {s: sp.Symbol(f"{s}#") for s in expression.atoms(sp.Symbol) if s.name.endswith("0")}
     ratio = expression.xreplace(opaque)
     if (
         sp.count_ops(ratio) > 80

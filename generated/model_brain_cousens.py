@@ -197,7 +197,7 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         t3 = t1*t2
         t4 = t0*t2
         t5 = t0*x
-        t6 = t1*(kept_0 - kept_1)
+        t6 = t1*(-kept_0 + kept_1)
         slopes[i] = -t3
         slopes[n + i] = t1
         sum_0 += pull[i]*(-t4)
@@ -206,9 +206,9 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         sum_3 += pull[i]*(-t0)
         sum_4 += pull[i]*(-t2*t5)
         sum_5 += pull[i]*(t5)
-        sum_6 += pull[i]*(t3*(-t2*kept_1 + B*from_anchor*kept_0 - 1))
-        sum_8 += pull[i]*(-t2*t6)
-        sum_9 += pull[i]*(t6)
+        sum_6 += pull[i]*(-t3*(-t2*kept_0 + t2*kept_1 + 1))
+        sum_8 += pull[i]*(t2*t6)
+        sum_9 += pull[i]*(-t6)
     sums[0] = sum_0
     sums[1] = sum_1
     sums[2] = sum_2

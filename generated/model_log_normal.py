@@ -351,7 +351,7 @@ SPEC = Spec(
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(14142.14, 14142.14), merging=(), tails='normal'),
-    potency=Expression(Kernels(potency_columns, potency_derivatives, kept=1), potency_value, form='log', trends={'B': 0, 'C': 0}),
+    potency=Expression(Kernels(potency_columns, potency_derivatives, kept=1), potency_value, form='log', trends={'B': 0, 'C': 1}),
     ec50='C',
     limits=(
         Limit('B', float('inf'), 'a step, with a jump at x = 0', 'a*step(C - x) + b*step(x - C)', limit_0),

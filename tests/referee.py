@@ -71,7 +71,7 @@ class Referee:
         for end in ends:
             if self._is_interior(end.name, end.beyond):
                 points += self._search({end.name: end.beyond}, fit.params, end.witness)
-        points.sort(key=lambda point: point.sse)
+        points = sorted((self._in_phase(point, fit.params) for point in points), key=lambda point: point.sse)
 
         if better := self._confirmed(points, fit.sse / (1 + SSE_MARGIN)):
             return Verdict([f"the sse is {fit.sse}, but it is {better}"], [])
@@ -105,6 +105,14 @@ class Referee:
 
     def _search(self, held, *hints):
         return Search(self.curve, self.fixed | held).points(hints)
+
+    def _in_phase(self, point, estimate):
+        """The same curve, with each phase within half a period of the estimate's."""
+        symmetries, params = self.curve.spec.symmetries, dict(point.params)
+        for name, period in symmetries.periods.items() if symmetries else ():
+            turn = period(*(np.array(params[own]) for own in self.domains))
+            params[name] -= float(turn * np.round((params[name] - estimate[name]) / turn))
+        return point._replace(params=params)
 
     def _is_interior(self, name, value):
         low, high = DOMAINS[self.domains[name]]

@@ -46,6 +46,14 @@ def test_the_bytes_do_not_depend_on_the_process():
         assert written == (ROOT / "generated/model_4pl.py").read_bytes()
 
 
+def test_factors_do_not_depend_on_the_process():
+    """They would, if SymPy were left to order two names that differ only by a 0."""
+    script = "from halfmax.derive.tidy import factored, sp; print(factored(sp.S('(ke - ke0)/(ke0*t - ke*t)')))"
+    for seed in "1678":
+        written = subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed})
+        assert written.strip() == b"-1/t"
+
+
 def test_check_finds_drift_and_names_the_fix(checkout, monkeypatch):
     monkeypatch.setattr(generator, "generate", partial(generator.generate, checkout, FEW))
 

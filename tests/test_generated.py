@@ -20,6 +20,7 @@ from halfmax.kernel.lanes import WIDTH, as_rows, call, rows
 FORMULAS = {
     "waves": "a*sin(w*x) + b*cos(w*x) + atan(x/c) + tan(1/(2 + c^2))",
     "hyperbolic": "a*tanh(k*x) + b*sinh(k*x/50)/cosh(k/50) + sqrt(1 + c^2*x^2)",
+    "boltzmann": "a + (b - a)/(1 + exp((c - x)/k))",
     "corner": "a*abs(x - c) + b*abs(log(k + x^2)) + log10(k)",
 }
 MODELS = [*DECLARED, *FORMULAS]
@@ -37,7 +38,7 @@ DOSES = [1e-7, 0.37, 2.9, 41.0]
 @pytest.fixture(autouse=True)
 def quiet_far_out():
     """A NaN or an overflow that reaches a result still fails its comparison."""
-    with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         yield
 
 

@@ -67,7 +67,7 @@ def _fit(
 
 
 def _phase_windows(rules: Equivalence, values: Array, window: Array) -> None:
-    """A period about each phase, or half of one where half a turn only changes an amplitude's sign."""
+    """A period about each phase, or half of one where half a turn gives the same curve and no wall keeps it out."""
     for i, period in rules.periods(values).items():
         halves = (
             rules.image(own, values)[1] for own in rules.generators if not own.wall and rules.names[i] in own.moved
