@@ -6,7 +6,7 @@ A sum of exponentials that is 0/0 where two rates meet becomes `ExpDifference`.
 """
 
 from collections.abc import Collection
-from itertools import combinations
+from itertools import combinations, permutations
 
 import sympy as sp
 from sympy.codegen.cfunctions import expm1
@@ -84,6 +84,14 @@ def _difference(total: sp.Add) -> sp.Expr:
     return total
 
 
+def _window(total: sp.Expr) -> sp.Expr:
+    """One sigmoid less another, as between two phases. As written it cancels where both are near 1."""
+    for rise, fall in permutations(total.args) if total.is_Add and len(total.args) == 2 else ():
+        if isinstance(rise, Logistic) and isinstance(-fall, Logistic):
+            return rise * Logistic(-(-fall).args[0]) + fall * Logistic(-rise.args[0])
+    return total
+
+
 def _absorb(product: sp.Mul) -> sp.Expr:
     """Join factors that would be infinity times 0 apart, or whose derivatives would cancel."""
     for forms in (factor for factor in product.args if isinstance(factor, Either)):
@@ -145,7 +153,7 @@ def stabilise(expression: sp.Expr, positive: Collection[sp.Symbol]) -> sp.Expr:
         if node.is_Pow:
             return _power(node, positive)
         if node.is_Add:
-            return _difference(node)
+            return _window(_difference(node))
         return _absorb(node) if node.is_Mul else node
 
     return rewrite(expression)

@@ -13,16 +13,20 @@ def mean(x: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lane
     """The expected response."""
     t0 = -log_dose(x)
     t1 = logistic_pair(B1*(-t0 - log_dose(C1)))
-    t2 = logistic_pair(B2*(t0 + log_dose(C2)))[1]
-    return t2*D + A*t1[1] + M*(-t2 + t1[0])
+    t2 = t1[1]
+    t3 = logistic_pair(B2*(t0 + log_dose(C2)))
+    t4 = t3[1]
+    return t2*A + t4*D + M*(-t2*t4 + t1[0]*t3[0])
 
 
 def residual(x: Lanes, y: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
     """Observed minus expected."""
     t0 = -log_dose(x)
     t1 = logistic_pair(B1*(-t0 - log_dose(C1)))
-    t2 = logistic_pair(B2*(t0 + log_dose(C2)))[1]
-    return y - t2*D - A*t1[1] - M*(-t2 + t1[0])
+    t2 = t1[1]
+    t3 = logistic_pair(B2*(t0 + log_dose(C2)))
+    t4 = t3[1]
+    return y - t2*A - t4*D - M*(-t2*t4 + t1[0]*t3[0])
 
 
 def jacobian(x: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
@@ -34,18 +38,18 @@ def jacobian(x: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: 
     t4 = t2[0]
     t5 = t0 + log_dose(C2)
     t6 = logistic_pair(t5*B2)
-    t7 = t6[1]
-    t8 = -M
-    t9 = t3*t4*(t8 + A)
-    t10 = t7*(t8 + D)*t6[0]
+    t7 = t6[0]
+    t8 = t6[1]
+    t9 = t3*t4*(t7*M + t8*M - A)
+    t10 = t7*t8*(t3*M + t4*M - D)
     return (
         t3,
-        t4 - t7,
-        t1*t9,
-        t9*B1*(1/C1),
-        -t5*t10,
-        -t10*B2*(1/C2),
-        t7,
+        -t3*t8 + t4*t7,
+        -t1*t9,
+        -t9*B1*(1/C1),
+        t5*t10,
+        t10*B2*(1/C2),
+        t8,
     )
 
 
@@ -59,20 +63,20 @@ def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes
     t5 = logistic_pair(t4*B2)
     t6 = t5[1]
     t7 = t2[0]
-    t8 = -t6 + t7
-    t9 = w*(-y + t3*A + t6*D + t8*M)
-    t10 = t3*t9
-    t11 = -M
-    t12 = t7*t10*(t11 + A)
-    t13 = t6*t9
-    t14 = t13*(t11 + D)*t5[0]
+    t8 = t5[0]
+    t9 = -t3*t6 + t7*t8
+    t10 = w*(-y + t3*A + t6*D + t9*M)
+    t11 = t3*t10
+    t12 = t7*t11*(t6*M + t8*M - A)
+    t13 = t6*t10
+    t14 = t8*t13*(t3*M + t7*M - D)
     return summed(
-        -t10,
-        -t8*t9,
-        -t1*t12,
-        -t12*B1*(1/C1),
-        t4*t14,
-        t14*B2*(1/C2),
+        -t11,
+        -t9*t10,
+        t1*t12,
+        t12*B1*(1/C1),
+        -t4*t14,
+        -t14*B2*(1/C2),
         -t13,
     )
 
@@ -88,62 +92,64 @@ def expected_information(x: Lanes, w: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: 
     t6 = t0 + log_dose(C2)
     t7 = t6*B2
     t8 = logistic_pair(t7)
-    t9 = t8[1]
-    t10 = t5 - t9
-    t11 = w*t3
-    t12 = t10*t11
-    t13 = -M
-    t14 = t13 + A
-    t15 = t5*t14
-    t16 = t1*t4
-    t17 = t1*t15
-    t18 = t5**2*t14**2
-    t19 = t4*t18
-    t20 = (1/C1)
-    t21 = t20*B1
-    t22 = t15*t21
-    t23 = t9*t11
-    t24 = t13 + D
-    t25 = t8[0]
-    t26 = t24*t25
-    t27 = t6*t26
-    t28 = t23*t27
-    t29 = w*t9*t10
-    t30 = w*t9**2
-    t31 = t24**2*t25**2*t30
-    t32 = (1/C2)
-    t33 = t26*t32*B2
-    t34 = t23*t33
-    t35 = t17*t23
+    t9 = t8[0]
+    t10 = t5*t9
+    t11 = t8[1]
+    t12 = t3*t11
+    t13 = t10 - t12
+    t14 = w*t13
+    t15 = t3*t14
+    t16 = t9*M + t11*M - A
+    t17 = t5*t16
+    t18 = t1*t4
+    t19 = t1*t17
+    t20 = t5**2*t16**2
+    t21 = t4*t20
+    t22 = (1/C1)
+    t23 = t22*B1
+    t24 = t17*t23
+    t25 = w*t12
+    t26 = t3*M + t5*M - D
+    t27 = t9*t26
+    t28 = t6*t27
+    t29 = t11*t14
+    t30 = t10*t16*t25*t26
+    t31 = t6*t30
+    t32 = w*t11**2
+    t33 = t9**2*t26**2*t32
+    t34 = (1/C2)
+    t35 = t34*B2
+    t36 = t27*t35
+    t37 = t30*t35
     return symmetric(summed(
         t4,
-        t12,
-        w*t10**2,
-        t15*t16,
-        t12*t17,
-        t1**2*t19,
-        t4*t22,
-        t12*t22,
-        t16*t18*t21,
-        t19*t20**2*B1**2,
-        -t28,
-        -t27*t29,
-        -t17*t28,
-        -t22*t28,
-        t6**2*t31,
-        -t34,
-        -t29*t33,
-        -t33*t35,
-        -t22*t34,
-        t7*t31*t32,
-        t31*t32**2*B2**2,
-        t23,
+        t15,
+        w*t13**2,
+        -t17*t18,
+        -t15*t19,
+        t1**2*t21,
+        -t4*t24,
+        -t15*t24,
+        t18*t20*t23,
+        t21*t22**2*B1**2,
+        t25*t28,
+        t28*t29,
+        -t1*t31,
+        -t23*t31,
+        t6**2*t33,
+        t25*t36,
+        t29*t36,
+        -t1*t37,
+        -t23*t37,
+        t7*t33*t34,
+        t33*t34**2*B2**2,
+        t25,
         t29,
-        t35,
-        t22*t23,
-        -t27*t30,
-        -t30*t33,
-        t30,
+        -t19*t25,
+        -t24*t25,
+        t28*t32,
+        t32*t36,
+        t32,
     ))
 
 
@@ -161,85 +167,87 @@ def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, M: Lanes, B1: L
     t9 = t2 + t8
     t10 = t9*B2
     t11 = logistic_pair(t10)
-    t12 = t11[1]
-    t13 = -t12
-    t14 = t7 + t13
-    t15 = w*t5
-    t16 = t14*t15
-    t17 = t3*t7
-    t18 = -M
-    t19 = t18 + A
-    t20 = t6*t19
-    t21 = -y + t5*A + t12*D + t14*M
-    t22 = t15*t21
-    t23 = t17*t22
-    t24 = t17*t19
-    t25 = t3**2
-    t26 = t6*t7**2*t19**2
-    t27 = t19*t22
-    t28 = (1/C1)
+    t12 = t11[0]
+    t13 = t7*t12
+    t14 = t11[1]
+    t15 = t5*t14
+    t16 = t13 - t15
+    t17 = w*t16
+    t18 = t5*t17
+    t19 = t12*M + t14*M - A
+    t20 = t3*t7
+    t21 = t19*t20
+    t22 = -y + t5*A + t14*D + t16*M
+    t23 = t12 + t14
+    t24 = w*t22
+    t25 = t5*t24
+    t26 = t3**2
+    t27 = t6*t7**2*t19**2
+    t28 = t19*t25
     t29 = t7*B1
-    t30 = w*t21
-    t31 = t5*B1
-    t32 = t7*t28
-    t33 = t31*t32
-    t34 = t30*t33
-    t35 = w*t14
-    t36 = t19*t33
-    t37 = t28**2
-    t38 = t12*t15
-    t39 = t18 + D
-    t40 = t11[0]
-    t41 = t9*t40
-    t42 = t39*t41
-    t43 = t38*t42
-    t44 = w*t12
-    t45 = t14*t44
-    t46 = t21*t44
-    t47 = t41*t46
-    t48 = t36*t44
-    t49 = t9**2
-    t50 = w*t12**2
-    t51 = t39**2*t40**2*t50
-    t52 = t39*t46
-    t53 = t12*B2
+    t30 = (1/C1)
+    t31 = t19*t30
+    t32 = t29*t31
+    t33 = t5*B1
+    t34 = t7*t30
+    t35 = t33*t34
+    t36 = t30**2
+    t37 = w*t15
+    t38 = t5*M + t7*M - D
+    t39 = t9*t12
+    t40 = t38*t39
+    t41 = t14*t17
+    t42 = t5 + t7
+    t43 = t14*t24
+    t44 = t39*t43
+    t45 = t37*t38
+    t46 = t13*t45
+    t47 = t9*t46
+    t48 = t3*t19
+    t49 = t31*B1
+    t50 = t9**2
+    t51 = w*t14**2
+    t52 = t12**2*t38**2*t51
+    t53 = t38*t43
     t54 = (1/C2)
-    t55 = t40*t54
-    t56 = t53*t55
-    t57 = t39*t56
-    t58 = t15*t57
-    t59 = t30*t56
-    t60 = t40*B2
-    t61 = t54**2
+    t55 = t12*B2
+    t56 = t54*t55
+    t57 = t14*B2
+    t58 = t12*t54
+    t59 = t57*t58
+    t60 = t24*t59
+    t61 = t46*t54*B2
+    t62 = t54**2
+    t63 = t38*t51
     return symmetric(summed(
         t6,
-        t16,
-        w*t14**2,
-        t17*t20 + t23,
-        t16*t24 - t23,
-        -t7*t25*t27*(t5 - t7) + t25*t26,
-        t20*t28*t29 + t34,
-        -t34 + t35*t36,
-        t3*t26*t28*B1 - t27*t32*(t0*t5*B1 - t0*t29 + t1*t7*B1 - t1*t31 - 1),
-        -t7*t19*t30*t31*t37*(-t29 + t31 + 1) + t26*t37*B1**2,
-        -t43,
-        -t42*t45 + t47,
-        -t24*t43,
-        -t42*t48,
-        -t40*t49*t52*(-t13 - t40) + t49*t51,
-        -t58,
-        -t35*t57 + t59,
-        -t24*t58,
-        -w*t36*t57,
-        t10*t51*t54 - t52*t55*(-t1*t53 + t1*t60 + t8*t53 - t8*t60 + 1),
-        -t30*t39*t40*t53*t61*(t12*B2 - t60 - 1) + t51*t61*B2**2,
-        t38,
-        t45,
-        t24*t38,
-        t48,
-        -t42*t50 - t47,
-        -t39*t50*t54*t60 - t59,
-        t50,
+        t18,
+        w*t16**2,
+        w*t3*t5*t7*t22 - t6*t21,
+        -t18*t21 - t20*t23*t25,
+        t7*t26*t28*(t5 - t7) + t26*t27,
+        w*t5*t7*t22*t30*B1 - t6*t32,
+        -t17*t19*t35 - t23*t24*t35,
+        t3*t27*t30*B1 + t28*t34*(t0*t5*B1 - t0*t29 + t1*t7*B1 - t1*t33 - 1),
+        t7*t19*t24*t33*t36*(-t29 + t33 + 1) + t27*t36*B1**2,
+        t37*t40,
+        t40*t41 + t42*t44,
+        -t47*t48,
+        -t47*t49,
+        t12*t50*t53*(-t12 + t14) + t50*t52,
+        t45*t56,
+        t17*t38*t59 + t42*t60,
+        -t48*t61,
+        -t49*t61,
+        t10*t52*t54 + t53*t58*(t1*t55 - t1*t57 - t8*t55 + t8*t57 + 1),
+        t12*t24*t38*t57*t62*(t14*B2 - t55 - 1) + t52*t62*B2**2,
+        t37,
+        t41,
+        -t21*t37,
+        -t32*t37,
+        t39*t63 - t44,
+        t56*t63 - t60,
+        t51,
     ))
 
 
@@ -258,13 +266,17 @@ def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
         log_x = points[n + i]
         t0 = -log_x
         t1 = logistic_pair(B1*(-t0 - log_C1))
-        t2 = t1[0]
-        t3 = logistic_pair(B2*(t0 + log_C2))[1]
-        out[i] = t1[1]
-        out[n + i] = t2 - t3
-        out[2*n + i] = t3
+        t2 = t1[1]
+        t3 = t1[0]
+        t4 = logistic_pair(B2*(t0 + log_C2))
+        t5 = t4[0]
+        t6 = t4[1]
+        out[i] = t2
+        out[n + i] = -t2*t6 + t3*t5
+        out[2*n + i] = t6
         out[3*n + i] = 0
-        out[4*n + i] = t2
+        out[4*n + i] = t3
+        out[5*n + i] = t5
 
 
 def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: Rows, sums: Rows) -> None:
@@ -276,9 +288,6 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
     A = at[8]
     M = at[9]
     D = at[10]
-    t2 = -M
-    t3 = t2 + A
-    t8 = t2 + D
     sum_0 = 0.0
     sum_1 = 0.0
     sum_4 = 0.0
@@ -297,42 +306,44 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         log_x = points[n + i]
         kept_0 = out[4*n + i]
         kept_1 = out[i]
-        kept_2 = out[2*n + i]
+        kept_2 = out[5*n + i]
+        kept_3 = out[2*n + i]
         t0 = -log_x
         t1 = t0 + log_C1
-        t4 = B1*kept_0
-        t5 = t4*kept_1
-        t6 = t3*t5
-        t7 = t1*t6
-        t9 = t0 + log_C2
-        t10 = t9*B2
-        t11 = logistic_pair(t10)[0]
-        t12 = t11*kept_2
-        t13 = t10*t12
-        t14 = t8*t13
-        t15 = B2*kept_2
-        t16 = t11*t15
-        t17 = t8*t16
-        t18 = -t4*log_C1 + B1*kept_0*log_x + B1*kept_1*log_C1 - B1*kept_1*log_x - 1
-        t19 = t11*B2*log_C2 - t11*B2*log_x - t15*log_C2 + B2*kept_2*log_x - 1
-        slopes[i] = t7
-        slopes[n + i] = t6
-        slopes[2*n + i] = -t14
-        slopes[3*n + i] = -t17
-        sum_0 += pull[i]*(t1*t5)
-        sum_1 += pull[i]*(t5)
-        sum_4 += pull[i]*(-t1*t5)
-        sum_5 += pull[i]*(-t5)
-        sum_6 += pull[i]*(t13)
-        sum_7 += pull[i]*(t16)
-        sum_10 += pull[i]*(-t9*t16)
-        sum_11 += pull[i]*(-t16)
-        sum_12 += pull[i]*(-t7*t18)
-        sum_16 += pull[i]*(-t6*t18)
-        sum_17 += pull[i]*(-t3*B1**2*kept_0*kept_1*(-kept_0 + kept_1))
-        sum_22 += pull[i]*(t14*t19)
-        sum_26 += pull[i]*(t17*t19)
-        sum_27 += pull[i]*(t8*t12*B2**2*(t11 - kept_2))
+        t2 = A - M*kept_2 - M*kept_3
+        t3 = B1*kept_0
+        t4 = t3*kept_1
+        t5 = t2*t4
+        t6 = t1*t5
+        t7 = t0 + log_C2
+        t8 = D - M*kept_0 - M*kept_1
+        t9 = B2*kept_2
+        t10 = t9*kept_3
+        t11 = t8*t10
+        t12 = t7*t11
+        t13 = t1*t4
+        t14 = kept_2 + kept_3
+        t15 = t10*(kept_0 + kept_1)
+        t16 = -t3*log_C1 + B1*kept_0*log_x + B1*kept_1*log_C1 - B1*kept_1*log_x - 1
+        t17 = -t9*log_x + B2*kept_2*log_C2 - B2*kept_3*log_C2 + B2*kept_3*log_x - 1
+        slopes[i] = t6
+        slopes[n + i] = t5
+        slopes[2*n + i] = -t12
+        slopes[3*n + i] = -t11
+        sum_0 += pull[i]*(t13)
+        sum_1 += pull[i]*(t4)
+        sum_4 += pull[i]*(-t13*t14)
+        sum_5 += pull[i]*(-t4*t14)
+        sum_6 += pull[i]*(t7*t15)
+        sum_7 += pull[i]*(t15)
+        sum_10 += pull[i]*(-t7*t10)
+        sum_11 += pull[i]*(-t10)
+        sum_12 += pull[i]*(-t6*t16)
+        sum_16 += pull[i]*(-t5*t16)
+        sum_17 += pull[i]*(-t2*B1**2*kept_0*kept_1*(-kept_0 + kept_1))
+        sum_22 += pull[i]*(t12*t17)
+        sum_26 += pull[i]*(t11*t17)
+        sum_27 += pull[i]*(t8*B2**2*kept_2*kept_3*(kept_2 - kept_3))
     sums[0] = sum_0
     sums[1] = sum_1
     sums[2] = 0.0
@@ -412,7 +423,7 @@ SPEC = Spec(
         Parameter(name='C2', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='its EC50'),
         Parameter(name='D', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at infinite dose'),
     ),
-    kernels=Kernels(columns, derivatives, kept=1),
+    kernels=Kernels(columns, derivatives, kept=2),
     input_domains=('nonnegative',),
     ordered=(('C1', 'C2'),),
     raised=('C1', 'C2'),

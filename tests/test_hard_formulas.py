@@ -74,6 +74,14 @@ def test_a_band_far_down_a_tail_keeps_its_sign_and_size():
         assert end < 0 and held.fun - fit.sse == pytest.approx(CHI2, rel=0.01)
 
 
+def test_three_rates_that_meet_stay_in_order():
+    model = hm.Model("A*exp(-a*x) + B*exp(-b*x) + C*exp(-c*x)", positive=["a", "b", "c"], ordered=["c", "b", "a"])
+    x = np.linspace(0, 12, 18)
+    fit = hm.fit(model, x, noisy((10 + 30 * x + 20 * x**2) * np.exp(-0.6 * x), 1))
+    for at in (fit.params, fit.interval("a").lower_params, fit.interval("c").upper_params):
+        assert at["c"] <= at["b"] <= at["a"]
+
+
 def test_a_flat_profile_is_open():
     x = np.arange(1.0, 9)
     fit = hm.fit(hm.Model("a*b*x", positive=["a", "b"]), x, noisy(2 * x, 0.1))

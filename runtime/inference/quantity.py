@@ -229,7 +229,9 @@ class Coordinate(Quantity):
         )
         if not self.is_location:
             return z, np.sqrt(abs(found.chart_variance[self.k]) * self.budget[case])
-        return z, np.sqrt(found.location_variance * self.budget[case]) / self.axis.scale[self.design[case]] / np.cosh(z)
+        return z, np.sqrt(abs(found.location_variance) * self.budget[case]) / self.axis.scale[
+            self.design[case]
+        ] / np.cosh(z)
 
     @property
     def allowed(self) -> Array:

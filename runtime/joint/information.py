@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmax.joint.compiled.job import Flags
-from halfmax.joint.compiled.orders import ORDER_GAP
 from halfmax.joint.problem import Problem, State
 from halfmax.kernel.contract import Array
-from halfmax.solver.plan import Indices
+from halfmax.solver.plan import ORDER_GAP, Indices
 
 # A variance this large, outright or beside that with the other parameters known, leaves a parameter undetermined.
 _VAGUE, _REDUNDANT = 1e6, 1e11

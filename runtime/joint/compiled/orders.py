@@ -8,9 +8,7 @@ from halfmax.kernel.elementary import exp, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, call, splat
 from halfmax.solver.chart import clip
 from halfmax.solver.orders import LONGEST_MOVE, ROUNDS, STIFFNESS
-from halfmax.solver.plan import Indices
-
-ORDER_GAP = 1e-4  # two sides of an order stay this share apart, where their slopes can still be told apart
+from halfmax.solver.plan import ORDER_GAP, Indices
 
 
 @inner

@@ -15,14 +15,14 @@ from halfmax.joint.compiled.job import (
     triangle_row,
     unit,
 )
-from halfmax.joint.compiled.orders import ORDER_GAP, add_springs, keep_orders
+from halfmax.joint.compiled.orders import add_springs, keep_orders
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import exp, maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, splat
 from halfmax.solver.algebra import backward, factorise, forward
 from halfmax.solver.chart import clip
-from halfmax.solver.plan import Indices
+from halfmax.solver.plan import ORDER_GAP, Indices
 from halfmax.solver.step import FIRST_DAMPING, next_damping
 
 _LONGEST_STEP, _FAR = 4.0, math.exp(8)
