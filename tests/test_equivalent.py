@@ -146,3 +146,14 @@ def test_subjects_are_on_one_branch_whatever_the_order_of_the_rows():
     slow = hm.fit_joint(hm.JointModel({"C": ORAL}, ordered=["ka", "CL/V"], **declared), table)
     assert slow.params["V"] == pytest.approx([flipped(*own)["V"] for own in alone], rel=1e-5)
     assert "cannot choose" not in slow.reason
+
+
+def test_the_first_of_two_stages_chooses_for_each_subject():
+    plasma = np.array([oral(1.5, V, 2) for V in (8, 10, 12, 13, 15)])
+    y = np.r_[noisy(plasma.ravel(), 0.1), noisy(50 * plasma / (3 + plasma), 1, seed=1).ravel()]
+    columns = {"subject": np.tile(np.repeat(range(5), 10), 2), "x": np.tile(TIMES, 10)}
+    table = pl.DataFrame({**columns, "stream": np.repeat(["C", "E"], 50), "y": y})
+    streams = {"C": ORAL, "E": "Emax*C/(EC50 + C)"}
+    model = hm.JointModel(streams, inputs=["x"], per_subject=POSITIVE, positive=[*POSITIVE, "EC50"])
+    for rows in (table, table.reverse()):
+        assert hm.fit_two_stage(model, rows, first="C").params["ka"] == pytest.approx([1.5] * 5, rel=0.2)

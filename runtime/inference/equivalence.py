@@ -26,6 +26,11 @@ def alike(first: Array, second: Array) -> Flags:
     return np.asarray(np.isclose(first, second, rtol=_SAME, atol=0, equal_nan=True))
 
 
+def _same(first: Array, second: Array) -> Flags:
+    """A parameter that a later stage will fit is NaN."""
+    return np.asarray((first == second) | (np.isnan(first) & np.isnan(second)))
+
+
 def distance(values: Array, start: Array) -> Array:
     """Each parameter counts by a share of its size, and not at all if it has no start."""
     with np.errstate(all="ignore"):
@@ -64,7 +69,7 @@ class Equivalence:
     def allows(self, image: Array, values: Array) -> Flags:
         """Whether what has moved stays within the bounds and the order, and stays shared if it is."""
         with np.errstate(all="ignore"):
-            slack, still = _ROUNDING * abs(image), (image == values) | (np.isnan(image) & np.isnan(values))
+            slack, still = _ROUNDING * abs(image), _same(image, values)
             inside = (still | ((image + slack >= self.lower) & (image - slack <= self.upper))).all(0)
             for smaller, larger in self.spec.ordered:
                 inside &= ~(image[self.names.index(smaller)] > image[self.names.index(larger)])
@@ -106,7 +111,7 @@ class Equivalence:
                 for symmetry in move:
                     image = self.image(symmetry, image)[0]
                 gain = self.cost(values) - self.cost(image)
-                if self.shared is not None and (image != values)[self.shared].any():
+                if self.shared is not None and not _same(image, values)[self.shared].all():
                     gain = gain.mean()
                 values = np.where(self.allows(image, values) & (gain > 0.5), image, values)
             if np.array_equal(values, before, equal_nan=True):

@@ -295,17 +295,8 @@ class Problem:
             y, own_free, own_copies = (np.ascontiguousarray(a if len(a) == 1 else a[part]) for a in given)
             fields: tuple[Any, ...] = (
                 *(kernels, *self.levels, tolerance, design.first, design.order, design.lengths, design.inputs),
-                *(
-                    design.weight,
-                    y,
-                    self.pairs,
-                    self.walls,
-                    self.box,
-                    own_free,
-                    own_copies,
-                    counts[part],
-                    self.least_rss,
-                ),
+                *(design.weight, y, self.pairs, self.walls, self.box),
+                *(own_free, own_copies, counts[part], self.least_rss),
                 *(state.values[part], state.precision[part], state.rss[part], state.converged[part], design.across),
             )
             return work(Job(*fields))

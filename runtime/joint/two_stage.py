@@ -115,11 +115,12 @@ class TwoStageFit(Result):
         check_noise_is_estimable(early)
         check_noise_is_estimable(late)
         random, first = question.random(), likeliest(early, question.hints, question.start)
-        first = replace(first, estimate=joint_estimate(early, first.estimate, random))
+        first = replace(first, estimate=joint_estimate(first.problem, first.estimate, random))
         late = replace(late, values=first.estimate.state.values[0])
         second = likeliest(late, question.hints, question.start)
         _check_first_stage_suffices(first, second)
-        second = replace(second, estimate=second_estimate((early, late), first.estimate, second.estimate, random))
+        problems = first.problem, second.problem
+        second = replace(second, estimate=second_estimate(problems, first.estimate, second.estimate, random))
         super().__init__(question, [first, second])
 
     @cached_property
