@@ -95,7 +95,9 @@ class Quantity:
         """Whether a wide search is worth its cost. Many points make for a simple surface, and dear starts."""
         space = self.space
         left = space.shape.nonlinear - len(space.fixed_nonlinear) - (self.held_coordinate >= 0)
-        return space.intricate and left > 1 and not space.shape.across
+        # Held just beside a dose, a place can be met by a step that is steeper than any in the scan.
+        is_place = self.held_coordinate >= 0 and space.is_place(self.held_coordinate)
+        return space.intricate and left + is_place > 1 and not space.shape.across
 
     @property
     def allowed(self) -> Array:
