@@ -85,10 +85,11 @@ def _difference(total: sp.Add) -> sp.Expr:
 
 
 def _window(total: sp.Expr) -> sp.Expr:
-    """One sigmoid less another, as between two phases. As written it cancels where both are near 1."""
+    """One sigmoid less another, as between two phases. As written it cancels where they are nearly equal."""
     for rise, fall in permutations(total.args) if total.is_Add and len(total.args) == 2 else ():
         if isinstance(rise, Logistic) and isinstance(-fall, Logistic):
-            return rise * Logistic(-(-fall).args[0]) + fall * Logistic(-rise.args[0])
+            a, b = rise.args[0], (-fall).args[0]
+            return Either(a - b, -rise * Logistic(-b) * expm1(b - a), Logistic(b) * Logistic(-a) * expm1(a - b))
     return total
 
 
