@@ -37,6 +37,8 @@ def logarithm(base: sp.Expr, positive: Collection[sp.Symbol]) -> sp.Expr:
         return base.args[0] + Log(-expm1(-base.args[0]))
     if base.is_Pow and is_positive(base.base, positive):
         return base.exp * logarithm(base.base, positive)
+    if parts := _factor_out(base, positive):
+        return logarithm(parts[0], positive) + Softplus(parts[1])
     if base.is_Mul:
         split = [factor for factor in base.args if is_positive(factor, positive)]
         rest = sp.Mul(*(factor for factor in base.args if factor not in split))
@@ -45,15 +47,21 @@ def logarithm(base: sp.Expr, positive: Collection[sp.Symbol]) -> sp.Expr:
     return Log(base)
 
 
+def _factor_out(total: sp.Expr, positive: Collection[sp.Symbol]) -> tuple[sp.Expr, sp.Expr] | None:
+    """For a sum of two positive terms that may overflow: a and z, such that it is a*(1 + exp(z))."""
+    terms = sp.Add.make_args(total)
+    if not (len(terms) == 2 and total.has(sp.exp) and all(is_positive(term, positive) for term in terms)):
+        return None
+    first, second = sorted(terms, key=lambda term: (not term.is_number, sp.default_sort_key(term)))
+    return first, sp.factor_terms(logarithm(second, positive) - logarithm(first, positive))
+
+
 def _power(power: sp.Pow, positive: Collection[sp.Symbol]) -> sp.Expr:
     base, exponent = power.args
-    if base.is_Add and len(base.args) == 2 and base.has(sp.exp) and all(is_positive(t, positive) for t in base.args):
-        # (a + b)^e = a^e (1 + b/a)^e
-        first, second = sorted(base.args, key=lambda term: (not term.is_number, sp.default_sort_key(term)))
-        z = sp.factor_terms(logarithm(second, positive) - logarithm(first, positive))
+    if parts := _factor_out(base, positive):
         if exponent.is_Integer and exponent < 0:
-            return first**exponent * Logistic(-z) ** -exponent
-        return sp.exp(exponent * (logarithm(first, positive) + Softplus(z)))
+            return parts[0] ** exponent * Logistic(-parts[1]) ** -exponent
+        return sp.exp(exponent * logarithm(base, positive))
     if exponent.is_Integer or power.is_number or abs(exponent) == sp.S.Half:
         return power
     return sp.exp(exponent * logarithm(base, positive))

@@ -415,7 +415,7 @@ def limit_0(x: Lanes, B: Lanes, C: Lanes, G: Lanes) -> Lanes:
     """The columns and the offset as G → 0: a one-sided curve."""
     return (
         1,
-        log_dose(exp(B*(-log_dose(C) + log_dose(x))) + 1),
+        softplus(B*(-log_dose(C) + log_dose(x))),
         0,
     )
 
