@@ -89,6 +89,13 @@ def test_parameters_that_run_off_together_are_both_open():
         assert fit.interval("EC50").lower < 1.2 < fit.interval("EC50").upper < 2
 
 
+def test_the_amplitudes_of_terms_that_can_merge_have_no_limit():
+    x = np.geomspace(0.01, 100, 17)
+    logit = 1.2 * np.log(x)
+    y = 50 + 80 / (2 + 2 * np.cosh(logit)) + np.random.default_rng(0).normal(0, 0.5, x.size)  # a logistic's slope
+    assert hm.fit("bell-shaped", x, y).interval("M").upper_kind == "open"
+
+
 def test_a_splines_overshoot_is_not_inverted():
     fit = hm.fit("cubic-spline", 4.0 ** np.arange(8), [98, 96, 101, 95, 99, 93, 62, 66])
     assert fit.predict(np.linspace(4096, 16384)).max() > 110

@@ -18,6 +18,7 @@ OPEN = 1e4  # a value this many times its usual size stands for an infinite one
 # A magnified scale is logarithmic from this size to its reciprocal, within which squares are still numbers.
 _FINEST = 1e-150
 NOTHING = 1e-140  # a value on that scale that stands for 0
+_WIDER = 10.0  # times the least gap between ordered coordinates. A merging amplitude's variance falls by its square.
 _SIDES = np.array([[-1.0], [1.0]])
 # The slack allowed in a constraint, as a share of the interval's width. Linear parameters can meet one exactly. Without
 # their help it is a narrow curved valley, which is entered loosely first.
@@ -195,6 +196,19 @@ class Constraint(Quantity):
     def standard_error(self) -> Array:
         regular = np.isfinite(self.estimate) & ~self.part.at_bound[:, self.curve].any(0)
         return np.where(regular, np.sqrt(self.at_estimate[1]) * (self.estimate if self.logarithmic else 1), np.nan)
+
+    def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
+        """The amplitudes of merging terms grow as one over the gap between them, so the least gap sets no limit."""
+        shape, apart = self.space.shape, position.copy()
+        for smaller, larger in shape.ordered:
+            touching = position[:, larger] - position[:, smaller] < 1.5 * shape.gap
+            apart[touching, larger] += (_WIDER - 1) * shape.gap
+        found = (apart != position).any(1) & np.isinf(self.range.value[int(side > 0), case])
+        if found.any():
+            problems = self.at_value(case[found], 0.0, 0, self.inputs[case[found]])
+            near, far = (self.batch.describe(problems, own[found]).row_give for own in (position, apart))
+            found[found] = (near > _WIDER * far) & (side * self.unconstrained(case[found], position[found])[0] > 0)
+        return np.asarray(found)
 
     def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
         return self.from_z(case, self.at(case, position)[0] if not self.exact else z), np.zeros(case.size, bool)

@@ -12,7 +12,7 @@ from halfmax.inference.data import Flags
 from halfmax.kernel.contract import Array
 from halfmax.solver.batch import Batch
 from halfmax.solver.description import NEARLY_MERGED, SUSPECT, Description
-from halfmax.solver.plan import ORDER_GAP, Indices
+from halfmax.solver.plan import Indices
 from halfmax.solver.problems import ESTIMATE, Problems
 
 # A variance times the total sum of squares, past which the data say nothing about a parameter.
@@ -107,7 +107,7 @@ class Prober:
             & (abs(middle - (axis.low + axis.high)[self.design] / 2) < (axis.high - axis.low)[self.design] / 2 + 6)
         )
         start = self.position[index]
-        start[:, smaller], start[:, larger] = middle[index] - ORDER_GAP / 2, middle[index] + ORDER_GAP / 2
+        start[:, [smaller, larger]] = middle[index, None] + self.space.shape.gap * np.array([-0.5, 0.5])
         found = self.batch.polish(Problems(self.curve[index]), start, _GLANCE)
         ties = found.sse <= self.tie[index] * (1 + 1e-7)
         self.position[index[ties]] = found.position[ties]

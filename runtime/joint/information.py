@@ -12,7 +12,7 @@ import numpy as np
 from halfmax.joint.compiled.job import Flags
 from halfmax.joint.problem import Problem, State
 from halfmax.kernel.contract import Array
-from halfmax.solver.plan import ORDER_GAP, Indices
+from halfmax.solver.plan import WIDE_GAP, Indices
 
 # A variance this large, outright or beside that with the other parameters known, leaves a parameter undetermined.
 _VAGUE, _REDUNDANT = 1e6, 1e11
@@ -167,9 +167,9 @@ def errors(problem: Problem, state: State) -> Errors:
         variance, merged = blocks.variance, np.zeros_like(loose)
         for a, b in problem.pairs:
             gap = state.values[..., b] - state.values[..., a]
-            merged[[a, b]] |= (gap < 3 * ORDER_GAP * abs(state.values[..., b])) & loose[a] & loose[b]
+            merged[[a, b]] |= (gap < 3 * WIDE_GAP * abs(state.values[..., b])) & loose[a] & loose[b]
         for order, side, keeping in problem.orders:
-            merged[keeping] |= (side * order.margin(*state.values.transpose(2, 0, 1)) < 3 * ORDER_GAP) & loose[keeping]
+            merged[keeping] |= (side * order.margin(*state.values.transpose(2, 0, 1)) < 3 * WIDE_GAP) & loose[keeping]
         vague = loose & (~(variance < _VAGUE * size) | redundant(problem, information, variance))
         if (vague | merged).any():
             # A loose tether leaves free any combination of them that the data determine.

@@ -10,7 +10,7 @@ from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import asinh, exp, expm1, log, logistic_pair, maximum, minimum, sinh, where
 from halfmax.kernel.lanes import Lanes, Rows, call, splat
 from halfmax.solver.orders import keep_orders
-from halfmax.solver.plan import ORDER_GAP, Plan
+from halfmax.solver.plan import Plan
 
 IDENTITY, POSITIVE, NEGATIVE, FRACTION, REAL = range(5)
 AT_BOUND = 0.01  # a coordinate this near a bound is treated as on it
@@ -65,20 +65,20 @@ def confine(p: Plan, w: Rows) -> None:
     for pair in range(p.pairs):
         a, b = p.smaller[pair], p.larger[pair]
         small, large = w[p.position + a], w[p.position + b]
-        lowest = maximum(w[p.lower + a], w[p.lower + b] - ORDER_GAP)
-        highest = minimum(w[p.upper + a], w[p.upper + b] - ORDER_GAP)
-        meeting = clip(0.5 * (small + large - ORDER_GAP), lowest, highest)
-        crossed = large - small < ORDER_GAP
+        lowest = maximum(w[p.lower + a], w[p.lower + b] - p.gap)
+        highest = minimum(w[p.upper + a], w[p.upper + b] - p.gap)
+        meeting = clip(0.5 * (small + large - p.gap), lowest, highest)
+        crossed = large - small < p.gap
         w[p.position + a] = where(crossed, meeting, small)
-        w[p.position + b] = where(crossed, meeting + ORDER_GAP, large)
+        w[p.position + b] = where(crossed, meeting + p.gap, large)
     # In a chain, one meeting can undo another. Push up as far as the bounds allow, and then down.
     turns = p.pairs * p.pairs if p.pairs > 1 else 0
     for turn in range(turns):
         a, b = p.smaller[turn % p.pairs], p.larger[turn % p.pairs]
-        w[p.position + b] = maximum(w[p.position + b], minimum(w[p.position + a] + ORDER_GAP, w[p.upper + b]))
+        w[p.position + b] = maximum(w[p.position + b], minimum(w[p.position + a] + p.gap, w[p.upper + b]))
     for turn in range(turns):
         a, b = p.smaller[turn % p.pairs], p.larger[turn % p.pairs]
-        w[p.position + a] = minimum(w[p.position + a], maximum(w[p.position + b] - ORDER_GAP, w[p.lower + a]))
+        w[p.position + a] = minimum(w[p.position + a], maximum(w[p.position + b] - p.gap, w[p.lower + a]))
     if p.walls:
         keep_orders(p, w)
 

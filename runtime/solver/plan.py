@@ -17,9 +17,9 @@ from halfmax.kernel.lanes import WIDTH, rows
 Plan: TypeAlias = Any
 Indices = NDArray[np.int64]
 
-# Ordered coordinates stay this far apart. The sum of squares is then within about its square of the limit in which
-# they meet, and any closer, the valley of two merging terms is too narrow to follow.
-ORDER_GAP = 1e-4
+# Ordered coordinates stay this far apart, where their columns are still distinct in floating point. With more
+# coordinates that can merge, it takes the wider gap for the valley between them to be followed.
+ORDER_GAP, WIDE_GAP = 1e-6, 1e-4
 
 
 class Accuracy(NamedTuple):
@@ -65,6 +65,10 @@ class Shape(NamedTuple):
     corners: tuple[int, ...] = ()  # coordinates by which the sum of squares has a corner at each dose
     across: bool = False  # whether the lanes share out one long curve's points, instead of taking a problem each
 
+    @property
+    def gap(self) -> float:
+        return WIDE_GAP if self.nonlinear > 2 else ORDER_GAP
+
 
 def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Row, walls: int) -> dict[str, int]:
     row_columns = linear + 1 + (row.kernels.kept if row.kernels else 0)
@@ -100,7 +104,7 @@ _COUNTS += " normal_tails walls corners"
 _KERNELS = "columns derivatives row_columns row_derivatives"
 _RECORD = np.dtype(
     [(name, np.int64) for name in (*_COUNTS.split(), *_KERNELS.split(), *_SCRATCH, "size")]
-    + [(name, np.float64) for name in ("reach_below", "reach_above", "gain", "final_step", "final_error")]
+    + [(name, np.float64) for name in ("reach_below", "reach_above", "gain", "final_step", "final_error", "gap")]
     + [(name, np.float64, MAX_PARAMETERS) for name in ("shift", "row_constant")]
     + [(name, np.int64, MAX_PARAMETERS) for name in ("smaller", "larger", "transform", "slot", "corner")]
     + [(name, np.int64, MAX_PARAMETERS) for name in ("wall_columns", "wall_derivatives")],
@@ -136,6 +140,7 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Row | None 
     for k, pair in enumerate(shape.ordered):
         plan["smaller"][0, k], plan["larger"][0, k] = pair
     fields |= {"normal_tails": shape.normal_tails, "walls": len(shape.walls), "corners": len(shape.corners)}
+    fields["gap"] = shape.gap
     plan["corner"][0, : len(shape.corners)] = shape.corners
     for k, kernels in enumerate(shape.walls):
         plan["wall_columns"][0, k], plan["wall_derivatives"][0, k] = _addresses(kernels)

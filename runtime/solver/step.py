@@ -12,7 +12,7 @@ from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, splat
 from halfmax.solver.algebra import backward, factorise, forward
 from halfmax.solver.chart import AT_BOUND, PAST_CORNER, clip, leave, sharpness
 from halfmax.solver.orders import add_springs
-from halfmax.solver.plan import ORDER_GAP, Plan
+from halfmax.solver.plan import Plan
 
 FIRST_DAMPING = 0.25
 _LONGEST_STEP = 4.0
@@ -107,7 +107,7 @@ def _solve_damped(p: Plan, w: Rows) -> Lanes:
         for pair in range(p.pairs):
             # Two coordinates that touch, and that the step would cross, move as one or not at all.
             a, b = p.smaller[pair], p.larger[pair]
-            touching = w[p.best_chart + b] - w[p.best_chart + a] < 1.5 * ORDER_GAP
+            touching = w[p.best_chart + b] - w[p.best_chart + a] < 1.5 * p.gap
             crossing = touching & (w[p.step + a] > w[p.step + b]) & (w[p.joined + pair] == 0.0)
             w[p.joined + pair], again = where(crossing, 1.0, w[p.joined + pair]), again | bits(crossing)
             stuck = (w[p.joined + pair] > 0.0) & (moving[a] * moving[b] == 0.0)

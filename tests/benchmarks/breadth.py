@@ -27,6 +27,7 @@ from notation import plain_function
 from screens import DOSES, screen
 
 CURVES, FEW = 20_000, 100
+BATCH_SECONDS = 0.3  # a slow model gets fewer curves
 generator = np.random.default_rng(0)
 
 
@@ -75,6 +76,7 @@ def models():
     for name in DECLARED:
         case = case_of(name, control=False)  # a plain formula may divide by dose 0
         y = case.mean() + generator.normal(0, case.noise / 2, (CURVES, case.mean().size))
+        y = y[: max(FEW, round(BATCH_SECONDS / ours(name, case.x, case.response(y[:FEW]))))]
         formula = plain_function(case.spec.formula, [*case.inputs, *case.truth])
         mean = formula if len(case.inputs) == 1 else lambda x, *params, formula=formula: formula(*x, *params)
         x = np.squeeze(list(case.inputs.values()))

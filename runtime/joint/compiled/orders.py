@@ -8,7 +8,7 @@ from halfmax.kernel.elementary import exp, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, call, splat
 from halfmax.solver.chart import clip
 from halfmax.solver.orders import LONGEST_MOVE, ROUNDS, STIFFNESS
-from halfmax.solver.plan import ORDER_GAP, Indices
+from halfmax.solver.plan import WIDE_GAP, Indices
 
 
 @inner
@@ -40,9 +40,9 @@ def keep_orders(job: Job, trial: Rows, free: Rows, index: Indices, normal: Rows)
         for wall in range(job.walls.shape[0]):
             if _applies(job, wall, index):
                 distance = _measure(job, wall, trial, free, index, normal)
-                crossed = distance < 0.5 * ORDER_GAP
+                crossed = distance < 0.5 * WIDE_GAP
                 outside = where(crossed, 1.0, outside)
-                length = minimum(LONGEST_MOVE, ORDER_GAP - distance) if turn < ROUNDS else splat(math.nan)
+                length = minimum(LONGEST_MOVE, WIDE_GAP - distance) if turn < ROUNDS else splat(math.nan)
                 for k in index:
                     move = length * normal[1 + k] * unit(job.box, trial[k], k)
                     moved = trial[k] * exp(move) if job.box[3, k] else trial[k] + move
@@ -66,7 +66,7 @@ def add_springs(job: Job, point: Rows, free: Rows, index: Indices, moving: Rows,
                     moving[i] * abs(normal[1 + k]) > 0.0, abs(matrix[i * count + i]) * scale * scale, 0.0
                 )
                 normal[1 + k] *= moving[i] / scale
-            spring = where((distance < 2.0 * ORDER_GAP) & (push < 0.0), STIFFNESS * curvature, 0.0)
+            spring = where((distance < 2.0 * WIDE_GAP) & (push < 0.0), STIFFNESS * curvature, 0.0)
             for i in range(count):
                 for j in range(i + 1):
                     matrix[i * count + j] += where(

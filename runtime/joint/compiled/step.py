@@ -22,7 +22,7 @@ from halfmax.kernel.elementary import exp, maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, splat
 from halfmax.solver.algebra import backward, factorise, forward
 from halfmax.solver.chart import clip
-from halfmax.solver.plan import ORDER_GAP, Indices
+from halfmax.solver.plan import WIDE_GAP, Indices
 from halfmax.solver.step import FIRST_DAMPING, next_damping
 
 _LONGEST_STEP, _FAR = 4.0, math.exp(8)
@@ -41,9 +41,9 @@ def _ends(box: Array, pairs: Indices, point: Rows, free: Rows, k: int) -> tuple[
     for pair in range(pairs.shape[0]):
         a, b = pairs[pair, 0], pairs[pair, 1]
         if k == a:
-            upper = where(free[b] > 0.0, upper, minimum(upper, point[b] - ORDER_GAP * abs(point[b])))
+            upper = where(free[b] > 0.0, upper, minimum(upper, point[b] - WIDE_GAP * abs(point[b])))
         elif k == b:
-            lower = where(free[a] > 0.0, lower, maximum(lower, point[a] + ORDER_GAP * abs(point[a])))
+            lower = where(free[a] > 0.0, lower, maximum(lower, point[a] + WIDE_GAP * abs(point[a])))
     return lower, upper
 
 
@@ -94,7 +94,7 @@ def _factorise(job: Job, index: Indices, point: Rows, free: Rows, damping: Lanes
             for m in range(count):
                 i, j = m if index[m] == a else i, m if index[m] == b else j
             if min(i, j) >= 0:
-                touching = point[b] - point[a] < 1.5 * ORDER_GAP * abs(point[b])
+                touching = point[b] - point[a] < 1.5 * WIDE_GAP * abs(point[b])
                 pressing = touching & (point[size + 1 + a] > point[size + 1 + b]) & (moving[i] * moving[j] > 0.0)
                 spring = where(pressing, 1e8 * (point[triangle_row(size, a, a)] + point[triangle_row(size, b, b)]), 0.0)
                 factor[i * count + i] += spring
@@ -113,9 +113,9 @@ def confine(job: Job, level: Rows, free: Rows, index: Indices) -> None:
     box, pairs, size, trial = job.box, job.pairs, job.box.shape[1], level + TRIAL
     for pair in range(pairs.shape[0]):
         a, b = pairs[pair, 0], pairs[pair, 1]
-        crossed = (trial[b] - trial[a] < 0.9 * ORDER_GAP * abs(trial[b])) & (free[a] * free[b] > 0.0)
+        crossed = (trial[b] - trial[a] < 0.9 * WIDE_GAP * abs(trial[b])) & (free[a] * free[b] > 0.0)
         middle = sqrt(trial[a] * trial[b]) if box[3, a] else 0.5 * (trial[a] + trial[b])
-        gap = 0.5 * ORDER_GAP * abs(middle)
+        gap = 0.5 * WIDE_GAP * abs(middle)
         trial[a], trial[b] = where(crossed, middle - gap, trial[a]), where(crossed, middle + gap, trial[b])
     for k in index:
         lower, upper = _ends(box, pairs, trial, free, k)
