@@ -27,9 +27,9 @@ _DISTINCT = 1e-4  # the share by which two optima's sums of squares must differ
 _STARTS_A_CALL = 1 << 17
 
 
-def _across(space: Space, k: int, design: Indices) -> Array:
+def _across(space: Space, k: int, design: Indices, count: int) -> Array:
     """(values, curves): a coordinate across its range, and beyond each end of that."""
-    shares = (np.arange(count := _RUGGED_VALUES if space.rugged else _VALUES) + 0.5) / count
+    shares = (np.arange(count) + 0.5) / count
     low, high = (end[design] for end in space.axes[k][:2])
     inside = space.among_doses(k, shares, design).T if space.is_place(k) else low + np.outer(shares, high - low)
     return np.vstack([inside, low - _OUTSIDE, high + _OUTSIDE])
@@ -52,7 +52,7 @@ def _extremes(space: Space, base: Array, design: Indices, free: list[int]) -> It
         yield _with(base, {k: base[None, :, k] + _OUTSIDE, m: base[:, m] - _OUTSIDE})
     for (smaller, larger), (k, m) in product(shape.ordered, permutations(slopes, 2)):
         yield _with(base, {k: base[None, :, m], m: base[None, :, k]})
-        places, sizes = ([*base.T[[i, j]], *_across(space, i, design)] for i, j in ((smaller, larger), (k, m)))
+        places, sizes = ([*base.T[[i, j]], *_across(space, i, design, _VALUES)] for i, j in ((smaller, larger), (k, m)))
         for place, slope in product(places, sizes):
             yield _with(
                 base, {smaller: place[None] - _CLOSE, larger: place + _CLOSE, k: slope - _CLOSE, m: slope + _CLOSE}
@@ -72,7 +72,8 @@ def further_starts(space: Space, position: Array, design: Indices, held: int = -
     low, high = (np.array([axis[end][design] for axis in space.axes]).T for end in (0, 1))
     base = np.where((position < low - 2) | (position > high + 2), np.clip(position, low, high), position)
     free = [k for k, i in enumerate(space.nonlinear) if not space.fixed[i] and k != held]
-    afresh = (_with(base, {k: _across(space, k, design)}) for k in free)
+    count = _RUGGED_VALUES if space.rugged else _VALUES
+    afresh = (_with(base, {k: _across(space, k, design, count)}) for k in free)
     found = np.concatenate([position[None], *afresh, *_extremes(space, base, design, free)])
     for pair in space.shape.ordered:
         found[..., pair] = np.sort(found[..., pair], axis=-1)
