@@ -101,6 +101,14 @@ def test_a_narrow_peak_among_thousands_of_points(seed):
     assert hm.fit("gaussian", x, y).sse == pytest.approx(local_sse(lambda p: peak(*p) - y, truth), rel=1e-7)
 
 
+def test_two_narrow_peaks_are_found_in_either_order():
+    x, places = np.linspace(400, 700, 4000), np.random.default_rng(0).uniform(410, 690, (2, 6, 1))
+    truth = 6 * np.exp(-(((x - places) / 0.1) ** 2)).sum(0)
+    y = noisy(truth, 1)
+    fit = hm.fit("A*exp(-((x - m)/s)^2) + B*exp(-((x - n)/t)^2)", x, y)
+    assert (fit.sse <= np.sum((y - truth) ** 2, axis=1)).all()
+
+
 def test_a_gaussian_reaches_the_exponential_that_is_its_limit():
     x = np.arange(12.0)
     y = 3 * np.exp(0.3 * x + 0.001 * x**2)

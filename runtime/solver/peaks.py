@@ -4,6 +4,8 @@ The residuals are summed over windows of every width, as a matched filter does, 
 starts for each parameter that is a place among the doses.
 """
 
+from itertools import product
+
 import numpy as np
 
 from halfmax.kernel.contract import Array
@@ -63,6 +65,10 @@ def _starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices, Array]
         start[:, m] = space.coordinate(m, size, design[problem]) if widths else start[:, m]
         start[:, k] = space.coordinate(k, middle[window, problem], design[problem])
         starts.append(start)
+        # Peaks are kept in order, so the one that was here may have to become another.
+        for place, breadth in product(set(places) - {k}, set(widths) - {m}):
+            starts.append(start.copy())
+            starts[-1][:, [place, breadth]] = best.position[problem][:, [k, m]]
     return np.tile(problem, len(starts)), np.vstack([best.position[:0], *starts])
 
 
