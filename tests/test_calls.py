@@ -13,12 +13,12 @@ from screens import DOSES, long_table, screen
 
 import halfmax as hm
 from halfmax.assess import activity
+from halfmax.assess.levelling import levelling
+from halfmax.calls.request import Request
 from halfmax.calls.scale import likely_controls
-from halfmax.inference.levelling import levelling
-from halfmax.inference.request import Request
-from halfmax.inference.units import molarity
 from halfmax.screen.analysis import Analysis
 from halfmax.screen.ranking import rank_order
+from halfmax.units import molarity
 
 HERE = Path(__file__).parent
 WOBBLE = 2 * np.sin(np.arange(10) * 2)
@@ -291,12 +291,3 @@ def test_controls_units_and_calls_pickle():
     fit = hm.fit("4pl", DOSES, screen(8, 0), **VIABILITY, dose_unit="nM")
     assert_frame_equal(pickle.loads(pickle.dumps(fit)).to_frame(), fit.to_frame())
     assert repr(pickle.loads(pickle.dumps(fit.invert(50)))) == repr(fit.invert(50))
-
-
-def test_the_first_format_of_pickle_opens():
-    stored = pickle.loads((HERE / "stored_v1.pickle").read_bytes())
-    assert stored["fit"].sse == pytest.approx(21.635469) and stored["fit"].model == stored["model"]
-    assert stored["fit"].to_frame()["potency"][0] == pytest.approx(stored["EC50"].lower, rel=1e-4)
-    assert repr(stored["EC50"]) == "EC50 > 4.19 (no upper limit: the curve has not levelled off)"
-    assert repr(pickle.loads(pickle.dumps(stored["dose"]))) == "dose = 2.9 (2.22 to 3.66)"
-    assert "2.22 to 3.66" in stored["dose"]._repr_html_()

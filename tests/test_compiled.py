@@ -26,7 +26,7 @@ def test_a_kernel_has_no_scalar_arithmetic_and_calls_no_library():
     assert not re.search(r"(?:mul|div|fn?madd\d+)sd\b|\b(?:exp|log)\b", assembly)
 
 
-@pytest.mark.parametrize("changed", ["kernel/elementary.py", "solver/step.py", "joint/compiled/__init__.py"])
+@pytest.mark.parametrize("changed", ["kernel/elementary.py", "solver/step.py", "solver/blocks/__init__.py"])
 def test_a_change_to_anything_that_compiled_code_calls_moves_the_cache(changed, tmp_path, monkeypatch):
     package = Path(cache.__file__).parents[1]
     shutil.copytree(package, tmp_path, dirs_exist_ok=True)

@@ -134,7 +134,7 @@ def test_potency_of_many_groups_in_two_units(monkeypatch):
     assert found.potency == pytest.approx(potency, rel=0.08)
     last = found.fit.interval("potency", subject=119)
     assert found.to_frame()[-1, ["potency_lower", "potency_upper"]].row(0) == pytest.approx(tuple(last))
-    monkeypatch.setattr("halfmax.joint.groups.MOST_PROFILED_SUBJECTS", 119)
+    monkeypatch.setattr("halfmax.analyses.groups.MOST_PROFILED_SUBJECTS", 119)
     with pytest.raises(hm.InputError, match=r"up to 119 groups, not 120.*Split the table"):
         found.to_frame()
 

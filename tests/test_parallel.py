@@ -13,7 +13,7 @@ from screens import DOSES, long_table, responses
 
 import halfmax as hm
 from halfmax.files import forks
-from halfmax.inference.parallel import in_threads, map_chunks
+from halfmax.parallel import in_threads, map_chunks
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -14,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from screens import DOSES, MIXED, NOISE, long_table, responses, screen, table_of
 
 import halfmax as hm
-from halfmax.inference.wording import number
+from halfmax.formatting import number
 
 HOSTILE = [
     "</script><script>document.title = 'run'</script>",

@@ -8,9 +8,9 @@ from numpy.testing import assert_equal
 from scipy import stats
 
 import halfmax as hm
-from halfmax.assess import study
+from halfmax.analyses import study
 from halfmax.assess.calibration import _cutoffs_at
-from halfmax.inference.subjects import subject_of
+from halfmax.inference.quantities import quantity_of
 
 X = np.arange(1.0, 7)
 LINE = {"A": 1, "B": 2}
@@ -105,7 +105,7 @@ def test_simulated_cutoffs_mend_a_weak_design():
 def test_an_open_end_is_simulated_from_its_limiting_curve():
     x = 10 / 3.0 ** np.arange(6)
     solution = hm.fit("4pl", x, 100 / (1 + x / 10) + np.random.default_rng(0).normal(0, 4, (3, 6))).solution
-    far, endless = (_cutoffs_at(solution, subject_of(solution, "C"), np.full(3, C), 0.95) for C in (1e12, np.inf))
+    far, endless = (_cutoffs_at(solution, quantity_of(solution, "C"), np.full(3, C), 0.95) for C in (1e12, np.inf))
     assert endless == pytest.approx(far, rel=0.02)
 
 

@@ -9,16 +9,15 @@ from scipy.special import chdtrc, fdtrc
 
 from halfmax.assess import log_variance, null
 from halfmax.assess.criteria import flat_line, orthonormalised
+from halfmax.assess.levelling import held_response
 from halfmax.errors import InputError
 from halfmax.inference.controls import plateaus
-from halfmax.inference.data import LARGEST, Data, Flags, per_curve
-from halfmax.inference.levelling import held_response
+from halfmax.inference.data import LARGEST, Data, per_curve
 from halfmax.inference.model import Model
 from halfmax.inference.solution import Solution
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.noise.models import CONSTANT
-from halfmax.solver.designs import collapse
-from halfmax.solver.plan import Indices
+from halfmax.solver.projected.designs import collapse
 
 MOST_SIMULATED_DOSES = 100
 _FEWEST_TO_BORROW = 20  # curves, from which a screen's spread of variances can be told

@@ -13,16 +13,15 @@ from halfmax.errors import InputError
 from halfmax.inference import cutoff
 from halfmax.inference.data import rows_of
 from halfmax.inference.estimate import Part
-from halfmax.inference.interval import Span, profile_span, working_budget
-from halfmax.inference.parallel import in_threads
 from halfmax.inference.profile import profile
+from halfmax.inference.quantities import Quantity, quantity_of
 from halfmax.inference.solution import Solution
-from halfmax.inference.subjects import Subject, subject_of
-from halfmax.kernel.contract import Array
+from halfmax.inference.spans import Span, profile_span, working_budget
+from halfmax.kernel.contract import Array, Indices
 from halfmax.noise import results
 from halfmax.noise.models import unusable
-from halfmax.solver.plan import Indices
-from halfmax.solver.problems import ESTIMATE
+from halfmax.parallel import in_threads
+from halfmax.solver.projected.problems import ESTIMATE
 
 HIGHEST_LEVEL = 0.999
 MOST_POINTS = 2_000
@@ -45,7 +44,7 @@ def _noise(solution: Solution, rows: Indices, replicates: int) -> Array:
         return np.asarray(noise / np.sqrt(rows_of(data.weight, rows))[:, None])
 
 
-def _held_curves(solution: Solution, subject: Subject, values: Array) -> tuple[Array, Array]:
+def _held_curves(solution: Solution, quantity: Quantity, values: Array) -> tuple[Array, Array]:
     """The mean at each point, and the sum of squares, of each best curve that has the quantity at its value.
 
     The means come from the solver's columns, since at an open end the parameters no longer give the limiting curve.
@@ -53,12 +52,12 @@ def _held_curves(solution: Solution, subject: Subject, values: Array) -> tuple[A
     mean, sse = np.full(solution.data.y.shape, np.nan), np.full(solution.count, np.nan)
 
     def fill(part: Part) -> None:
-        quantity, rows = subject.make(part, working_budget(part, 4 * solution.noise_variance)), part.batch.rows
-        z = quantity.to_z(quantity.cases, values[rows])
-        side = np.sign(z) * (np.isinf(z) & quantity.one_sided)
-        z = np.where(np.isfinite(z) & quantity.one_sided, z, np.clip(z, *quantity.range.far))
-        found = quantity.solve(quantity.cases, z, side, None, True, ESTIMATE)
-        linear = part.batch.describe(quantity.held(quantity.cases, z, side), found.position).linear
+        target, rows = quantity.make(part, working_budget(part, 4 * solution.noise_variance)), part.batch.rows
+        z = target.to_z(target.cases, values[rows])
+        side = np.sign(z) * (np.isinf(z) & target.one_sided)
+        z = np.where(np.isfinite(z) & target.one_sided, z, np.clip(z, *target.range.far))
+        found = target.solve(target.cases, z, side, None, True, ESTIMATE)
+        linear = part.batch.describe(target.held(target.cases, z, side), found.position).linear
         held = replace(part, position=found.position, linear=linear)
         mean[rows] = held.predict(slice(None), list(rows_of(solution.data.x, rows).transpose(1, 0, 2)))
         sse[rows] = found.sse
@@ -67,10 +66,10 @@ def _held_curves(solution: Solution, subject: Subject, values: Array) -> tuple[A
     return mean, sse
 
 
-def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: float) -> Array:
+def _cutoffs_at(solution: Solution, quantity: Quantity, values: Array, level: float) -> Array:
     """For each curve, the quantile of the statistic if the quantity is truly at its value. NaN if there is none."""
     data, replicates = solution.data, max(999, round(_BEYOND / (1 - level)) - 1)
-    mean, sse = _held_curves(solution, subject, np.where(np.isnan(values), 1, values))
+    mean, sse = _held_curves(solution, quantity, np.where(np.isnan(values), 1, values))
     sigma = np.sqrt(sse / (solution.df + 1) if data.sigma is None else solution.noise_variance)
     usable = np.flatnonzero(~np.isnan(values) & (np.isfinite(mean) | ~data.present).all(1) & np.isfinite(sigma))
 
@@ -80,7 +79,7 @@ def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: floa
         refused = (row for wrong, _, _ in unusable(data.noise, y) for row in np.flatnonzero(wrong.any(1)).tolist())
         copies = replace(data.take(rows.repeat(replicates)), y=y, faults=dict.fromkeys(refused, ""))
         refit = Solution(solution.model, copies, {}, 1)
-        found = profile(refit, subject_of(refit, subject.name), values[rows].repeat(replicates)[:, None]).statistic
+        found = profile(refit, quantity_of(refit, quantity.name), values[rows].repeat(replicates)[:, None]).statistic
         ranked = np.sort(found.reshape(rows.size, replicates))
         rank = np.ceil(level * (np.count_nonzero(~np.isnan(ranked), axis=1) + 1) - 1e-9).astype(int)
         return np.asarray(ranked[np.arange(rows.size), rank - 1])
@@ -93,7 +92,7 @@ def _cutoffs_at(solution: Solution, subject: Subject, values: Array, level: floa
     return cutoffs
 
 
-def _one_side(solution: Solution, subject: Subject, level: float, side: int, span: Span) -> Span:
+def _one_side(solution: Solution, quantity: Quantity, level: float, side: int, span: Span) -> Span:
     """Where replicates cannot be drawn or fitted, the usual cutoff stays."""
     limits = np.fmax(cutoff.statistic_cutoff(solution, level, "auto"), _LEAST_CUTOFF)  # an unusable curve has none
     tried, settled = np.full(solution.count, np.nan), np.zeros(solution.count, bool)
@@ -102,28 +101,28 @@ def _one_side(solution: Solution, subject: Subject, level: float, side: int, spa
         settled |= (ends == tried) | np.isnan(ends)
         if settled.all():
             break
-        found = _cutoffs_at(solution, subject, np.where(settled, np.nan, ends), level)
+        found = _cutoffs_at(solution, quantity, np.where(settled, np.nan, ends), level)
         settled |= ~np.isfinite(found) | (abs(found - limits) <= _SETTLED * limits)
         limits, tried = np.where(np.isfinite(found), found, limits), ends
-        span = profile_span(solution, subject, cutoff.budget(solution, level, limits))
+        span = profile_span(solution, quantity, cutoff.budget(solution, level, limits))
     return span
 
 
-def calibrated_span(solution: Solution, subject: Subject, level: float) -> Span:
-    key = "simulated", subject.name if subject.parameter is None else subject.parameter, level
+def calibrated_span(solution: Solution, quantity: Quantity, level: float, limit: cutoff.Cutoff) -> Span:
+    key = limit, quantity.name if quantity.parameter is None else quantity.parameter, level
     if key not in solution.kept:
-        solution.kept[key] = _calibrated(solution, subject, level)
+        solution.kept[key] = _calibrated(solution, quantity, level)
     kept: Span = solution.kept[key]
     return kept
 
 
-def _calibrated(solution: Solution, subject: Subject, level: float) -> Span:
+def _calibrated(solution: Solution, quantity: Quantity, level: float) -> Span:
     if level > HIGHEST_LEVEL or solution.data.y.shape[1] > MOST_POINTS:
         raise InputError(
             f'Simulated cutoffs stop at the level {HIGHEST_LEVEL} and at {MOST_POINTS:,} points a curve. Use "auto".'
         )
-    usual = profile_span(solution, subject, cutoff.budget(solution, level, "auto"))
-    lower, upper = (_one_side(solution, subject, level, side, usual) for side in (0, 1))
+    usual = profile_span(solution, quantity, cutoff.budget(solution, level, "auto"))
+    lower, upper = (_one_side(solution, quantity, level, side, usual) for side in (0, 1))
 
     def pieces() -> np.ndarray:
         """Below the estimate as by the lower end's cutoff, and above it as by the upper's."""

@@ -6,10 +6,9 @@ import numpy as np
 
 from halfmax.inference.data import Data
 from halfmax.inference.solution import Solution
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Indices
 from halfmax.noise import results
 from halfmax.noise.models import CONSTANT, noise_size
-from halfmax.solver.plan import Indices
 
 
 def fitted(solution: Solution) -> Array:

@@ -9,10 +9,11 @@ import numpy as np
 from scipy.special import betainc, fdtrc, ndtr, stdtr
 
 from halfmax.assess import criteria
+from halfmax.formatting import aligned, number
 from halfmax.inference.data import rows_of
-from halfmax.inference.estimate import Part, Status
+from halfmax.inference.estimate import Part
 from halfmax.inference.solution import Solution
-from halfmax.inference.wording import aligned, number
+from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array, schur_complements
 from halfmax.noise import results
 

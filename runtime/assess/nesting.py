@@ -11,11 +11,11 @@ import numpy as np
 
 from halfmax.assess.criteria import mean_parameters
 from halfmax.inference.data import Data, rows_of
-from halfmax.inference.estimate import Status
 from halfmax.inference.grouping import batches
 from halfmax.inference.solution import Solution
+from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array
-from halfmax.solver.designs import distinct_rows
+from halfmax.solver.projected.designs import distinct_rows
 
 _PROBES, _DOSES = 4, 32
 _EXACT = 1e-13  # a share of the curve's sum of squares

@@ -18,11 +18,10 @@ from halfmax.assess.criteria import flat_line
 from halfmax.inference.data import Data
 from halfmax.inference.grouping import batches, chunks
 from halfmax.inference.model import Model
-from halfmax.kernel.contract import DOMAINS, Array
-from halfmax.solver.batch import Batch
-from halfmax.solver.designs import Designs, distinct_rows
-from halfmax.solver.plan import Indices
-from halfmax.solver.problems import Problems
+from halfmax.kernel.contract import DOMAINS, Array, Indices
+from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.designs import Designs, distinct_rows
+from halfmax.solver.projected.problems import Problems
 
 _STAGES = 512, 4096, 32768
 # Values of -log p under the F test. At the last, p is beyond any threshold and the factor is taken as 1.

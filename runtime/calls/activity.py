@@ -11,14 +11,13 @@ from scipy.special import ndtri, stdtrit
 from halfmax.assess import activity as testing
 from halfmax.assess import criteria
 from halfmax.assess.activity import Level, Significance, Tests
+from halfmax.assess.levelling import held_response
 from halfmax.errors import InputError
 from halfmax.inference.controls import plateaus
 from halfmax.inference.cutoff import budget, check_level
-from halfmax.inference.data import Data, Flags
-from halfmax.inference.levelling import held_response
+from halfmax.inference.data import Data
 from halfmax.inference.solution import Solution
-from halfmax.kernel.contract import Array
-from halfmax.solver.plan import Indices
+from halfmax.kernel.contract import Array, Flags, Indices
 
 MIN_EFFECT, WEAK_EFFECT = 20.0, 50.0  # percent of the full effect
 # A small effect is one under the least that counts, where the data also rule out this many times that. Ruling out the

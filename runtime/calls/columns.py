@@ -10,8 +10,8 @@ import polars as pl
 from halfmax.calls.activity import VERDICTS
 from halfmax.calls.decision import POTENCY, Calls, Facts
 from halfmax.calls.quote import QUALIFIERS, Quote, reversed_scale
-from halfmax.inference.units import molarity, negative_log
 from halfmax.kernel.contract import Array
+from halfmax.units import molarity, negative_log
 
 
 def _words(vocabulary: np.ndarray, codes: np.ndarray) -> pl.Series:

@@ -5,20 +5,19 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from halfmax.assess.activity import Significance, Tests
+from halfmax.assess.levelling import Levelling, levelling
 from halfmax.calls import quote
 from halfmax.calls.activity import VERDICTS, WEAK_EFFECT, Effect, Judgement, Verdict, evidence, judge
 from halfmax.calls.interval import hull_of
 from halfmax.calls.quote import QUALIFIERS, Cause, Hull, Qualifier, Quote
+from halfmax.calls.request import Request, has_potency, unsimulated
 from halfmax.calls.retrial import Retrial, retrial
 from halfmax.calls.wording import COMMENTS, quoted
-from halfmax.inference.data import Flags
-from halfmax.inference.levelling import Levelling, levelling
-from halfmax.inference.request import Request, has_potency, unsimulated
-from halfmax.inference.wording import number
-from halfmax.solver.plan import Indices
+from halfmax.formatting import number
+from halfmax.kernel.contract import Flags, Indices
 
 if TYPE_CHECKING:
-    from halfmax.inference.fit import Fit
+    from halfmax.results.fit import Fit
 
 POTENCY = "potency"
 _BEYOND_DOUBT = 1e-4  # a p that passes whatever else the screen holds, near enough
@@ -46,10 +45,10 @@ def facts(fit: "Fit", request: Request) -> Facts:
     tested, tests = levelling(solution), known.tests
     settled = np.fmin(tests.dependence_p, tests.baseline_p) < _BEYOND_DOUBT
     if request.intervals and has_potency(solution):
-        found = hulls[POTENCY] = hull_of(solution, fit.interval("EC50", level, cutoff=request.cutoff).span.doses, known)
+        found = hulls[POTENCY] = hull_of(solution, fit.interval("EC50", level, cutoff=request.cutoff).span, known)
         settled = found.tight & quote.within(found.estimate, tested)
     for name, response in request.responses.items():
-        doses = fit.invert(response, level, cutoff=unsimulated(request.cutoff)).span.doses
+        doses = fit.invert(response, level, cutoff=unsimulated(request.cutoff)).span
         hulls[name] = hull_of(solution, doses, known, response)
     return Facts(tests, known.effect, tested, retrial(solution, ~settled & ~known.effect.small, request), hulls)
 

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from halfmax.assess.activity import significance
+from halfmax.assess.levelling import levelling
 from halfmax.calls import quote
 from halfmax.calls.activity import Evidence, judge
 from halfmax.calls.quote import QUALIFIERS, Cause, Hull, Qualifier, Quote
 from halfmax.calls.wording import CAUSES, unit_note, with_limits
-from halfmax.inference.crossing import Kind
-from halfmax.inference.levelling import levelling
+from halfmax.formatting import number
+from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
-from halfmax.inference.subjects import Subject
-from halfmax.inference.wording import number
+from halfmax.inference.spans import Span
+from halfmax.inference.status import Kind
 from halfmax.kernel.contract import Array
 
 _PHRASES = np.array([CAUSES[cause] for cause in Cause], object)
@@ -30,15 +31,7 @@ class Call(NamedTuple):
     reason: Any
 
 
-class Doses(NamedTuple):
-    """An interval's arrays. `ends` and `kinds` have the two sides first, and then all have the curves."""
-
-    estimate: Array
-    ends: Array
-    kinds: np.ndarray
-
-
-def hull_of(solution: Solution, doses: Doses, known: Evidence, response: Array | float | None = None) -> Hull:
+def hull_of(solution: Solution, doses: Span, known: Evidence, response: Array | float | None = None) -> Hull:
     """Of a potency, or of the dose for a response."""
     is_ratio = bool(solution.model.spec.potency) or solution.model.spec.input_domains[0] != "real"
     found = quote.hull(doses.estimate.T, np.moveaxis(doses.ends, 1, -1), np.moveaxis(doses.kinds, 1, -1), is_ratio)
@@ -62,15 +55,16 @@ def _add_detail(reasons: np.ndarray, found: Hull, quoted: Quote, outside: np.nda
         reasons[case] += f"; the fit {gives} {with_limits(*(own[case] for own in found[:3]))}"
 
 
-def call_of(solution: Solution, subject: Subject, doses: Doses, plain: Any, known: Evidence, level: float) -> Call:
+def call_of(solution: Solution, quantity: Quantity, doses: Span, plain: Any, known: Evidence, level: float) -> Call:
     """`plain` is the interval's own reason."""
     best, plain = doses.estimate.T, np.reshape(np.asarray(plain, object), doses.estimate.shape).T
-    if subject.to_base:
-        doses = Doses(subject.to_base(doses.estimate), subject.to_base(doses.ends[::-1]), doses.kinds[::-1])
+    if quantity.to_base:
+        estimate, ends = quantity.to_base(doses.estimate), quantity.to_base(doses.ends[::-1])
+        doses = doses._replace(estimate=estimate, ends=ends, kinds=doses.kinds[::-1])
     tested, judged = levelling(solution), judge(known.effect, significance(known.tests), level)
-    found = hull_of(solution, doses, known, subject.response)
-    if subject.percent:
-        quoted = quote.potency(found, tested, judged, subject.percent)
+    found = hull_of(solution, doses, known, quantity.response)
+    if quantity.percent:
+        quoted = quote.potency(found, tested, judged, quantity.percent)
     else:
         quoted = quote.dose_for_response(found, tested, judged)
 
@@ -79,8 +73,8 @@ def call_of(solution: Solution, subject: Subject, doses: Doses, plain: Any, know
         reasons[case] = f"the best fit is {number(best[case])}, but " * math.isfinite(best[case]) + plain[case]
     # All that a closed interval has to add is that the curve passes a response more than once.
     reasons = _joined(reasons, np.where((quoted.qualifier <= Qualifier.between) & ~outside, plain, ""))
-    if subject.to_base:
-        quoted = quote.reversed_scale(quoted, subject.from_base)
+    if quantity.to_base:
+        quoted = quote.reversed_scale(quoted, quantity.from_base)
         reasons = _joined(reasons, unit_note(solution.data.dose_unit))
     else:
         _add_detail(reasons, found, quoted, outside)

@@ -9,12 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from halfmax.assess.levelling import Levelling
 from halfmax.calls.activity import Evidence, Judgement, Verdict
-from halfmax.inference.crossing import Kind
-from halfmax.inference.data import Flags
-from halfmax.inference.levelling import Levelling
-from halfmax.kernel.contract import Array
-from halfmax.solver.plan import Indices
+from halfmax.inference.status import Kind
+from halfmax.kernel.contract import Array, Flags, Indices
 
 WIDEST_FOLD = 100  # of an interval whose estimate is quoted
 _ROUNDING = 1e-6  # an end that lies on a dose comes back through a logarithm

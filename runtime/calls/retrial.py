@@ -11,19 +11,18 @@ from scipy.special import chdtrc, fdtrc
 
 from halfmax.assess import criteria, null
 from halfmax.assess.activity import Significance, as_if_flat, only
+from halfmax.assess.levelling import levelling
 from halfmax.calls import quote
 from halfmax.calls.activity import Verdict, evidence, judge
 from halfmax.calls.interval import hull_of
 from halfmax.calls.quote import Qualifier
-from halfmax.inference.data import Data, Flags, rows_of
-from halfmax.inference.interval import interval
-from halfmax.inference.levelling import levelling
+from halfmax.calls.request import Request, has_potency, unsimulated
+from halfmax.inference.data import Data, rows_of
 from halfmax.inference.model import Model
-from halfmax.inference.request import Request, has_potency, unsimulated
+from halfmax.inference.quantities import quantity_of
 from halfmax.inference.solution import Solution
-from halfmax.inference.subjects import subject_of
-from halfmax.kernel.contract import Array
-from halfmax.solver.plan import Indices
+from halfmax.inference.spans import span_of
+from halfmax.kernel.contract import Array, Flags, Indices
 
 _SUSPICION = 0.05  # the chance that a sound curve has so bad a well
 
@@ -104,8 +103,8 @@ def retrial(solution: Solution, doubtful: np.ndarray, request: Request) -> Retri
     if request.intervals and has_potency(solution):
         cutoff = unsimulated(request.cutoff)
         cutoff = cutoff if isinstance(cutoff, str) else rows_of(np.ravel(cutoff), rows)
-        span = interval(again, subject_of(again, "EC50"), request.level, "profile", cutoff).span
-        quoted = quote.potency(hull_of(again, span.doses, known), levelling(again), judged)
+        span = span_of(again, quantity_of(again, "EC50"), request.level, limit=cutoff)
+        quoted = quote.potency(hull_of(again, span, known), levelling(again), judged)
         for column, values in zip(result[4:], quoted, strict=False):
             column[rows] = values
     return result

@@ -4,8 +4,12 @@ import math
 
 from halfmax.calls.activity import Verdict
 from halfmax.calls.quote import Cause
-from halfmax.inference.units import molarity
-from halfmax.inference.wording import NOISY, NOT_LEVELLED, NOT_STARTED, number
+from halfmax.formatting import number
+from halfmax.units import molarity
+
+NOT_LEVELLED = "the curve has not levelled off"
+NOT_STARTED = "the change has begun by the lowest dose"
+NOISY = "the points are too few or too noisy to show the plateau"
 
 CAUSES = {
     Cause.measured: "",

@@ -85,7 +85,7 @@ def compare(
 
     Without --out, it prints a summary on a terminal, and CSV into a pipe.
     """
-    from halfmax.assess.comparison import tally
+    from halfmax.analyses.comparison import tally
     from halfmax.files import check_output, read_curves, write_csv, write_table
     from halfmax.screen.choice import compare_one, compare_screen
 

@@ -77,8 +77,8 @@ def fit(
 
     Without --out, it prints a summary on a terminal, and CSV into a pipe. FILE may be a folder of Parquet files.
     """
+    from halfmax.calls.request import Request
     from halfmax.files import check_output, write_csv, write_table
-    from halfmax.inference.request import Request
     from halfmax.report.page import Report
     from halfmax.screen import legend, overview
     from halfmax.screen.analysis import Analysis

@@ -99,7 +99,7 @@ def table_model(
 ) -> tuple["Model", dict[str, Any]]:
     """From a command's arguments by name: its model, and `reading` with the columns that a formula names."""
     from halfmax.inference.model import is_formula
-    from halfmax.screen.inputs import for_table
+    from halfmax.records.inputs import for_table
 
     text, positive, ordered = given["model"], given["positive"], given.get("ordered")
     model = text if is_formula(text) else parse_model(text, positive, ordered)

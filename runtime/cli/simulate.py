@@ -69,7 +69,7 @@ def simulate(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Simulate an experiment many times, and report the bias, the spread and the intervals' coverage."""
-    from halfmax.assess import study
+    from halfmax.analyses import study
     from halfmax.files import check_output, write_table
 
     if out:

@@ -11,7 +11,7 @@ from halfmax.files.sources import read_parts
 from halfmax.files.table import Columns, Table, as_list
 from halfmax.files.titles import with_titles
 from halfmax.files.totals import without_totals
-from halfmax.inference.units import unit_named
+from halfmax.units import unit_named
 
 # The options that every analysis of curves passes on as they are.
 TABLE_OPTIONS = "dose", "response", "exclude", "ignore", "log_dose", "layout", "sheet", "decimal", "encoding"

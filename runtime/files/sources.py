@@ -21,7 +21,7 @@ from halfmax.files.numbers import Indices, Notation, unmistakable
 from halfmax.files.table import Table, listed
 from halfmax.files.titles import with_titles
 from halfmax.files.totals import without_totals
-from halfmax.inference.pairing import in_order_of, is_labelled
+from halfmax.pairing import in_order_of, is_labelled
 
 PART_ROWS = 500_000
 

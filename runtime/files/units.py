@@ -13,7 +13,7 @@ from halfmax.files.keys import one_of_each
 from halfmax.files.names import DOSE, RESPONSE, UNIT, fold, standard_unit, words
 from halfmax.files.numbers import Floats, Indices
 from halfmax.files.table import Table, listed
-from halfmax.inference.units import TIME, measure
+from halfmax.units import TIME, measure
 
 _UNIT_WORDS = {"unit", "units", "uom"}
 _TIME_WORDS = {"time", "t", "hour", "hours", "day", "days", "minutes", "tad"}

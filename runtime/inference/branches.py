@@ -11,13 +11,13 @@ import numpy as np
 
 from halfmax.inference.data import Data, domains, rows_of
 from halfmax.inference.equivalence import Equivalence, alike
-from halfmax.inference.estimate import Part, Status, estimate
+from halfmax.inference.estimate import Part, estimate
 from halfmax.inference.grouping import batches
 from halfmax.inference.model import Model
+from halfmax.inference.status import Status
 from halfmax.inference.twins import restated
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Indices
 from halfmax.noise.results import finish
-from halfmax.solver.plan import Indices
 
 _MOST_PASSES = 3
 _APART = 6.0  # standard errors. Tied solutions that are closer than this share one interval.

@@ -14,12 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.controls import CHECK_CONTROLS, Controls, checked, constraints, contradicted, plateaus
 from halfmax.inference.model import Model
+from halfmax.inference.weights import Suspect, by_rule
 from halfmax.kernel.compiler import entry
-from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.kernel.contract import DOMAINS, Array, Flags
 from halfmax.noise.models import CONSTANT, check_options, noise_named, unusable
-from halfmax.noise.weights import Suspect, by_rule
 
-Flags = NDArray[np.bool_]
 Bounds = Mapping[str, tuple[ArrayLike | None, ArrayLike | None]]
 
 LARGEST = 1e100  # beyond it, squares overflow

@@ -10,9 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from halfmax.inference.data import Flags
-from halfmax.kernel.contract import Array, JointSpec, Spec, Symmetry
-from halfmax.solver.plan import Indices
+from halfmax.kernel.contract import Array, Flags, Indices, JointSpec, Spec, Symmetry
 
 MOST_LISTED = 100  # of one case's equivalent solutions
 _MOST_PAIRED = 6  # symmetries that are also tried two at a time, since a convention may need both

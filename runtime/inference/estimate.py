@@ -2,33 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.inference.data import Flags, domains
-from halfmax.inference.limits import UNDETERMINED, Fates, Prober
+from halfmax.inference.data import domains
+from halfmax.inference.limits import UNDETERMINED, Divergence, LimitProbe
 from halfmax.inference.model import Model
+from halfmax.inference.status import Status
 from halfmax.inference.ties import break_ties
-from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 from halfmax.notation import variables
-from halfmax.solver.batch import Batch
-from halfmax.solver.description import Description
-from halfmax.solver.peaks import find_peaks, may_hide_peaks
-from halfmax.solver.plan import Indices
-from halfmax.solver.problems import PATIENT, Optima, Problems
-from halfmax.solver.restarts import restart
-
-
-class Status(IntEnum):
-    ok = 0
-    limit = 1
-    bound = 2
-    not_identified = 3
-    failed = 4
-    invalid = 5
-
+from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.description import Description
+from halfmax.solver.projected.peaks import find_peaks, may_hide_peaks
+from halfmax.solver.projected.problems import PATIENT, Optima, Problems
+from halfmax.solver.projected.restarts import restart
 
 _WELL_DETERMINED = 0.4  # the largest standard error of any coordinate
 _STALLED = 1e-5  # a relative gain, over thousands of steps, that counts as none
@@ -119,12 +108,12 @@ def _unidentified(model: Model, batch: Batch, curve: Indices) -> Flags:
     return short[back]
 
 
-def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None:
+def _report_limits(model: Model, part: Part, curve: Indices, divergence: Divergence) -> None:
     batch, space = part.batch, part.batch.space
     fate = np.zeros((len(space.fixed), curve.size))
-    fate[space.nonlinear], fate[space.linear] = fates.nonlinear, fates.linear
+    fate[space.nonlinear], fate[space.linear] = divergence.nonlinear, divergence.linear
     merged = np.zeros(fate.shape, bool)
-    merged[space.nonlinear] = fates.merged
+    merged[space.nonlinear] = divergence.merged
     unidentified = _unidentified(model, batch, curve)
     fate[(fate != 0) & unidentified] = np.nan
     if unidentified.any():
@@ -136,13 +125,13 @@ def _apply_fates(model: Model, part: Part, curve: Indices, fates: Fates) -> None
     lowest, highest = domains(model)
     values = np.where(fate < 0, lowest.T, np.where(fate > 0, highest.T, part.values[:, curve] + fate))
     variance = np.where((fate == 0) & ~merged & np.isfinite(values), part.variance[:, curve], np.nan)
-    if fates.on_dose.any():
-        i, own = space.nonlinear[space.shape.location], curve[fates.on_dose]
+    if divergence.on_dose.any():
+        i, own = space.nonlinear[space.shape.location], curve[divergence.on_dose]
         doses = space.designs.x[batch.design_of[own], 0]
         nearest = abs(doses - part.values[i, own, None]).argmin(1)
         if not space.fixed[i]:
-            values[i, fates.on_dose] = doses[np.arange(own.size), nearest] + fate[i, fates.on_dose]
-        variance[i, fates.on_dose] = np.nan
+            values[i, divergence.on_dose] = doses[np.arange(own.size), nearest] + fate[i, divergence.on_dose]
+        variance[i, divergence.on_dose] = np.nan
     part.values[:, curve], part.variance[:, curve], part.merged[:, curve] = values, variance, merged
     limit = ((fate != 0) | merged | np.isinf(values)).any(0)
     part.status[curve] = np.where(
@@ -186,8 +175,8 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     optima, leaders, found = batch.conclude(everyone, _start_position(batch, start) if start else None)
     position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
     at_bound, merged = np.zeros((2, *found.values.shape), bool)
-    for search in [find_peaks] * may_hide_peaks(batch) + [restart] * batch.space.intricate:
-        curve = _unsure(batch, found) if search is restart and not batch.space.rugged else everyone.curve
+    for search in [find_peaks] * may_hide_peaks(batch) + [restart] * batch.space.has_ridges:
+        curve = _unsure(batch, found) if search is restart and not batch.space.multimodal else everyone.curve
         if curve.size and (better := search(batch, curve, position[curve], found.sse[curve])).problem.size:
             position[better.problem], converged[better.problem] = better.position, better.converged
             found, optima = batch.describe(everyone, position), Optima.joined([optima, better])
@@ -210,15 +199,15 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
 
     curve = found.suspect.nonzero()[0]
     if curve.size:
-        prober = Prober(batch, curve, position[curve], found.sse[curve], found.chart_variance[:, curve])
-        changed, fates = prober.run()
-        position[curve] = prober.position
+        probe = LimitProbe(batch, curve, position[curve], found.sse[curve], found.chart_variance[:, curve])
+        changed, divergence = probe.run()
+        position[curve] = probe.position
         for name in ("sse", "values", "variance", "linear"):
             getattr(found, name)[..., curve] = getattr(changed, name)
     results = found.linear.copy(), found.sse.copy(), found.values.copy(), found.variance.copy()
     part = Part(batch, position, *results, _BY_CONVERGENCE.take(converged), at_bound, merged, model, ties)
     if curve.size:
-        _apply_fates(model, part, curve, fates)
+        _report_limits(model, part, curve, divergence)
         _mark_walls(model, part)
     # A search that overflow has stopped, with the sum of squares still falling, has found no optimum.
     broken = ~np.isfinite(part.sse)

@@ -4,25 +4,24 @@ from functools import cached_property
 
 import numpy as np
 
-from halfmax.inference.data import Flags
-from halfmax.inference.derived import Constraint
+from halfmax.inference.constraints import Constrained
 from halfmax.inference.estimate import Part
-from halfmax.inference.quantity import Coordinate, Footholds, Quantity, Range
-from halfmax.kernel.contract import Array, Expression
-from halfmax.solver.plan import Accuracy, Indices, Row
-from halfmax.solver.problems import PROFILE, Optima, Problems
+from halfmax.inference.target import Coordinate, InnerPoints, Range, Target
+from halfmax.kernel.contract import Array, Expression, Flags, Indices
+from halfmax.solver.projected.plan import Accuracy, Constraint
+from halfmax.solver.projected.problems import PROFILE, Optima, Problems
 
 _BACK = 2.0  # the step, in coordinates, by which an expression's trend is measured at an edge
 
 
-class Formula(Constraint):
+class Formula(Constrained):
     """An expression of the parameters that is linear in the linear ones. A potency takes `odds`."""
 
     smooth = False
 
     def __init__(self, part: Part, budget: Array, expression: Expression, odds: float | None = None) -> None:
         ones = np.ones((part.sse.size, 1))
-        super().__init__(part, budget, Row(expression.kernels, 1), ones[:, None] * (odds or 0.0), ones)
+        super().__init__(part, budget, Constraint(expression.kernels, 1), ones[:, None] * (odds or 0.0), ones)
         self.expression, self.odds = expression, odds
         self.logarithmic = expression.form == "log"
         self.exact &= any(self.space.spec.parameters[i].name in expression.trends for i in self.space.linear)
@@ -97,7 +96,7 @@ class Formula(Constraint):
         moved = self.space.inward(k, lean, position, self.design[case], distance)
         return self.batch.polish(Problems(self.curve[case], moved[:, k, None], k), moved).position
 
-    def limit_footholds(self, optima: Optima, quantity: Quantity) -> list[Footholds]:
+    def limit_inner_points(self, optima: Optima, target: Target) -> list[InnerPoints]:
         """On a quantity's scale: each limit within the threshold, and each far end to which it runs there."""
         found, case = [], np.flatnonzero(np.isin(self.curve, optima.problem))
         for k, lean in self.edges:
@@ -105,14 +104,14 @@ class Formula(Constraint):
             there = self.batch.search(Problems(self.curve[case], edge, k)).best(case.size)
             inside = self.allows(case, there.sse)
             own, position = case[inside], there.position[inside]
-            plain = Footholds(own, position, there.sse[inside], *quantity.at(own, position))
+            plain = InnerPoints(own, position, there.sse[inside], *target.at(own, position))
             found.append(plain.take(np.isfinite(plain.z)))
-            for side, far in zip((-1, 1), quantity.range.far, strict=True):
+            for side, far in zip((-1, 1), target.range.far, strict=True):
                 found.append(plain._replace(z=far[own]).take(self.runs_off(own, position, side)))
         return found
 
-    def footholds(self, optima: Optima) -> Footholds:
-        return Footholds.joined([super().footholds(optima), *self.limit_footholds(optima, self)])
+    def inner_points(self, optima: Optima) -> InnerPoints:
+        return InnerPoints.joined([super().inner_points(optima), *self.limit_inner_points(optima, self)])
 
 
 class Potency(Coordinate):
@@ -141,10 +140,10 @@ class Potency(Coordinate):
         z = self._z(self.design[case], value)
         return z, np.sqrt(variance * self.budget[case]) / self.axis.scale[self.design[case]] / np.cosh(z)
 
-    def footholds(self, optima: Optima) -> Footholds:
+    def inner_points(self, optima: Optima) -> InnerPoints:
         """A third coordinate can carry it off along a valley too narrow for a walk to follow."""
-        limits = self.formula.limit_footholds(optima, self) if self.space.shape.nonlinear > 2 else []
-        return Footholds.joined([super().footholds(optima), *limits])
+        limits = self.formula.limit_inner_points(optima, self) if self.space.shape.nonlinear > 2 else []
+        return InnerPoints.joined([super().inner_points(optima), *limits])
 
     def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
         return self.formula.runs_off(case, position, side) & (self.space.shape.nonlinear > 2)
@@ -180,10 +179,10 @@ class ImplicitFormula(Formula):
     def attained(self, case: Indices, z: Array, position: Array, side: int) -> Array:
         return self.value(self.parameters(case, z, position))
 
-    def footholds(self, optima: Optima) -> Footholds:
+    def inner_points(self, optima: Optima) -> InnerPoints:
         """A ratio can pass through infinity, and come back as a piece that holds no optimum."""
         case = np.flatnonzero(np.isin(self.curve, optima.problem))
-        return Footholds.joined([super().footholds(optima), *self.far_footholds(case)])
+        return InnerPoints.joined([super().inner_points(optima), *self.far_inner_points(case)])
 
     @cached_property
     def estimate(self) -> Array:
@@ -207,14 +206,14 @@ class ImplicitFormula(Formula):
         return problems
 
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
-        return self._linearised(case, self._row_value(case, z), self.part.linear[:, case])
+        return self._linearised(case, self._quantity_value(case, z), self.part.linear[:, case])
 
     def unconstrained(self, case: Indices, position: Array) -> tuple[Array, Array]:
         value, linear = self._raw(case, position)
         shifts = 0.0, self.scale[1][case]
         here, there = (self.batch.describe(self._linearised(case, value + shift, linear), position) for shift in shifts)
         with np.errstate(all="ignore"):
-            return value, here.row_variance * (shifts[1] / (there.row_value - here.row_value)) ** 2
+            return value, here.quantity_variance * (shifts[1] / (there.quantity_value - here.quantity_value)) ** 2
 
     @cached_property
     def slack_unit(self) -> Array:
@@ -222,7 +221,9 @@ class ImplicitFormula(Formula):
         found = self.batch.describe(
             self._linearised(self.cases, value, self.part.linear), self.space.middle[self.design]
         )
-        return np.maximum(np.nan_to_num(found.row_give if self.exact else found.row_variance), 1e-200)
+        return np.maximum(
+            np.nan_to_num(found.quantity_linear_variance if self.exact else found.quantity_variance), 1e-200
+        )
 
     def solve(
         self,
@@ -230,10 +231,10 @@ class ImplicitFormula(Formula):
         z: Array,
         side: Array | int,
         start: Array | None,
-        thorough: bool,
+        globally: bool,
         accuracy: Accuracy = PROFILE,
     ) -> Optima:
-        found = super().solve(case, z, side, start, thorough, accuracy)
+        found = super().solve(case, z, side, start, globally, accuracy)
         problems = self.held(case, z)
         about = problems.table[:, 3 : 3 + len(self.space.linear)]
         for _ in range(30):

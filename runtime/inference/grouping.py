@@ -8,14 +8,13 @@ import numpy as np
 from halfmax.inference.data import Data, rows_of
 from halfmax.inference.model import Model
 from halfmax.inference.twins import search_spec
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Indices
 from halfmax.noise.batch import NoisyBatch
 from halfmax.noise.models import CONSTANT, noise_module
-from halfmax.solver.batch import Batch
-from halfmax.solver.designs import collapse, distinct_rows
-from halfmax.solver.grids import layouts
-from halfmax.solver.plan import Indices
-from halfmax.solver.space import LONG, Space
+from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.designs import collapse, distinct_rows
+from halfmax.solver.projected.grids import layouts
+from halfmax.solver.projected.space import LONG, Space
 
 _CHUNK_CURVES, _CHUNK_POINTS = 8192, 1 << 19
 

@@ -8,18 +8,16 @@ from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError
 from halfmax.inference import cutoff
-from halfmax.inference.data import Flags
-from halfmax.inference.derived import Response
+from halfmax.inference.constraints import Response
 from halfmax.inference.estimate import Part
-from halfmax.inference.interval import Interval, from_span, profile_span, scatter, working_budget
-from halfmax.inference.quantity import Footholds, Range
+from halfmax.inference.quantities import Quantity
 from halfmax.inference.roots import bracketed_roots
 from halfmax.inference.solution import Solution
-from halfmax.inference.subjects import Subject
-from halfmax.kernel.contract import Array
+from halfmax.inference.spans import Span, profile_span, scatter, working_budget
+from halfmax.inference.target import InnerPoints, Range
+from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.noise.results import relative_weights
-from halfmax.solver.plan import Indices
-from halfmax.solver.problems import Optima, Problems
+from halfmax.solver.projected.problems import Optima, Problems
 
 _FARTHEST_LOG, _FARTHEST_RANGES = 600.0, 1e9
 _TESTED = np.arcsinh(0.5)  # z at the ends of the tested range
@@ -124,17 +122,17 @@ class Dose(Response):
     def slack_unit(self) -> Array:
         return np.asarray(self.scale[1] ** 2 / self.budget) * (1 if self.exact else 1e-2)
 
-    def footholds(self, optima: Optima) -> Footholds:
+    def inner_points(self, optima: Optima) -> InnerPoints:
         """The estimate, and each far end at which the reading is allowed."""
         case = np.flatnonzero(np.isin(self.curve, optima.problem) & ~np.isnan(self.reading))
         own = case[~np.isnan(self.crossings[0][case])]
         z, position = self.crossings[0][own], self.part.position[self.curve[own]]
-        variance = self.batch.describe(self.problems(own, z, 0), position).row_variance + self.noise[own]
+        variance = self.batch.describe(self.problems(own, z, 0), position).quantity_variance + self.noise[own]
         with np.errstate(divide="ignore", invalid="ignore"):
             slope = abs(self._excess(own, z + 1e-6) - self._excess(own, z - 1e-6)) / 2e-6 if own.size else 1.0
             stride = np.maximum(np.sqrt(variance * self.budget[own]) / slope, 1e-6)
-        return Footholds.joined(
-            [Footholds(own, position, self.part.sse[self.curve[own]], z, stride), *self.far_footholds(case)]
+        return InnerPoints.joined(
+            [InnerPoints(own, position, self.part.sse[self.curve[own]], z, stride), *self.far_inner_points(case)]
         )
 
     def walls(self) -> tuple[Array, Indices]:
@@ -146,7 +144,7 @@ class Dose(Response):
         return self.from_z(case, z), np.zeros(case.size, bool)
 
 
-def dose_subject(solution: Solution, response: ArrayLike, weight: ArrayLike | None) -> Subject:
+def dose_quantity(solution: Solution, response: ArrayLike, weight: ArrayLike | None) -> Quantity:
     if len(solution.model.inputs) > 1:
         raise InputError("Only a model with one input can be inverted.")
     readings, scalar = solution.grid(response, "The responses")
@@ -168,16 +166,14 @@ def dose_subject(solution: Solution, response: ArrayLike, weight: ArrayLike | No
     def make(part: Part, budget: Array) -> Dose:
         return Dose(part, budget, readings[part.batch.rows], noise[part.batch.rows])
 
-    return Subject("dose", make, None if scalar else shape[1], is_dose=True, response=asked)
+    return Quantity("dose", make, None if scalar else shape[1], is_dose=True, response=asked)
 
 
-def invert(
-    solution: Solution, response: ArrayLike, weight: ArrayLike | None, level: float, limit: cutoff.Cutoff
-) -> Interval:
-    subject, budget = dose_subject(solution, response, weight), cutoff.budget(solution, level, limit)
+def dose_span(solution: Solution, quantity: Quantity, level: float, limit: cutoff.Cutoff) -> Span:
+    budget = cutoff.budget(solution, level, limit)
 
     def notes() -> np.ndarray:
-        codes = solution.each(lambda part: cast(Dose, subject.make(part, working_budget(part, budget))).crossings[1])
-        return np.asarray(_NOTES[scatter(solution, subject, codes, 0)])
+        codes = solution.each(lambda part: cast(Dose, quantity.make(part, working_budget(part, budget))).crossings[1])
+        return np.asarray(_NOTES[scatter(solution, quantity, codes, 0)])
 
-    return from_span(solution, subject, level, "profile", profile_span(solution, subject, budget)._replace(notes=notes))
+    return profile_span(solution, quantity, budget)._replace(notes=notes)

@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfmax.inference.data import Flags
-from halfmax.kernel.contract import Array
-from halfmax.solver.batch import Batch
-from halfmax.solver.description import NEARLY_MERGED, SUSPECT, Description
-from halfmax.solver.plan import Indices
-from halfmax.solver.problems import ESTIMATE, Problems
+from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.description import NEARLY_MERGED, SUSPECT, Description
+from halfmax.solver.projected.problems import ESTIMATE, Problems
 
 # A variance times the total sum of squares, past which the data say nothing about a parameter.
 UNDETERMINED = 1e9
@@ -23,7 +21,7 @@ _NUDGE = 0.7  # a doubling
 _PROBE, _GLANCE = ESTIMATE._replace(iterations=4), ESTIMATE._replace(iterations=1)
 
 
-class Fates(NamedTuple):
+class Divergence(NamedTuple):
     """For each parameter and curve: -1 or 1 where it runs to an edge, NaN where it is undetermined, and else 0."""
 
     nonlinear: Array
@@ -32,7 +30,7 @@ class Fates(NamedTuple):
     on_dose: Flags  # a step that leaves one dose part way up, so that its location is that dose
 
 
-class Prober:
+class LimitProbe:
     """Moves the given curves to whichever limits tie with their optima."""
 
     def __init__(self, batch: Batch, curve: Indices, position: Array, sse: Array, chart_variance: Array) -> None:
@@ -46,15 +44,15 @@ class Prober:
         self.stepped = np.zeros(curve.size, bool)
         self.elsewhere: list[tuple[Indices, Array]] = []
 
-    def _try(self, index: Indices, k: int, value: Array, thorough: bool = True) -> tuple[Indices, Array]:
+    def _try(self, index: Indices, k: int, value: Array, globally: bool = True) -> tuple[Indices, Array]:
         """Which of these curves tie with coordinate k held at a value, and where."""
         if not index.size:
             return index, self.position[index]
         accuracy = (
-            _GLANCE if not thorough else _PROBE if self.space.shape.location >= 0 else ESTIMATE._replace(iterations=25)
+            _GLANCE if not globally else _PROBE if self.space.shape.location >= 0 else ESTIMATE._replace(iterations=25)
         )
         problems, transition = Problems(self.curve[index], value[:, None], k), self.space.spec.transition
-        if thorough and k == self.space.shape.location and transition and transition.tails != "exponential":
+        if globally and k == self.space.shape.location and transition and transition.tails != "exponential":
             found = self.batch.search(problems, ESTIMATE, self.position[index]).best(index.size)
         else:
             found = self.batch.polish(problems, self.position[index], accuracy)
@@ -97,7 +95,7 @@ class Prober:
         if k == shape.steepness:
             self.stepped[tied] = outward[tied] == shape.power
         index, edge = self._edge(tied, k, -outward[tied])
-        self.fate[k, self._try(index, k, edge, thorough=False)[0]] = np.nan
+        self.fate[k, self._try(index, k, edge, globally=False)[0]] = np.nan
 
     def _merge(self, smaller: int, larger: int) -> None:
         axis = self.space.axes[smaller]
@@ -113,7 +111,7 @@ class Prober:
         self.position[index[ties]] = found.position[ties]
         self.merged[smaller, index[ties]] = self.merged[larger, index[ties]] = True
 
-    def run(self) -> tuple[Description, Fates]:
+    def run(self) -> tuple[Description, Divergence]:
         space, shape = self.space, self.space.shape
         for pair in shape.ordered:
             self._merge(*pair)
@@ -138,4 +136,4 @@ class Prober:
         ran_off = (size**2 > _RUNAWAY**2 * self.total) & ~self.stepped & (self.total > 0)
         linear = np.where(loose, np.where(ran_off, np.sign(size), np.nan), 0.0)
         on_dose = self.stepped & (self.fate[shape.location] == 0 if shape.location >= 0 else False)
-        return found, Fates(self.fate, linear, self.merged, on_dose)
+        return found, Divergence(self.fate, linear, self.merged, on_dose)

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from halfmax.kernel.contract import Array
-from halfmax.solver.plan import Indices
+from halfmax.kernel.contract import Array, Indices
 
 
 def bracketed_roots(function: Callable[[Indices, Array], Array], low: Array, high: Array) -> Array:

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError
 from halfmax.inference.branches import equivalence, fit_rows
-from halfmax.inference.data import Data, Flags, input_arrays, numbers, rows_of
+from halfmax.inference.data import Data, input_arrays, numbers, rows_of
 from halfmax.inference.equivalence import alike
-from halfmax.inference.estimate import Part, Status
+from halfmax.inference.estimate import Part
 from halfmax.inference.grouping import chunks
 from halfmax.inference.model import Model
-from halfmax.inference.parallel import in_threads
-from halfmax.kernel.contract import Array
-from halfmax.solver.plan import Indices
+from halfmax.inference.status import Status
+from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.parallel import in_threads
 
 Result = TypeVar("Result")
 

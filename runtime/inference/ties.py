@@ -7,8 +7,8 @@ import numpy as np
 from halfmax.inference.equivalence import distance
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import Array
-from halfmax.solver.batch import Batch
-from halfmax.solver.problems import Optima, Problems
+from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.problems import Optima, Problems
 
 _DISTINCT = 1e-2  # in coordinates
 _BETWEEN = 0.382  # the share of each gap at which a curve is looked at. No alias repeats there.

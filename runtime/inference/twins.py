@@ -10,11 +10,12 @@ from functools import cache
 import numpy as np
 
 from halfmax.inference import formulas
-from halfmax.inference.estimate import Part, Status
+from halfmax.inference.estimate import Part
 from halfmax.inference.expressions import Formula
 from halfmax.inference.model import Model, as_model
+from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array, Expression, Spec
-from halfmax.solver.description import SUSPECT
+from halfmax.solver.projected.description import SUSPECT
 
 
 @cache

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.lanes import WIDTH
-from halfmax.solver.plan import Indices
 
 _FEWEST_ACROSS = 8
 

@@ -7,10 +7,9 @@ import numpy as np
 from scipy.special import chdtri, ndtri, stdtrit
 
 from halfmax.joint.bias import estimate_bias
-from halfmax.joint.compiled.job import Flags
 from halfmax.joint.information import Errors, carried_variance, errors
 from halfmax.joint.problem import Problem, State
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Flags
 
 NOTABLE_BIAS = 0.25  # standard errors
 

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfmax.joint.compiled.job import Flags
 from halfmax.joint.problem import Problem, State
-from halfmax.kernel.contract import Array
-from halfmax.solver.plan import WIDE_GAP, Indices
+from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.solver.projected.plan import WIDE_GAP
 
 # A variance this large, outright or beside that with the other parameters known, leaves a parameter undetermined.
 _VAGUE, _REDUNDANT = 1e6, 1e11

@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError
 from halfmax.inference.data import LARGEST, Bounds, numbers
-from halfmax.inference.pairing import by_name, is_labelled
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel
 from halfmax.joint.problem import Problem, traits
 from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.pairing import by_name, is_labelled
 
 
 def parameter_values(model: JointModel, subjects: int, given: Mapping[str, ArrayLike] | None, what: str) -> Array:

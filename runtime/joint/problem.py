@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 
-from halfmax.inference.parallel import in_threads
-from halfmax.joint.compiled import solver
-from halfmax.joint.compiled.job import Flags, Job, scratch_rows
-from halfmax.joint.compiled.records import measure
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel
 from halfmax.kernel.compiler import address
-from halfmax.kernel.contract import DOMAINS, Array, Inequality
+from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices, Inequality
 from halfmax.kernel.lanes import WIDTH, rows
 from halfmax.notation import variables
-from halfmax.solver.plan import Indices, scratch
+from halfmax.parallel import in_threads
+from halfmax.solver.blocks import solver
+from halfmax.solver.blocks.job import Job, scratch_rows
+from halfmax.solver.blocks.records import measure
+from halfmax.solver.projected.plan import scratch
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
 _REACH = np.exp(80.0)  # how far a parameter can run from its typical size

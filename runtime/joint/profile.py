@@ -10,11 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from halfmax.inference.crossing import Kind
+from halfmax.inference.status import Kind
 from halfmax.joint import search
 from halfmax.joint.problem import Problem, State, joined
-from halfmax.kernel.contract import DOMAINS, Array
-from halfmax.solver.plan import Indices
+from halfmax.kernel.contract import DOMAINS, Array, Indices
 
 FAR = 30.0
 _LEVELLED, _LONGEST_STEP, _CLOSE = 8.0, 4.0, 1e-7

@@ -8,12 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from halfmax.joint.compiled.job import Flags
-from halfmax.joint.compiled.solver import MANY_SUBJECTS
 from halfmax.joint.model import JointModel
 from halfmax.joint.problem import Problem, State, joined, traits
-from halfmax.kernel.contract import Array
-from halfmax.solver.plan import Indices
+from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.solver.blocks.solver import MANY_SUBJECTS
 
 _MOST_STARTS, _FEWEST_STARTS, _SUBJECT_STARTS = 32, 3, 8
 _POINTS = 1 << 13  # starts times points, beyond which there are fewer starts

@@ -6,18 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from halfmax.errors import InputError
-from halfmax.inference.estimate import Status
-from halfmax.inference.wording import number
+from halfmax.formatting import number
+from halfmax.inference.status import Status
 from halfmax.joint import information, search
 from halfmax.joint.branches import on_branch
-from halfmax.joint.compiled.job import Flags
 from halfmax.joint.estimate import Estimate, plain, standard_errors
 from halfmax.joint.problem import Problem, State, joined
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Flags
 
 _RUN_OFF = 12.0  # an undetermined parameter that is this factor from its typical size is at an edge
 _NAMED = 5
-STATUS_NAMES = np.array([status.name for status in Status])
 
 
 @dataclass(frozen=True)

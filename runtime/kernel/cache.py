@@ -17,7 +17,7 @@ import llvmlite.binding
 import numba
 import platformdirs
 
-_COMPILED_FOLDERS = "kernel", "solver", "joint/compiled"
+_COMPILED_FOLDERS = "kernel", "solver"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -42,7 +42,7 @@ def _processor() -> tuple[str, str]:
 def cache_folder() -> Path:
     """Named after all that compiled code depends on, including every source file that it can call."""
     package = Path(__file__).parent.parent
-    sources = sorted(path for part in _COMPILED_FOLDERS for path in package.glob(f"{part}/*.py"))
+    sources = sorted(path for part in _COMPILED_FOLDERS for path in package.glob(f"{part}/**/*.py"))
     tools = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
     root = os.environ.get("HALFMAX_CACHE_DIR") or platformdirs.user_cache_dir("halfmax")
     return Path(root, digest(tools, _processor(), hashlib.sha256(b"".join(map(Path.read_bytes, sources))).digest()))

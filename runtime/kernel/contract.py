@@ -39,6 +39,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 Domain = Literal["real", "positive", "negative", "fraction"]
 Tails = Literal["exponential", "double-exponential", "normal"]
 

@@ -14,16 +14,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.lanes import WIDTH
 from halfmax.noise.likelihood import Likelihood
 from halfmax.noise.rounds import Contest, Pace, Quadratic, Settled, product
-from halfmax.solver.batch import Batch
-from halfmax.solver.description import Description
-from halfmax.solver.designs import Designs
-from halfmax.solver.plan import Accuracy, Indices
-from halfmax.solver.problems import ESTIMATE, PROFILE, Optima, Problems
-from halfmax.solver.space import Space
+from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.description import Description
+from halfmax.solver.projected.designs import Designs
+from halfmax.solver.projected.plan import Accuracy
+from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Optima, Problems
+from halfmax.solver.projected.space import Space
 
 _ROUNDS, _ROUNDS_OUTSIDE = 80, 12
 _POINTS_A_CALL = 1 << 16
@@ -147,7 +147,9 @@ class NoisyBatch(Batch):
         if problems.row:
             penalty = found.sse - (quadratic.weight * (quadratic.response - mean) ** 2).sum(0)
         sse = np.where(np.isfinite(penalty), np.maximum(sse + penalty, 0), np.inf)
-        return Settled(sse, penalty, converged.astype(float), position.T, found.linear, found.row_value, mean, noise)
+        return Settled(
+            sse, penalty, converged.astype(float), position.T, found.linear, found.quantity_value, mean, noise
+        )
 
     def _iterate(
         self, problems: Problems, quadratic: Quadratic, start: Array, accuracy: Accuracy | None, contest: Contest
@@ -267,7 +269,7 @@ class NoisyBatch(Batch):
         lanes = self._lanes(problems.curve, Quadratic(*np.where(np.isfinite(weight).all(0), own, guide)))
         described = lanes.describe(Problems(lanes.rows, problems.targets, problems.held, problems.row), position)
         described.values[lanes.space.linear] = found.linear
-        return described._replace(sse=found.sse, linear=found.linear, row_value=found.row_value)
+        return described._replace(sse=found.sse, linear=found.linear, quantity_value=found.quantity_value)
 
     def race(self, problems: Problems, problem: Indices, start: Array) -> Optima:
         return self.polish(problems, self.guide.batch.race(problems, problem, start).position, ESTIMATE)

@@ -14,10 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Indices
 from halfmax.noise.ratio import best_shape
-from halfmax.solver.batch import Batch
-from halfmax.solver.plan import Indices
+from halfmax.solver.projected.batch import Batch
 
 _NO_NOISE = 1e-20  # the scale of the noise on data that the curve meets exactly
 

@@ -6,8 +6,8 @@ from types import ModuleType
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.generated import NOISES
+from halfmax.inference.weights import Suspect
 from halfmax.kernel.contract import Array, Spec
-from halfmax.noise.weights import Suspect
 
 CONSTANT = "constant"
 

@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from halfmax.inference.estimate import Part, Status
+from halfmax.inference.estimate import Part
 from halfmax.inference.model import Model
-from halfmax.kernel.contract import Array, schur_complements, symmetric
+from halfmax.inference.status import Status
+from halfmax.kernel.contract import Array, Indices, schur_complements, symmetric
 from halfmax.noise.batch import NoisyBatch
 from halfmax.noise.models import CONSTANT, noise_module
 from halfmax.noise.rounds import Settled
-from halfmax.solver.plan import Indices
-from halfmax.solver.problems import Problems
+from halfmax.solver.projected.problems import Problems
 
 if TYPE_CHECKING:
     from halfmax.inference.solution import Solution

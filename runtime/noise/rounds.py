@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.kernel.contract import Array
-from halfmax.solver.descent import pick_best
-from halfmax.solver.plan import Indices
-from halfmax.solver.problems import Optima
+from halfmax.kernel.contract import Array, Indices
+from halfmax.solver.projected.descent import pick_best
+from halfmax.solver.projected.problems import Optima
 
 _FIRST_REACH = 4.0
 # A start is given up when its mean is this near the leader's, as a share of the sum of squares, or when this many
@@ -35,7 +34,7 @@ class Settled(NamedTuple):
     converged: Array
     position: Array
     linear: Array
-    row_value: Array
+    quantity_value: Array
     mean: Array
     noise: Array
 

@@ -11,13 +11,14 @@ from halfmax.files.keys import lookalike_notes
 from halfmax.files.table import Columns, as_list
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds, numbers
-from halfmax.inference.fit import Fit
 from halfmax.inference.model import Model, as_model
-from halfmax.inference.pairing import by_name
-from halfmax.inference.parallel import thread_count
+from halfmax.pairing import by_name
+from halfmax.parallel import thread_count
 from halfmax.plates import quality, summary
 from halfmax.plates.calibration import Calibration, Method, weighting_named
 from halfmax.plates.wells import Reader, places
+from halfmax.present.notebook import assay_html
+from halfmax.results.fit import Fit
 
 _DESCRIPTION = ["sample", "role", "nominal", "dilution"]
 _SAMPLES = ["plate", *_DESCRIPTION, "concentration", "lower", "upper", "flag", "cv", "recovery", "n", "wells"]
@@ -46,9 +47,7 @@ class Assay:
         return "\n".join([self.summary(), *self.notes])
 
     def _repr_html_(self) -> str:
-        from halfmax.report.notebook import assay_html
-
-        return assay_html(self)
+        return assay_html(self, summary.counts(self))
 
 
 def assay(

@@ -11,13 +11,14 @@ from scipy.special import fdtrc, stdtrit
 from halfmax.assess.goodness import tangents
 from halfmax.errors import InputError
 from halfmax.files.numbers import Floats, Indices
-from halfmax.inference.data import Data, Flags, prepare
+from halfmax.inference.data import Data, prepare
 from halfmax.inference.estimate import Part
-from halfmax.inference.fit import Fit, solve
 from halfmax.inference.inverse import Dose
 from halfmax.inference.model import Model
-from halfmax.noise.weights import rule_named
+from halfmax.inference.weights import rule_named
+from halfmax.kernel.contract import Flags
 from halfmax.plates.variance import Misfit, Variance, levels, usual_shape, variance_function
+from halfmax.results.fit import Fit, solve
 
 MAX_STANDARD_WELLS = 1536
 _CELLS_AT_ONCE = 500_000

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from halfmax.inference.fit import Fit
+from halfmax.results.fit import Fit
 
 FLAGS = {
     "masked": "left out on request",

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from halfmax.inference.wording import aligned, number, printable
+from halfmax.formatting import aligned, number, printable
 from halfmax.plates.quality import FLAGS
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ import numpy as np
 
 from halfmax.assess import log_variance
 from halfmax.files.numbers import Floats, Indices
-from halfmax.inference.data import Flags
+from halfmax.kernel.contract import Flags
 
 FEWEST_DEGREES = 6
 # A constant CV is the usual case, so it is in the middle: at the edge, averaging would understate high signals' noise.

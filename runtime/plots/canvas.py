@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from halfmax.errors import InputError
-from halfmax.inference.estimate import Status
-from halfmax.inference.fit import Fit
+from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array
+from halfmax.results.fit import Fit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

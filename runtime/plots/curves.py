@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from halfmax.assess.comparison import Comparison
+from halfmax.analyses.comparison import Comparison
 from halfmax.errors import InputError, unknown_name
-from halfmax.inference.estimate import Status
-from halfmax.inference.fit import Fit
+from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array
 from halfmax.plots import canvas
 from halfmax.plots.joint import subjects
 from halfmax.plots.traces import DoseAxis, dose_axis
+from halfmax.results.fit import Fit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from halfmax.joint.groups import Potency
-    from halfmax.joint.result import Result
+    from halfmax.analyses.groups import Potency
     from halfmax.plates.analysis import Assay
+    from halfmax.results.joint_result import Result
 
 _LINE_POINTS, _BAND_POINTS, _MOST_KNOTS = 400, 100, 50
 

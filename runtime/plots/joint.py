@@ -4,14 +4,14 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from halfmax.errors import InputError, unknown_name
-from halfmax.inference.wording import number
+from halfmax.formatting import number
 from halfmax.plots import canvas
 from halfmax.plots.traces import input_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from halfmax.joint.two_stage import Strategies
+    from halfmax.analyses.two_stage import Strategies
 
 MOST_SUBJECTS = 200
 _LINE_POINTS = 400
@@ -19,8 +19,8 @@ _LINE_POINTS = 400
 
 def subjects(result: object, stream: str | None, ax: "Axes | None", log: bool | None, color: Any) -> "Axes":
     """One stream's points and curve for each subject or group, along the model's first input."""
-    from halfmax.joint.groups import GroupFit, Potency
-    from halfmax.joint.result import Result
+    from halfmax.analyses.groups import GroupFit, Potency
+    from halfmax.results.joint_result import Result
 
     fit = result.fit if isinstance(result, Potency) else result
     if not isinstance(fit, Result):
@@ -53,7 +53,7 @@ def subjects(result: object, stream: str | None, ax: "Axes | None", log: bool | 
 
 def strategies(result: "Strategies", name: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """One parameter's estimate and interval by two stages, beside the joint fit's. An arrow is an open end."""
-    from halfmax.joint.two_stage import Strategies
+    from halfmax.analyses.two_stage import Strategies
 
     if not isinstance(result, Strategies):
         raise InputError(f"Give the result of hm.compare_strategies, not {type(result).__name__}.")

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import chdtri
 
+from halfmax.calls.request import has_potency
 from halfmax.calls.wording import quoted, unit_note
 from halfmax.errors import InputError
 from halfmax.inference import cutoff as cutoffs
-from halfmax.inference.fit import Fit
-from halfmax.inference.interval import Interval
-from halfmax.inference.request import has_potency
-from halfmax.inference.subjects import subject_of
-from halfmax.inference.wording import interval_line
+from halfmax.inference.quantities import quantity_of
 from halfmax.kernel.contract import Array
 from halfmax.plots import canvas
 from halfmax.plots.traces import is_logarithmic, profile_trace
+from halfmax.present.wording import interval_line
+from halfmax.results.fit import Fit
+from halfmax.results.interval import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -99,7 +99,7 @@ def profile(
     _draw_interval(ax, interval, values, height, line[0].get_color())
     if is_logarithmic(fit, name):
         canvas.log_scale(ax, "x", values[0], values[-1])
-    if subject_of(fit.solution, name).is_dose and len(fit.model.inputs) == 1:
+    if quantity_of(fit.solution, name).is_dose and len(fit.model.inputs) == 1:
         doses = np.unique(fit.data.x[0, 0, fit.data.present[0]])
         doses = doses[(values[0] <= doses) & (doses <= values[-1])]
         ax.plot(doses, 0 * doses, "|", color="0.2", ms=7, label="tested doses" * bool(doses.size))

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from halfmax.calls.request import unsimulated
 from halfmax.inference import cutoff
-from halfmax.inference.data import Flags
-from halfmax.inference.fit import Fit
-from halfmax.inference.interval import Interval
 from halfmax.inference.profile import shapely_grid
-from halfmax.inference.request import unsimulated
-from halfmax.inference.subjects import subject_of
-from halfmax.kernel.contract import Array
+from halfmax.inference.quantities import quantity_of
+from halfmax.kernel.contract import Array, Flags
+from halfmax.results.fit import Fit
+from halfmax.results.interval import Interval
 
 _DILUTION_SERIES = 100  # doses that span this factor, and crowd at the low end, want a log axis whatever the model
 
@@ -51,10 +50,10 @@ def input_axis(doses: Array, log: bool | Flags | None) -> DoseAxis:
 
 
 def is_logarithmic(fit: Fit, name: str) -> bool:
-    subject = subject_of(fit.solution, name)
-    if subject.parameter is None:
-        return subject.is_dose
-    parameter = fit.model.spec.parameters[subject.parameter]
+    quantity = quantity_of(fit.solution, name)
+    if quantity.parameter is None:
+        return quantity.is_dose
+    parameter = fit.model.spec.parameters[quantity.parameter]
     return parameter.domain == "positive" and not parameter.linear
 
 
@@ -67,11 +66,11 @@ class ProfileTrace(NamedTuple):
 def profile_trace(fit: Fit, interval: Interval, points: int, limit: cutoff.Cutoff) -> ProfileTrace:
     """The estimate and the interval's ends are among the values, so that the line meets them."""
     solution, span, near = fit.solution, interval.span, points // 3
-    subject, log = subject_of(solution, interval.name), is_logarithmic(fit, interval.name)
-    if subject.to_base and subject.base:
-        grid = subject.from_base(shapely_grid(solution, subject.base, points - near - 3))
+    quantity, log = quantity_of(solution, interval.name), is_logarithmic(fit, interval.name)
+    if quantity.to_base and quantity.base:
+        grid = quantity.from_base(shapely_grid(solution, quantity.base, points - near - 3))
     else:
-        grid = shapely_grid(solution, subject, points - near - 3)
+        grid = shapely_grid(solution, quantity, points - near - 3)
     low, high = (end[:, None] for end in extent(np.where(log & (grid <= 0), np.nan, grid)))
     # That grid can be far wider than the interval, whose own shape needs points too.
     lower, upper = np.clip(span.ends[..., None], low, high)

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from halfmax.calls.request import Request, has_potency, unsimulated
+from halfmax.formatting import number
 from halfmax.inference.cutoff import Cutoff
-from halfmax.inference.estimate import Status
-from halfmax.inference.fit import Fit
-from halfmax.inference.interval import Interval
-from halfmax.inference.request import Request, has_potency, unsimulated
-from halfmax.inference.wording import number
+from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array
 from halfmax.plots.traces import DoseAxis, dose_axis, extent, is_logarithmic, profile_trace
-from halfmax.report.estimates import Cells, interval_cells, quantities
+from halfmax.present.cells import Cells, interval_cells, quantities
+from halfmax.results.fit import Fit
+from halfmax.results.interval import Interval
 from halfmax.screen.analysis import Chunk
 
 _LEVELS, _GAP = 1000, -1  # a line's heights, from its least to its greatest; and where it has none

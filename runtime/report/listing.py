@@ -10,9 +10,9 @@ import polars as pl
 from halfmax.calls.activity import ACTIVE
 from halfmax.calls.columns import molarities
 from halfmax.files import write_csv
-from halfmax.inference.wording import number
+from halfmax.formatting import number
+from halfmax.present.cells import call_cell
 from halfmax.report.block import packed_array, packed_json
-from halfmax.report.estimates import call_cell
 from halfmax.report.verdict import Verdict
 from halfmax.screen.analysis import Analysis, named, with_curve_column
 from halfmax.screen.legend import ACTIVITIES, HOW_TO_QUOTE, QUALIFIERS, STATUSES

@@ -6,9 +6,10 @@ from math import isfinite, isnan
 from typing import Any
 
 from halfmax.calls.activity import ACTIVE
-from halfmax.inference.wording import RIVAL, number
+from halfmax.formatting import number
 from halfmax.kernel.contract import DOMAINS
-from halfmax.report.estimates import call_cell
+from halfmax.present.cells import call_cell
+from halfmax.present.wording import RIVAL
 from halfmax.screen.analysis import Analysis
 
 _UNEVEN = "The scatter changes with the response, so the intervals may be too narrow or too wide."

@@ -9,16 +9,17 @@ import numpy as np
 import polars as pl
 
 from halfmax.calls.activity import check_min_effect
+from halfmax.calls.request import Request
 from halfmax.errors import InputError, unknown_name
 from halfmax.files import Batch, Curves, read_curves
 from halfmax.files.numbers import Floats, Indices
-from halfmax.inference import controls, table
+from halfmax.inference import controls
 from halfmax.inference.cutoff import check_level
-from halfmax.inference.fit import Fit
-from halfmax.inference.fitting import fit_paired
 from halfmax.inference.model import Model
-from halfmax.inference.pairing import PER_PARAMETER
-from halfmax.inference.request import Request
+from halfmax.pairing import PER_PARAMETER
+from halfmax.present import table
+from halfmax.results.fit import Fit
+from halfmax.results.fitting import fit_paired
 
 _CHUNK_CURVES = 4096
 _FEWEST_TO_DOUBT = 3  # curves. One or two may well be at full effect throughout.

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from halfmax.assess.comparison import Comparison, compare
+from halfmax.analyses.comparison import Comparison, compare
 from halfmax.files import Curves
-from halfmax.inference.parallel import Client, map_chunks, thread_count
+from halfmax.parallel import Client, map_chunks, thread_count
 from halfmax.screen.analysis import Analysis, Chunk, chunk_of, chunk_rows, named
 
 

@@ -8,8 +8,9 @@ from halfmax.calls.activity import ACTIVE, VERDICTS
 from halfmax.calls.scale import ON_COMMAND_LINE, suggestion
 from halfmax.calls.wording import quoted
 from halfmax.files import Curves
-from halfmax.inference.summary import summary as printed_fit
-from halfmax.inference.wording import RIVAL, aligned, number, printable, rival_tally
+from halfmax.formatting import aligned, number, printable
+from halfmax.present.summary import summary as printed_fit
+from halfmax.present.wording import RIVAL, rival_tally
 from halfmax.screen.analysis import Analysis, chunk_of, chunk_rows, with_curve_column
 from halfmax.screen.legend import QUALIFIERS, STATUSES
 from halfmax.screen.pipeline import Screen

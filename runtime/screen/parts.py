@@ -16,16 +16,16 @@ import polars as pl
 import polars.selectors as cs
 
 from halfmax.calls.activity import MIN_EFFECT
+from halfmax.calls.request import Request
 from halfmax.errors import InputError
 from halfmax.files import write_table
 from halfmax.files.atomic import atomic_folder
 from halfmax.files.cells import FilePath
 from halfmax.inference.model import Model
-from halfmax.inference.parallel import Client, map_chunks, thread_count
-from halfmax.inference.request import Request
-from halfmax.inference.table import screen_tests
+from halfmax.parallel import Client, map_chunks, thread_count
+from halfmax.present.table import screen_tests
+from halfmax.records.inputs import for_table
 from halfmax.screen.analysis import Analysis, named, with_curve_column
-from halfmax.screen.inputs import for_table
 from halfmax.screen.pipeline import Screen, checked, fit_chunks, split_options
 
 _DRAFTS = ".drafts"

@@ -1,7 +1,6 @@
 """Fit every curve of a table, a chunk at a time, on threads or on a cluster."""
 
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from inspect import signature
 from typing import Any, NamedTuple
@@ -9,21 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from halfmax.calls.activity import MIN_EFFECT
 from halfmax.errors import InputError, unknown_name
 from halfmax.files import Curves
-from halfmax.files.cells import FilePath
 from halfmax.files.curves import TABLE_OPTIONS
-from halfmax.inference.fit import Fit
-from halfmax.inference.fitting import fit
-from halfmax.inference.model import Model
-from halfmax.inference.pairing import PER_PARAMETER, by_name
-from halfmax.inference.parallel import Client, map_chunks, thread_count
-from halfmax.inference.request import Request
-from halfmax.inference.table import screen_tests
-from halfmax.noise.weights import rule_named
+from halfmax.inference.weights import rule_named
+from halfmax.pairing import PER_PARAMETER, by_name
+from halfmax.parallel import Client, map_chunks, thread_count
+from halfmax.present.table import screen_tests
+from halfmax.results.fit import Fit
+from halfmax.results.fitting import fit
 from halfmax.screen.analysis import Analysis, Chunk, chunk_of, chunk_rows, named
-from halfmax.screen.inputs import for_table
 
 Visit = Callable[[Chunk, Fit], Any]
 
@@ -40,48 +34,6 @@ class Screen(NamedTuple):
     @property
     def table(self) -> pl.DataFrame:
         return named(self.keys, self.results)
-
-
-def fit_table(
-    source: object,
-    model: str | Model = "4pl",
-    *,
-    level: float = 0.95,
-    dose_at: Sequence[float] = (),
-    intervals: bool = True,
-    baseline: float | None = None,
-    cutoff: str | float = "auto",
-    min_effect: float = MIN_EFFECT,
-    report: FilePath | None = None,
-    threads: int | None = None,
-    client: Client | None = None,
-    **options: Any,
-) -> pl.DataFrame:
-    """Fit every curve of a file or a frame, and give a Polars frame with a row for each, in the order of the input.
-
-    source: a CSV, TSV, Excel or Parquet file, a pandas or Polars frame, or a mapping of name to column.
-    model: as for `halfmax.fit`. A name in a formula that is a column of the table is an input.
-    level, dose_at, intervals, baseline, cutoff, min_effect: as for `Fit.to_frame`.
-    report: an .html file to write too, with an overview and each curve's picture and verdict.
-    client: a Dask client, whose workers then do the fitting.
-    options: those of `halfmax.files.read_curves` (curve, dose, response, exclude, ignore, log_dose, dose_unit, layout,
-        sheet, decimal, encoding) and of `halfmax.fit` (controls, fixed, bounds, start, sigma, weights, noise). `sigma`
-        and `weights` may name a column.
-    """
-    reading, fitting = split_options(options)
-    model, reading = for_table(model, source, reading, fitting)
-    analysis = Analysis(model, fitting, Request(level, dose_at, intervals, baseline, cutoff, min_effect))
-    curves = analysis.read(source, reading)
-    for note in curves.notes:
-        warnings.warn(note, stacklevel=2)
-    if report is None:
-        return fit_screen(curves, analysis, threads=threads, client=client).table
-    from halfmax.report.page import Report
-
-    page = Report(report, source, curves, analysis, reading)
-    screen = fit_screen(curves, analysis, threads=threads, client=client, visit=page.visit)
-    page.write(screen)
-    return screen.table
 
 
 def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -8,8 +8,8 @@ import polars as pl
 
 from halfmax.assess import criteria
 from halfmax.files import Curves
-from halfmax.inference.parallel import Client
-from halfmax.inference.table import series
+from halfmax.parallel import Client
+from halfmax.present.table import series
 from halfmax.screen.analysis import Analysis, Chunk, named
 from halfmax.screen.choice import stacked
 

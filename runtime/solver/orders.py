@@ -5,7 +5,7 @@ import math
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, call, splat
-from halfmax.solver.plan import ORDER_GAP, Plan
+from halfmax.solver.projected.plan import ORDER_GAP, Plan
 
 ROUNDS, LONGEST_MOVE = 16, 3.0  # of Newton's method, by which a position is brought back to a wall
 STIFFNESS = 1e8  # of the spring that holds a step to a wall, beside the curvature there

@@ -9,10 +9,10 @@ import math
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, splat
-from halfmax.solver.algebra import backward, factorise, forward
-from halfmax.solver.chart import AT_BOUND, PAST_CORNER, clip, leave, sharpness
+from halfmax.solver.linear import backward, factorise, forward
 from halfmax.solver.orders import add_springs
-from halfmax.solver.plan import Plan
+from halfmax.solver.projected.chart import AT_BOUND, PAST_CORNER, clip, leave, sharpness
+from halfmax.solver.projected.plan import Plan
 
 FIRST_DAMPING = 0.25
 _LONGEST_STEP = 4.0

@@ -12,8 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from halfmax.kernel.compiler import entry, inner
-from halfmax.kernel.contract import Array
-from halfmax.solver.plan import Indices
+from halfmax.kernel.contract import Array, Indices
 
 Walk: TypeAlias = Any
 
@@ -28,7 +27,7 @@ WALK = np.dtype(
     ]
     + [
         (name, np.int64)
-        for name in ("state", "thorough", "wary", "confirmed", "rounds", "bracketed", "retried", "wall_row")
+        for name in ("state", "globally", "wary", "confirmed", "rounds", "bracketed", "retried", "wall_row")
     ],
     align=True,
 )
@@ -48,7 +47,7 @@ def begin(inside: Array, root: Array, stride: Array, near: Array, beyond: Array,
     walks["stride"], walks["near"], walks["beyond"], walks["far"] = stride, near, beyond, far
     walks["outside"], walks["calm"] = np.inf, -np.inf
     walks["trial"] = np.minimum(np.maximum(inside + stride, near), far)
-    walks["thorough"] = (inside + stride < near) | (walks["trial"] == far)
+    walks["globally"] = (inside + stride < near) | (walks["trial"] == far)
     walks["state"] = np.where(inside >= far, REACHED, WALKING)
     return walks
 
@@ -112,17 +111,17 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
         walk.stride = max(walk.stride, 3.0 * min(z - walk.inside, 2.0))
         walk.inside, walk.inside_root = z, root
         # A lower branch that turns up at the last moment makes the bracket from local solves worthless.
-        if z >= walk.outside or (walk.thorough and not walk.confirmed and miss > last_miss):
+        if z >= walk.outside or (walk.globally and not walk.confirmed and miss > last_miss):
             walk.outside, walk.bracketed, walk.retried = math.inf, 0, False
             walk.wary |= miss > max(2.0 * last_miss, _CLOSE) or walk.rounds > 12
     else:
-        walk.outside, walk.confirmed = z, walk.thorough
+        walk.outside, walk.confirmed = z, walk.globally
     walk.last, walk.last_root = z, root
 
     width, near = walk.outside - walk.inside, miss < _ARRIVED or (miss < NEARLY_ARRIVED and last_miss < _CLOSE)
     if walk.inside >= walk.far:
         walk.state = REACHED
-    elif (walk.thorough or z < walk.calm) and (
+    elif (walk.globally or z < walk.calm) and (
         miss < 1e-7 or (near and rising and abs(secant - z) <= min(0.05 * moved, _SECANT_ERROR / moved))
     ):
         walk.state, walk.end = CROSSING, secant if miss >= 1e-7 else z
@@ -134,7 +133,7 @@ def _record(walk: Walk, root: float, walls: Array) -> None:
         progress = rising and miss < 0.5 * last_miss
         walk.trial = min(_choose(walk, secant if rising else math.nan, progress, walls), walk.far)
         last = miss < _CLOSE and walk.trial >= walk.calm
-        walk.thorough = walk.wary or last or walk.trial >= walk.far or walk.trial <= walk.near
+        walk.globally = walk.wary or last or walk.trial >= walk.far or walk.trial <= walk.near
 
 
 @entry

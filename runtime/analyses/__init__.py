@@ -1,0 +1,1 @@
+"""Analyses that are made of several fits: comparisons, simulations, groups and two stages."""

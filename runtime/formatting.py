@@ -1,0 +1,27 @@
+"""Numbers, names and tables as text."""
+
+import math
+from collections.abc import Sequence
+
+_NAME_WIDTH = 40
+
+
+def number(value: float, width: float = math.inf) -> str:
+    """Three digits, or as many as it takes to show a difference of `width`."""
+    if not math.isfinite(value):
+        return "undetermined" if math.isnan(value) else "∞" if value > 0 else "-∞"
+    needed = math.ceil(math.log10(abs(value)) - math.log10(width)) + 2 if value and 0 < width < math.inf else 0
+    digits = min(max(needed, 3), 12)
+    return f"{value:.0f}" if 10**digits <= round(abs(value)) < 1e6 else f"{value:.{digits}g}"
+
+
+def printable(name: object) -> str:
+    """A name from a file must not move the cursor."""
+    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    return text if len(text) <= _NAME_WIDTH else text[: _NAME_WIDTH - 1] + "…"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A table's lines."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

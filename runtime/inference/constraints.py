@@ -1,0 +1,284 @@
+"""Quantities that the solver holds through a constraint: linear parameters and responses."""
+
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from halfmax.inference.estimate import Part
+from halfmax.inference.target import Range, Target
+from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
+from halfmax.kernel.elementary import LOG_ZERO
+from halfmax.solver.projected.plan import Accuracy, Constraint
+from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Optima, Problems
+from halfmax.solver.projected.space import with_logs
+
+OPEN = 1e4  # a value this many times its usual size stands for an infinite one
+# A magnified scale is logarithmic from this size to its reciprocal, within which squares are still numbers.
+_FINEST = 1e-150
+NOTHING = 1e-140  # a value on that scale that stands for 0
+_WIDER = 10.0  # times the least gap between ordered coordinates. A merging amplitude's variance falls by its square.
+_SIDES = np.array([[-1.0], [1.0]])
+# The slack allowed in a constraint, as a share of the interval's width. Linear parameters can meet one exactly. Without
+# their help it is a narrow curved valley, which is entered loosely first.
+_EXACT, _LOOSE, _TIGHT = 1e-8, 0.1, 2e-3
+
+
+class Constrained(Target):
+    """`row` is evaluated at `inputs`, (cases, inputs, points), and summed with `weights`, (cases, points)."""
+
+    one_sided = True
+    is_magnified = False
+
+    def __init__(
+        self, part: Part, budget: Array, row: Constraint, inputs: Array, weights: Array, curve: Indices | None = None
+    ) -> None:
+        super().__init__(part, budget, curve)
+        self.row, self.inputs, self.weights = row, inputs, weights
+        self.exact = bool(self.space.linear) and not (self.space.fixed | self.space.limited)[self.space.linear].any()
+        self.noise = np.zeros(self.cases.size)  # the variance of the target itself, for unit noise
+
+    def _coefficients(self, inputs: Array) -> Array:
+        """(linear + 1, cases): the quantity as a linear function, in the middle of the working range."""
+        constant = np.zeros((len(self.space.linear) + 1, self.cases.size))
+        constant[: len(self.row.constant)] = np.array(self.row.constant)[:, None]
+        if self.row.kernels is None:
+            return constant
+        points = list(inputs.transpose(1, 0, 2))
+        columns = self.space.columns(self.row.kernels, points, self.space.middle[self.design], self.design)
+        return np.asarray(constant + np.nan_to_num(np.array(columns) * self.weights, posinf=0, neginf=0).sum(2))
+
+    def _usual(self, inputs: Array) -> tuple[Array, Array]:
+        """The row's value when the curve is flat, and the size of its usual departures from that."""
+        *slopes, offset = self._coefficients(inputs)
+        space, curve = self.space, self.curve
+        coefficients = np.array(slopes).reshape(-1, curve.size)
+        origin = offset + np.array(space.shape.shift) @ coefficients * self.batch.centre[curve]
+        size = np.sqrt(self.batch.total[curve] + self.budget)
+        unit = 2 * size * np.linalg.norm(coefficients * space.linear_units[self.design].T, axis=0)
+        return origin, np.where(unit > 0, unit, np.where(offset != 0, abs(offset), 1.0))
+
+    @cached_property
+    def scale(self) -> tuple[Array, Array]:
+        """The origin and unit of z."""
+        origin, unit = self._usual(self.inputs)
+        with np.errstate(invalid="ignore"):
+            size = abs(self.estimate - origin)
+        return origin, np.where(size < np.inf, np.maximum(unit, size), unit)
+
+    @property
+    def can_magnify(self) -> bool:
+        return not self.logarithmic
+
+    @cached_property
+    def magnified(self) -> "Constrained":
+        fine, (_, _, bounded, value), ones = copy(self), self.range, np.ones(self.cases.size)
+        fine.is_magnified = True
+        vars(fine).update(scale=(0 * ones, _FINEST * ones), slack_unit=self.slack_unit)
+        far = fine._z(self.cases, np.clip(value, -1 / _FINEST, 1 / _FINEST))
+        vars(fine).update(range=Range(far, far, bounded, value))
+        return fine
+
+    def attained(self, case: Indices, z: Array, position: Array, side: int) -> Array:
+        """The quantity's own value at solutions, which the slack lets differ from the one that is held."""
+        problems = self.held(case, z, side)
+        found, (target, _, softness) = self.batch.describe(problems, position), problems.table[:, :3].T
+        with np.errstate(invalid="ignore"):
+            moved = (
+                (target - found.quantity_value)
+                * found.quantity_linear_variance
+                / (found.quantity_linear_variance + softness)
+            )
+        return np.asarray(found.quantity_value + np.where(side * moved > 0, moved, 0))
+
+    def _z(self, case: Indices, quantity_value: Array) -> Array:
+        return np.asarray(np.arcsinh((quantity_value - self.scale[0][case]) / self.scale[1][case]))
+
+    def _quantity_value(self, case: Indices, z: Array) -> Array:
+        return np.asarray(self.scale[0][case] + self.scale[1][case] * np.sinh(z))
+
+    def to_z(self, case: Indices, value: Array) -> Array:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self._z(case, np.log(value) if self.logarithmic else value)
+
+    def from_z(self, case: Indices, z: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.exp(self._quantity_value(case, z)) if self.logarithmic else self._quantity_value(case, z)
+
+    def at_value(self, case: Indices, target: Array | float, side: Array | int, inputs: Array) -> Problems:
+        """With an infinite softness, which `solve` replaces."""
+        linear = len(self.space.linear)
+        targets = np.zeros((case.size, 3 + linear + (2 * self.space.shape.inputs + 1) * self.row.points))
+        targets[:, 0], targets[:, 1], targets[:, 2] = target, side, np.inf
+        if self.row.points:
+            targets[:, 3 + linear :][:, : 2 * inputs.shape[1] * self.row.points] = with_logs(inputs)
+            targets[:, -self.row.points :] = self.weights[case]
+        return Problems(self.curve[case], targets, row=self.row)
+
+    def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
+        return self.at_value(case, self._quantity_value(case, z), side, self.inputs[case])
+
+    def unconstrained(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        """The row's value at positions, and its variance for unit noise."""
+        found = self.batch.describe(self.at_value(case, 0.0, 0, self.inputs[case]), position)
+        return found.quantity_value, found.quantity_variance
+
+    @cached_property
+    def at_estimate(self) -> tuple[Array, Array]:
+        return self.unconstrained(self.cases, self.part.position[self.curve])
+
+    def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
+        value, variance = self.unconstrained(case, position)
+        z = self._z(case, value)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return z, np.sqrt(variance * self.budget[case]) / self.scale[1][case] / np.cosh(z)
+
+    @cached_property
+    def estimate(self) -> Array:
+        """Infinite where it has run off with the parameters, and NaN where they leave it undetermined."""
+        value, variance = self.at_estimate
+        origin, unit = self._usual(self.inputs)
+        with np.errstate(over="ignore", invalid="ignore"):
+            vague = (self.part.status[self.curve] != 0) & ~(
+                variance * (self.batch.total[self.curve] + self.budget) < 1e9 * unit**2
+            )
+            return np.where(vague, np.where(abs(value - origin) > 1e3 * unit, (value - origin) * np.inf, np.nan), value)
+
+    @cached_property
+    def range(self) -> Range:
+        ones = np.ones((2, self.cases.size))
+        return Range(2 * _SIDES * ones, np.arcsinh(OPEN) * _SIDES * ones, ones < 0, np.inf * _SIDES * ones)
+
+    @cached_property
+    def slack_unit(self) -> Array:
+        """The softness at which the constraint may be missed by the width of the interval."""
+        widest = self.scale[1] ** 2 / self.budget
+        return (
+            np.clip(np.nan_to_num(self.at_estimate[1], nan=np.inf), 1e-6 * widest, widest) if not self.exact else widest
+        )
+
+    def softened(self, case: Indices, problems: Problems, slack: float) -> Problems:
+        unit = self.slack_unit[case]
+        if self.is_magnified and self.one_sided:
+            unit = np.minimum(unit * self.budget[case], problems.table[:, 0] ** 2 + _FINEST**2) / self.budget[case]
+        problems.table[:, 2] = slack**2 * unit + self.noise[case]
+        return problems
+
+    def solve(
+        self,
+        case: Indices,
+        z: Array,
+        side: Array | int,
+        start: Array | None,
+        globally: bool,
+        accuracy: Accuracy = PROFILE,
+    ) -> Optima:
+        problems = self.softened(case, self.problems(case, z, side), _EXACT if self.exact else _LOOSE)
+        accuracy = (
+            ESTIMATE if self.is_magnified and accuracy is PROFILE else accuracy
+        )  # its valley is narrow and curved
+        if start is not None and not globally:
+            found = self.batch.polish(problems, start, accuracy)
+        else:
+            found = self.batch.search(problems, accuracy, start)
+            if (more := self.more_starts(case, problems)) is not None:
+                also = self.batch.polish(problems[more[0]], more[1], accuracy)._replace(problem=more[0])
+                found = Optima.joined([found, also])
+        if not self.exact:
+            tight = self.softened(case, problems, _TIGHT)[found.problem]
+            found = self.batch.polish(tight, found.position, ESTIMATE)._replace(problem=found.problem)
+        return found.best(case.size)
+
+    def more_starts(self, case: Indices, problems: Problems) -> tuple[Indices, Array] | None:
+        """Problems and positions for them, where the scan's candidates would miss a basin."""
+        return None
+
+    def held(self, case: Indices, z: Array, side: Array | int = 0) -> Problems:
+        return self.softened(case, self.problems(case, z, side), _EXACT if self.exact else _TIGHT)
+
+    def standard_error(self) -> Array:
+        regular = np.isfinite(self.estimate) & ~self.part.at_bound[:, self.curve].any(0)
+        return np.where(regular, np.sqrt(self.at_estimate[1]) * (self.estimate if self.logarithmic else 1), np.nan)
+
+    def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
+        """The amplitudes of merging terms grow as one over the gap between them, so the least gap sets no limit."""
+        shape, apart = self.space.shape, position.copy()
+        for smaller, larger in shape.ordered:
+            touching = position[:, larger] - position[:, smaller] < 1.5 * shape.gap
+            apart[touching, larger] += (_WIDER - 1) * shape.gap
+        found = (apart != position).any(1) & np.isinf(self.range.value[int(side > 0), case])
+        if found.any():
+            problems = self.at_value(case[found], 0.0, 0, self.inputs[case[found]])
+            near, far = (
+                self.batch.describe(problems, own[found]).quantity_linear_variance for own in (position, apart)
+            )
+            found[found] = (near > _WIDER * far) & (side * self.unconstrained(case[found], position[found])[0] > 0)
+        return np.asarray(found)
+
+    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
+        return self.from_z(case, self.at(case, position)[0] if not self.exact else z), np.zeros(case.size, bool)
+
+
+class LinearParameter(Constrained):
+    def __init__(self, part: Part, budget: Array, index: int) -> None:
+        space, count = part.batch.space, part.sse.size
+        row = Constraint(constant=tuple(float(i == index) for i in space.linear))
+        super().__init__(part, budget, row, np.empty((count, 1, 0)), np.empty((count, 0)))
+        self.index, self.exact = index, True
+
+    @cached_property
+    def estimate(self) -> Array:
+        return np.asarray(self.part.values[self.index])
+
+    def standard_error(self) -> Array:
+        return np.asarray(np.sqrt(self.part.variance[self.index]))
+
+    @cached_property
+    def range(self) -> Range:
+        space, unbounded = self.space, super().range
+        ends = self.part.box[:, self.index]
+        far = np.where(np.isfinite(ends), self._z(self.cases, ends), unbounded.far)
+        edges = np.array(DOMAINS[space.spec.parameters[self.index].domain])[:, None]
+        return Range(unbounded.working, far, ends != edges, ends)
+
+
+class Response(Constrained):
+    """The mean response at a dose, or a weighted sum of such responses."""
+
+    def __init__(self, part: Part, budget: Array, inputs: Array, weights: Array, curve: Indices | None = None) -> None:
+        super().__init__(
+            part, budget, Constraint(part.batch.space.shape.kernels, inputs.shape[2]), inputs, weights, curve
+        )
+
+    def _usual(self, inputs: Array) -> tuple[Array, Array]:
+        # A response's usual size is that of the data, wherever it is taken.
+        size = (self.batch.total[self.curve] + self.budget) / self.space.designs.weight.sum(1)[self.design]
+        extrapolated = super()._usual(inputs)[1] if self.space.shape.nonlinear == 0 else 0.0
+        return self.batch.centre[self.curve], np.maximum(2 * np.sqrt(size), extrapolated)
+
+    def more_starts(self, case: Indices, problems: Problems) -> tuple[Indices, Array] | None:
+        """A step can fall on either side of a dose that was not tested, however near that is to one that was."""
+        space, shape = self.space, self.space.shape
+        if shape.location < 0 or shape.across:
+            return None
+        if self.row.points > 1:
+            # An area is most extreme with the step at one end of its gap.
+            problem, start = np.arange(case.size).repeat(shape.points), space.middle[self.design[case]]
+            start[:, shape.steepness] = shape.power * np.log(200 / space.gaps.typical[self.design[case]])
+            start = start[problem]
+            start[:, shape.location] = space.doses(self.design[case]).ravel()
+            return problem, start
+        place = problems.table[:, 3 + len(space.linear) + shape.logarithmic]
+        apart = space.doses(self.design[case]) - place[:, None]
+        untested = (abs(apart).min(1) > 1e-9 * space.gaps.span[self.design[case]]) & (place > LOG_ZERO)
+        neighbours = np.array([np.where(apart < 0, apart, -np.inf).max(1), np.where(apart > 0, apart, np.inf).min(1)])
+        side, problem = np.nonzero(np.isfinite(neighbours) & untested)
+        if not problem.size:
+            return None
+        # On the neighbour, which may then be part way up, and half way to it.
+        problem, gap, share = np.tile(problem, 2), np.tile(neighbours[side, problem], 2), np.repeat([1, 0.5], side.size)
+        design = self.design[case[problem]]
+        start = space.middle[design]
+        start[:, shape.location] = place[problem] + share * gap
+        start[:, shape.steepness] = shape.power * np.log(10 / np.minimum(share * abs(gap), space.gaps.typical[design]))
+        return problem, start

@@ -1,0 +1,169 @@
+"""What a name such as "C", "EC90", "pEC50", "AUC" or "Emax/EC50" asks for."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import itemgetter
+
+import numpy as np
+
+from halfmax.errors import InputError, unknown_name
+from halfmax.inference import formulas
+from halfmax.inference.constraints import LinearParameter, Response
+from halfmax.inference.estimate import Part
+from halfmax.inference.expressions import Formula, ImplicitFormula, Midpoint, Potency
+from halfmax.inference.solution import Solution
+from halfmax.inference.target import Coordinate, Target
+from halfmax.inference.twins import twin_expression
+from halfmax.kernel.contract import Array, Expression
+from halfmax.units import molarity, negative_log
+
+_AREA_POINTS = 48
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Something to profile. Each curve has `width` cases of it, or with None just one."""
+
+    name: str
+    make: Callable[[Part, Array], Target]
+    width: int | None = None
+    parameter: int | None = None  # if it is one of the model's
+    # It may be a monotone function of another quantity, whose interval then carries over exactly.
+    base: "Quantity | None" = None
+    from_base: Callable[[Array], Array] = np.asarray
+    to_base: Callable[[Array], Array] | None = None
+    rising: bool = True
+    is_dose: bool = False
+    # A dose that gets a call is one for a percentage of the effect, or one for a response, (curves[, width]).
+    percent: float | None = None
+    response: Array | None = None
+    # Its value from (parameters, curves), unless it is a property of the curve alone.
+    of_parameters: Callable[[Array], Array] | None = None
+
+
+def parameter_quantity(solution: Solution, name: str) -> Quantity:
+    index = solution.model.index(name)
+    parameter = solution.model.spec.parameters[index]
+
+    def make(part: Part, budget: Array) -> Target:
+        spec = part.batch.space.spec
+        if spec.midpoint and spec.potency and name == spec.ec50:
+            return Midpoint(part, budget, spec.potency, 1.0)
+        return (LinearParameter if spec.parameters[index].linear else Coordinate)(part, budget, index)
+
+    is_dose = parameter.dimension[0] == 1 and not any(parameter.dimension[1:]) and parameter.domain == "positive"
+    percent = 50.0 if name == solution.model.spec.ec50 and not solution.data.fixed[index] else None
+    return Quantity(name, make, parameter=index, is_dose=is_dose, percent=percent, of_parameters=itemgetter(index))
+
+
+def _expression_quantity(solution: Solution, name: str, expression: Expression, odds: float | None = None) -> Quantity:
+    def make(part: Part, budget: Array) -> Target:
+        spec, own = part.batch.space.spec, expression
+        if spec.midpoint and spec.potency:
+            own = twin_expression(spec, expression, name) if odds is None else spec.potency
+        elif part.model != solution.model:  # a branch, whose coordinates are its own
+            own = formulas.expression(part.model.origin, name) if odds is None else spec.potency or own
+        if odds is not None and Potency.suits(part, own):
+            return Potency(part, budget, own, odds)
+        return (ImplicitFormula if own.form == "implicit" else Formula)(part, budget, own, odds)
+
+    quantity = Quantity(name, make, is_dose=odds is not None, of_parameters=partial(Formula.evaluate, expression, odds))
+    free = [p for p in expression.trends if not solution.data.fixed[solution.model.index(p)]]
+    if not free:
+        raise InputError(f"{name} depends only on fixed parameters, so it has no interval or profile.")
+    if len(free) > 1 or not expression.trends[free[0]]:
+        return quantity
+    base = parameter_quantity(solution, free[0])
+
+    def from_base(value: Array) -> Array:
+        parameters = solution.values.copy()
+        parameters[base.parameter] = value
+        return Formula.evaluate(expression, odds, parameters)
+
+    return replace(quantity, base=base, from_base=from_base, rising=expression.trends[free[0]] > 0)
+
+
+def _p_quantity(solution: Solution, name: str, dose: Quantity) -> Quantity:
+    moles = np.nan_to_num(molarity(solution.data.dose_unit), nan=1.0)
+
+    def to_dose(p: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.asarray(10.0**-p / moles)
+
+    to_p = partial(negative_log, moles)
+    return Quantity(name, dose.make, base=dose, from_base=to_p, to_base=to_dose, rising=False, percent=dose.percent)
+
+
+def _potency_quantity(solution: Solution, name: str, percent: float) -> Quantity:
+    spec = solution.model.spec
+    if spec.potency is None:
+        raise InputError(f"{spec.name} has no two asymptotes to define {name} by. For a response's dose, use invert().")
+    if not 0 < percent < 100:
+        raise InputError(f"{name} is not a potency: the percentage must lie between 0 and 100.")
+    if percent == 50 and spec.ec50:
+        return replace(parameter_quantity(solution, spec.ec50), name=name)
+    return replace(_expression_quantity(solution, name, spec.potency, percent / (100 - percent)), percent=percent)
+
+
+def area_doses(solution: Solution) -> Array:
+    """(curves, k): midpoints of equal steps over the tested range, in log dose where the model takes doses."""
+    share = (np.arange(_AREA_POINTS) + 0.5) / _AREA_POINTS
+    low, high = solution.dose_range[..., None]
+    if solution.count and (solution.dose_range == solution.dose_range[:, :1]).all():
+        low, high = low[:1], high[:1]
+    is_log = solution.model.spec.input_domains[0] != "real"
+    return np.asarray(low * (high / low) ** share if is_log else low + (high - low) * share)
+
+
+def band_quantity(solution: Solution, x: object) -> Quantity:
+    """The response at each of some doses, for each curve."""
+    inputs, scalar = solution.inputs(x)
+    doses = np.broadcast_to(np.stack(inputs, axis=-1), (solution.count, inputs[0].shape[1], len(inputs)))
+
+    def make(part: Part, budget: Array) -> Target:
+        own = doses[part.batch.rows].reshape(-1, len(inputs), 1)
+        return Response(part, budget, own, np.ones((len(own), 1)), np.arange(part.sse.size).repeat(doses.shape[1]))
+
+    quantity = Quantity("response", make, None if scalar else doses.shape[1])
+    return (
+        replace(quantity, base=quantity, from_base=solution.response_scale)
+        if solution.model.spec.log_response
+        else quantity
+    )
+
+
+def _area_quantity(solution: Solution) -> Quantity:
+    if len(solution.model.inputs) > 1:
+        raise InputError("The area under the curve needs a model with one input.")
+    doses = np.broadcast_to(area_doses(solution), (solution.count, _AREA_POINTS))
+
+    def make(part: Part, budget: Array) -> Target:
+        own = doses[part.batch.rows]
+        return Response(part, budget, own[:, None], np.full(own.shape, 1 / _AREA_POINTS))
+
+    return Quantity("AUC", make)
+
+
+def quantity_of(solution: Solution, name: str) -> Quantity:
+    model = solution.model
+    if not isinstance(name, str):
+        raise InputError(f"Name a parameter or an expression as text, such as {model.parameters[0]!r}.")
+    name = name.strip()
+    if name in model.parameters:
+        return parameter_quantity(solution, name)
+    if match := re.fullmatch(r"(p?)E[CD]([0-9]+(?:\.[0-9]+)?)", name):
+        dose = _potency_quantity(solution, name.removeprefix("p"), float(match[2]))
+        return _p_quantity(solution, name, dose) if match[1] else dose
+    if re.fullmatch(r"p?IC[0-9.]+", name):
+        relative = name.replace("IC", "EC")
+        raise InputError(f"{name} can mean two things. Use {relative!r} for the relative one, or invert(response).")
+    if name == "AUC":
+        return _area_quantity(solution)
+    if name.isidentifier():
+        raise unknown_name(f"{model.name} parameter", name, [*model.parameters, *["EC50"] * bool(model.spec.potency)])
+    known = {text.replace(" ", ""): expression for text, expression in model.spec.combinations.items()}
+    return _expression_quantity(
+        solution, name, known.get(name.replace(" ", "")) or formulas.expression(model.origin, name)
+    )

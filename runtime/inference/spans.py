@@ -1,0 +1,202 @@
+"""The numbers of a confidence interval, by profile likelihood or by Wald."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from halfmax.inference import crossing, cutoff
+from halfmax.inference.crossing import Basins, Ends
+from halfmax.inference.cutoff import Cutoff
+from halfmax.inference.ends import hull_end, witness
+from halfmax.inference.estimate import Part
+from halfmax.inference.quantities import Quantity
+from halfmax.inference.solution import Solution
+from halfmax.inference.status import Kind
+from halfmax.inference.target import InnerPoints, Target
+from halfmax.kernel.contract import Array
+from halfmax.parallel import in_threads
+
+
+class Span(NamedTuple):
+    """An interval's arrays, with the curves first. `ends` and `kinds` have the two sides before that."""
+
+    estimate: Array
+    ends: Array
+    kinds: np.ndarray
+    # The slow extras: each end's parameters as (2, parameters, curves, ...), and each case's pieces.
+    witnesses: Callable[[], Array]
+    pieces: Callable[[], np.ndarray]
+    notes: Callable[[], np.ndarray] | None = None
+
+
+def scatter(
+    solution: Solution, quantity: Quantity, pieces: list[Any], missing: Any, leading: tuple[int, ...] = ()
+) -> Any:
+    """One array (*leading, curves[, width]) from each part's, whose last axis is its cases."""
+    trailing = () if quantity.width is None else (quantity.width,)
+    whole = np.full((*leading, solution.count, *trailing), missing)
+    for part, piece in zip(solution.parts, pieces, strict=True):
+        whole[(*[slice(None)] * len(leading), part.rows)] = np.reshape(piece, (*leading, part.sse.size, *trailing))
+    return whole
+
+
+def working_budget(part: Part, budget: Array) -> Array:
+    """A rise in the sum of squares to scale the search by, even where there is no threshold."""
+    own = budget[part.batch.rows]
+    return np.where(own > 0, own, np.maximum(1e-3 * part.batch.total, 1e-200))
+
+
+def basins_within(solution: Solution, budget: Array) -> list[Basins]:
+    """Kept, since every interval at one level starts from them."""
+    known = solution.kept.get("basins")
+    if known is None or not np.array_equal(known[0], budget, equal_nan=True):
+        known = budget, solution.each(lambda part: crossing.basins_within(part, budget[part.batch.rows]))
+        solution.kept["basins"] = known
+    return list(known[1])
+
+
+def _witness(target: Target, ends: Ends, side: int) -> Array:
+    found = np.full((len(target.space.fixed), target.cases.size), np.nan)
+    case = np.flatnonzero((ends.kind == Kind.crossing) | (ends.kind == Kind.bound))
+    found[:, case] = witness(target, case, ends, side)
+    return found
+
+
+def _objects(items: list[Any]) -> np.ndarray:
+    return np.fromiter(items, object, len(items))
+
+
+def profile_span(solution: Solution, quantity: Quantity, budget: Array) -> Span:
+    basins = basins_within(solution, budget)
+
+    def prepare(index: int) -> tuple[Target, InnerPoints]:
+        part = solution.parts[index]
+        target = quantity.make(part, working_budget(part, budget))
+        return target, target.inner_points(basins[index].optima)
+
+    def solve(index: int) -> tuple[Array, Ends, Ends]:
+        target, known = prepare(index)
+        spare = solution.threads // len(solution.parts) if target.cases.size > 200 else 1
+        end = partial(hull_end, target, known, basins[index].calm)
+        lower, upper = in_threads(end, (-1, 1), max(spare, 1))
+        return target.estimate, lower, upper
+
+    indices = range(len(solution.parts))
+    found = in_threads(solve, indices, solution.threads)
+
+    def witnesses() -> Array:
+        sides = [
+            [_witness(prepare(i)[0], lower, -1), _witness(prepare(i)[0], upper, 1)]
+            for i, (_, lower, upper) in enumerate(found)
+        ]
+        return np.asarray(scatter(solution, quantity, sides, np.nan, (2, len(solution.model.parameters))))
+
+    def pieces() -> np.ndarray:
+        lists = in_threads(lambda i: _objects(crossing.pieces(*prepare(i), *found[i][1:])), indices, solution.threads)
+        whole = scatter(solution, quantity, lists, None)
+        return _objects([own or [] for own in whole.flat]).reshape(whole.shape)
+
+    return Span(
+        scatter(solution, quantity, [estimate for estimate, _, _ in found], np.nan),
+        scatter(solution, quantity, [[lower.value, upper.value] for _, lower, upper in found], np.nan, (2,)),
+        scatter(solution, quantity, [[lower.kind, upper.kind] for _, lower, upper in found], np.int8(0), (2,)),
+        witnesses,
+        pieces,
+    )
+
+
+def plain_span(solution: Solution, estimate: Array, ends: Array, kind: Kind) -> Span:
+    """An interval in one piece that no parameters attain."""
+    pairs = ends.reshape(2, -1).T
+    return Span(
+        estimate,
+        ends,
+        np.where(np.isnan(ends), np.int8(Kind.unresolved), np.int8(kind)),
+        lambda: np.full((2, len(solution.model.parameters), *estimate.shape), np.nan),
+        lambda: _objects([[] if np.isnan(pair).any() else [tuple(pair.tolist())] for pair in pairs]).reshape(
+            estimate.shape
+        ),
+    )
+
+
+def estimate_and_error(solution: Solution, quantity: Quantity) -> tuple[Array, Array]:
+    """The delta method's standard error, which is NaN where the estimate is not a regular one."""
+
+    def read(part: Part) -> list[Array]:
+        target = quantity.make(part, working_budget(part, solution.noise_variance))
+        return [
+            target.estimate,
+            target.standard_error() * np.sqrt(solution.noise_variance[part.batch.rows])[target.curve],
+        ]
+
+    estimate, error = scatter(solution, quantity, solution.each(read), np.nan, (2,))
+    return estimate, error
+
+
+def _wald_span(solution: Solution, quantity: Quantity, multiplier: Array) -> Span:
+    estimate, error = estimate_and_error(solution, quantity)
+    if solution.data.sigma is None:
+        multiplier = np.where(solution.has_noise, multiplier, np.nan)
+    if quantity.to_base:
+        step = 1e-6 * np.maximum(abs(estimate), 1e-300)
+        with np.errstate(invalid="ignore"):
+            error = error * abs(quantity.from_base(estimate + step) - quantity.from_base(estimate - step)) / (2 * step)
+        estimate = quantity.from_base(estimate)
+    reach = (error.T * multiplier).T
+    return plain_span(solution, estimate, np.array([estimate - reach, estimate + reach]), Kind.crossing)
+
+
+def _carried_over(quantity: Quantity, base: Span) -> Span:
+    order = slice(None, None, 1 if quantity.rising else -1)
+
+    def pieces() -> np.ndarray:
+        whole = base.pieces()
+        edges = [[edge for piece in own for edge in piece] for own in whole.flat]
+        table = np.full((max(map(len, edges), default=0), len(edges)), np.nan)
+        for case, own in enumerate(edges):
+            table[: len(own), case] = own
+        table = np.array([quantity.from_base(row.reshape(whole.shape)).ravel() for row in table]).reshape(table.shape)
+        mapped = [table[: len(own), case].tolist()[order] for case, own in enumerate(edges)]
+        return _objects([list(zip(own[::2], own[1::2], strict=True)) for own in mapped]).reshape(whole.shape)
+
+    ends = np.array([quantity.from_base(end) for end in base.ends])[order]
+    return base._replace(
+        estimate=quantity.from_base(base.estimate),
+        ends=ends,
+        kinds=base.kinds[order],
+        witnesses=lambda: base.witnesses()[order],
+        pieces=pieces,
+    )
+
+
+def usual_span(solution: Solution, quantity: Quantity, level: float, limit: Cutoff) -> Span:
+    """At a cutoff that is not simulated. Kept, since a table asks for a parameter or a potency more than once."""
+    if (quantity.parameter is None and quantity.percent is None) or not isinstance(limit, str | float):
+        return profile_span(solution, quantity, cutoff.budget(solution, level, limit))
+    key = quantity.name if quantity.parameter is None else quantity.parameter, level, limit
+    if key not in solution.kept:
+        solution.kept[key] = profile_span(solution, quantity, cutoff.budget(solution, level, limit))
+    kept: Span = solution.kept[key]
+    return kept
+
+
+def span_of(
+    solution: Solution,
+    quantity: Quantity,
+    level: float,
+    method: str = "profile",
+    limit: Cutoff = "auto",
+    profiled: Callable[[Solution, Quantity, float, Cutoff], Span] = usual_span,
+) -> Span:
+    """`profiled` finds the profile interval of a quantity that is neither fixed nor a function of another."""
+    if quantity.parameter is not None and solution.data.fixed[quantity.parameter]:
+        value = solution.values[quantity.parameter]
+        return plain_span(solution, value, np.array([value, value]), Kind.fixed)
+    if method == "wald" and (quantity.width is None or quantity.base is None):
+        normal = isinstance(limit, str) and limit == "chi2"
+        return _wald_span(solution, quantity, cutoff.multiplier(solution, level, normal))
+    if quantity.base:
+        return _carried_over(quantity, span_of(solution, quantity.base, level, method, limit, profiled))
+    return profiled(solution, quantity, level, limit)

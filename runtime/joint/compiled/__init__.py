@@ -1,1 +1,0 @@
-"""The compiled solver of joint fits: job → step, records → solver."""

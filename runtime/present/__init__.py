@@ -1,0 +1,1 @@
+"""Results in words, as tables and as HTML. Nothing here changes a number."""

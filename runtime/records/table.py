@@ -1,0 +1,192 @@
+"""Read a long table of subjects and streams."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from halfmax.errors import InputError
+from halfmax.files.accounting import Leftovers
+from halfmax.files.doses import doses_in
+from halfmax.files.dosing import DOSED_AGAIN, NOT_ONE_DOSE, dosed_again, single_doses
+from halfmax.files.exclusions import excluded_rows
+from halfmax.files.inputs import input_notes
+from halfmax.files.keys import lookalike_notes
+from halfmax.files.numbers import Flags, Indices, Notation
+from halfmax.files.sources import read_records
+from halfmax.files.table import Columns, Table, as_list, listed
+from halfmax.files.units import Units
+from halfmax.inference.data import LARGEST
+from halfmax.joint.design import Design
+from halfmax.joint.model import JointModel
+from halfmax.kernel.contract import Array
+from halfmax.records.labels import labels_in, streams_in
+from halfmax.records.roles import ALIASES, Roles, expected_names, find_roles, with_one_subject
+
+
+def read_design(
+    model: JointModel,
+    source: object,
+    held: Collection[str] = (),
+    *,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    streams: Mapping[str, object] | None = None,
+    exclude: Columns = None,
+    ignore: Columns = None,
+    responses: bool = True,
+    **how: Any,
+) -> tuple[JointModel, Design]:
+    """The model with its inputs, which include any parameter that is a column and is not `held`; and the design.
+
+    `columns` names those for subject, stream, y, weight and the inputs, where their headers do not tell.
+    `streams` gives each stream's label in the table. Without `responses` the table is a plan, and needs no y.
+    """
+    if isinstance(source, pl.DataFrame) and source.height and not source.to_series().null_count():
+        # With no empty rows to drop, reading it as any other source would take longer than a small fit.
+        headers, notation = {name: name for name in source.columns}, Notation.given(how.get("decimal"), typed=True)
+        table = Table(source, np.arange(1, source.height + 1), "The table", headers, {}, {}, notation)
+    else:
+        table = read_records(source, expect=expected_names(model, columns or {}), **how)
+    table, declared = table.without(as_list(ignore)), model.inputs
+    table, named = with_one_subject(table, columns or {})
+    model, roles = find_roles(table, model, named, held, as_list(exclude), responses=responses)
+    found = {name: column for name, column in roles.inputs.items() if name not in declared}
+    return model, _Reader(table, roles, [*table.notes, *input_notes(found)]).design(model, streams or {}, responses)
+
+
+@dataclass
+class _Reader:
+    table: Table
+    roles: Roles
+    notes: list[str]
+
+    def design(self, model: JointModel, labels: Mapping[str, object], responses: bool) -> Design:
+        table, roles, size = self.table, self.roles, len(self.table.rows)
+        names, subject = np.array([1]), np.zeros(size, np.int64)
+        if roles.subject:
+            names, subject = labels_in(table, roles.subject, np.ones(size, bool))
+        excluded = excluded_rows(table, roles.exclusions)
+        records = roles.dosing.records(table, subject, excluded)
+        skipped = excluded | records.unobserved
+        y = self._numbers(roles.y, ~skipped) if responses else np.zeros(size)
+        weight = self._numbers(roles.weight, ~skipped) if roles.weight else np.ones(size)
+        observed = ~skipped & ~np.isnan(y) & (weight != 0)
+        if not observed.any():
+            raise InputError(f"{table.name} has no observations. Fill in the column {roles.y!r}.")
+        self._check(roles.y, observed & (abs(y) > LARGEST), "is too large. Change its units")
+        self._check(roles.weight, observed & ~(weight > 0), "must be a positive weight, or 0 to leave it out")
+        stream = np.zeros(size, np.int64)
+        if roles.stream:
+            stream[observed] = streams_in(table, roles.stream, model, labels, observed)
+        if responses and roles.y in roles.units:
+            y = self._in_one_unit(roles.y, observed, stream)
+
+        inputs = []
+        for (name, column), domain in zip(roles.inputs.items(), model.spec.input_domains, strict=True):
+            read = observed & np.array([name in own.inputs for own in model.spec.streams])[stream]
+            if column == roles.dosing.amount:
+                x = self._doses(self._in_one_unit(column, records.doses), records.doses, subject, names)[subject]
+            else:
+                x = self._in_one_unit(column, read)
+                if roles.dosing.is_dose(table, column):
+                    self._doses(np.ones(size), records.doses, subject, names)  # the records must agree on one dose
+            inputs.append(self._checked(name, domain, x, read))
+
+        if records.doses.any():
+            self._check_one_occasion(records.doses, observed, subject, names)
+
+        numbers = np.array([*inputs, y, weight])
+        if not observed.all():
+            subject, stream, numbers = subject[observed], stream[observed], numbers[:, observed]
+        self._account(observed, subject * len(model.streams) + stream, numbers[:-2])
+        self._note(names, excluded, records.unobserved, ~skipped & ~observed)
+        design = Design.sorted(names, len(model.streams), subject, stream, numbers, tuple(self.notes))
+        for absent in (model.streams[r] for r in np.flatnonzero(design.n == 0)):
+            raise InputError(f"{table.name} has no observations of {absent}. Add them, or leave that stream out.")
+        return design
+
+    def _check(self, column: str, wrong: Flags, problem: str) -> None:
+        if wrong.any():
+            raise InputError(f"{self.table.where(column, int(wrong.argmax()))} {problem}.")
+
+    def _checked(self, name: str, domain: str, x: Array, read: Flags) -> Array:
+        if x.min() > 0 and x.max() <= LARGEST:
+            return x
+        column = self.roles.inputs[name]
+        self._check(column, read & ~(abs(x) <= LARGEST), f"is empty or too large. Each observation needs its {name}")
+        self._check(column, read & (x < 0) & (domain != "real"), f"is negative, and {name} cannot be")
+        self._check(column, read & (x == 0) & (domain == "positive"), "is 0, where this model has no value")
+        return np.nan_to_num(x)
+
+    def _numbers(self, column: str, needed: Flags, units: Units | None = None) -> Array:
+        """NaN for an empty or starred cell, and for any text in a row that is not `needed`."""
+        table, cells, beside = self.table, self.table.frame[column], self.roles.units.get(column)
+        if cells.dtype.is_numeric() and not units and not np.isinf(values := np.asarray(cells.to_numpy(), float)).any():
+            return values
+        if units:
+            parsed = doses_in(table, column)
+            units.add(len(cells), parsed.units, table.text(beside) if beside else None)
+        else:
+            parsed = table.parse(column)
+        wrong = np.isinf(parsed.values)
+        wrong[parsed.unreadable], wrong[parsed.starred] = True, False
+        for fault in table.not_numbers(column, np.flatnonzero(wrong & needed)[:1]) if wrong.any() else ():
+            raise InputError(f"{table.name}, {fault}")
+        return parsed.values
+
+    def _in_one_unit(self, column: str, needed: Flags, stream: Indices | None = None) -> Array:
+        """In one for each `stream`, if that is given."""
+        if column not in self.roles.units and self.table.frame[column].dtype.is_numeric():
+            return self._numbers(column, needed)
+        units = Units(f"values of {column!r}", self.table.units.get(column, ""))
+        values = np.where(needed, self._numbers(column, needed, units), np.nan)
+        group = np.zeros(values.size, np.int64) if stream is None else stream
+        _, clashes, said = units.convert(values[:, None], group, int(group.max()) + 1, wanted=units.default)
+        for text in clashes["text"]:
+            raise InputError(f"{self.table.name}: {text}")
+        self.notes += said
+        return values
+
+    def _doses(self, amounts: Array, is_dose: Flags, subject: Indices, names: np.ndarray) -> Array:
+        """Each subject's, from its dosing record."""
+        table = self.table
+        time, route = table.find("time", None, ALIASES["time"]), table.find("cmt")
+        times = table.parse(time, units=True).values if time else np.zeros(amounts.size)
+        doses = single_doses(amounts[is_dose], times[is_dose], subject[is_dose], len(names))
+        for name in names[np.isnan(doses)][:1]:
+            raise InputError(f"{table.name}: subject {name} {NOT_ONE_DOSE}")
+        if route and table.text(route, np.flatnonzero(is_dose)).n_unique() > 1:
+            raise InputError(
+                f"{table.name}: the doses enter different compartments, but a formula has one route. Fit each route on "
+                f"its own, or dismiss the column {route!r} with `ignore`."
+            )
+        return doses
+
+    def _check_one_occasion(self, is_dose: Flags, observed: Flags, subject: Indices, names: np.ndarray) -> None:
+        """Only a model in time cares. One in measured concentrations holds whatever the dosing."""
+        for time in set(self.table.matching(["time", *ALIASES["time"]])) & set(self.roles.inputs.values()):
+            times = self.table.parse(time, units=True).values
+            wrong = dosed_again(times[is_dose], subject[is_dose], times[observed], subject[observed], len(names))
+            for name in names[wrong][:1]:
+                raise InputError(f"{self.table.name}: subject {name} {DOSED_AGAIN}")
+
+    def _account(self, observed: Flags, series: Indices, inputs: Array) -> None:
+        """A subject's observations of one stream stand for a curve, and each distinct set of inputs for a dose."""
+        leftovers, settings = Leftovers(self.table, self.roles.used), None
+        leftovers.add(self.table, observed)
+        if leftovers.tracked and inputs.size:
+            settings = pl.DataFrame(inputs, orient="col").hash_rows().to_numpy() + 1.0
+        apart = f"For a subject each, name both with `columns`, as subject={self.roles.subject[:60] or 'ID'},NAME"
+        self.notes += leftovers.settle(series, settings, what="one subject's series", apart=apart)
+
+    def _note(self, names: np.ndarray, excluded: Flags, unobserved: Flags, empty: Flags) -> None:
+        if names.dtype == object:
+            self.notes += lookalike_notes(pl.Series("subject", names, pl.String).to_frame(), "subjects")
+        counts = {
+            f"Rows left out by the column {listed([own.column for own in self.roles.exclusions])}": excluded,
+            "Rows that are doses or other events, and not observations": unobserved,
+            "Rows with no response, or with weight 0": empty,
+        }
+        self.notes += [f"{what}: {count:,}." for what, rows in counts.items() if (count := np.count_nonzero(rows))]

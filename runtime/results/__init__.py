@@ -1,0 +1,1 @@
+"""What users hold: `Fit`, `JointFit` and `Interval`, and the functions that make them."""

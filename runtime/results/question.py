@@ -1,0 +1,59 @@
+"""What a user asks for, checked and kept so that the fit can be made again."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from halfmax.errors import unknown_name
+from halfmax.joint.design import Design
+from halfmax.joint.model import JointModel, as_joint_model
+from halfmax.joint.posing import parameter_values, pose
+from halfmax.joint.problem import Problem
+from halfmax.kernel.contract import Array
+from halfmax.pairing import PER_PARAMETER, by_name, by_subject
+from halfmax.parallel import thread_count
+from halfmax.records.table import read_design
+
+
+@dataclass(frozen=True)
+class Question:
+    """All that a fit is made from."""
+
+    model: JointModel
+    design: Design
+    options: dict[str, Any]  # fixed, bounds, sigma, start, correct_bias, threads, and whatever the strategy adds
+
+    @cached_property
+    def problem(self) -> Problem:
+        given = (self.options.get(name) for name in ("fixed", "bounds", "sigma"))
+        return pose(self.model, self.design, *given, thread_count(self.options.get("threads")))  # type: ignore[call-arg, arg-type]
+
+    @cached_property
+    def start(self) -> Array | None:
+        given = self.options.get("start")
+        return parameter_values(self.model, len(self.design.subjects), given, "start") if given else None
+
+    @cached_property
+    def hints(self) -> Array | None:
+        starts = [*([] if self.start is None else [self.start]), *self.options.get("hints", ())]
+        return np.array(starts) if starts else None
+
+    def random(self) -> np.random.Generator | None:
+        return np.random.default_rng(0) if self.options.get("correct_bias", True) else None
+
+    def but(self, **options: Any) -> "Question":
+        return Question(self.model, self.design, self.options | options)
+
+
+def ask(model: str | JointModel, data: object, reading: Mapping[str, Any], **options: Any) -> Question:
+    model, known = as_joint_model(model), ["columns", "streams", "exclude", "ignore", "sheet", "decimal", "encoding"]
+    for name in set(reading) - set(known):
+        raise unknown_name("option", name, [*options, *known])
+    held = [name for option in PER_PARAMETER for name in by_name(options[option], option) or ()]
+    model, design = read_design(model, data, held, **reading)
+    options |= {name: by_subject(design.subjects, options[name], name) for name in PER_PARAMETER}
+    return Question(model, design, deepcopy(options))

@@ -1,0 +1,1 @@
+"""One large problem, by eliminating each subject's block of parameters."""
