@@ -3,68 +3,49 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import sympy as sp
 
-from halfmax.derive.analysis import analyse, linear_subset, split_linear
+from halfmax.derive.analysis import analyse, linear_subset
 from halfmax.derive.budget import bounded
+from halfmax.derive.calculus import RESIDUAL, RESPONSE, Calculus, Mean, lower_triangle, schur_complement
 from halfmax.derive.catalogue import CATALOGUE
 from halfmax.derive.compare import Variables
-from halfmax.derive.coordinates import Coordinate, noise_information, noise_score, read_coordinates
+from halfmax.derive.coordinates import Coordinate, read_coordinates
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.fixed_limits import fixed_limits
 from halfmax.derive.joint import JointDeclaration
+from halfmax.derive.likelihoods import normal
 from halfmax.derive.limits import LimitModel, limit_models
 from halfmax.derive.parse import parse, symbol
 from halfmax.derive.points import Evaluator, PointSum, total
+from halfmax.derive.projection import Projection, linear_estimate, project
 from halfmax.derive.sheet import Sheet
+from halfmax.derive.show import model_sheet
 from halfmax.derive.tex_text import for_pdflatex
-from halfmax.derive.tidy import tidy
 from halfmax.derive.typeset import Typesetter
 from halfmax.errors import InputError, unknown_name
 from halfmax.kernel.contract import DOMAINS
 
 Fixed = Mapping[str, float | str | None] | Iterable[str]
 Names = str | Iterable[str]
+Quantity = Callable[..., sp.Expr]  # a method of Calculus, such as its score
 
 
-def determinant(matrix: sp.Matrix) -> sp.Expr:
-    """Written out while that is short."""
-    if matrix.rows == 2:
-        return matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]
-    return matrix[0, 0] if matrix.rows == 1 else sp.Determinant(sp.ImmutableMatrix(matrix))
+class Stream(NamedTuple):
+    """One kind of observation, with normal errors of variance sigma^2/w. A curve has one, and a joint model several."""
 
+    mean: Mean
+    y: sp.Symbol
+    w: sp.Expr
+    sigma: sp.Expr
+    count: sp.Expr  # of its points
 
-def schur_complement(matrix: sp.Matrix, k: int) -> sp.Expr:
-    """M[k,k] - M[k,n] M[n,n]^-1 M[n,k] of a symmetric matrix, where n is all the other rows."""
-    others = [i for i in range(matrix.rows) if i != k]
-    if not others:
-        return matrix[k, k]
-    rest, cross = matrix.extract(others, others), matrix.extract(others, [k])
-    if len(others) > 2:
-        return determinant(matrix) / determinant(rest)
-    removed = cross[0] ** 2
-    if len(others) == 2:
-        removed = removed * rest[1, 1] - 2 * cross[0] * cross[1] * rest[0, 1] + cross[1] ** 2 * rest[0, 0]
-    return matrix[k, k] - removed / determinant(rest)
-
-
-def linear_columns(mean: sp.Expr, linear: Sequence[str]) -> list[sp.Expr]:
-    return [tidy(column) for column in split_linear(mean, [symbol(name) for name in linear])]
-
-
-def sums_of_products(columns: list[sp.Expr], y: sp.Expr, summed: Callable[[sp.Expr], sp.Expr]) -> sp.ImmutableMatrix:
-    """Of the linear parameters' columns and, last, of the response less the rest of the mean."""
-    terms = [*columns[:-1], y - columns[-1]]
-    return sp.ImmutableMatrix([[summed(a * b) for b in terms] for a in terms])
-
-
-def linear_estimate(gram: sp.Matrix, k: int) -> sp.Expr:
-    """Cramer's rule, from the sums of products of the columns and, last, the response."""
-    size = range(gram.rows - 1)
-    return determinant(gram.extract(size, [len(size) if j == k else j for j in size])) / determinant(gram[:-1, :-1])
+    @property
+    def residual(self) -> sp.Expr:
+        return Calculus(self.mean).residual.xreplace({RESPONSE: self.y})
 
 
 def _declaration(model: object) -> Declaration:
@@ -102,7 +83,9 @@ class Algebra:
         self.mean = self.with_fixed(structure.mean)
         if self.mean.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
             raise InputError("The formula has no real value with the parameters fixed there. Choose other values.")
-        self.residual = self.y - self.mean
+        mean = Mean(self.mean, self._derivatives, tidied=2)
+        self.streams = {"": Stream(mean, self.y, self.w, self.sigma if self.noises else sp.S.One, PointSum(1))}
+        self.residual = self.streams[""].residual
 
     def _hold(self, fixed: Fixed) -> None:
         structure, declaration = self.structure, self.structure.declaration
@@ -123,6 +106,7 @@ class Algebra:
         listed = [chosen.get(name, Coordinate(name)) for name in known if name in self.free or name in chosen]
         self.coordinates = {coordinate.name: coordinate for coordinate in listed}
         self.parameters = tuple(self.coordinates)
+        self._derivatives = [coordinate.derivative for coordinate in listed]
         self.mean_parameters = self.parameters[: len(self.free)]
         self.noises = {coordinate.name: coordinate for coordinate in listed[len(self.free) :]}
         self.symbols |= {noise.parameter: noise.symbol for noise in self.noises.values()}
@@ -170,60 +154,75 @@ class Algebra:
     @property
     def variables(self) -> Variables:
         fractions = [symbol(name) for name in self.structure.declaration.fractions]
-        return Variables(self.per_point, self.positive | {self.w}, fractions, len(self.parameters) + 2)
+        sizes = {s for stream in self.streams.values() for s in (stream.w, stream.count) if s.is_Symbol}
+        return Variables(self.per_point, self.positive | sizes, fractions, len(self.parameters) + 2)
 
     def weighted_sum(self, term: sp.Expr) -> sp.Expr:
         return total(self.w * term, self.per_point)
 
-    def over_variance(self, term: sp.Expr) -> sp.Expr:
-        """The sum over the points of a term over its point's variance."""
-        return self.weighted_sum(term) / (self.sigma**2 if self.noises else 1)
+    def _total(self, stream: Stream, term: sp.Expr) -> sp.Expr:
+        """How a sum over a stream's points is written."""
+        return total(term, (*self.per_point, RESIDUAL))
+
+    def is_summed(self, *names: str) -> bool:
+        """Whether the entry for these parameters is a sum. In a joint model it may be one subject's single term."""
+        return True
+
+    def calculus(
+        self, name: str, summed: bool = True, slope_names: Sequence[sp.Expr] = (), residual: sp.Expr = RESIDUAL
+    ) -> Calculus:
+        """One stream's, with `residual` written for its residual."""
+        stream = self.streams[name]
+
+        def over_points(factor: sp.Expr, of_mean: sp.Expr) -> sp.Expr:
+            """Term by term, with the noise in front of each sum."""
+            found = sp.S.Zero
+            for part in sp.Add.make_args(factor) if factor != 0 and of_mean != 0 else ():
+                noise, data = part.as_independent(RESIDUAL, *stream.w.free_symbols, as_Add=False)
+                weight, misfit = data.as_independent(RESIDUAL, as_Add=False)
+                term = weight * (misfit.xreplace({RESIDUAL: residual}) * of_mean)
+                found += noise * (self._total(stream, term) if summed else term)
+            return found
+
+        return Calculus(stream.mean, normal(stream.sigma**2, stream.w), over_points, slope_names)
+
+    def parts(self, quantity: Quantity, *names: str, summed: bool | None = None) -> dict[str, sp.Expr]:
+        """What each stream adds to a quantity's entry for these parameters."""
+        place, summed = sorted(map(self.index, names)), self.is_summed(*names) if summed is None else summed
+        return {
+            name: quantity(self.calculus(name, summed, residual=stream.residual), *place)
+            for name, stream in self.streams.items()
+        }
+
+    def entry(self, quantity: Quantity, *names: str, summed: bool | None = None) -> sp.Expr:
+        return sp.Add(*self.parts(quantity, *names, summed=summed).values())
+
+    def _matrix(self, quantity: Quantity, names: Sequence[str], summed: bool | None = None) -> sp.ImmutableMatrix:
+        lower = {(a, b): self.entry(quantity, names[a], names[b], summed=summed) for a, b in lower_triangle(len(names))}
+        return sp.ImmutableMatrix(len(names), len(names), lambda a, b: lower[max(a, b), min(a, b)])
 
     @cached_property
     def jacobian(self) -> dict[str, sp.Expr]:
         """The mean's derivative by each parameter. The residual's has the other sign."""
-        return {name: self.slope(self.mean, name) for name in self.parameters}
-
-    def slope(self, expression: sp.Expr, name: str) -> sp.Expr:
-        return tidy(self.coordinates[name].derivative(expression))
+        return dict(zip(self.parameters, self.streams[""].mean.jacobian, strict=True))
 
     def second_derivative(self, first: str, second: str) -> sp.Expr:
-        return self.slope(self.jacobian[first], second)
-
-    def score_entry(self, name: str, residual: sp.Expr) -> sp.Expr:
-        if name in self.noises:
-            return noise_score(self.noises[name], PointSum(1), self.weighted_sum(residual**2))
-        return self.over_variance(residual * self.jacobian[name])
+        return self.streams[""].mean.hessian(self.index(first), self.index(second))
 
     @cached_property
     def score(self) -> dict[str, sp.Expr]:
         """The log-likelihood's gradient."""
-        return {name: self.score_entry(name, self.residual) for name in self.parameters}
-
-    def _expected_entry(self, first: str, second: str) -> sp.Expr:
-        if first == second and first in self.noises:
-            return noise_information(self.noises[first], PointSum(1))
-        return self.over_variance(self.jacobian[first] * self.jacobian[second])
+        return {name: self.entry(Calculus.score, name) for name in self.parameters}
 
     @cached_property
     def information(self) -> sp.ImmutableMatrix:
         """The expected information, in the order of `parameters`."""
-        return sp.ImmutableMatrix([[self._expected_entry(a, b) for b in self.parameters] for a in self.parameters])
-
-    def _residual_term(self, first: str, second: str) -> sp.Expr:
-        """By how much the observed information of two of the mean's parameters falls short of the expected."""
-        return self.over_variance(self.residual * self.second_derivative(first, second))
-
-    def observed_entry(self, first: str, second: str) -> sp.Expr:
-        first, second = sorted((first, second), key=self.index)
-        if second in self.noises:
-            return -self.noises[second].derivative(self.score[first])
-        return self._expected_entry(first, second) - self._residual_term(first, second)
+        return self._matrix(Calculus.expected_information, self.parameters)
 
     @cached_property
     def observed_information(self) -> sp.ImmutableMatrix:
         """Minus the log-likelihood's Hessian."""
-        return sp.ImmutableMatrix([[self.observed_entry(a, b) for b in self.parameters] for a in self.parameters])
+        return self._matrix(Calculus.observed_information, self.parameters)
 
     def _profiles_of_the_mean(self) -> dict[str, sp.Expr]:
         block = self.information[: len(self.free), : len(self.free)]
@@ -232,7 +231,9 @@ class Algebra:
     @cached_property
     def profile_information(self) -> dict[str, sp.Expr]:
         """The expected information left for each parameter once the others are estimated too."""
-        return self._profiles_of_the_mean() | {name: self._expected_entry(name, name) for name in self.noises}
+        # A sigma shares none with any other parameter.
+        noises = {name: self.entry(Calculus.expected_information, name, name) for name in self.noises}
+        return self._profiles_of_the_mean() | noises
 
     def _linear_in(self, mean: sp.Expr, names: Iterable[str]) -> tuple[str, ...]:
         candidates = sorted(map(symbol, names), key=lambda s: s not in self.structure.linear)
@@ -245,23 +246,18 @@ class Algebra:
         return self._linear_in(self.mean, self.free)
 
     @cached_property
-    def columns(self) -> list[sp.Expr]:
-        """What multiplies each linear parameter, and then the rest of the mean."""
-        return linear_columns(self.mean, self.linear)
-
-    @cached_property
-    def gram(self) -> sp.ImmutableMatrix:
-        return sums_of_products(self.columns, self.y, self.weighted_sum)
+    def projection(self) -> Projection:
+        return project(self.mean, self.linear, self.y, self.weighted_sum)
 
     @cached_property
     def estimates(self) -> dict[str, sp.Expr]:
         """The linear parameters' least-squares values, as functions of the others."""
-        return {name: linear_estimate(self.gram, k) for k, name in enumerate(self.linear)}
+        return {name: linear_estimate(self.projection.gram, k) for k, name in enumerate(self.linear)}
 
     @cached_property
     def rss(self) -> sp.Expr:
         """The weighted residual sum of squares, with the linear parameters at their estimates."""
-        return schur_complement(self.gram, len(self.linear))
+        return schur_complement(self.projection.gram, len(self.linear))
 
     @cached_property
     def limits(self) -> tuple[LimitModel, ...]:
@@ -272,13 +268,9 @@ class Algebra:
         known = {symbol(name): value for name, value in self.fixed.items()}
         return fixed_limits(self.structure, known, self.linear, budgeted)
 
-    @property
-    def _weight_symbols(self) -> list[sp.Symbol]:
-        return [self.w]
-
     def evaluate(self, expression: sp.Expr, /, **values: Any) -> float:
         """An expression's value, given a number for each parameter and a sequence for each of x, y and w (or 1)."""
-        given = dict.fromkeys(self._weight_symbols, 1) | {
+        given = {stream.w: 1 for stream in self.streams.values() if stream.w.is_Symbol} | {
             symbol(name): list(map(float, v)) if np.iterable(v) else float(v) for name, v in values.items()
         }
         if missing := sorted(s.name for s in expression.free_symbols - set(given)):
@@ -292,8 +284,6 @@ class Algebra:
 
     @cached_property
     def sheet(self) -> Sheet:
-        from halfmax.derive.show import model_sheet
-
         return bounded(lambda: model_sheet(self))
 
     @cached_property

@@ -6,6 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from halfmax.derive.algebra import Algebra, Fixed
+from halfmax.derive.calculus import Calculus
 from halfmax.derive.compare import Variables, Verdict, compare
 from halfmax.derive.coordinates import SCALES, Coordinate
 from halfmax.derive.joint_algebra import JointAlgebra, is_joint_model
@@ -24,6 +25,7 @@ QUANTITIES = {
     "rss": 0,
 }
 _SUMS_OF_TERMS = ("score", "information", "observed_information")
+_NEGATED_SCORE = "The sign is wrong: yours is the gradient of the negative log-likelihood."
 
 
 def algebra_of(model: object, fixed: Fixed = ()) -> Algebra:
@@ -112,10 +114,11 @@ def _check_curve(algebra: Algebra, quantity: str, names: list[str], theirs: sp.E
 
 
 def _check_joint(algebra: JointAlgebra, quantity: str, names: list[str], theirs: sp.Expr) -> Verdict:
-    ours, mistakes = algebra.answer(quantity, names)
+    ours, mistakes = _ours_joint(algebra, quantity, names)
     mistakes |= _other_scales(algebra, quantity, names, ours)
     summed, notes = quantity != "jacobian" and algebra.is_summed(*names), []
-    if summed and not theirs.has(PointSum, *algebra.counts.values()) and theirs != 0:
+    counts = [stream.count for stream in algebra.streams.values()]
+    if summed and not theirs.has(PointSum, *counts) and theirs != 0:
         theirs = PointSum(theirs)
         notes.append(
             f"Yours has no sum, so it was taken as one {'point' if algebra.model.inputs else 'subject'}'s term."
@@ -124,7 +127,7 @@ def _check_joint(algebra: JointAlgebra, quantity: str, names: list[str], theirs:
         raise InputError("This is one term, for one subject. Leave out sum(...).")
     if summed:
         _require_sums(theirs, algebra.per_point)
-    every_point = dict.fromkeys(algebra.counts.values(), PointSum(1))
+    every_point = dict.fromkeys(counts, PointSum(1))
     mistakes["Yours counts the points of every stream. Write n_S for those of stream S."] = ours.xreplace(every_point)
     return _compare_joint(algebra, theirs, ours, algebra.variables, mistakes, notes)
 
@@ -143,10 +146,10 @@ def _compare_joint(
     notes: list[str],
 ) -> Verdict:
     """A formula without weights is right for the case where they are 1, so that each stream has every point."""
-    unweighted = {}
-    if not theirs.has(*algebra.weights.values()):
-        unweighted = dict.fromkeys(algebra.weights.values(), sp.S.One)
-        unweighted |= {count: PointSum(1) for count in algebra.counts.values() if not theirs.has(count)}
+    streams, unweighted = algebra.streams.values(), {}
+    if not theirs.has(*(stream.w for stream in streams)):
+        unweighted = {stream.w: sp.S.One for stream in streams}
+        unweighted |= {stream.count: PointSum(1) for stream in streams if not theirs.has(stream.count)}
     slips = {sentence: wrong.xreplace(unweighted) for sentence, wrong in mistakes.items()}
     return replace(compare(theirs, ours.xreplace(unweighted), variables, slips), notes=tuple(notes))
 
@@ -166,7 +169,7 @@ def _check_joint_estimate(algebra: JointAlgebra, given: str, theirs: sp.Expr) ->
     staged = {
         own: value
         for own, value in algebra.first_stage(stream).items()
-        if not theirs.has(own) and theirs.has(*value.free_symbols.intersection(algebra.responses.values()))
+        if not theirs.has(own) and theirs.has(*value.free_symbols.intersection(s.y for s in algebra.streams.values()))
     }
     ours = algebra.estimates[key]
     mistakes = _unfixed(algebra, "estimate", [key], algebra.stream_fits[stream].linear)
@@ -204,22 +207,57 @@ def _theirs(algebra: Algebra, formula: object, let: Mapping[str, object]) -> sp.
     return algebra.with_fixed(expression.xreplace(meanings))
 
 
+def _information(algebra: Algebra, quantity: str, names: list[str]) -> tuple[sp.Expr, dict[str, sp.Expr]]:
+    expected = algebra.entry(Calculus.expected_information, *names)
+    observed = algebra.entry(Calculus.observed_information, *names)
+    return expected if quantity == "information" else observed, {
+        "Yours is the expected information, without the term in the residuals.": expected,
+        "Yours is the observed information, not the expected.": observed,
+    }
+
+
+def _profile_slips(algebra: Algebra, name: str) -> dict[str, sp.Expr]:
+    plain = algebra.entry(Calculus.expected_information, name, name)
+    return {
+        "Yours is the plain information: the other parameters' share has not been removed.": plain,
+        "Yours is the reciprocal, which is the variance.": 1 / algebra.profile_information[name],
+    }
+
+
+def _ours_joint(algebra: JointAlgebra, quantity: str, names: list[str]) -> tuple[sp.Expr, dict[str, sp.Expr]]:
+    """The right answer, and what each likely misunderstanding would give."""
+    if quantity == "jacobian":
+        given, _, name = names[0].rpartition(":")
+        slopes = {s: stream.mean.jacobian[algebra.index(name)] for s, stream in algebra.streams.items()}
+        using, model = [s for s, slope in slopes.items() if slope != 0], algebra.model
+        if not given and len(using) != 1 and name not in algebra.noises:
+            raise InputError(f"Say which stream's derivative by {name} it is, as {model.streams[-1]}:{name}.")
+        ours = slopes[model.streams[model.stream(given or [*using, *slopes][0])]]
+        return ours, {"The sign is wrong for the mean's derivative: yours is that of the residual.": -ours}
+    if quantity == "score":
+        return algebra.score[names[0]], {_NEGATED_SCORE: -algebra.score[names[0]]}
+    if quantity in ("information", "observed_information"):
+        ours, mistakes = _information(algebra, quantity, names)
+        parts = algebra.parts(Calculus.expected_information, *names)
+        return ours, mistakes | {f"Yours has the stream {stream} alone.": part for stream, part in parts.items()}
+    if quantity != "profile_information" or names[0] in algebra.own:
+        raise InputError(
+            "In a joint model, check a derivative, a score, an information, or a shared parameter's estimate or "
+            "profile information."
+        )
+    return algebra.profile_information[names[0]], _profile_slips(algebra, names[0])
+
+
 def _ours(algebra: Algebra, quantity: str, names: list[str]) -> tuple[sp.Expr, dict[str, sp.Expr]]:
     """The right answer, and what each likely misunderstanding would give."""
-    place = tuple(map(algebra.index, names))
     if quantity == "rss":
         plain = algebra.weighted_sum(algebra.residual**2)
         return algebra.rss, {f"Yours has not put {', '.join(algebra.linear)} at the estimate.": plain} | _unfixed(
             algebra, quantity, names, algebra.linear
         )
     if quantity in ("information", "observed_information"):
-        expected, observed = algebra.information[place], algebra.observed_entry(*names)
-        ours = expected if quantity == "information" else observed
-        return ours, {
-            "Yours is the expected information, without the term in the residuals.": expected,
-            "Yours is the observed information, not the expected.": observed,
-            "The sign is wrong: the information is minus the log-likelihood's Hessian.": -ours,
-        }
+        ours, mistakes = _information(algebra, quantity, names)
+        return ours, mistakes | {"The sign is wrong: the information is minus the log-likelihood's Hessian.": -ours}
     name = names[0]
     if quantity == "estimate" and name not in algebra.linear:
         raise _no_closed_form(name, algebra.linear)
@@ -229,16 +267,11 @@ def _ours(algebra: Algebra, quantity: str, names: list[str]) -> tuple[sp.Expr, d
         mistakes = {"The sign is wrong for the mean's derivative: yours is that of the residual, y - mean.": -ours}
     elif quantity == "score":
         mistakes = {
-            "The sign is wrong: yours is the gradient of the negative log-likelihood.": -ours,
+            _NEGATED_SCORE: -ours,
             "Yours is ours times -2: it is the gradient of the RSS, not of the log-likelihood.": -2 * ours,
         }
     elif quantity == "profile_information":
-        mistakes = {
-            "Yours is the plain information: the other parameters' share has not been removed.": algebra.information[
-                place * 2
-            ],
-            "Yours is the reciprocal, which is the variance.": 1 / ours,
-        }
+        mistakes = _profile_slips(algebra, name)
     else:
         mistakes = _unfixed(algebra, quantity, names, algebra.linear)
     return ours, mistakes | {f"Yours is the one for {other}.": value for other, value in family.items()}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from halfmax.derive.likelihood import differentiate
+from halfmax.derive.calculus import differentiate
 from halfmax.derive.parse import FUNCTIONS, NAME, symbol
 from halfmax.errors import InputError
 
@@ -40,11 +40,8 @@ class Coordinate:
         return 1 / FUNCTIONS[self.scale](self.symbol).diff(self.symbol) if self.scale else sp.S.One
 
     def derivative(self, expression: sp.Expr) -> sp.Expr:
-        return self.chained(differentiate(expression, self.symbol))
-
-    def chained(self, slope: sp.Expr) -> sp.Expr:
-        """From a derivative by the parameter itself. Term by term, so that the rate cancels where it can."""
-        return sp.Add(*(self.rate * term for term in sp.Add.make_args(slope)))
+        """Term by term, so that the rate cancels where it can."""
+        return sp.Add(*(self.rate * term for term in sp.Add.make_args(differentiate(expression, self.symbol))))
 
 
 def read_coordinates(texts: Iterable[str], positive: Collection[sp.Symbol], known: list[str]) -> dict[str, Coordinate]:
@@ -60,13 +57,3 @@ def read_coordinates(texts: Iterable[str], positive: Collection[sp.Symbol], know
         if (earlier := chosen.setdefault(name, coordinate)) != coordinate:
             raise InputError(f"{earlier.name} and {coordinate.name} are one parameter on two scales. Keep one.")
     return chosen
-
-
-def noise_score(noise: Coordinate, count: sp.Expr, squares: sp.Expr) -> sp.Expr:
-    """For `count` normal errors of variance sigma^2/w, whose weighted squares sum to `squares`."""
-    return noise.derivative(-count * sp.log(noise.symbol) - squares / (2 * noise.symbol**2))
-
-
-def noise_information(noise: Coordinate, count: sp.Expr) -> sp.Expr:
-    """The expected information. None is shared with the mean's parameters, so this is the profile one too."""
-    return 2 * count * (noise.rate / noise.symbol) ** 2

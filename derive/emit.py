@@ -12,23 +12,22 @@ from halfmax.derive.budget import bounded
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.expression import ODDS, expression_source, parse_quantity, potency
 from halfmax.derive.kernels import kernel_source
-from halfmax.derive.likelihood import RESPONSE, WEIGHT, calculus
 from halfmax.derive.limits import LimitModel, limit_models
 from halfmax.derive.parse import symbol, written
-from halfmax.derive.printer import ELEMENTARY, Printer, function, indent, listed, signature
-from halfmax.derive.singular import guarded
+from halfmax.derive.printer import ELEMENTARY, Printer, function, indent, listed
 from halfmax.derive.stable import stabilise
+from halfmax.derive.statistics import statistics_source
 from halfmax.derive.transition import corners, oscillates, places, raised
 
 BANNER = "# Written by `halfmax generate`. Do not edit: change the declaration and run that again."
 _IMPORTS = {
-    "contract": [
-        *("Expression", "JointSpec", "Kernels", "Limit", "Parameter", "Spec", "Stream", "Transition"),
-        *("Inequality", "Symmetries", "Symmetry"),
-        *("schur_complements", "summed", "symmetric"),
+    "math": ["inf"],
+    "halfmax.kernel.contract": [
+        *("Expression", "JointSpec", "Kernels", "Limit", "Parameter", "Spec", "Statistics", "Stream", "Transition"),
+        *("Inequality", "Likelihood", "Symmetries", "Symmetry"),
     ],
-    "elementary": ELEMENTARY,
-    "lanes": ["Lanes", "Rows"],
+    "halfmax.kernel.elementary": ELEMENTARY,
+    "halfmax.kernel.lanes": ["Lanes", "Rows"],
 }
 
 
@@ -37,7 +36,7 @@ def module(summary: str, blocks: Sequence[str]) -> str:
     body = "\n\n\n".join(blocks)
     code = re.sub(r'""".*?"""|"[^"\n]*"|\'[^\'\n]*\'', "", body)
     imports = [
-        f"from halfmax.kernel.{source} import {', '.join(used)}"
+        f"from {source} import {', '.join(used)}"
         for source, names in _IMPORTS.items()
         if (used := [name for name in names if re.search(rf"(?<![\w.]){name}\b(?!=)", code)])
     ]
@@ -74,9 +73,11 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
     structure = analyse(declaration)
     printer = Printer([*structure.inputs, *structure.symbols])
     kernels = kernel_source("", structure, structure.inputs, structure.columns, printer)
-    blocks = [*_statistics(structure, printer), *kernels.functions]
+    statistics = statistics_source(structure, printer)
+    blocks = [*statistics.functions, *kernels.functions]
     fields["parameters"] = listed("(", map(repr, structure.parameters), ")")
     fields["kernels"] = kernels.constructor
+    fields["statistics"] = statistics.constructor
     for name in ("input_domains", "shifted", "transition", "ordered"):
         if value := getattr(structure, name):
             fields[name] = repr(value)
@@ -138,46 +139,3 @@ def _limit(k: int, limit: LimitModel, structure: Structure, printer: Printer) ->
 
 def _spec(fields: dict[str, str]) -> str:
     return "\n".join(["SPEC = Spec(", *indent(f"{name}={value}," for name, value in fields.items()), ")"])
-
-
-def _statistics(structure: Structure, printer: Printer) -> list[str]:
-    """Functions of arrays, on each parameter's own scale. Points are the last axis, and w is an inverse variance."""
-    derived = calculus(guarded(structure.stable_mean, structure.inputs, structure.positive), structure.symbols)
-    size = len(structure.symbols)
-
-    def arguments(*data: sp.Symbol) -> list[sp.Symbol]:
-        return [*structure.inputs, *data, *structure.symbols]
-
-    def triangle(matrix: sp.ImmutableMatrix) -> list[sp.Expr]:
-        return [matrix[i, j] for i in range(size) for j in range(i + 1)]
-
-    matrix = "symmetric(summed({}))"
-    weighted, observed = arguments(WEIGHT), arguments(RESPONSE, WEIGHT)
-    profile = [
-        '"""Schur complements: the expected information left for each parameter once the rest are free."""',
-        f"return schur_complements(expected_information({', '.join(map(printer.doprint, weighted))}))",
-    ]
-    return [
-        function(printer, "mean", arguments(), "The expected response.", [derived.mean]),
-        function(printer, "residual", arguments(RESPONSE), "Observed minus expected.", [derived.residual]),
-        function(printer, "jacobian", arguments(), "The mean's slope by each parameter.", derived.jacobian, "({})"),
-        function(printer, "score", observed, "The log-likelihood's gradient.", derived.score, "summed({})"),
-        function(
-            printer,
-            "expected_information",
-            weighted,
-            "Fisher's information, with w each point's inverse variance.",
-            triangle(derived.expected_information),
-            matrix,
-        ),
-        function(
-            printer,
-            "observed_information",
-            observed,
-            "Minus the log-likelihood's Hessian.",
-            triangle(derived.observed_information),
-            matrix,
-            shortened=False,  # factoring would multiply the residual out, and its terms cancel
-        ),
-        "\n".join([signature(printer, "profile_information", weighted), *indent(profile)]),
-    ]

@@ -3,7 +3,8 @@
 import sympy as sp
 
 from halfmax.derive.analysis import Structure, linear_subset, split_linear
-from halfmax.derive.kernels import KernelSource, kernel_source, local
+from halfmax.derive.kernels import KernelSource, kernel_source
+from halfmax.derive.loops import local
 from halfmax.derive.parse import names_in, parse, symbol
 from halfmax.derive.printer import Printer, function
 from halfmax.derive.stable import is_positive, logarithm, stabilise
@@ -63,15 +64,13 @@ def expression_source(prefix: str, structure: Structure, expression: sp.Expr, pr
     kernels = kernel_source(prefix, structure, [x], columns, printer)
     arguments = [*([ODDS] if expression.has(ODDS) else []), *structure.symbols]
     value = function(printer, f"{prefix}value", arguments, "Its value.", [stable])
-    trends = {
-        s.name: _trend(expression, s, structure.positive | {ODDS}) for s in structure.symbols if expression.has(s)
-    }
+    trends = {s.name: trend(expression, s, structure.positive | {ODDS}) for s in structure.symbols if expression.has(s)}
     return KernelSource(
         [value, *kernels.functions],
         f"Expression({kernels.constructor}, {prefix}value, form={form!r}, trends={trends})",
     )
 
 
-def _trend(expression: sp.Expr, parameter: sp.Symbol, positive: frozenset[sp.Symbol]) -> int:
+def trend(expression: sp.Expr, parameter: sp.Symbol, positive: frozenset[sp.Symbol]) -> int:
     slope = stabilise(expression.diff(parameter), positive)
     return is_positive(slope, positive) - is_positive(-slope, positive)

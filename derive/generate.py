@@ -10,7 +10,7 @@ from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import BANNER, model_source
 from halfmax.derive.joint import joint_source
 from halfmax.derive.joint_catalogue import JOINT_CATALOGUE
-from halfmax.derive.noise import NOISES, noise_source
+from halfmax.derive.likelihoods import NOISES, likelihood_source
 from halfmax.errors import InputError
 
 ROOT = Path(__file__).parent.parent
@@ -18,8 +18,8 @@ PAGE = "docs/models.md"
 TABLE_START, TABLE_END = "<!-- `halfmax generate` writes this table. -->", "<!-- End of the table. -->"
 
 
-def module_name(model: str) -> str:
-    return "model_" + re.sub(r"\W", "_", model.lower())
+def module_name(name: str, kind: str = "model") -> str:
+    return f"{kind}_" + re.sub(r"\W", "_", name.lower())
 
 
 def sources(catalogue: Iterable[Declaration]) -> dict[str, str]:
@@ -35,9 +35,10 @@ def sources(catalogue: Iterable[Declaration]) -> dict[str, str]:
         aliases += [f"    {alias!r}: {declaration.name!r}," for alias in declaration.aliases]
     summary = '"""The built-in models: one module each, mathematics only."""'
     tables = ["MODULES: dict[str, str] = {", *index, "}", "ALIASES: dict[str, str] = {", *aliases, "}"]
-    files |= {f"noise_{noise.name}.py": noise_source(noise) for noise in NOISES}
-    tables += ["NOISES: dict[str, str] = {", *(f"    {n.name!r}: 'noise_{n.name}'," for n in NOISES), "}"]
-    joints = {joint.name: "joint_" + joint.name.replace("-", "_") for joint in JOINT_CATALOGUE}
+    noises = {noise.name: module_name(noise.name, "noise") for noise in NOISES}
+    files |= {f"{noises[noise.name]}.py": likelihood_source(noise) for noise in NOISES}
+    tables += ["NOISES: dict[str, str] = {", *(f"    {k!r}: {v!r}," for k, v in noises.items()), "}"]
+    joints = {joint.name: module_name(joint.name, "joint") for joint in JOINT_CATALOGUE}
     files |= {f"{joints[joint.name]}.py": joint_source(joint, budgeted=False) for joint in JOINT_CATALOGUE}
     tables += ["JOINT_MODULES: dict[str, str] = {", *(f"    {k!r}: {v!r}," for k, v in joints.items()), "}"]
     return files | {"__init__.py": "\n".join([BANNER, summary, "", *tables, ""])}

@@ -10,10 +10,23 @@ import sympy as sp
 from halfmax.derive.analysis import Structure, analyse, linear_subset, split_linear
 from halfmax.derive.branches import BranchSource
 from halfmax.derive.budget import bounded
+from halfmax.derive.calculus import (
+    BEND,
+    MEAN,
+    PULL,
+    RESIDUAL,
+    RESPONSE,
+    WEIGHT,
+    Calculus,
+    Mean,
+    along,
+    lower_triangle,
+)
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import module
-from halfmax.derive.kernels import local
-from halfmax.derive.likelihood import RESPONSE, WEIGHT, differentiate
+from halfmax.derive.kernels import KernelSource, kernel_source
+from halfmax.derive.likelihoods import DATA_WEIGHT, normal
+from halfmax.derive.loops import local
 from halfmax.derive.parse import FUNCTIONS, NAME, names_in, parse
 from halfmax.derive.printer import Printer, function, indent, prepare
 from halfmax.derive.singular import guarded, stable_column
@@ -82,56 +95,60 @@ def analyse_joint(declaration: JointDeclaration) -> tuple[Structure, dict[str, s
     return structure, {name: parse(text) for name, text in formulas.items()}
 
 
-def _pairs(size: int) -> list[tuple[int, int]]:
-    return [(k, m) for k in range(size) for m in range(k + 1)]
-
-
-def _derivatives(mean: sp.Expr, symbols: Sequence[sp.Symbol], rates: Sequence[sp.Expr]) -> list[sp.Expr]:
-    """The first derivatives and then the lower triangle of the second, by coordinates with these rates."""
-    first = [differentiate(mean, s) * rate for s, rate in zip(symbols, rates, strict=True)]
-    return [*first, *(differentiate(first[k], symbols[m]) * rates[m] for k, m in _pairs(len(symbols)))]
-
-
 def _rates(structure: Structure) -> list[sp.Expr]:
     """How fast each parameter moves with the solver's coordinate for it."""
     pairs = zip(structure.symbols, structure.parameters, strict=True)
     return [s if parameter.domain == "positive" else sp.S.One for s, parameter in pairs]
 
 
+def stream_mean(structure: Structure, plain: sp.Expr) -> tuple[sp.Expr, Sequence[sp.Symbol]]:
+    """A stream's formula as it is computed, and the parameters in which it is linear."""
+    linear = linear_subset(plain, [s for s in structure.symbols if plain.has(s)])
+    # Column by column, so that a linear parameter that runs off does not cancel against itself.
+    columns = zip([*linear, 1], split_linear(plain, linear), strict=True)
+    mean = sp.Add(*(p * stable_column(column, structure.inputs, structure.positive) for p, column in columns))
+    return guarded(mean, structure.inputs, structure.positive), linear
+
+
+def by_coordinates(structure: Structure, value: sp.Expr) -> list[sp.Expr]:
+    """A value, its slopes by the solver's coordinates, and the lower triangle of its second derivatives."""
+    derived = Mean(value, [along({s: rate}) for s, rate in zip(structure.symbols, _rates(structure), strict=True)])
+    return [value, *derived.jacobian, *(derived.hessian(*pair) for pair in lower_triangle(len(structure.symbols)))]
+
+
 def _sums(name: str, structure: Structure, mean: sp.Expr, printer: Printer) -> str:
     """The solver's kernel, as `halfmax.kernel.contract.Stream` describes it."""
-    symbols, size, pairs = structure.symbols, len(structure.symbols), _pairs(len(structure.symbols))
-    assignments, (fitted, *derived) = printer.common(prepare([mean, *_derivatives(mean, symbols, _rates(structure))]))
-    precision, mu, residual, weight, pull = map(local, ("precision", "mu", "residual", "weight", "pull"))
-    slopes = [local(f"by_{s.name}") if slope != 0 else slope for s, slope in zip(symbols, derived, strict=False)]
-    assignments += [(mu, fitted), (residual, RESPONSE - mu), (weight, precision * WEIGHT), (pull, weight * residual)]
-    assignments += [(by, slope) for by, slope in zip(slopes, derived, strict=False) if slope != 0]
-    expected = [weight * slopes[k] * slopes[m] for k, m in pairs]
-    observed = [entry - pull * bend for entry, bend in zip(expected, derived[size:], strict=True)]
-    terms = [WEIGHT * residual**2, *(pull * slope for slope in slopes), *expected, *observed]
-    used = mean.free_symbols | {RESPONSE, WEIGHT, precision}
+    symbols, pairs = structure.symbols, lower_triangle(len(structure.symbols))
+    derived = Mean(mean, [along({s: rate}) for s, rate in zip(symbols, _rates(structure), strict=True)])
+    parts = [mean, *derived.jacobian, *(derived.hessian(*pair) for pair in pairs)]
+    assignments, results = printer.common(prepare(parts))
+    computed, precision = dict(zip(parts, results, strict=True)), local("precision")
+    likelihood = normal(1 / precision, DATA_WEIGHT)
+    names = [local(f"by_{s.name}") if slope != 0 else slope for s, slope in zip(symbols, derived.jacobian, strict=True)]
+    factors = {WEIGHT: likelihood.weight, BEND: likelihood.bend, PULL: likelihood.pull.subs(likelihood.weight, WEIGHT)}
+    # The mean's second derivatives enter as they are once their common parts have names.
+    calculus = Calculus(derived, total=lambda factor, part: factor * computed.get(part, part), slope_names=names)
+    assignments += [(MEAN, computed[mean]), (RESIDUAL, likelihood.residual), *factors.items()]
+    assignments += [(by, computed[slope]) for by, slope in zip(names, derived.jacobian, strict=True) if slope != 0]
+    terms = [DATA_WEIGHT * RESIDUAL**2, *map(calculus.score, range(len(symbols)))]
+    for information in calculus.expected_information, calculus.observed_information:
+        terms += [information(*pair) for pair in pairs]
+    used = mean.free_symbols | {RESPONSE, DATA_WEIGHT, precision}
 
     def reads(names: Sequence[sp.Symbol], source: str) -> list[str]:
         return [f"{printer.doprint(s)} = {source.format(k)}" for k, s in enumerate(names) if s in used]
 
-    loop = reads([*structure.inputs, RESPONSE, WEIGHT], "points[{}*n + i]") + printer.lines(assignments)
+    loop = reads([*structure.inputs, RESPONSE, DATA_WEIGHT], "points[{}*n + i]") + printer.lines(assignments)
     loop += [f"out[{row}] += {printer.doprint(term)}" for row, term in enumerate(terms) if term != 0]
     summary = '"""The RSS, the score, and the expected and observed information."""'
     body = [summary, *reads([*symbols, precision], "at[{}]"), "out[0] = 0.0", "for i in range(n):", *indent(loop)]
     return "\n".join([f"def {name}(n: int, points: Rows, at: Rows, out: Rows) -> None:", *indent(body)])
 
 
-def _order_kernel(structure: Structure, printer: Printer, prefix: str, margin: sp.Expr) -> tuple[list[str], str]:
-    """As `halfmax.kernel.contract.Inequality` describes it."""
-    symbols = structure.symbols
-    slopes = [differentiate(margin, s) * rate for s, rate in zip(symbols, _rates(structure), strict=True)]
-    assignments, results = printer.common(prepare([margin, *slopes]))
-    body = [f"{printer.doprint(s)} = at[{k}]" for k, s in enumerate(symbols) if margin.has(s)]
-    body += [*printer.lines(assignments), *(f"out[{k}] = {printer.doprint(value)}" for k, value in enumerate(results))]
-    header = f"def {prefix}kernel(n: int, points: Rows, at: Rows, out: Rows) -> None:"
-    return [
-        "\n".join([header, *indent(['"""What the order keeps positive, and its slopes."""', *body])])
-    ], f"{prefix}kernel"
+def _wall_kernels(structure: Structure, printer: Printer, prefix: str, margin: sp.Expr) -> KernelSource:
+    """In the block solver's coordinates, where a fraction is a real parameter with bounds."""
+    parameters = tuple(replace(p, domain="real") if p.domain == "fraction" else p for p in structure.parameters)
+    return kernel_source(prefix, replace(structure, parameters=parameters, transition=None), [], [margin], printer)
 
 
 def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
@@ -140,11 +157,7 @@ def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
     arguments = [*structure.inputs, *symbols]
     printer, blocks, streams = Printer(arguments), [], []
     for k, (name, plain) in enumerate(means.items()):
-        linear = linear_subset(plain, [s for s in symbols if plain.has(s)])
-        # Column by column, so that a linear parameter that runs off does not cancel against itself.
-        columns = zip([*linear, 1], split_linear(plain, linear), strict=True)
-        mean = sp.Add(*(p * stable_column(column, structure.inputs, structure.positive) for p, column in columns))
-        mean = guarded(mean, structure.inputs, structure.positive)
+        mean, linear = stream_mean(structure, plain)
         blocks.append(function(printer, f"mean_{k}", arguments, f"The mean of stream {k}.", [mean], shortened=False))
         blocks.append(_sums(f"sums_{k}", structure, mean, printer))
         used = [tuple(s.name for s in kind if plain.has(s)) for kind in (symbols, structure.inputs)]
@@ -152,7 +165,7 @@ def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
             map(repr, (name, " ".join(declaration.streams[name].split()), *used, tuple(map(str, linear))))
         )
         streams.append(f"Stream({facts}, mean_{k}, sums_{k}),")
-    branches = BranchSource(structure, printer, partial(_order_kernel, structure, printer))
+    branches = BranchSource(structure, printer, partial(_wall_kernels, structure, printer))
     branches.add_symmetries(list(means.values()), budgeted, with_kernels=True)
     blocks += branches.functions
     fields = [

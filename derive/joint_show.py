@@ -1,20 +1,24 @@
 """What `halfmax show` prints for a joint model."""
 
+from collections.abc import Callable
 from itertools import combinations_with_replacement
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from halfmax.derive.algebra import schur_complement
-from halfmax.derive.coordinates import noise_information, noise_score
-from halfmax.derive.joint_algebra import JointAlgebra, conditional_error
+from halfmax.derive.calculus import MEAN, RESPONSE, Calculus, schur_complement
 from halfmax.derive.points import PointSum
+from halfmax.derive.projection import conditional_error
 from halfmax.derive.sheet import Equations, Sheet, entry
 from halfmax.derive.show import closed_forms, estimated, named_matrix, short_determinants, title
 
+if TYPE_CHECKING:
+    from halfmax.derive.joint_algebra import JointAlgebra
 
-def _second_stage(algebra: JointAlgebra, stream: str) -> dict[str, Equations]:
-    fit, letter, sigma = algebra.stream_fits[stream], f"G_{stream}", algebra.sigmas[stream]
-    names = [*fit.linear, algebra.responses[stream].name]
+
+def _second_stage(algebra: "JointAlgebra", stream: str) -> dict[str, Equations]:
+    fit, letter, sigma = algebra.stream_fits[stream], f"G_{stream}", algebra.streams[stream].sigma
+    names = [*fit.linear, algebra.streams[stream].y.name]
     sums = named_matrix(letter, names)
     lines = [line for line in closed_forms(letter, names, fit.gram) if line[0] != sums[-1, -1]]
     errors = [short_determinants(conditional_error(sums, k, sigma), letter, names) for k in range(len(fit.linear))]
@@ -36,40 +40,45 @@ def _second_stage(algebra: JointAlgebra, stream: str) -> dict[str, Equations]:
     }
 
 
-def joint_sheet(algebra: JointAlgebra) -> Sheet:
+def joint_sheet(algebra: "JointAlgebra") -> Sheet:
     names, shared, inputs = list(algebra.mean_parameters), list(algebra.shared), bool(algebra.model.inputs)
-    mu, r = ({stream: algebra.unused(f"{letter}_{stream}") for stream in algebra.means} for letter in ("mu", "r"))
-    slopes = {s: {n: entry(f"J_{s}", n) if J[n] != 0 else sp.S.Zero for n in names} for s, J in algebra.slopes.items()}
-    block, left, part = named_matrix("I", names), named_matrix("S", shared), algebra.unused("L")
-    counts = algebra.counts if inputs else dict.fromkeys(r, sp.S.One)
-    likelihood = algebra.over_streams({s: r[s] ** 2 for s in r}, inputs) / 2
-    likelihood += sp.Add(*(counts[s] * sp.log(algebra.sigmas[s]) for s in r))
-    score = [(entry("U", n), algebra.over_streams({s: r[s] * J[n] for s, J in slopes.items()}, inputs)) for n in names]
-    information = [
-        (block[i, j], algebra.over_streams({s: J[names[i]] * J[names[j]] for s, J in slopes.items()}, inputs))
-        for i, j in combinations_with_replacement(range(len(names)), 2)
-    ]
+    streams, block, left, part = (
+        algebra.streams,
+        named_matrix("I", names),
+        named_matrix("S", shared),
+        algebra.unused("L"),
+    )
+    mu, r = ({s: algebra.unused(f"{letter}_{s}") for s in streams} for letter in ("mu", "r"))
+    jacobians = {s: dict(zip(algebra.parameters, streams[s].mean.jacobian, strict=True)) for s in streams}
+    slopes = {s: {n: entry(f"J_{s}", n) if J[n] != 0 else sp.S.Zero for n in J} for s, J in jacobians.items()}
+    calculi = {s: algebra.calculus(s, inputs, list(slopes[s].values()), r[s]) for s in streams}
+
+    def of_subject(quantity: Callable[..., sp.Expr], *parameters: str) -> sp.Expr:
+        place = list(map(algebra.index, parameters))
+        return sp.Add(*(quantity(calculi[s], *place) for s in streams))
+
+    residuals = [(r[s], calculi[s].likelihood.residual.xreplace({RESPONSE: streams[s].y, MEAN: mu[s]})) for s in r]
+    likelihood = sp.expand_log(-of_subject(Calculus.log_likelihood), force=True)
+    score = [(entry("U", name), of_subject(Calculus.score, name)) for name in algebra.parameters]
+    pairs = [*combinations_with_replacement(names, 2), *((name, name) for name in algebra.noises)]
+    information = [(entry("I", *pair), of_subject(Calculus.expected_information, *pair)) for pair in pairs]
+    eliminated = algebra.eliminated(block)
     complements: Equations = [
-        (left[i, j], PointSum(short_determinants(algebra.eliminated(block, shared[i], shared[j]), "I", names)))
-        for i, j in combinations_with_replacement(range(len(shared)), 2)
+        (left[pair], PointSum(short_determinants(eliminated[pair], "I", names)))
+        for pair in combinations_with_replacement(range(len(shared)), 2)
     ]
     profiles = [
         (entry("P", name), short_determinants(schur_complement(left, k), "S", shared)) for k, name in enumerate(shared)
     ]
-    for name, noise in algebra.noises.items():
-        stream = algebra.stream_of(name)
-        squares = PointSum(algebra.weights[stream] * r[stream] ** 2) if inputs else r[stream] ** 2
-        score.append((entry("U", name), noise_score(noise, counts[stream], squares)))
-        information.append((entry("I", name, name), noise_information(noise, counts[stream])))
-        profiles.append((entry("P", name), PointSum(entry("I", name, name))))
+    profiles += [(entry("P", name), PointSum(entry("I", name, name))) for name in algebra.noises]
     over = " (sums are over its points, and w is a point's weight)" if inputs else ""
     apart = " (a sigma's other entries are 0)" if algebra.noises else ""
     own = ", ".join(name for name in algebra.free if name in algebra.model.per_subject)
     sections = {
-        title(algebra, f"per subject: {own or 'none'}"): [(mu[stream], mean) for stream, mean in algebra.means.items()],
-        "Residuals": [(r[stream], algebra.responses[stream] - mu[stream]) for stream in r],
+        title(algebra, f"per subject: {own or 'none'}"): [(mu[s], streams[s].mean.value) for s in streams],
+        "Residuals": residuals,
         f"One subject's part of the negative log-likelihood{over}": [(part, likelihood)],
-        "Jacobians of the means": [(slopes[s][n], J[n]) for s, J in algebra.slopes.items() for n in names if J[n] != 0],
+        "Jacobians of the means": [(slopes[s][n], J[n]) for s, J in jacobians.items() for n in names if J[n] != 0],
         "One subject's score. At the optimum it is 0, or for a shared parameter sums to 0 over the subjects": score,
         f"One subject's block of the expected information{apart}": information,
         "With the subjects' own parameters eliminated (sums are over the subjects)": complements,

@@ -10,17 +10,13 @@ import sympy as sp
 from sympy.codegen.cfunctions import expm1
 
 from halfmax.derive.analysis import Structure
+from halfmax.derive.calculus import Mean, along, lower_triangle
 from halfmax.derive.functions import Larger, Log, Logistic, LogTail, Saturating, Smaller, Softplus
-from halfmax.derive.likelihood import differentiate
+from halfmax.derive.loops import Loop, kernel, local, row
 from halfmax.derive.parse import symbol
-from halfmax.derive.printer import Item, Printer, Reciprocal, indent, prepare, shorten
+from halfmax.derive.printer import Item, Printer, Reciprocal, prepare, shorten
 from halfmax.derive.singular import guarded
 from halfmax.kernel.contract import FADED
-
-
-def local(name: str) -> sp.Symbol:
-    """A symbol that no formula can name, since a formula's symbols are real."""
-    return sp.Symbol(name, finite=True)
 
 
 class KernelSource(NamedTuple):
@@ -40,8 +36,8 @@ class Chart:
         self.rates: list[dict[sp.Symbol, sp.Expr]] = []
         for k, x in enumerate(inputs):
             self.substitutions[Log(x)] = local(f"log_{x.name}")
-            self.per_point[x] = f"points[{_row(2 * k)}]"
-            self.per_point[self.substitutions[Log(x)]] = f"points[{_row(2 * k + 1)}]"
+            self.per_point[x] = f"points[{row(2 * k)}]"
+            self.per_point[self.substitutions[Log(x)]] = f"points[{row(2 * k + 1)}]"
         size = len(structure.nonlinear)
         for k, parameter in enumerate(structure.nonlinear):
             self._add(symbol(parameter.name), parameter.domain, f"at[{k}]", f"at[{size + k}]")
@@ -126,45 +122,6 @@ class Chart:
             fall = sp.factor(fall.xreplace({gap: nearest + beyond}))
         return factor.xreplace({tail: sp.exp(Larger(Smaller(fall - FADED, 0), exponent))})
 
-    def slope(self, expression: sp.Expr, k: int) -> sp.Expr:
-        return sp.Add(*(differentiate(expression, s) * rate for s, rate in self.rates[k].items()))
-
-
-def _row(quantity: int) -> str:
-    return {0: "i", 1: "n + i"}.get(quantity, f"{quantity}*n + i")
-
-
-def _kernel(
-    header: str,
-    summary: str,
-    chart: Chart,
-    printer: Printer,
-    per_point: dict[sp.Symbol, str],
-    written: dict[str, sp.Expr],
-    summed: dict[int, sp.Expr],
-) -> str:
-    """A loop over the points, with whatever depends on the parameters alone lifted out of it."""
-    assignments, results = printer.common([*written.values(), *summed.values()])
-    used = sp.Tuple(*results, *(value for _, value in assignments)).free_symbols
-    varying = set(per_point)
-    for name, value in assignments:
-        varying |= {name} if value.free_symbols & varying else set()
-
-    def reads(sources: dict[sp.Symbol, str]) -> list[str]:
-        return [f"{printer.doprint(name)} = {source}" for name, source in sources.items() if name in used]
-
-    before = reads(chart.constants) + printer.lines(a for a in assignments if a[0] not in varying)
-    loop = reads(per_point) + printer.lines(a for a in assignments if a[0] in varying)
-    loop += [f"{target} = {printer.doprint(value)}" for target, value in zip(written, results, strict=False)]
-    after = []
-    for row, value in zip(summed, results[len(written) :], strict=True):
-        # A local stays in a register, where a row of `sums` would be stored and loaded at every point.
-        before += [f"sum_{row} = 0.0"] * (value != 0)
-        loop += [f"sum_{row} += pull[i]*({printer.doprint(value)})"] * (value != 0)
-        after.append(f"sums[{row}] = sum_{row}" if value != 0 else f"sums[{row}] = 0.0")
-    body = [f'"""{summary}"""', *before, *(["for i in range(n):", *indent(loop)] if loop else []), *after]
-    return "\n".join([f"def {header} -> None:", *indent(body)])
-
 
 def kernel_source(
     prefix: str,
@@ -177,11 +134,12 @@ def kernel_source(
     chart = Chart(structure, inputs)
     size, linear = len(structure.nonlinear), len(structure.linear)
     columns = [chart.enter(column, j < linear) for j, column in enumerate(columns)]
-    first = [[chart.slope(column, k) for k in range(size)] for column in columns]
+    coordinates = [along(rates) for rates in chart.rates]
+    first = [Mean(column, coordinates).jacobian for column in columns]
     weights = (*structure.linear, 1)
-    slopes = [sp.Add(*(p * row[k] for p, row in zip(weights, first, strict=True))) for k in range(size)]
+    slopes = [sp.Add(*(p * own[k] for p, own in zip(weights, first, strict=True))) for k in range(size)]
     sums = {j * size + k: first[j][k] for j in range(linear) for k in range(size)}
-    sums |= {(linear + k) * size + m: chart.slope(slopes[k], m) for k in range(size) for m in range(k + 1)}
+    sums |= {(linear + k) * size + m: coordinates[m](slopes[k]) for k, m in lower_triangle(size)}
 
     values, later = prepare(columns), prepare([*slopes, *sums.values()])
     costly = sp.Tuple(*values).atoms(Item, Reciprocal, Softplus, Log, LogTail, sp.erf, sp.exp, expm1, sp.sin, sp.cos)
@@ -191,27 +149,27 @@ def kernel_source(
     shared = [node for node in shared if sp.Tuple(*later).has(names[node])]
     extra = [node for node in shared if node not in values]
     stored = [*values, *extra]
-    reloaded = {names[node]: f"out[{_row(stored.index(node))}]" for node in shared}
+    reloaded = {names[node]: f"out[{row(stored.index(node))}]" for node in shared}
 
     arguments = "n: int, points: Rows, at: Rows, out: Rows"
     functions = [
-        _kernel(
+        kernel(
+            printer,
             f"{prefix}columns({arguments})",
             f"The columns of {', '.join([*map(printer.doprint, structure.linear), 'the offset'])}.",
-            chart,
-            printer,
-            chart.per_point,
-            {f"out[{_row(q)}]": value for q, value in enumerate(stored)},
-            {},
+            Loop(chart.constants, chart.per_point, {f"out[{row(q)}]": value for q, value in enumerate(stored)}),
         ),
-        _kernel(
+        kernel(
+            printer,
             f"{prefix}derivatives({arguments}, pull: Rows, slopes: Rows, sums: Rows)",
             "Slopes by each coordinate, and the second-order sums that make the step Newton's.",
-            chart,
-            printer,
-            chart.per_point | reloaded,
-            {f"slopes[{_row(k)}]": value for k, value in enumerate(later[:size])},
-            dict(zip(sums, later[size:], strict=True)),
+            Loop(
+                chart.constants,
+                chart.per_point | reloaded,
+                written={f"slopes[{row(k)}]": value for k, value in enumerate(later[:size])},
+                summed=dict(zip(sums, later[size:], strict=True)),
+                summand="pull[i]*({})",
+            ),
         ),
     ]
     return KernelSource(functions, f"Kernels({prefix}columns, {prefix}derivatives, kept={len(extra)})")

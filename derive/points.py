@@ -101,7 +101,11 @@ class Evaluator:
         if isinstance(node, Peak):
             return mp.mpf(self(node.args[0], point) == max(self(node.args[0], i) for i in self.points))
         if isinstance(node, sp.Determinant):
-            return mp.mpf(mp.det([[self(entry) for entry in row] for row in node.arg.tolist()]))
+            entries = [[self(entry) for entry in row] for row in node.arg.tolist()]
+            try:
+                return mp.mpf(mp.det(entries))
+            except TypeError:  # how mpmath meets a column with no pivot at all
+                return mp.zero
         parts = [self(argument, point) for argument in node.args]
         if node.is_Add or node.is_Mul:
             return mp.fsum(parts) if node.is_Add else mp.fprod(parts)

@@ -52,8 +52,7 @@ _FUNCTIONS = {
     Magnitude: "abs",
 }
 ELEMENTARY = sorted({*_FUNCTIONS.values(), "exp_difference", "logistic_pair", "sinh", "sqrt", "where"} - {"abs"})
-_TAKEN = {*ELEMENTARY, "abs", "range", "summed", "symmetric", "schur_complements", "expected_information", "Array"}
-_TAKEN |= {"n", "i", "at", "out", "pull", "slopes", "sums", "points"}
+_TAKEN = {*ELEMENTARY, "abs", "inf", "range", "n", "i", "at", "out", "pull", "slopes", "sums", "points"}
 
 Assignment = tuple[sp.Symbol, sp.Expr]
 
@@ -114,7 +113,7 @@ class Printer(StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
         if symbol not in self.identifiers:
             name = unicodedata.normalize("NFKC", symbol.name)
-            name = name if name.isidentifier() and not re.fullmatch(r"t\d+|__.*", name) else "p"
+            name = name if name.isidentifier() and not re.fullmatch(r"(t|sum_)\d+|__.*", name) else "p"
             while keyword.iskeyword(name) or name in _TAKEN or name in self.identifiers.values():
                 name += "_"
             self.identifiers[symbol] = name
@@ -214,8 +213,5 @@ def function(
         opening, closing = wrap.split("{}")
         returned = [f"return {opening}", *indent(f"{printer.doprint(result)}," for result in results), closing]
     body = [f'"""{summary}"""', *printer.lines(assignments), *returned]
-    return "\n".join([signature(printer, name, arguments), *indent(body)])
-
-
-def signature(printer: Printer, name: str, arguments: Sequence[sp.Symbol]) -> str:
-    return f"def {name}({', '.join(f'{printer.doprint(argument)}: Lanes' for argument in arguments)}) -> Lanes:"
+    typed = ", ".join(f"{printer.doprint(argument)}: Lanes" for argument in arguments)
+    return "\n".join([f"def {name}({typed}) -> Lanes:", *indent(body)])

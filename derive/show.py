@@ -1,17 +1,22 @@
 """What `halfmax show` prints: a model's algebra, with short names for what repeats."""
 
 from itertools import combinations_with_replacement
+from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from halfmax.derive.algebra import Algebra, linear_estimate, schur_complement
+from halfmax.derive.calculus import MEAN, RESIDUAL, RESPONSE, schur_complement
 from halfmax.derive.parse import symbol
 from halfmax.derive.points import PointSum
+from halfmax.derive.projection import linear_estimate
 from halfmax.derive.sheet import Equations, Sheet, entry
 from halfmax.derive.typeset import Label
 
+if TYPE_CHECKING:
+    from halfmax.derive.algebra import Algebra
 
-def _abbreviations(algebra: Algebra) -> dict[sp.Expr, sp.Symbol]:
+
+def _abbreviations(algebra: "Algebra") -> dict[sp.Expr, sp.Symbol]:
     """Names for the innermost long powers, such as u for (x/C)^B."""
     powers = {node for node in algebra.mean.atoms(sp.Pow) if not (node.exp.is_number or node.base.is_Atom)}
     powers |= {node for node in algebra.mean.atoms(sp.exp) if sp.count_ops(node) > 4}
@@ -51,33 +56,32 @@ def estimated(name: str) -> Label:
     return Label(name, name, form=r"\widehat{%s}")
 
 
-def title(algebra: Algebra, *remarks: str) -> str:
+def title(algebra: "Algebra", *remarks: str) -> str:
     declaration = algebra.declaration
     fixed = [name if value.is_Symbol else f"{name} = {value}" for name, value in algebra.fixed.items()]
     said = "; ".join([*remarks, *([f"fixed: {', '.join(fixed)}"] if fixed else [])])
     return ": ".join(filter(None, [declaration.name, declaration.description])) + (f" ({said})" if said else "")
 
 
-def _projection(algebra: Algebra) -> Equations:
+def _projection(algebra: "Algebra") -> Equations:
     names = [*algebra.linear, algebra.y.name]
     rss = short_determinants(schur_complement(named_matrix("S", names), len(algebra.linear)), "S", names)
-    return [*closed_forms("S", names, algebra.gram), (symbol("RSS"), rss)]
+    return [*closed_forms("S", names, algebra.projection.gram), (symbol("RSS"), rss)]
 
 
-def model_sheet(algebra: Algebra) -> Sheet:
+def model_sheet(algebra: "Algebra") -> Sheet:
     names, of_mean, y = list(algebra.parameters), list(algebra.mean_parameters), algebra.y
     mu, r, short = algebra.unused("mu"), algebra.unused("r"), _abbreviations(algebra)
     pairs = list(combinations_with_replacement(range(len(names)), 2))
-    information = named_matrix("I", names)
+    information, calculus = named_matrix("I", names), algebra.calculus("")
 
     def abbreviated(expression: sp.Expr) -> sp.Expr:
-        """y has stood for the residual, since sums know that it varies from point to point."""
-        return expression.xreplace({y: r, PointSum(1): algebra.unused("n")})
+        return expression.xreplace({RESIDUAL: r, PointSum(1): algebra.unused("n")})
 
     def observed(i: int, j: int) -> sp.Expr:
-        if names[j] in algebra.noises:
-            return -algebra.noises[names[j]].derivative(algebra.score_entry(names[i], y))
-        return information[i, j] - algebra.over_variance(y * algebra.second_derivative(names[i], names[j]))
+        """For two of the mean's parameters, by its difference from the expected."""
+        found = calculus.observed_information(i, j)
+        return found if names[j] in algebra.noises else found - algebra.information[i, j] + information[i, j]
 
     response = "log10 of the response" if algebra.structure.declaration.log_response else "the response"
     variance = f"{algebra.w} is a point's inverse variance"
@@ -89,7 +93,7 @@ def model_sheet(algebra: Algebra) -> Sheet:
             (entry("J", name), algebra.jacobian[name]) for name in of_mean
         ],
         f"Score, which is 0 at the optimum ({variance})": [
-            (entry("U", name), abbreviated(algebra.score_entry(name, y))) for name in names
+            (entry("U", name), abbreviated(calculus.score(k))) for k, name in enumerate(names)
         ],
         "Expected information": [(information[pair], abbreviated(algebra.information[pair])) for pair in pairs],
         "Observed information, where it differs": [
@@ -110,7 +114,7 @@ def model_sheet(algebra: Algebra) -> Sheet:
     return Sheet(
         {
             title(algebra): [(mu, algebra.mean), *((name, power) for power, name in short.items())],
-            f"Residual ({y} is {response})": [(r, y - mu)],
+            f"Residual ({y} is {response})": [(r, calculus.likelihood.residual.xreplace({RESPONSE: y, MEAN: mu}))],
             **{heading: [(left, right.subs(short)) for left, right in lines] for heading, lines in derived.items()},
             **{f"Limit as {limit.heading}": [(mu, limit.mean)] for limit in algebra.limits},
         },

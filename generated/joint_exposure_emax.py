@@ -23,14 +23,15 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         y = points[0*n + i]
         w = points[1*n + i]
         mu = A
-        residual = y - mu
+        residual = -mu + y
         weight = w*precision
+        bend = w*precision
         pull_ = residual*weight
         by_A = A
-        out[0] += w*residual**2
-        out[1] += by_A*pull_
-        out[4] += by_A**2*weight
-        out[10] += -A*pull_ + by_A**2*weight
+        out[0] += residual**2*w
+        out[1] += pull_*by_A
+        out[4] += weight*by_A**2
+        out[10] += bend*by_A**2 - pull_*A
 
 
 def mean_1(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
@@ -59,28 +60,29 @@ def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t8 = 2*t0**3*A*Emax
         t9 = t8*EC50
         mu = t2
-        residual = y - mu
+        residual = -mu + y
         weight = w*precision
+        bend = w*precision
         pull_ = residual*weight
         by_A = t5
         by_Emax = t2
         by_EC50 = t6
-        out[0] += w*residual**2
-        out[1] += by_A*pull_
-        out[2] += by_Emax*pull_
-        out[3] += by_EC50*pull_
-        out[4] += by_A**2*weight
-        out[5] += by_A*by_Emax*weight
-        out[6] += by_Emax**2*weight
-        out[7] += by_A*by_EC50*weight
-        out[8] += by_EC50*by_Emax*weight
-        out[9] += by_EC50**2*weight
-        out[10] += -A*pull_*(t1 + t7 + A*(-2*t3 + t8)) + by_A**2*weight
-        out[11] += -t5*pull_ + by_A*by_Emax*weight
-        out[12] += -t2*pull_ + by_Emax**2*weight
-        out[13] += -A*pull_*(-t3*EC50 + t9) + by_A*by_EC50*weight
-        out[14] += -t6*pull_ + by_EC50*by_Emax*weight
-        out[15] += -EC50*pull_*(t7 + t9) + by_EC50**2*weight
+        out[0] += residual**2*w
+        out[1] += pull_*by_A
+        out[2] += pull_*by_Emax
+        out[3] += pull_*by_EC50
+        out[4] += weight*by_A**2
+        out[5] += weight*by_A*by_Emax
+        out[6] += weight*by_Emax**2
+        out[7] += weight*by_A*by_EC50
+        out[8] += weight*by_EC50*by_Emax
+        out[9] += weight*by_EC50**2
+        out[10] += bend*by_A**2 - pull_*A*(t1 + t7 + A*(-2*t3 + t8))
+        out[11] += bend*by_A*by_Emax - pull_*t5
+        out[12] += bend*by_Emax**2 - pull_*t2
+        out[13] += bend*by_A*by_EC50 - pull_*A*(-t3*EC50 + t9)
+        out[14] += bend*by_EC50*by_Emax - pull_*t6
+        out[15] += bend*by_EC50**2 - pull_*EC50*(t7 + t9)
 
 
 SPEC = JointSpec(

@@ -4,8 +4,9 @@
     y = D + (A - D)/(1 + (x/C)^B)^G
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, finite_or_zero, log_dose, logistic_pair, softplus, where
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics, Transition
+from halfmax.kernel.elementary import exp, expm1, finite_or_zero, log_dose, logistic_pair, maximum, softplus, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -15,158 +16,357 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     return A*exp(t0) - D*expm1(t0)
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = -G*softplus(B*(-log_dose(C) + log_dose(x)))
-    return y - A*exp(t0) + D*expm1(t0)
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        t0 = -G*softplus(B*(-log_dose(C) + log_dose(x)))
+        out[i] = y - A*exp(t0) + D*expm1(t0)
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = -t0*B
-    t2 = softplus(t1)
-    t3 = -t2*G
-    t4 = exp(t3)
-    t5 = t4*(A - D)
-    t6 = t5*G*logistic_pair(t1)[0]
-    return (
-        t4,
-        t0*t6,
-        t6*B*(1/C),
-        -expm1(t3),
-        -t2*t5,
-    )
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
+    for i in range(n):
+        x = points[i]
+        t0 = log_dose(C) - log_dose(x)
+        t1 = -t0*B
+        t2 = softplus(t1)
+        t3 = -t2*G
+        t4 = exp(t3)
+        t5 = t4*(A - D)
+        t6 = t5*G*logistic_pair(t1)[0]
+        out[i] = t4
+        out[n + i] = t0*t6
+        out[2*n + i] = t6*B*(1/C)
+        out[3*n + i] = -expm1(t3)
+        out[4*n + i] = -t2*t5
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = -t0*B
-    t2 = softplus(t1)
-    t3 = -t2*G
-    t4 = exp(t3)
-    t5 = expm1(t3)
-    t6 = w*(-y + t4*A - t5*D)
-    t7 = t4*t6
-    t8 = t7*(A - D)
-    t9 = t8*G*logistic_pair(t1)[0]
-    return summed(
-        -t7,
-        -t0*t9,
-        -t9*B*(1/C),
-        t5*t6,
-        t2*t8,
-    )
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = log_dose(C) - log_dose(x)
+        t1 = -t0*B
+        t2 = softplus(t1)
+        t3 = -t2*G
+        t4 = exp(t3)
+        t5 = t4*(A - D)
+        t6 = t5*G*logistic_pair(t1)[0]
+        by_A = t4
+        by_B = t0*t6
+        by_C = t6*B*(1/C)
+        by_D = -expm1(t3)
+        by_G = -t2*t5
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+        sum_3 += pull_*by_D
+        sum_4 += pull_*by_G
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = -t0*B
-    t2 = softplus(t1)
-    t3 = t2*G
-    t4 = w*exp(-2*t3)
-    t5 = logistic_pair(t1)[0]
-    t6 = t0*t5
-    t7 = A - D
-    t8 = t7*G
-    t9 = t4*t8
-    t10 = t4*t7**2
-    t11 = t5**2*t10*G**2
-    t12 = (1/C)
-    t13 = t12*B
-    t14 = t5*t13
-    t15 = -t3
-    t16 = expm1(t15)
-    t17 = w*t16*exp(t15)
-    t18 = t8*t17
-    t19 = t2*t7
-    t20 = t3*t10
-    return symmetric(summed(
-        t4,
-        t6*t9,
-        t0**2*t11,
-        t9*t14,
-        t0*t11*t13,
-        t11*t12**2*B**2,
-        -t17,
-        -t6*t18,
-        -t14*t18,
-        w*t16**2,
-        -t4*t19,
-        -t6*t20,
-        -t14*t20,
-        t17*t19,
-        t2**2*t10,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = log_dose(C) - log_dose(x)
+        t1 = -t0*B
+        t2 = softplus(t1)
+        t3 = -t2*G
+        t4 = exp(t3)
+        t5 = t4*(A - D)
+        t6 = t5*G*logistic_pair(t1)[0]
+        by_A = t4
+        t7 = weight*by_A
+        by_B = t0*t6
+        t8 = weight*by_B
+        by_C = t6*B*(1/C)
+        t9 = weight*by_C
+        by_D = -expm1(t3)
+        by_G = -t2*t5
+        sum_0 += weight*by_A**2
+        sum_1 += t7*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t7*by_C
+        sum_4 += t8*by_C
+        sum_5 += weight*by_C**2
+        sum_6 += t7*by_D
+        sum_7 += t8*by_D
+        sum_8 += t9*by_D
+        sum_9 += weight*by_D**2
+        sum_10 += t7*by_G
+        sum_11 += t8*by_G
+        sum_12 += t9*by_G
+        sum_13 += weight*by_D*by_G
+        sum_14 += weight*by_G**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = log_dose(C)
-    t1 = log_dose(x)
-    t2 = t0 - t1
-    t3 = -t2*B
-    t4 = softplus(t3)
-    t5 = t4*G
-    t6 = w*exp(-2*t5)
-    t7 = logistic_pair(t3)
-    t8 = t7[0]
-    t9 = t8*G
-    t10 = t2*t9
-    t11 = A - D
-    t12 = t6*t11
-    t13 = -t5
-    t14 = expm1(t13)
-    t15 = exp(t13)
-    t16 = w*t15
-    t17 = t16*(-y - t14*D + t15*A)
-    t18 = t10*t17
-    t19 = t2**2
-    t20 = t6*t11**2
-    t21 = t8**2*t20*G**2
-    t22 = t7[1]
-    t23 = t11*t17
-    t24 = t9*t23
-    t25 = (1/C)
-    t26 = t9*B
-    t27 = t25*t26
-    t28 = t17*t27
-    t29 = t25*B
-    t30 = t22*B
-    t31 = t25**2
-    t32 = t14*t16
-    t33 = t11*t32
-    t34 = t4*t11
-    t35 = t4*t17
-    t36 = t2*t8
-    t37 = t5*t20
-    t38 = t23*(t5 - 1)
-    t39 = t8*t29
-    t40 = t4**2
-    return symmetric(summed(
-        t6,
-        t10*t12 + t18,
-        t19*t21 - t19*t24*(-t9 + t22),
-        t12*t27 + t28,
-        t2*t21*t29 - t24*t25*(t0*t22*B - t0*t26 + t1*t8*B*G - t1*t30 - 1),
-        t21*t31*B**2 - t23*t26*t31*(-t26 + t30 + 1),
-        -t32,
-        -t10*t33 - t18,
-        -t27*t33 - t28,
-        w*t14**2,
-        -t6*t34 - t35,
-        -t36*t37 - t36*t38,
-        -t37*t39 - t38*t39,
-        t32*t34 + t35,
-        t20*t40 + t23*t40,
-    ))
+    t8 = A - D
+    t14 = (1/C)
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t1 = log_dose(x)
+        t2 = t0 - t1
+        t3 = -t2*B
+        t4 = softplus(t3)
+        t5 = t4*G
+        t6 = -t5
+        t7 = exp(t6)
+        t9 = t7*t8
+        t10 = logistic_pair(t3)
+        t11 = t10[0]
+        t12 = t11*G
+        t13 = t2*t12
+        t15 = t12*B
+        t16 = t14*t15
+        t17 = t4*t7
+        by_A = t7
+        t18 = bend*by_A
+        t19 = pull_*t7
+        t20 = t13*t19
+        t21 = t10[1]
+        t22 = pull_*t9
+        t23 = t12*t22
+        t24 = t16*t19
+        by_B = t9*t13
+        t25 = bend*by_B
+        t26 = t21*B
+        by_C = t9*t16
+        t27 = bend*by_C
+        t28 = pull_*t17
+        t29 = t11*t22*(t5 - 1)
+        by_D = -expm1(t6)
+        by_G = -t8*t17
+        sum_0 += bend*by_A**2
+        sum_1 += t18*by_B - t20
+        sum_2 += bend*by_B**2 + t2**2*t23*(-t12 + t21)
+        sum_3 += t18*by_C - t24
+        sum_4 += t14*t23*(-t0*t15 + t0*t21*B + t1*t11*B*G - t1*t26 - 1) + t25*by_C
+        sum_5 += bend*by_C**2 + t14**2*t15*t22*(-t15 + t26 + 1)
+        sum_6 += t18*by_D
+        sum_7 += t20 + t25*by_D
+        sum_8 += t24 + t27*by_D
+        sum_9 += bend*by_D**2
+        sum_10 += t18*by_G + t28
+        sum_11 += t2*t29 + t25*by_G
+        sum_12 += t14*t29*B + t27*by_G
+        sum_13 += bend*by_D*by_G - t28
+        sum_14 += bend*by_G**2 - t4**2*t22
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C, D, G))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    I_4_0 = at[10]
+    I_4_1 = at[11]
+    I_4_2 = at[12]
+    I_4_3 = at[13]
+    I_4_4 = at[14]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    ratio_4 = I_4_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    S1_4_0 = I_4_0 - I_4_2*ratio_0
+    S1_4_1 = I_4_1 - I_4_2*ratio_1
+    S1_4_3 = -I_4_2*ratio_3 + I_4_3
+    S1_4_4 = -I_4_2*ratio_4 + I_4_4
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    ratio_4 = S1_4_3/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    S1_4_0 = S1_4_0 - S1_4_3*ratio_0
+    S1_4_1 = S1_4_1 - S1_4_3*ratio_1
+    S1_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S1_4_4 > 0.0, S1_4_4, inf)
+    ratio_0 = S1_4_0/pivot
+    ratio_1 = S1_4_1/pivot
+    S1_0_0 = S1_0_0 - S1_4_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_4_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_4_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_4 = I_4_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_4_2 = -I_4_0*ratio_2 + I_4_2
+    S1_4_3 = -I_4_0*ratio_3 + I_4_3
+    S1_4_4 = -I_4_0*ratio_4 + I_4_4
+    S1_4_1 = -I_4_0*ratio_1 + I_4_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    ratio_4 = S1_4_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    S1_4_2 = -S1_4_1*ratio_2 + S1_4_2
+    S1_4_3 = -S1_4_1*ratio_3 + S1_4_3
+    S1_4_4 = -S1_4_1*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    ratio_4 = S1_4_3/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    S2_4_2 = S1_4_2 - S1_4_3*ratio_2
+    S2_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_2 = S2_4_2/pivot
+    S2_2_2 = S2_2_2 - S2_4_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    ratio_4 = S1_4_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    S2_4_3 = -S1_4_2*ratio_3 + S1_4_3
+    S2_4_4 = -S1_4_2*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_3 = S2_4_3/pivot
+    S3_3_3 = S2_3_3 - S2_4_3*ratio_3
+    profile_3 = maximum(0, S3_3_3)
+    pivot = where(-1e-14*I_3_3 + S2_3_3 > 0.0, S2_3_3, inf)
+    ratio_4 = S2_4_3/pivot
+    S3_4_4 = -S2_4_3*ratio_4 + S2_4_4
+    profile_4 = maximum(0, S3_4_4)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
+    sums[4] = profile_4
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -394,6 +594,7 @@ SPEC = Spec(
         Parameter(name='G', domain='positive', linear=False, dimension=(0.0, 0.0), meaning='asymmetry'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 40.0), merging=(), tails='exponential'),

@@ -4,8 +4,9 @@
     y = D + (A - D)/(1 + (2^(1/G) - 1)*(x/C)^B)^G
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, finite_or_zero, log_dose, logistic_pair, softplus, where
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, expm1, finite_or_zero, log_dose, logistic_pair, maximum, softplus, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -16,203 +17,400 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     return A*exp(t1) - D*expm1(t1)
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = (1/G)*0.6931471805599453
-    t1 = -G*softplus(t0 + B*(-log_dose(C) + log_dose(x)) + log_dose(-expm1(-t0)))
-    return y - A*exp(t1) + D*expm1(t1)
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        t1 = -G*softplus(t0 + B*(-log_dose(C) + log_dose(x)) + log_dose(-expm1(-t0)))
+        out[i] = y - A*exp(t1) + D*expm1(t1)
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = (1/G)
     t1 = 0.6931471805599453
     t2 = t0*t1
-    t3 = log_dose(C) - log_dose(x)
     t4 = -t2
     t5 = expm1(t4)
-    t6 = t2 - t3*B + log_dose(-t5)
-    t7 = G*softplus(t6)
-    t8 = -t7
-    t9 = exp(t8)
-    t10 = logistic_pair(t6)[0]
-    t11 = t9*(A - D)
-    t12 = t10*t11*G
-    t13 = t1*t10
-    return (
-        t9,
-        t3*t12,
-        t12*B*(1/C),
-        -expm1(t8),
-        -t0*t11*(t5*t7 - t5*t13 + t13*exp(t4))*(1/t5),
-    )
+    for i in range(n):
+        x = points[i]
+        t3 = log_dose(C) - log_dose(x)
+        t6 = t2 - t3*B + log_dose(-t5)
+        t7 = G*softplus(t6)
+        t8 = -t7
+        t9 = exp(t8)
+        t10 = logistic_pair(t6)[0]
+        t11 = t9*(A - D)
+        t12 = t10*t11*G
+        t13 = t1*t10
+        out[i] = t9
+        out[n + i] = t3*t12
+        out[2*n + i] = t12*B*(1/C)
+        out[3*n + i] = -expm1(t8)
+        out[4*n + i] = -t0*t11*(t5*t7 - t5*t13 + t13*exp(t4))*(1/t5)
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = (1/G)
     t1 = 0.6931471805599453
     t2 = t0*t1
-    t3 = log_dose(C) - log_dose(x)
     t4 = -t2
     t5 = expm1(t4)
-    t6 = t2 - t3*B + log_dose(-t5)
-    t7 = G*softplus(t6)
-    t8 = -t7
-    t9 = exp(t8)
-    t10 = expm1(t8)
-    t11 = w*(-y + t9*A - t10*D)
-    t12 = t9*t11
-    t13 = logistic_pair(t6)[0]
-    t14 = t12*(A - D)
-    t15 = t13*t14*G
-    t16 = t1*t13
-    return summed(
-        -t12,
-        -t3*t15,
-        -t15*B*(1/C),
-        t10*t11,
-        t0*t14*(t5*t7 - t5*t16 + t16*exp(t4))*(1/t5),
-    )
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t3 = log_dose(C) - log_dose(x)
+        t6 = t2 - t3*B + log_dose(-t5)
+        t7 = G*softplus(t6)
+        t8 = -t7
+        t9 = exp(t8)
+        t10 = logistic_pair(t6)[0]
+        t11 = t9*(A - D)
+        t12 = t10*t11*G
+        t13 = t1*t10
+        by_A = t9
+        by_B = t3*t12
+        by_C = t12*B*(1/C)
+        by_D = -expm1(t8)
+        by_G = -t0*t11*(t5*t7 - t5*t13 + t13*exp(t4))*(1/t5)
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+        sum_3 += pull_*by_D
+        sum_4 += pull_*by_G
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = (1/G)
     t1 = 0.6931471805599453
     t2 = t0*t1
-    t3 = log_dose(C) - log_dose(x)
     t4 = -t2
     t5 = expm1(t4)
-    t6 = t2 - t3*B + log_dose(-t5)
-    t7 = G*softplus(t6)
-    t8 = w*exp(-2*t7)
-    t9 = logistic_pair(t6)[0]
-    t10 = t3*t9
-    t11 = A - D
-    t12 = t8*t11
-    t13 = t12*G
-    t14 = t8*t11**2
-    t15 = t9**2*t14*G**2
-    t16 = (1/C)
-    t17 = t16*B
-    t18 = t9*t17
-    t19 = -t7
-    t20 = expm1(t19)
-    t21 = w*t20*exp(t19)
-    t22 = t11*t21
-    t23 = t22*G
-    t24 = t1*t9
-    t25 = t5*t7 - t5*t24 + t24*exp(t4)
-    t26 = (1/t5)
-    t27 = t25*t26
-    t28 = t0*t27
-    t29 = t14*t27
-    return symmetric(summed(
-        t8,
-        t10*t13,
-        t3**2*t15,
-        t13*t18,
-        t3*t15*t17,
-        t15*t16**2*B**2,
-        -t21,
-        -t10*t23,
-        -t18*t23,
-        w*t20**2,
-        -t12*t28,
-        -t10*t29,
-        -t18*t29,
-        t22*t28,
-        t0**2*t14*t25**2*t26**2,
-    ))
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t3 = log_dose(C) - log_dose(x)
+        t6 = t2 - t3*B + log_dose(-t5)
+        t7 = G*softplus(t6)
+        t8 = -t7
+        t9 = exp(t8)
+        t10 = logistic_pair(t6)[0]
+        t11 = t9*(A - D)
+        t12 = t10*t11*G
+        t13 = t1*t10
+        by_A = t9
+        t14 = weight*by_A
+        by_B = t3*t12
+        t15 = weight*by_B
+        by_C = t12*B*(1/C)
+        t16 = weight*by_C
+        by_D = -expm1(t8)
+        by_G = -t0*t11*(t5*t7 - t5*t13 + t13*exp(t4))*(1/t5)
+        sum_0 += weight*by_A**2
+        sum_1 += t14*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t14*by_C
+        sum_4 += t15*by_C
+        sum_5 += weight*by_C**2
+        sum_6 += t14*by_D
+        sum_7 += t15*by_D
+        sum_8 += t16*by_D
+        sum_9 += weight*by_D**2
+        sum_10 += t14*by_G
+        sum_11 += t15*by_G
+        sum_12 += t16*by_G
+        sum_13 += weight*by_D*by_G
+        sum_14 += weight*by_G**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = (1/G)
     t1 = 0.6931471805599453
     t2 = t0*t1
     t3 = log_dose(C)
-    t4 = log_dose(x)
-    t5 = t3 - t4
-    t6 = -t5
     t7 = -t2
     t8 = expm1(t7)
-    t9 = t2 + t6*B + log_dose(-t8)
-    t10 = softplus(t9)
-    t11 = t10*G
-    t12 = w*exp(-2*t11)
-    t13 = logistic_pair(t9)
-    t14 = t13[0]
-    t15 = t14*G
-    t16 = t5*t15
-    t17 = A - D
-    t18 = t12*t17
-    t19 = -t11
-    t20 = expm1(t19)
-    t21 = exp(t19)
-    t22 = -y - t20*D + t21*A
-    t23 = w*t21
-    t24 = t22*t23
-    t25 = t16*t24
-    t26 = t5**2
-    t27 = t12*t17**2
-    t28 = t14**2*t27*G**2
-    t29 = t13[1]
-    t30 = t17*t24
-    t31 = t15*t30
-    t32 = (1/C)
-    t33 = t15*B
-    t34 = t32*t33
-    t35 = t24*t34
-    t36 = t32*B
-    t37 = t29*B
-    t38 = t32**2
-    t39 = t20*t23
-    t40 = t17*t39
-    t41 = exp(t7)
-    t42 = t1*t14
-    t43 = t41*t42
-    t44 = t8*t42
-    t45 = t8*t11 + t43 - t44
-    t46 = (1/t8)
-    t47 = t0*t46
-    t48 = t45*t47
-    t49 = t24*t48
-    t50 = t45*t46
-    t51 = t14*t27*t50
-    t52 = t17*t21
-    t53 = t14*t50*t52
-    t54 = t6*t29
-    t55 = t47*t52
-    t56 = t0**2
-    t57 = t46**2
-    t58 = t1*t56
-    t59 = t41*t46*t58 - t58
-    t60 = t15*t59
-    t61 = t29*t59
-    return symmetric(summed(
-        t12,
-        t16*t18 + t25,
-        t26*t28 - t26*t31*(-t15 + t29),
-        t18*t34 + t35,
-        t5*t28*t36 - t31*t32*(t3*t29*B - t3*t33 + t4*t14*B*G - t4*t37 - 1),
-        t28*t38*B**2 - t30*t33*t38*(-t33 + t37 + 1),
-        -t39,
-        -t16*t40 - t25,
-        -t34*t40 - t35,
-        w*t20**2,
-        -t18*t48 - t49,
-        w*t22*(t6*t53 - t55*(t6*t8*t15 + t43*t54 - t44*t54)) - t5*t51,
-        w*t22*(-t36*t53 - t55*(t1*t8*t14*t29*t32*B - t8*t34 - t32*t37*t43)) - t36*t51,
-        t40*t48 + t49,
-        w*t22*(t0**3*t1*t17*t21*t41*t45*t57 + t17*t21*t45*t46*t56 - t45*t55*(-t10 - t60) - t55*(t2*t10*t41 + t8*t10 + t8*t60 + t43*t61 - t44*t61)) + t27*t45**2*t56*t57,
-    ))
+    t14 = A - D
+    t20 = (1/C)
+    t23 = exp(t7)
+    t29 = (1/t8)
+    t30 = t0*t29
+    t46 = t0**2
+    t47 = t1*t46
+    t48 = t23*t29*t47 - t47
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t4 = log_dose(x)
+        t5 = t3 - t4
+        t6 = -t5
+        t9 = t2 + t6*B + log_dose(-t8)
+        t10 = softplus(t9)
+        t11 = t10*G
+        t12 = -t11
+        t13 = exp(t12)
+        t15 = t13*t14
+        t16 = logistic_pair(t9)
+        t17 = t16[0]
+        t18 = t17*G
+        t19 = t5*t18
+        t21 = t18*B
+        t22 = t20*t21
+        t24 = t1*t17
+        t25 = t23*t24
+        t26 = t8*t24
+        t27 = t8*t11 + t25 - t26
+        t28 = t15*t27
+        t31 = t28*t30
+        by_A = t13
+        t32 = bend*by_A
+        t33 = pull_*t13
+        t34 = t19*t33
+        t35 = t16[1]
+        t36 = pull_*t15
+        t37 = t18*t36
+        t38 = t22*t33
+        by_B = t15*t19
+        t39 = bend*by_B
+        t40 = t35*B
+        by_C = t15*t22
+        t41 = bend*by_C
+        t42 = t27*t30*t33
+        t43 = t17*t28*t29
+        t44 = t6*t35
+        t45 = t15*t30
+        t49 = t18*t48
+        t50 = t35*t48
+        by_D = -expm1(t12)
+        by_G = -t31
+        sum_0 += bend*by_A**2
+        sum_1 += t32*by_B - t34
+        sum_2 += bend*by_B**2 + t5**2*t37*(-t18 + t35)
+        sum_3 += t32*by_C - t38
+        sum_4 += t20*t37*(-t3*t21 + t3*t35*B + t4*t17*B*G - t4*t40 - 1) + t39*by_C
+        sum_5 += bend*by_C**2 + t20**2*t21*t36*(-t21 + t40 + 1)
+        sum_6 += t32*by_D
+        sum_7 += t34 + t39*by_D
+        sum_8 += t38 + t41*by_D
+        sum_9 += bend*by_D**2
+        sum_10 += t32*by_G + t42
+        sum_11 += -pull_*(t6*t43 - t45*(t6*t8*t18 + t25*t44 - t26*t44)) + t39*by_G
+        sum_12 += -pull_*(-t20*t43*B - t45*(t1*t8*t17*t20*t35*B - t8*t22 - t20*t25*t40)) + t41*by_G
+        sum_13 += bend*by_D*by_G - t42
+        sum_14 += bend*by_G**2 - pull_*(t0**3*t1*t13*t14*t23*t27*t29**2 + t13*t14*t27*t29*t46 - t31*(-t10 - t49) - t45*(t2*t10*t23 + t8*t10 + t8*t49 + t25*t50 - t26*t50))
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C, D, G))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    I_4_0 = at[10]
+    I_4_1 = at[11]
+    I_4_2 = at[12]
+    I_4_3 = at[13]
+    I_4_4 = at[14]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    ratio_4 = I_4_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    S1_4_0 = I_4_0 - I_4_2*ratio_0
+    S1_4_1 = I_4_1 - I_4_2*ratio_1
+    S1_4_3 = -I_4_2*ratio_3 + I_4_3
+    S1_4_4 = -I_4_2*ratio_4 + I_4_4
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    ratio_4 = S1_4_3/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    S1_4_0 = S1_4_0 - S1_4_3*ratio_0
+    S1_4_1 = S1_4_1 - S1_4_3*ratio_1
+    S1_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S1_4_4 > 0.0, S1_4_4, inf)
+    ratio_0 = S1_4_0/pivot
+    ratio_1 = S1_4_1/pivot
+    S1_0_0 = S1_0_0 - S1_4_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_4_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_4_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_4 = I_4_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_4_2 = -I_4_0*ratio_2 + I_4_2
+    S1_4_3 = -I_4_0*ratio_3 + I_4_3
+    S1_4_4 = -I_4_0*ratio_4 + I_4_4
+    S1_4_1 = -I_4_0*ratio_1 + I_4_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    ratio_4 = S1_4_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    S1_4_2 = -S1_4_1*ratio_2 + S1_4_2
+    S1_4_3 = -S1_4_1*ratio_3 + S1_4_3
+    S1_4_4 = -S1_4_1*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    ratio_4 = S1_4_3/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    S2_4_2 = S1_4_2 - S1_4_3*ratio_2
+    S2_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_2 = S2_4_2/pivot
+    S2_2_2 = S2_2_2 - S2_4_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    ratio_4 = S1_4_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    S2_4_3 = -S1_4_2*ratio_3 + S1_4_3
+    S2_4_4 = -S1_4_2*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_3 = S2_4_3/pivot
+    S3_3_3 = S2_3_3 - S2_4_3*ratio_3
+    profile_3 = maximum(0, S3_3_3)
+    pivot = where(-1e-14*I_3_3 + S2_3_3 > 0.0, S2_3_3, inf)
+    ratio_4 = S2_4_3/pivot
+    S3_4_4 = -S2_4_3*ratio_4 + S2_4_4
+    profile_4 = maximum(0, S3_4_4)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
+    sums[4] = profile_4
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -483,6 +681,7 @@ SPEC = Spec(
         Parameter(name='G', domain='positive', linear=False, dimension=(0.0, 0.0), meaning='asymmetry'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     raised=('C',),

@@ -4,8 +4,9 @@
     y = M + (A - M)/(1 + (x/C1)^B1) + (D - M)/(1 + (C2/x)^B2)
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, log_dose, logistic_pair, where
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, expm1, log_dose, logistic_pair, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -22,366 +23,786 @@ def mean(x: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lane
     return t3*A + t6*D + M*where(t7 > 0.0, -t2[0]*t5[0]*expm1(-t7), t3*t6*expm1(t7))
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = -log_dose(x)
-    t1 = B1*(-t0 - log_dose(C1))
-    t2 = logistic_pair(t1)
-    t3 = t2[1]
-    t4 = B2*(t0 + log_dose(C2))
-    t5 = logistic_pair(t4)
-    t6 = t5[1]
-    t7 = t1 + t4
-    return y - t3*A - t6*D - M*where(t7 > 0.0, -t2[0]*t5[0]*expm1(-t7), t3*t6*expm1(t7))
+    A = at[0]
+    M = at[1]
+    B1 = at[2]
+    C1 = at[3]
+    B2 = at[4]
+    C2 = at[5]
+    D = at[6]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        t0 = -log_dose(x)
+        t1 = B1*(-t0 - log_dose(C1))
+        t2 = logistic_pair(t1)
+        t3 = t2[1]
+        t4 = B2*(t0 + log_dose(C2))
+        t5 = logistic_pair(t4)
+        t6 = t5[1]
+        t7 = t1 + t4
+        out[i] = y - t3*A - t6*D - M*where(t7 > 0.0, -t2[0]*t5[0]*expm1(-t7), t3*t6*expm1(t7))
 
 
-def jacobian(x: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = -log_dose(x)
-    t1 = t0 + log_dose(C1)
-    t2 = -t1
-    t3 = t2*B1
-    t4 = logistic_pair(t3)
-    t5 = t4[1]
-    t6 = t0 + log_dose(C2)
-    t7 = t6*B2
-    t8 = t3 + t7
-    t9 = -t8
-    t10 = t4[0]
-    t11 = logistic_pair(t7)
-    t12 = t11[0]
-    t13 = t10*t12
-    t14 = t13*expm1(t9)
-    t15 = t11[1]
-    t16 = t5*t15
-    t17 = t16*expm1(t8)
-    t18 = t1*t10
-    t19 = t5*A
-    t20 = exp(t9)
-    t21 = t13*t20
-    t22 = t5*t14
-    t23 = exp(t8)
-    t24 = t16*t23
+    A = at[0]
+    M = at[1]
+    B1 = at[2]
+    C1 = at[3]
+    B2 = at[4]
+    C2 = at[5]
+    D = at[6]
     t25 = (1/C1)
-    t26 = t10*B1
     t27 = t25*B1
-    t28 = -t6
-    t29 = t12*t28
-    t30 = t15*D
-    t31 = t14*t15
     t32 = (1/C2)
-    t33 = t12*B2
-    return (
-        t5,
-        where(t8 > 0.0, -t14, t17),
-        t18*t19 + M*where(t8 > 0.0, -t1*t21 - t2*t22, t2*t24 + t17*t18),
-        t25*(t19*t26 + C1*M*where(t8 > 0.0, -t21*t27 + t22*t27, t17*t25*t26 - t24*t27)),
-        t29*t30 + M*where(t8 > 0.0, -t6*t31 - t21*t28, t6*t24 + t17*t29),
-        t32*(-t30*t33 + C2*M*where(t8 > 0.0, t10*t12*t20*t32*B2 - t31*t32*B2, t5*t15*t23*t32*B2 - t17*t32*t33)),
-        t15,
-    )
+    for i in range(n):
+        x = points[i]
+        t0 = -log_dose(x)
+        t1 = t0 + log_dose(C1)
+        t2 = -t1
+        t3 = t2*B1
+        t4 = logistic_pair(t3)
+        t5 = t4[1]
+        t6 = t0 + log_dose(C2)
+        t7 = t6*B2
+        t8 = t3 + t7
+        t9 = -t8
+        t10 = t4[0]
+        t11 = logistic_pair(t7)
+        t12 = t11[0]
+        t13 = t10*t12
+        t14 = t13*expm1(t9)
+        t15 = t11[1]
+        t16 = t5*t15
+        t17 = t16*expm1(t8)
+        t18 = t1*t10
+        t19 = t5*A
+        t20 = exp(t9)
+        t21 = t13*t20
+        t22 = t5*t14
+        t23 = exp(t8)
+        t24 = t16*t23
+        t26 = t10*B1
+        t28 = -t6
+        t29 = t12*t28
+        t30 = t15*D
+        t31 = t14*t15
+        t33 = t12*B2
+        out[i] = t5
+        out[n + i] = where(t8 > 0.0, -t14, t17)
+        out[2*n + i] = t18*t19 + M*where(t8 > 0.0, -t1*t21 - t2*t22, t2*t24 + t17*t18)
+        out[3*n + i] = t25*(t19*t26 + C1*M*where(t8 > 0.0, -t21*t27 + t22*t27, t17*t25*t26 - t24*t27))
+        out[4*n + i] = t29*t30 + M*where(t8 > 0.0, -t6*t31 - t21*t28, t6*t24 + t17*t29)
+        out[5*n + i] = t32*(-t30*t33 + C2*M*where(t8 > 0.0, t10*t12*t20*t32*B2 - t31*t32*B2, t5*t15*t23*t32*B2 - t17*t32*t33))
+        out[6*n + i] = t15
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = -log_dose(x)
-    t1 = t0 + log_dose(C1)
-    t2 = -t1
-    t3 = t2*B1
-    t4 = logistic_pair(t3)
-    t5 = t4[1]
-    t6 = t5*A
-    t7 = t0 + log_dose(C2)
-    t8 = t7*B2
-    t9 = logistic_pair(t8)
-    t10 = t9[1]
-    t11 = t10*D
-    t12 = t3 + t8
-    t13 = -t12
-    t14 = t4[0]
-    t15 = t9[0]
-    t16 = t14*t15
-    t17 = t16*expm1(t13)
-    t18 = t5*t10
-    t19 = t18*expm1(t12)
-    t20 = where(t12 > 0.0, -t17, t19)
-    t21 = w*(-y + t6 + t11 + t20*M)
-    t22 = t6*t14
-    t23 = exp(t13)
-    t24 = t16*t23
-    t25 = t5*t17
-    t26 = exp(t12)
-    t27 = t18*t26
-    t28 = t14*t19
-    t29 = (1/C1)
-    t30 = t29*B1
-    t31 = -t7
-    t32 = t11*t15
-    t33 = t10*t17
-    t34 = t15*t19
-    t35 = (1/C2)
-    t36 = t35*B2
-    return summed(
-        -t5*t21,
-        -t20*t21,
-        -t21*(t1*t22 + M*where(t12 > 0.0, -t1*t24 - t2*t25, t1*t28 + t2*t27)),
-        -t21*t29*(t22*B1 + C1*M*where(t12 > 0.0, -t24*t30 + t25*t30, -t27*t30 + t28*t30)),
-        -t21*(t31*t32 + M*where(t12 > 0.0, -t7*t33 - t24*t31, t7*t27 + t31*t34)),
-        -t21*t35*(-t32*B2 + C2*M*where(t12 > 0.0, t14*t15*t23*t35*B2 - t33*t36, t5*t10*t26*t35*B2 - t34*t36)),
-        -t10*t21,
-    )
+    A = at[0]
+    M = at[1]
+    B1 = at[2]
+    C1 = at[3]
+    B2 = at[4]
+    C2 = at[5]
+    D = at[6]
+    t25 = (1/C1)
+    t27 = t25*B1
+    t32 = (1/C2)
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = -log_dose(x)
+        t1 = t0 + log_dose(C1)
+        t2 = -t1
+        t3 = t2*B1
+        t4 = logistic_pair(t3)
+        t5 = t4[1]
+        t6 = t0 + log_dose(C2)
+        t7 = t6*B2
+        t8 = t3 + t7
+        t9 = -t8
+        t10 = t4[0]
+        t11 = logistic_pair(t7)
+        t12 = t11[0]
+        t13 = t10*t12
+        t14 = t13*expm1(t9)
+        t15 = t11[1]
+        t16 = t5*t15
+        t17 = t16*expm1(t8)
+        t18 = t1*t10
+        t19 = t5*A
+        t20 = exp(t9)
+        t21 = t13*t20
+        t22 = t5*t14
+        t23 = exp(t8)
+        t24 = t16*t23
+        t26 = t10*B1
+        t28 = -t6
+        t29 = t12*t28
+        t30 = t15*D
+        t31 = t14*t15
+        t33 = t12*B2
+        by_A = t5
+        by_M = where(t8 > 0.0, -t14, t17)
+        by_B1 = t18*t19 + M*where(t8 > 0.0, -t1*t21 - t2*t22, t2*t24 + t17*t18)
+        by_C1 = t25*(t19*t26 + C1*M*where(t8 > 0.0, -t21*t27 + t22*t27, t17*t25*t26 - t24*t27))
+        by_B2 = t29*t30 + M*where(t8 > 0.0, -t6*t31 - t21*t28, t6*t24 + t17*t29)
+        by_C2 = t32*(-t30*t33 + C2*M*where(t8 > 0.0, t10*t12*t20*t32*B2 - t31*t32*B2, t5*t15*t23*t32*B2 - t17*t32*t33))
+        by_D = t15
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_M
+        sum_2 += pull_*by_B1
+        sum_3 += pull_*by_C1
+        sum_4 += pull_*by_B2
+        sum_5 += pull_*by_C2
+        sum_6 += pull_*by_D
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = -log_dose(x)
-    t1 = t0 + log_dose(C1)
-    t2 = -t1
-    t3 = t2*B1
-    t4 = logistic_pair(t3)
-    t5 = t4[1]
-    t6 = t0 + log_dose(C2)
-    t7 = t6*B2
-    t8 = t3 + t7
-    t9 = -t8
-    t10 = t4[0]
-    t11 = logistic_pair(t7)
-    t12 = t11[0]
-    t13 = t10*t12
-    t14 = t13*expm1(t9)
-    t15 = t11[1]
-    t16 = t5*t15
-    t17 = t16*expm1(t8)
-    t18 = where(t8 > 0.0, -t14, t17)
-    t19 = w*t5
-    t20 = t1*t10
-    t21 = t5*A
-    t22 = exp(t9)
-    t23 = t13*t22
-    t24 = t5*t14
-    t25 = exp(t8)
-    t26 = t16*t25
-    t27 = t20*t21 + M*where(t8 > 0.0, -t1*t23 - t2*t24, t2*t26 + t17*t20)
-    t28 = w*t18
-    t29 = t10*B1
-    t30 = (1/C1)
-    t31 = t30*B1
-    t32 = t21*t29 + C1*M*where(t8 > 0.0, -t23*t31 + t24*t31, t17*t29*t30 - t26*t31)
-    t33 = t30*t32
-    t34 = w*t27
-    t35 = -t6
-    t36 = t12*t35
-    t37 = t15*D
-    t38 = t14*t15
-    t39 = t36*t37 + M*where(t8 > 0.0, -t6*t38 - t23*t35, t6*t26 + t17*t36)
-    t40 = w*t39
-    t41 = t12*B2
-    t42 = (1/C2)
-    t43 = -t37*t41 + C2*M*where(t8 > 0.0, t10*t12*t22*t42*B2 - t38*t42*B2, t5*t15*t25*t42*B2 - t17*t41*t42)
-    t44 = t42*t43
-    t45 = w*t15
-    return symmetric(summed(
-        w*t5**2,
-        t18*t19,
-        w*t18**2,
-        t19*t27,
-        t27*t28,
-        w*t27**2,
-        t19*t33,
-        t28*t33,
-        t33*t34,
-        w*t30**2*t32**2,
-        t19*t39,
-        t28*t39,
-        t34*t39,
-        t33*t40,
-        w*t39**2,
-        t19*t44,
-        t28*t44,
-        t34*t44,
-        w*t33*t44,
-        t40*t44,
-        w*t42**2*t43**2,
-        w*t16,
-        t15*t28,
-        t15*t34,
-        t33*t45,
-        t15*t40,
-        t44*t45,
-        w*t15**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    M = at[1]
+    B1 = at[2]
+    C1 = at[3]
+    B2 = at[4]
+    C2 = at[5]
+    D = at[6]
+    t25 = (1/C1)
+    t27 = t25*B1
+    t32 = (1/C2)
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    sum_15 = 0.0
+    sum_16 = 0.0
+    sum_17 = 0.0
+    sum_18 = 0.0
+    sum_19 = 0.0
+    sum_20 = 0.0
+    sum_21 = 0.0
+    sum_22 = 0.0
+    sum_23 = 0.0
+    sum_24 = 0.0
+    sum_25 = 0.0
+    sum_26 = 0.0
+    sum_27 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = -log_dose(x)
+        t1 = t0 + log_dose(C1)
+        t2 = -t1
+        t3 = t2*B1
+        t4 = logistic_pair(t3)
+        t5 = t4[1]
+        t6 = t0 + log_dose(C2)
+        t7 = t6*B2
+        t8 = t3 + t7
+        t9 = -t8
+        t10 = t4[0]
+        t11 = logistic_pair(t7)
+        t12 = t11[0]
+        t13 = t10*t12
+        t14 = t13*expm1(t9)
+        t15 = t11[1]
+        t16 = t5*t15
+        t17 = t16*expm1(t8)
+        t18 = t1*t10
+        t19 = t5*A
+        t20 = exp(t9)
+        t21 = t13*t20
+        t22 = t5*t14
+        t23 = exp(t8)
+        t24 = t16*t23
+        t26 = t10*B1
+        t28 = -t6
+        t29 = t12*t28
+        t30 = t15*D
+        t31 = t14*t15
+        t33 = t12*B2
+        by_A = t5
+        t34 = weight*by_A
+        by_M = where(t8 > 0.0, -t14, t17)
+        t35 = weight*by_M
+        by_B1 = t18*t19 + M*where(t8 > 0.0, -t1*t21 - t2*t22, t2*t24 + t17*t18)
+        t36 = weight*by_B1
+        by_C1 = t25*(t19*t26 + C1*M*where(t8 > 0.0, -t21*t27 + t22*t27, t17*t25*t26 - t24*t27))
+        t37 = weight*by_C1
+        by_B2 = t29*t30 + M*where(t8 > 0.0, -t6*t31 - t21*t28, t6*t24 + t17*t29)
+        t38 = weight*by_B2
+        by_C2 = t32*(-t30*t33 + C2*M*where(t8 > 0.0, t10*t12*t20*t32*B2 - t31*t32*B2, t5*t15*t23*t32*B2 - t17*t32*t33))
+        by_D = t15
+        sum_0 += weight*by_A**2
+        sum_1 += t34*by_M
+        sum_2 += weight*by_M**2
+        sum_3 += t34*by_B1
+        sum_4 += t35*by_B1
+        sum_5 += weight*by_B1**2
+        sum_6 += t34*by_C1
+        sum_7 += t35*by_C1
+        sum_8 += t36*by_C1
+        sum_9 += weight*by_C1**2
+        sum_10 += t34*by_B2
+        sum_11 += t35*by_B2
+        sum_12 += t36*by_B2
+        sum_13 += t37*by_B2
+        sum_14 += weight*by_B2**2
+        sum_15 += t34*by_C2
+        sum_16 += t35*by_C2
+        sum_17 += t36*by_C2
+        sum_18 += t37*by_C2
+        sum_19 += t38*by_C2
+        sum_20 += weight*by_C2**2
+        sum_21 += t34*by_D
+        sum_22 += t35*by_D
+        sum_23 += t36*by_D
+        sum_24 += t37*by_D
+        sum_25 += t38*by_D
+        sum_26 += weight*by_C2*by_D
+        sum_27 += weight*by_D**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
+    sums[15] = sum_15
+    sums[16] = sum_16
+    sums[17] = sum_17
+    sums[18] = sum_18
+    sums[19] = sum_19
+    sums[20] = sum_20
+    sums[21] = sum_21
+    sums[22] = sum_22
+    sums[23] = sum_23
+    sums[24] = sum_24
+    sums[25] = sum_25
+    sums[26] = sum_26
+    sums[27] = sum_27
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = -log_dose(x)
-    t1 = t0 + log_dose(C1)
-    t2 = -t1
-    t3 = t2*B1
-    t4 = logistic_pair(t3)
-    t5 = t4[1]
-    t6 = t5**2
-    t7 = t0 + log_dose(C2)
-    t8 = t7*B2
-    t9 = t3 + t8
-    t10 = -t9
-    t11 = expm1(t10)
-    t12 = t4[0]
-    t13 = logistic_pair(t8)
-    t14 = t13[0]
-    t15 = t12*t14
-    t16 = t11*t15
-    t17 = expm1(t9)
-    t18 = t13[1]
-    t19 = t5*t18
-    t20 = t17*t19
-    t21 = where(t9 > 0.0, -t16, t20)
-    t22 = w*t5
-    t23 = t1*t12
-    t24 = t5*A
-    t25 = t18*D
-    t26 = -y + t21*M + t24 + t25
-    t27 = t22*t26
-    t28 = t12*t24
-    t29 = exp(t10)
-    t30 = t15*t29
-    t31 = t1*t30
-    t32 = t5*t16
-    t33 = exp(t9)
-    t34 = t19*t33
-    t35 = t2*t34
-    t36 = where(t9 > 0.0, -t2*t32 - t31, t20*t23 + t35)
-    t37 = t1*t28 + t36*M
-    t38 = w*t26
-    t39 = w*t21
-    t40 = t1**2
-    t41 = t12**2
-    t42 = t24*t41
-    t43 = t6*t12
-    t44 = t43*A
-    t45 = t1*t2
-    t46 = t2**2
-    t47 = t6*t16
-    t48 = t2*t5
-    t49 = t5*t11*t14*t41
-    t50 = t20*t41
-    t51 = t17*t18*t43
-    t52 = (1/C1)
-    t53 = t12*t52
-    t54 = t28*B1
-    t55 = t30*t52
-    t56 = t55*B1
-    t57 = t32*t52
-    t58 = t34*t52
-    t59 = t58*B1
-    t60 = t20*t53
-    t61 = where(t9 > 0.0, -t56 + t57*B1, -t59 + t60*B1)
-    t62 = C1*M
-    t63 = t54 + t61*t62
-    t64 = t52*t63
-    t65 = w*t37
-    t66 = t1*B1
-    t67 = t52*B1
-    t68 = t31*t67
-    t69 = t3*t52
-    t70 = t52*t66
-    t71 = t3*t58
-    t72 = t52**2
-    t73 = B1**2
-    t74 = t30*t72
-    t75 = t73*t74
-    t76 = t72*B1
-    t77 = t72*t73
-    t78 = t34*t72
-    t79 = t73*t78
-    t80 = -t7
-    t81 = t14*t25
-    t82 = t30*t80
-    t83 = t16*t18
-    t84 = t7*t34
-    t85 = t14*t20
-    t86 = where(t9 > 0.0, -t7*t83 - t82, t80*t85 + t84)
-    t87 = t80*t81 + t86*M
-    t88 = t7*t18
-    t89 = t16*t19
-    t90 = t7*t89
-    t91 = t14*t80
-    t92 = t15*t20
-    t93 = t80*t92
-    t94 = t38*M
-    t95 = w*t87
-    t96 = t56*t80
-    t97 = t7*t59
-    t98 = t80**2
-    t99 = t14**2
-    t100 = t25*t99
-    t101 = t18**2
-    t102 = t14*t101
-    t103 = t102*D
-    t104 = t7*t80
-    t105 = t7**2
-    t106 = t16*t101
-    t107 = t11*t12*t18*t99
-    t108 = t20*t99
-    t109 = t5*t17*t102
-    t110 = t81*B2
-    t111 = (1/C2)
-    t112 = t83*t111
-    t113 = t85*t111
-    t114 = where(t9 > 0.0, t12*t14*t29*t111*B2 - t112*B2, t5*t18*t33*t111*B2 - t113*B2)
-    t115 = -t110 + t114*C2*M
-    t116 = t111*t115
-    t117 = t111*B2
-    t118 = t89*t117
-    t119 = t92*t117
-    t120 = t56*t117
-    t121 = t80*B2
-    t122 = t111*t121
-    t123 = t8*t111
-    t124 = t38*t111
-    t125 = t111**2
-    t126 = B2**2
-    t127 = t30*t125
-    t128 = t126*t127
-    t129 = t125*B2
-    t130 = t125*t126
-    t131 = t34*t125
-    t132 = t126*t131
-    return symmetric(summed(
-        w*t6,
-        t21*t22,
-        w*t21**2,
-        t22*t37 + t23*t27,
-        t36*t38 + t37*t39,
-        w*t37**2 + t38*(t40*t42 + t44*t45 + M*where(t9 > 0.0, -t30*t40 - 2*t31*t48 - t45*t49 - t46*t47, 2*t23*t35 + t34*t46 + t40*t50 + t45*t51)),
-        t22*t64 + t27*t53*B1,
-        t38*t61 + t39*t64,
-        t38*t52*(t3*t44 + t28 + t42*t66 + t62*where(t9 > 0.0, -t3*t5*t55 + t5*t68 + t47*t69 + t49*t70 - t55 + t57 - t68, t12*t71 - t23*t59 + t50*t70 + t51*t69 - t58 + t60 - t71)) + t64*t65,
-        w*t63**2*t72 + t38*t72*(t42*t73 - t44*t73 - t54 + C1**2*M*where(t9 > 0.0, 2*t5*t75 - t32*t76 - t47*t77 + t49*t77 + t74*B1 - t75, -t12*t20*t76 - 2*t12*t79 + t50*t77 - t51*t77 + t78*B1 + t79)),
-        t22*t87,
-        t38*t86 + t39*t87,
-        t65*t87 + t94*where(t9 > 0.0, -t2*t90 - t31*t80 - t31*t88 - t48*t82, t1*t93 + t7*t35 + t23*t84 + t35*t91),
-        t64*t95 + t94*where(t9 > 0.0, t5*t96 - t56*t88 + t67*t90 - t96, t12*t97 - t59*t91 + t67*t93 - t97),
-        w*t87**2 + t38*(t98*t100 + t103*t104 + M*where(t9 > 0.0, -t30*t98 - 2*t82*t88 - t104*t107 - t105*t106, t34*t105 + 2*t84*t91 + t98*t108 + t104*t109)),
-        t22*t116,
-        t38*t114 + t39*t116,
-        t65*t116 + t94*where(t9 > 0.0, t1*t12*t14*t29*t111*B2 + t2*t5*t12*t14*t29*t111*B2 - t2*t118 - t18*t31*t117, t1*t5*t12*t18*t33*t111*B2 - t1*t119 + t2*t5*t18*t33*t111*B2 - t14*t35*t117),
-        w*t64*t116 + t94*where(t9 > 0.0, -t5*t120 - t18*t120 + t67*t118 + t120, t5*t12*t18*t33*t52*t111*B1*B2 + t5*t14*t18*t33*t52*t111*B1*B2 - t59*t117 - t67*t119),
-        t95*t116 + t124*(-t8*t103 - t81 - t100*t121 + C2*M*where(t9 > 0.0, t7*t12*t14*t18*t29*t111*B2 + t12*t14*t29*t80*t111*B2 + t12*t14*t29*t111 - t18*t82*t117 - t106*t123 - t107*t122 - t112, t5*t7*t18*t33*t111*B2 + t5*t14*t18*t33*t80*t111*B2 + t5*t18*t33*t111 - t8*t14*t34*t111 - t108*t122 - t109*t123 - t113)),
-        w*t115**2*t125 + t38*t125*(t100*t126 - t103*t126 + t110 + C2**2*M*where(t9 > 0.0, 2*t18*t128 + t83*t129 - t106*t130 + t107*t130 - t127*B2 - t128, -2*t14*t132 + t85*t129 + t108*t130 - t109*t130 - t131*B2 + t132)),
-        w*t19,
-        t18*t39,
-        t18*t65,
-        w*t18*t64,
-        -t14*t38*t88 + t18*t95,
-        w*t18*t111*t115 - t14*t18*t124*B2,
-        w*t101,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    M = at[1]
+    B1 = at[2]
+    C1 = at[3]
+    B2 = at[4]
+    C2 = at[5]
+    D = at[6]
+    t31 = (1/C1)
+    t40 = C1*M
+    t49 = (1/C2)
+    t75 = t31*B1
+    t81 = t31**2
+    t82 = B1**2
+    t85 = t81*B1
+    t86 = t81*t82
+    t112 = t49*B2
+    t122 = t49**2
+    t123 = B2**2
+    t126 = t122*B2
+    t127 = t122*t123
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    sum_15 = 0.0
+    sum_16 = 0.0
+    sum_17 = 0.0
+    sum_18 = 0.0
+    sum_19 = 0.0
+    sum_20 = 0.0
+    sum_21 = 0.0
+    sum_22 = 0.0
+    sum_23 = 0.0
+    sum_24 = 0.0
+    sum_25 = 0.0
+    sum_26 = 0.0
+    sum_27 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = -log_dose(x)
+        t1 = t0 + log_dose(C1)
+        t2 = -t1
+        t3 = t2*B1
+        t4 = logistic_pair(t3)
+        t5 = t4[1]
+        t6 = t0 + log_dose(C2)
+        t7 = t6*B2
+        t8 = t3 + t7
+        t9 = -t8
+        t10 = expm1(t9)
+        t11 = t4[0]
+        t12 = logistic_pair(t7)
+        t13 = t12[0]
+        t14 = t11*t13
+        t15 = t10*t14
+        t16 = expm1(t8)
+        t17 = t12[1]
+        t18 = t5*t17
+        t19 = t16*t18
+        t20 = t5*t11
+        t21 = t20*A
+        t22 = exp(t9)
+        t23 = t14*t22
+        t24 = t1*t23
+        t25 = t5*t15
+        t26 = exp(t8)
+        t27 = t18*t26
+        t28 = t2*t27
+        t29 = t11*t19
+        t30 = where(t8 > 0.0, -t2*t25 - t24, t1*t29 + t28)
+        t32 = t21*B1
+        t33 = t23*t31
+        t34 = t33*B1
+        t35 = t25*t31
+        t36 = t27*t31
+        t37 = t36*B1
+        t38 = t29*t31
+        t39 = where(t8 > 0.0, -t34 + t35*B1, -t37 + t38*B1)
+        t41 = -t6
+        t42 = t17*D
+        t43 = t13*t42
+        t44 = t23*t41
+        t45 = t6*t17
+        t46 = t6*t27
+        t47 = t13*t19
+        t48 = where(t8 > 0.0, -t15*t45 - t44, t41*t47 + t46)
+        t50 = t43*B2
+        t51 = t15*t17
+        t52 = t49*t51
+        t53 = t47*t49
+        t54 = where(t8 > 0.0, t11*t13*t22*t49*B2 - t52*B2, t5*t17*t26*t49*B2 - t53*B2)
+        by_A = t5
+        t55 = bend*by_A
+        by_M = where(t8 > 0.0, -t15, t19)
+        t56 = bend*by_M
+        t57 = t1**2
+        t58 = t11**2
+        t59 = t57*t58
+        t60 = t5*A
+        t61 = t5**2
+        t62 = t11*t61
+        t63 = t62*A
+        t64 = t1*t2
+        t65 = t2**2
+        t66 = t15*t61
+        t67 = t2*t5
+        t68 = t5*t10*t13*t58
+        t69 = t1*t11
+        t70 = t16*t17*t62
+        t71 = pull_*t31
+        by_B1 = t1*t21 + t30*M
+        t72 = bend*by_B1
+        t73 = t58*t60
+        t74 = t1*B1
+        t76 = t24*t75
+        t77 = t3*t31
+        t78 = t31*t74
+        t79 = t3*t36
+        t80 = t19*t58
+        t83 = t23*t81
+        t84 = t82*t83
+        t87 = t27*t81
+        t88 = t82*t87
+        t89 = t15*t18
+        t90 = t6*t89
+        t91 = t13*t41
+        t92 = t14*t19
+        t93 = t41*t92
+        t94 = pull_*M
+        by_C1 = t31*(t32 + t39*t40)
+        t95 = bend*by_C1
+        t96 = t44*t75
+        t97 = t46*t75
+        t98 = t41**2
+        t99 = t13**2
+        t100 = t42*t99
+        t101 = t17**2
+        t102 = t13*t101
+        t103 = t102*D
+        t104 = t6*t41
+        t105 = t6**2
+        t106 = t15*t101
+        t107 = t10*t11*t99
+        t108 = t19*t99
+        t109 = t5*t16*t102
+        t110 = t17*B2
+        t111 = t49*t110
+        t113 = t89*t112
+        t114 = t92*t112
+        t115 = t34*t112
+        by_B2 = t41*t43 + t48*M
+        t116 = bend*by_B2
+        t117 = t41*B2
+        t118 = t17*t107
+        t119 = t49*t117
+        t120 = t7*t49
+        t121 = pull_*t49
+        t124 = t23*t122
+        t125 = t123*t124
+        t128 = t27*t122
+        t129 = t123*t128
+        by_C2 = t49*(-t50 + t54*C2*M)
+        by_D = t17
+        sum_0 += bend*by_A**2
+        sum_1 += t55*by_M
+        sum_2 += bend*by_M**2
+        sum_3 += -pull_*t1*t20 + t55*by_B1
+        sum_4 += -pull_*t30 + t56*by_B1
+        sum_5 += bend*by_B1**2 - pull_*(t59*t60 + t63*t64 + M*where(t8 > 0.0, -t23*t57 - 2*t24*t67 - t64*t68 - t65*t66, t19*t59 + t27*t65 + 2*t28*t69 + t64*t70))
+        sum_6 += -t20*t71*B1 + t55*by_C1
+        sum_7 += -pull_*t39 + t56*by_C1
+        sum_8 += -t71*(t3*t63 + t21 + t40*where(t8 > 0.0, -t3*t5*t33 + t5*t76 - t33 + t35 + t66*t77 + t68*t78 - t76, t11*t79 - t36 - t37*t69 + t38 + t70*t77 + t78*t80 - t79) + t73*t74) + t72*by_C1
+        sum_9 += bend*by_C1**2 - pull_*t81*(-t32 - t63*t82 + t73*t82 + C1**2*M*where(t8 > 0.0, 2*t5*t84 - t25*t85 - t66*t86 + t68*t86 + t83*B1 - t84, -2*t11*t88 - t29*t85 - t70*t86 + t80*t86 + t87*B1 + t88))
+        sum_10 += t55*by_B2
+        sum_11 += -pull_*t48 + t56*by_B2
+        sum_12 += t72*by_B2 - t94*where(t8 > 0.0, -t2*t90 - t24*t41 - t24*t45 - t44*t67, t1*t93 + t6*t28 + t28*t91 + t46*t69)
+        sum_13 += -t94*where(t8 > 0.0, t5*t96 - t34*t45 + t75*t90 - t96, t11*t97 - t37*t91 + t75*t93 - t97) + t95*by_B2
+        sum_14 += bend*by_B2**2 - pull_*(t98*t100 + t103*t104 + M*where(t8 > 0.0, -t23*t98 - t41*t45*t107 - 2*t44*t45 - t105*t106, t27*t105 + 2*t46*t91 + t98*t108 + t104*t109))
+        sum_15 += t55*by_C2
+        sum_16 += -pull_*t54 + t56*by_C2
+        sum_17 += t72*by_C2 - t94*where(t8 > 0.0, t1*t11*t13*t22*t49*B2 + t2*t5*t11*t13*t22*t49*B2 - t2*t113 - t24*t111, t1*t5*t11*t17*t26*t49*B2 - t1*t114 + t2*t5*t17*t26*t49*B2 - t13*t28*t112)
+        sum_18 += -t94*where(t8 > 0.0, -t5*t115 - t34*t111 + t75*t113 + t115, t5*t11*t17*t26*t31*t49*B1*B2 + t5*t13*t17*t26*t31*t49*B1*B2 - t37*t112 - t75*t114) + t95*by_C2
+        sum_19 += t116*by_C2 - t121*(-t7*t103 - t43 - t100*t117 + C2*M*where(t8 > 0.0, t6*t11*t13*t17*t22*t49*B2 + t11*t13*t22*t41*t49*B2 + t11*t13*t22*t49 - t44*t111 - t52 - t106*t120 - t118*t119, t5*t6*t17*t26*t49*B2 + t5*t13*t17*t26*t41*t49*B2 + t5*t17*t26*t49 - t7*t13*t27*t49 - t53 - t108*t119 - t109*t120))
+        sum_20 += bend*by_C2**2 - pull_*t122*(t50 + t100*t123 - t103*t123 + C2**2*M*where(t8 > 0.0, 2*t17*t125 + t51*t126 - t106*t127 + t118*t127 - t124*B2 - t125, -2*t13*t129 + t47*t126 + t108*t127 - t109*t127 - t128*B2 + t129))
+        sum_21 += t55*by_D
+        sum_22 += t56*by_D
+        sum_23 += t72*by_D
+        sum_24 += t95*by_D
+        sum_25 += pull_*t13*t45 + t116*by_D
+        sum_26 += bend*by_C2*by_D + t13*t110*t121
+        sum_27 += bend*by_D**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
+    sums[15] = sum_15
+    sums[16] = sum_16
+    sums[17] = sum_17
+    sums[18] = sum_18
+    sums[19] = sum_19
+    sums[20] = sum_20
+    sums[21] = sum_21
+    sums[22] = sum_22
+    sums[23] = sum_23
+    sums[24] = sum_24
+    sums[25] = sum_25
+    sums[26] = sum_26
+    sums[27] = sum_27
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, M: Lanes, B1: Lanes, C1: Lanes, B2: Lanes, C2: Lanes, D: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, M, B1, C1, B2, C2, D))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    I_4_0 = at[10]
+    I_4_1 = at[11]
+    I_4_2 = at[12]
+    I_4_3 = at[13]
+    I_4_4 = at[14]
+    I_5_0 = at[15]
+    I_5_1 = at[16]
+    I_5_2 = at[17]
+    I_5_3 = at[18]
+    I_5_4 = at[19]
+    I_5_5 = at[20]
+    I_6_0 = at[21]
+    I_6_1 = at[22]
+    I_6_2 = at[23]
+    I_6_3 = at[24]
+    I_6_4 = at[25]
+    I_6_5 = at[26]
+    I_6_6 = at[27]
+    pivot = where(0.99999999999999*I_3_3 > 0.0, I_3_3, inf)
+    ratio_0 = I_3_0/pivot
+    ratio_1 = I_3_1/pivot
+    ratio_2 = I_3_2/pivot
+    ratio_4 = I_4_3/pivot
+    ratio_5 = I_5_3/pivot
+    ratio_6 = I_6_3/pivot
+    S1_0_0 = I_0_0 - I_3_0*ratio_0
+    S1_1_0 = I_1_0 - I_3_1*ratio_0
+    S1_1_1 = I_1_1 - I_3_1*ratio_1
+    S1_2_0 = I_2_0 - I_3_2*ratio_0
+    S1_2_1 = I_2_1 - I_3_2*ratio_1
+    S1_2_2 = I_2_2 - I_3_2*ratio_2
+    S1_4_0 = I_4_0 - I_4_3*ratio_0
+    S1_4_1 = I_4_1 - I_4_3*ratio_1
+    S1_4_2 = I_4_2 - I_4_3*ratio_2
+    S1_4_4 = -I_4_3*ratio_4 + I_4_4
+    S1_5_0 = I_5_0 - I_5_3*ratio_0
+    S1_5_1 = I_5_1 - I_5_3*ratio_1
+    S1_5_2 = I_5_2 - I_5_3*ratio_2
+    S1_5_4 = -I_5_3*ratio_4 + I_5_4
+    S1_5_5 = -I_5_3*ratio_5 + I_5_5
+    S1_6_0 = I_6_0 - I_6_3*ratio_0
+    S1_6_1 = I_6_1 - I_6_3*ratio_1
+    S1_6_2 = I_6_2 - I_6_3*ratio_2
+    S1_6_4 = -I_6_3*ratio_4 + I_6_4
+    S1_6_5 = -I_6_3*ratio_5 + I_6_5
+    S1_6_6 = -I_6_3*ratio_6 + I_6_6
+    pivot = where(-1e-14*I_4_4 + S1_4_4 > 0.0, S1_4_4, inf)
+    ratio_0 = S1_4_0/pivot
+    ratio_1 = S1_4_1/pivot
+    ratio_2 = S1_4_2/pivot
+    ratio_5 = S1_5_4/pivot
+    ratio_6 = S1_6_4/pivot
+    S1_0_0 = S1_0_0 - S1_4_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_4_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_4_1*ratio_1
+    S1_2_0 = S1_2_0 - S1_4_2*ratio_0
+    S1_2_1 = S1_2_1 - S1_4_2*ratio_1
+    S1_2_2 = S1_2_2 - S1_4_2*ratio_2
+    S1_5_0 = S1_5_0 - S1_5_4*ratio_0
+    S1_5_1 = S1_5_1 - S1_5_4*ratio_1
+    S1_5_2 = S1_5_2 - S1_5_4*ratio_2
+    S1_5_5 = -S1_5_4*ratio_5 + S1_5_5
+    S1_6_0 = S1_6_0 - S1_6_4*ratio_0
+    S1_6_1 = S1_6_1 - S1_6_4*ratio_1
+    S1_6_2 = S1_6_2 - S1_6_4*ratio_2
+    S1_6_5 = -S1_6_4*ratio_5 + S1_6_5
+    S1_6_6 = -S1_6_4*ratio_6 + S1_6_6
+    pivot = where(-1e-14*I_5_5 + S1_5_5 > 0.0, S1_5_5, inf)
+    ratio_0 = S1_5_0/pivot
+    ratio_1 = S1_5_1/pivot
+    ratio_2 = S1_5_2/pivot
+    ratio_6 = S1_6_5/pivot
+    S1_0_0 = S1_0_0 - S1_5_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_5_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_5_1*ratio_1
+    S1_2_0 = S1_2_0 - S1_5_2*ratio_0
+    S1_2_1 = S1_2_1 - S1_5_2*ratio_1
+    S1_2_2 = S1_2_2 - S1_5_2*ratio_2
+    S1_6_0 = S1_6_0 - S1_6_5*ratio_0
+    S1_6_1 = S1_6_1 - S1_6_5*ratio_1
+    S1_6_2 = S1_6_2 - S1_6_5*ratio_2
+    S1_6_6 = -S1_6_5*ratio_6 + S1_6_6
+    pivot = where(-1e-14*I_6_6 + S1_6_6 > 0.0, S1_6_6, inf)
+    ratio_0 = S1_6_0/pivot
+    ratio_1 = S1_6_1/pivot
+    ratio_2 = S1_6_2/pivot
+    S1_0_0 = S1_0_0 - S1_6_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_6_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_6_1*ratio_1
+    S1_2_0 = S1_2_0 - S1_6_2*ratio_0
+    S1_2_1 = S1_2_1 - S1_6_2*ratio_1
+    S1_2_2 = S1_2_2 - S1_6_2*ratio_2
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    ratio_2 = S1_2_1/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    S2_2_0 = S1_2_0 - S1_2_1*ratio_0
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    pivot = where(-1e-14*I_2_2 + S2_2_2 > 0.0, S2_2_2, inf)
+    ratio_0 = S2_2_0/pivot
+    S2_0_0 = S2_0_0 - S2_2_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    ratio_2 = S1_2_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    S2_2_1 = -S1_2_0*ratio_1 + S1_2_1
+    S2_2_2 = -S1_2_0*ratio_2 + S1_2_2
+    pivot = where(-1e-14*I_2_2 + S2_2_2 > 0.0, S2_2_2, inf)
+    ratio_1 = S2_2_1/pivot
+    S3_1_1 = S2_1_1 - S2_2_1*ratio_1
+    profile_1 = maximum(0, S3_1_1)
+    pivot = where(-1e-14*I_1_1 + S2_1_1 > 0.0, S2_1_1, inf)
+    ratio_2 = S2_2_1/pivot
+    S3_2_2 = -S2_2_1*ratio_2 + S2_2_2
+    profile_2 = maximum(0, S3_2_2)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_3 = I_3_0/pivot
+    ratio_4 = I_4_0/pivot
+    ratio_5 = I_5_0/pivot
+    ratio_6 = I_6_0/pivot
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_4_3 = -I_4_0*ratio_3 + I_4_3
+    S1_4_4 = -I_4_0*ratio_4 + I_4_4
+    S1_4_1 = -I_4_0*ratio_1 + I_4_1
+    S1_4_2 = -I_4_0*ratio_2 + I_4_2
+    S1_5_3 = -I_5_0*ratio_3 + I_5_3
+    S1_5_4 = -I_5_0*ratio_4 + I_5_4
+    S1_5_5 = -I_5_0*ratio_5 + I_5_5
+    S1_5_1 = -I_5_0*ratio_1 + I_5_1
+    S1_5_2 = -I_5_0*ratio_2 + I_5_2
+    S1_6_3 = -I_6_0*ratio_3 + I_6_3
+    S1_6_4 = -I_6_0*ratio_4 + I_6_4
+    S1_6_5 = -I_6_0*ratio_5 + I_6_5
+    S1_6_6 = -I_6_0*ratio_6 + I_6_6
+    S1_6_1 = -I_6_0*ratio_1 + I_6_1
+    S1_6_2 = -I_6_0*ratio_2 + I_6_2
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_3 = S1_3_1/pivot
+    ratio_4 = S1_4_1/pivot
+    ratio_5 = S1_5_1/pivot
+    ratio_6 = S1_6_1/pivot
+    ratio_2 = S1_2_1/pivot
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_4_3 = -S1_4_1*ratio_3 + S1_4_3
+    S1_4_4 = -S1_4_1*ratio_4 + S1_4_4
+    S1_4_2 = -S1_4_1*ratio_2 + S1_4_2
+    S1_5_3 = -S1_5_1*ratio_3 + S1_5_3
+    S1_5_4 = -S1_5_1*ratio_4 + S1_5_4
+    S1_5_5 = -S1_5_1*ratio_5 + S1_5_5
+    S1_5_2 = -S1_5_1*ratio_2 + S1_5_2
+    S1_6_3 = -S1_6_1*ratio_3 + S1_6_3
+    S1_6_4 = -S1_6_1*ratio_4 + S1_6_4
+    S1_6_5 = -S1_6_1*ratio_5 + S1_6_5
+    S1_6_6 = -S1_6_1*ratio_6 + S1_6_6
+    S1_6_2 = -S1_6_1*ratio_2 + S1_6_2
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    ratio_4 = S1_4_2/pivot
+    ratio_5 = S1_5_2/pivot
+    ratio_6 = S1_6_2/pivot
+    S1_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    S1_4_3 = -S1_4_2*ratio_3 + S1_4_3
+    S1_4_4 = -S1_4_2*ratio_4 + S1_4_4
+    S1_5_3 = -S1_5_2*ratio_3 + S1_5_3
+    S1_5_4 = -S1_5_2*ratio_4 + S1_5_4
+    S1_5_5 = -S1_5_2*ratio_5 + S1_5_5
+    S1_6_3 = -S1_6_2*ratio_3 + S1_6_3
+    S1_6_4 = -S1_6_2*ratio_4 + S1_6_4
+    S1_6_5 = -S1_6_2*ratio_5 + S1_6_5
+    S1_6_6 = -S1_6_2*ratio_6 + S1_6_6
+    pivot = where(-1e-14*I_5_5 + S1_5_5 > 0.0, S1_5_5, inf)
+    ratio_3 = S1_5_3/pivot
+    ratio_4 = S1_5_4/pivot
+    ratio_6 = S1_6_5/pivot
+    S2_3_3 = S1_3_3 - S1_5_3*ratio_3
+    S2_4_3 = S1_4_3 - S1_5_4*ratio_3
+    S2_4_4 = S1_4_4 - S1_5_4*ratio_4
+    S2_6_3 = S1_6_3 - S1_6_5*ratio_3
+    S2_6_4 = S1_6_4 - S1_6_5*ratio_4
+    S2_6_6 = -S1_6_5*ratio_6 + S1_6_6
+    pivot = where(-1e-14*I_6_6 + S2_6_6 > 0.0, S2_6_6, inf)
+    ratio_3 = S2_6_3/pivot
+    ratio_4 = S2_6_4/pivot
+    S2_3_3 = S2_3_3 - S2_6_3*ratio_3
+    S2_4_3 = S2_4_3 - S2_6_4*ratio_3
+    S2_4_4 = S2_4_4 - S2_6_4*ratio_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_3 = S2_4_3/pivot
+    S3_3_3 = S2_3_3 - S2_4_3*ratio_3
+    profile_3 = maximum(0, S3_3_3)
+    pivot = where(-1e-14*I_3_3 + S2_3_3 > 0.0, S2_3_3, inf)
+    ratio_4 = S2_4_3/pivot
+    S3_4_4 = -S2_4_3*ratio_4 + S2_4_4
+    profile_4 = maximum(0, S3_4_4)
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_5 = S1_5_3/pivot
+    ratio_6 = S1_6_3/pivot
+    ratio_4 = S1_4_3/pivot
+    S2_5_5 = -S1_5_3*ratio_5 + S1_5_5
+    S2_5_4 = -S1_5_3*ratio_4 + S1_5_4
+    S2_6_5 = -S1_6_3*ratio_5 + S1_6_5
+    S2_6_6 = -S1_6_3*ratio_6 + S1_6_6
+    S2_6_4 = -S1_6_3*ratio_4 + S1_6_4
+    S2_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_5 = S2_5_4/pivot
+    ratio_6 = S2_6_4/pivot
+    S2_5_5 = -S2_5_4*ratio_5 + S2_5_5
+    S2_6_5 = -S2_6_4*ratio_5 + S2_6_5
+    S2_6_6 = -S2_6_4*ratio_6 + S2_6_6
+    pivot = where(-1e-14*I_6_6 + S2_6_6 > 0.0, S2_6_6, inf)
+    ratio_5 = S2_6_5/pivot
+    S3_5_5 = S2_5_5 - S2_6_5*ratio_5
+    profile_5 = maximum(0, S3_5_5)
+    pivot = where(-1e-14*I_5_5 + S2_5_5 > 0.0, S2_5_5, inf)
+    ratio_6 = S2_6_5/pivot
+    S3_6_6 = -S2_6_5*ratio_6 + S2_6_6
+    profile_6 = maximum(0, S3_6_6)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
+    sums[4] = profile_4
+    sums[5] = profile_5
+    sums[6] = profile_6
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -657,6 +1078,7 @@ SPEC = Spec(
         Parameter(name='D', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at infinite dose'),
     ),
     kernels=Kernels(columns, derivatives, kept=4),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     ordered=(('C1', 'C2'),),
     raised=('C1', 'C2'),

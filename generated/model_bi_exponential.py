@@ -4,8 +4,9 @@
     y = A*exp(-B*x) + C*exp(-D*x)
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, where
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,96 +15,229 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
     return A*exp(-B*x) + C*exp(-D*x)
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - A*exp(-B*x) - C*exp(-D*x)
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - A*exp(-B*x) - C*exp(-D*x)
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = exp(-B*x)
-    t1 = exp(-D*x)
-    return (
-        t0,
-        -t0*A*x,
-        t1,
-        -t1*C*x,
-    )
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    for i in range(n):
+        x = points[i]
+        t0 = exp(-B*x)
+        t1 = exp(-D*x)
+        out[i] = t0
+        out[n + i] = -t0*A*x
+        out[2*n + i] = t1
+        out[3*n + i] = -t1*C*x
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = exp(-B*x)
-    t1 = t0*A
-    t2 = exp(-D*x)
-    t3 = t2*C
-    t4 = w*(-y + t1 + t3)
-    t5 = t4*x
-    return summed(
-        -t0*t4,
-        t1*t5,
-        -t2*t4,
-        t3*t5,
-    )
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = exp(-B*x)
+        t1 = exp(-D*x)
+        by_A = t0
+        by_B = -t0*A*x
+        by_C = t1
+        by_D = -t1*C*x
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+        sum_3 += pull_*by_D
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = B*x
-    t1 = w*exp(-2*t0)
-    t2 = A*x
-    t3 = x**2
-    t4 = D*x
-    t5 = w*exp(-t0)*exp(-t4)
-    t6 = w*exp(-2*t4)
-    t7 = C*x
-    return symmetric(summed(
-        t1,
-        -t1*t2,
-        t1*t3*A**2,
-        t5,
-        -t2*t5,
-        t6,
-        -t5*t7,
-        t3*t5*A*C,
-        -t6*t7,
-        t3*t6*C**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = exp(-B*x)
+        t1 = exp(-D*x)
+        by_A = t0
+        t2 = weight*by_A
+        by_B = -t0*A*x
+        t3 = weight*by_B
+        by_C = t1
+        by_D = -t1*C*x
+        sum_0 += weight*by_A**2
+        sum_1 += t2*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t2*by_C
+        sum_4 += t3*by_C
+        sum_5 += weight*by_C**2
+        sum_6 += t2*by_D
+        sum_7 += t3*by_D
+        sum_8 += weight*by_C*by_D
+        sum_9 += weight*by_D**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = B*x
-    t1 = w*exp(-2*t0)
-    t2 = exp(-t0)
-    t3 = w*t2
-    t4 = t2*A
-    t5 = D*x
-    t6 = exp(-t5)
-    t7 = t6*C
-    t8 = -y + t4 + t7
-    t9 = t8*x
-    t10 = x**2
-    t11 = w*t8*t10
-    t12 = w*t6
-    t13 = w*exp(-2*t5)
-    return symmetric(summed(
-        t1,
-        -t1*A*x - t3*t9,
-        t1*t10*A**2 + t4*t11,
-        t3*t6,
-        -t4*t12*x,
-        t13,
-        -t3*t7*x,
-        w*t4*t7*t10,
-        -t9*t12 - t13*C*x,
-        t7*t11 + t10*t13*C**2,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = exp(-B*x)
+        t1 = t0*x
+        t2 = exp(-D*x)
+        t3 = t2*x
+        by_A = t0
+        t4 = bend*by_A
+        t5 = pull_*x**2
+        by_B = -t1*A
+        t6 = bend*by_B
+        by_C = t2
+        by_D = -t3*C
+        sum_0 += bend*by_A**2
+        sum_1 += pull_*t1 + t4*by_B
+        sum_2 += bend*by_B**2 - t0*t5*A
+        sum_3 += t4*by_C
+        sum_4 += t6*by_C
+        sum_5 += bend*by_C**2
+        sum_6 += t4*by_D
+        sum_7 += t6*by_D
+        sum_8 += bend*by_C*by_D + pull_*t3
+        sum_9 += bend*by_D**2 - t2*t5*C
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C, D))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    profile_3 = maximum(0, S2_3_3)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -193,6 +327,7 @@ SPEC = Spec(
         Parameter(name='D', domain='positive', linear=False, dimension=(-1.0, 0.0), meaning='slow rate'),
     ),
     kernels=Kernels(columns, derivatives, kept=0),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('real',),
     ordered=(('D', 'B'),),
     limits=(

@@ -4,8 +4,9 @@
     y = Vmax*x/(Km*(1 + inhibitor/Ki) + x)
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,92 +15,177 @@ def mean(x: Lanes, inhibitor: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes
     return Vmax*x*(1/(Km*(inhibitor*(1/Ki) + 1) + x))
 
 
-def residual(x: Lanes, inhibitor: Lanes, y: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - Vmax*x*(1/(Km*(inhibitor*(1/Ki) + 1) + x))
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        y = points[2*n + i]
+        out[i] = y - Vmax*x*(1/(Km*(inhibitor*(1/Ki) + 1) + x))
 
 
-def jacobian(x: Lanes, inhibitor: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = Ki*x
-    t1 = Km*inhibitor
-    t2 = Vmax*(1/(t0 + t1 + Ki*Km))**2
-    return (
-        x*(1/(Km*(inhibitor*(1/Ki) + 1) + x)),
-        -t0*t2*(Ki + inhibitor),
-        t1*t2*x,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        t0 = Ki*x
+        t1 = Km*inhibitor
+        t2 = Vmax*(1/(t0 + t1 + Ki*Km))**2
+        out[i] = x*(1/(Km*(inhibitor*(1/Ki) + 1) + x))
+        out[n + i] = -t0*t2*(Ki + inhibitor)
+        out[2*n + i] = t1*t2*x
 
 
-def score(x: Lanes, inhibitor: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = (1/(Km*(inhibitor*(1/Ki) + 1) + x))
-    t1 = w*(-y + t0*Vmax*x)
-    t2 = Ki*x
-    t3 = Km*inhibitor
-    t4 = t1*Vmax*(1/(t2 + t3 + Ki*Km))**2
-    return summed(
-        -t0*t1*x,
-        t2*t4*(Ki + inhibitor),
-        -t3*t4*x,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = Ki*x
+        t1 = Km*inhibitor
+        t2 = Vmax*(1/(t0 + t1 + Ki*Km))**2
+        by_Vmax = x*(1/(Km*(inhibitor*(1/Ki) + 1) + x))
+        by_Km = -t0*t2*(Ki + inhibitor)
+        by_Ki = t1*t2*x
+        sum_0 += pull_*by_Vmax
+        sum_1 += pull_*by_Km
+        sum_2 += pull_*by_Ki
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, inhibitor: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = (1/(Km*(inhibitor*(1/Ki) + 1) + x))
-    t1 = w*x**2
-    t2 = Ki + inhibitor
-    t3 = Ki*Km
-    t4 = Km*inhibitor
-    t5 = (1/(t3 + t4 + Ki*x))
-    t6 = t0*t1*t5**2*Vmax
-    t7 = t1*t5**4*Vmax**2
-    return symmetric(summed(
-        t0**2*t1,
-        -t2*t6*Ki,
-        t2**2*t7*Ki**2,
-        t4*t6,
-        -t2*t3*t7*inhibitor,
-        t7*Km**2*inhibitor**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        weight = points[2*n + i]
+        t0 = Ki*x
+        t1 = Km*inhibitor
+        t2 = Vmax*(1/(t0 + t1 + Ki*Km))**2
+        by_Vmax = x*(1/(Km*(inhibitor*(1/Ki) + 1) + x))
+        t3 = weight*by_Vmax
+        by_Km = -t0*t2*(Ki + inhibitor)
+        by_Ki = t1*t2*x
+        sum_0 += weight*by_Vmax**2
+        sum_1 += t3*by_Km
+        sum_2 += weight*by_Km**2
+        sum_3 += t3*by_Ki
+        sum_4 += weight*by_Ki*by_Km
+        sum_5 += weight*by_Ki**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, inhibitor: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = (1/(Km*(inhibitor*(1/Ki) + 1) + x))
-    t1 = w*x**2
-    t2 = Ki*x
-    t3 = Ki*Km
-    t4 = Km*inhibitor
-    t5 = t3 + t4
-    t6 = (1/(t2 + t5))
-    t7 = t6**2
-    t8 = Ki + inhibitor
-    t9 = t7*t8
-    t10 = t0*t1*Vmax
-    t11 = -y + t0*Vmax*x
-    t12 = w*t11
-    t13 = t2*t12
-    t14 = t8**2
-    t15 = t1*t6**4*Vmax**2
-    t16 = t6**3
-    t17 = t16*Vmax
-    t18 = t4*t7
-    t19 = t12*x
-    return symmetric(summed(
-        t0**2*t1,
-        -t9*t10*Ki - t9*t13,
-        2*t13*t14*t17 + t14*t15*Ki**2,
-        t10*t18 + t18*t19,
-        w*t11*t16*Vmax*inhibitor*x*(-t5 + Ki*x) - t3*t8*t15*inhibitor,
-        -2*t4*t17*t19*(Km + x) + t15*Km**2*inhibitor**2,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        bend = points[2*n + i]
+        pull_ = points[3*n + i]
+        t0 = Ki*x
+        t1 = Km*inhibitor
+        t2 = t1 + Ki*Km
+        t3 = (1/(t0 + t2))
+        t4 = t3**2
+        t5 = t4*Vmax
+        t6 = Ki + inhibitor
+        t7 = t0*t6
+        t8 = t1*x
+        by_Vmax = x*(1/(Km*(inhibitor*(1/Ki) + 1) + x))
+        t9 = bend*by_Vmax
+        t10 = pull_*t4
+        t11 = pull_*t3**3*Vmax
+        t12 = 2*t11
+        by_Km = -t5*t7
+        by_Ki = t5*t8
+        sum_0 += bend*by_Vmax**2
+        sum_1 += t7*t10 + t9*by_Km
+        sum_2 += bend*by_Km**2 - t0*t6**2*t12
+        sum_3 += -t8*t10 + t9*by_Ki
+        sum_4 += bend*by_Ki*by_Km - t11*inhibitor*x*(-t2 + Ki*x)
+        sum_5 += bend*by_Ki**2 + t8*t12*(Km + x)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, inhibitor: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, inhibitor, w, Vmax, Km, Ki))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -198,6 +284,7 @@ SPEC = Spec(
         Parameter(name='Ki', domain='positive', linear=False, dimension=(0.0, 1.0, 0.0), meaning='inhibition constant'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative', 'nonnegative'),
     limits=(
         Limit('Km', float('inf'), 'the curve a*x/(Ki + inhibitor)', 'a*x/(Ki + inhibitor)', limit_0),

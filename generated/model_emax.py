@@ -4,8 +4,9 @@
     y = E0 + Emax*x/(EC50 + x)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, log_dose
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, log_dose, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,72 +15,152 @@ def mean(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     return E0 + Emax*x*(1/(EC50 + x))
 
 
-def residual(x: Lanes, y: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - E0 - Emax*x*(1/(EC50 + x))
+    E0 = at[0]
+    Emax = at[1]
+    EC50 = at[2]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - E0 - Emax*x*(1/(EC50 + x))
 
 
-def jacobian(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = (1/(EC50 + x))
-    return (
-        1,
-        t0*x,
-        -t0**2*Emax*x,
-    )
+    Emax = at[1]
+    EC50 = at[2]
+    for i in range(n):
+        x = points[i]
+        t0 = (1/(EC50 + x))
+        out[i] = 1
+        out[n + i] = t0*x
+        out[2*n + i] = -t0**2*Emax*x
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = (1/(EC50 + x))
-    t1 = t0*x
-    t2 = w*(-y + t1*Emax + E0)
-    return summed(
-        -t2,
-        -t1*t2,
-        t0**2*t2*Emax*x,
-    )
+    Emax = at[1]
+    EC50 = at[2]
+    by_E0 = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = (1/(EC50 + x))
+        by_Emax = t0*x
+        by_EC50 = -t0**2*Emax*x
+        sum_0 += pull_*by_E0
+        sum_1 += pull_*by_Emax
+        sum_2 += pull_*by_EC50
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = (1/(EC50 + x))
-    t1 = w*x
-    t2 = t0**2
-    t3 = w*x**2
-    return symmetric(summed(
-        w,
-        t0*t1,
-        t2*t3,
-        -t1*t2*Emax,
-        -t0**3*t3*Emax,
-        t0**4*t3*Emax**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Emax = at[1]
+    EC50 = at[2]
+    by_E0 = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = (1/(EC50 + x))
+        t1 = weight*by_E0
+        by_Emax = t0*x
+        by_EC50 = -t0**2*Emax*x
+        sum_0 += weight*by_E0**2
+        sum_1 += t1*by_Emax
+        sum_2 += weight*by_Emax**2
+        sum_3 += t1*by_EC50
+        sum_4 += weight*by_EC50*by_Emax
+        sum_5 += weight*by_EC50**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = (1/(EC50 + x))
-    t1 = t0*x
-    t2 = x**2
-    t3 = w*t0**2
-    t4 = t3*x
-    t5 = w*t2
-    t6 = t0**3*Emax
-    t7 = -y + t1*Emax + E0
-    return symmetric(summed(
-        w,
-        w*t1,
-        t2*t3,
-        -t4*Emax,
-        -t4*t7 - t5*t6,
-        2*w*t6*t7*x + t0**4*t5*Emax**2,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Emax = at[1]
+    EC50 = at[2]
+    by_E0 = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = (1/(EC50 + x))
+        t1 = t0**2*x
+        t2 = bend*by_E0
+        by_Emax = t0*x
+        by_EC50 = -t1*Emax
+        sum_0 += bend*by_E0**2
+        sum_1 += t2*by_Emax
+        sum_2 += bend*by_Emax**2
+        sum_3 += t2*by_EC50
+        sum_4 += bend*by_EC50*by_Emax + pull_*t1
+        sum_5 += bend*by_EC50**2 - 2*pull_*t0**3*Emax*x
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, E0, Emax, EC50))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -198,6 +279,7 @@ SPEC = Spec(
         Parameter(name='EC50', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='dose for half of Emax'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     shifted=('E0',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'EC50': 1}),

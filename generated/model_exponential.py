@@ -4,8 +4,9 @@
     y = A + B*(1 - exp(-x/C))
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, expm1, log_dose, where
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, expm1, log_dose, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,80 +15,157 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
     return A - B*expm1(-x*(1/C))
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - A + B*expm1(-x*(1/C))
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - A + B*expm1(-x*(1/C))
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
+    B = at[1]
+    C = at[2]
     t0 = (1/C)
-    t1 = -t0*x
-    return (
-        1,
-        -expm1(t1),
-        -t0**2*B*x*exp(t1),
-    )
+    for i in range(n):
+        x = points[i]
+        t1 = -t0*x
+        out[i] = 1
+        out[n + i] = -expm1(t1)
+        out[2*n + i] = -t0**2*B*x*exp(t1)
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
+    B = at[1]
+    C = at[2]
     t0 = (1/C)
-    t1 = -t0*x
-    t2 = expm1(t1)
-    t3 = y + t2*B - A
-    t4 = -w*t3
-    return summed(
-        w*t3,
-        t2*t4,
-        t0**2*t4*B*x*exp(t1),
-    )
+    by_A = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t1 = -t0*x
+        by_B = -expm1(t1)
+        by_C = -t0**2*B*x*exp(t1)
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    B = at[1]
+    C = at[2]
     t0 = (1/C)
-    t1 = t0*x
-    t2 = -t1
-    t3 = expm1(t2)
-    t4 = w*t3
-    t5 = t0**2*B*x*exp(t2)
-    return symmetric(summed(
-        w,
-        -t4,
-        w*t3**2,
-        -w*t5,
-        t4*t5,
-        w*t0**4*B**2*x**2*exp(-2*t1),
-    ))
+    by_A = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t1 = -t0*x
+        t2 = weight*by_A
+        by_B = -expm1(t1)
+        by_C = -t0**2*B*x*exp(t1)
+        sum_0 += weight*by_A**2
+        sum_1 += t2*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t2*by_C
+        sum_4 += weight*by_B*by_C
+        sum_5 += weight*by_C**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    B = at[1]
+    C = at[2]
     t0 = (1/C)
-    t1 = t0*x
-    t2 = -t1
-    t3 = expm1(t2)
-    t4 = w*t3
-    t5 = t0**2
-    t6 = exp(t2)
-    t7 = w*t5*t6*x
-    t8 = t6*B*x
-    t9 = -y - t3*B + A
-    t10 = w*t0**4
-    return symmetric(summed(
-        w,
-        -t4,
-        w*t3**2,
-        -t7*B,
-        t4*t5*t8 - t7*t9,
-        -t8*t9*t10*(-2*C + x) + t10*B**2*x**2*exp(-2*t1),
-    ))
+    by_A = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t1 = -t0*x
+        t2 = exp(t1)
+        t3 = t0**2*t2*x
+        t4 = bend*by_A
+        by_B = -expm1(t1)
+        by_C = -t3*B
+        sum_0 += bend*by_A**2
+        sum_1 += t4*by_B
+        sum_2 += bend*by_B**2
+        sum_3 += t4*by_C
+        sum_4 += bend*by_B*by_C + pull_*t3
+        sum_5 += bend*by_C**2 + pull_*t0**4*t2*B*x*(-2*C + x)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -205,6 +283,7 @@ SPEC = Spec(
         Parameter(name='C', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='time constant'),
     ),
     kernels=Kernels(columns, derivatives, kept=0),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('real',),
     shifted=('A',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'C': 1}),

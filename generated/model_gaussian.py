@@ -4,7 +4,8 @@
     y = A*exp(-(x - B)^2/(2*C^2))
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics, Transition
 from halfmax.kernel.elementary import exp, maximum, minimum, sinh, where
 from halfmax.kernel.lanes import Lanes, Rows
 
@@ -14,96 +15,182 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
     return A*exp(-(-B + x)**2*(1/C)**2/2)
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - A*exp(-(-B + x)**2*(1/C)**2/2)
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - A*exp(-(-B + x)**2*(1/C)**2/2)
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
     t0 = (1/C)
     t1 = t0**2
-    t2 = -B + x
-    t3 = t2**2
-    t4 = exp(-t1*t3/2)
-    t5 = t4*A
-    return (
-        t4,
-        t1*t2*t5,
-        t0**3*t3*t5,
-    )
+    for i in range(n):
+        x = points[i]
+        t2 = -B + x
+        t3 = t2**2
+        t4 = exp(-t1*t3/2)
+        t5 = t4*A
+        out[i] = t4
+        out[n + i] = t1*t2*t5
+        out[2*n + i] = t0**3*t3*t5
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
     t0 = (1/C)
     t1 = t0**2
-    t2 = -B + x
-    t3 = t2**2
-    t4 = exp(-t1*t3/2)
-    t5 = w*(-y + t4*A)
-    t6 = t4*t5*A
-    return summed(
-        -t4*t5,
-        -t1*t2*t6,
-        -t0**3*t3*t6,
-    )
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t2 = -B + x
+        t3 = t2**2
+        t4 = exp(-t1*t3/2)
+        t5 = t4*A
+        by_A = t4
+        by_B = t1*t2*t5
+        by_C = t0**3*t3*t5
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
     t0 = (1/C)
     t1 = t0**2
-    t2 = -B + x
-    t3 = t2**2
-    t4 = w*exp(-t1*t3)
-    t5 = t4*A
-    t6 = t4*A**2
-    return symmetric(summed(
-        t4,
-        t1*t2*t5,
-        t0**4*t3*t6,
-        t0**3*t3*t5,
-        t0**5*t2**3*t6,
-        t0**6*t2**4*t6,
-    ))
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t2 = -B + x
+        t3 = t2**2
+        t4 = exp(-t1*t3/2)
+        t5 = t4*A
+        by_A = t4
+        t6 = weight*by_A
+        by_B = t1*t2*t5
+        by_C = t0**3*t3*t5
+        sum_0 += weight*by_A**2
+        sum_1 += t6*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t6*by_C
+        sum_4 += weight*by_B*by_C
+        sum_5 += weight*by_C**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
     t0 = (1/C)
     t1 = t0**2
-    t2 = B - x
-    t3 = -t2
-    t4 = t3**2
-    t5 = t1*t4
-    t6 = w*exp(-t5)
-    t7 = t1*t3
-    t8 = t6*A
-    t9 = exp(-t5/2)
-    t10 = w*(-y + t9*A)
-    t11 = t9*t10
-    t12 = t0**4
-    t13 = t6*A**2
-    t14 = t9*t10*A
-    t15 = t0**3*t4
-    t16 = t0**5
-    t17 = C**2
-    t18 = B**2 - 2*B*x + x**2
-    t19 = t0**6
-    return symmetric(summed(
-        t6,
-        t7*t8 + t7*t11,
-        t4*t12*t13 + t12*t14*(-t2 - C)*(-B + C + x),
-        t8*t15 + t11*t15,
-        t3**3*t13*t16 + t3*t14*t16*(-2*t17 + t18),
-        t3**4*t13*t19 + t4*t14*t19*(-3*t17 + t18),
-    ))
+    t12 = C**2
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t2 = B - x
+        t3 = -t2
+        t4 = t3**2
+        t5 = exp(-t1*t4/2)
+        t6 = t5*A
+        t7 = t1*t3
+        t8 = t0**3*t4
+        by_A = t5
+        t9 = bend*by_A
+        t10 = pull_*t5
+        t11 = pull_*t6
+        t13 = B**2 - 2*B*x + x**2
+        by_B = t6*t7
+        by_C = t6*t8
+        sum_0 += bend*by_A**2
+        sum_1 += -t7*t10 + t9*by_B
+        sum_2 += bend*by_B**2 - t0**4*t11*(-t2 - C)*(-B + C + x)
+        sum_3 += -t8*t10 + t9*by_C
+        sum_4 += bend*by_B*by_C - t0**5*t3*t11*(-2*t12 + t13)
+        sum_5 += bend*by_C**2 - t0**6*t4*t11*(-3*t12 + t13)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -218,6 +305,7 @@ SPEC = Spec(
         Parameter(name='C', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='width'),
     ),
     kernels=Kernels(columns, derivatives, kept=0),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('real',),
     transition=Transition(location='B', steepness='C', power=-1, logarithmic=False, reach=(1000000.0, 1000000.0), merging=(), tails='normal'),
     places=('B',),

@@ -4,8 +4,9 @@
     y = A*x/(B + x)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, log_dose
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, log_dose, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,58 +15,104 @@ def mean(x: Lanes, A: Lanes, B: Lanes) -> Lanes:
     return A*x*(1/(B + x))
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - A*x*(1/(B + x))
+    A = at[0]
+    B = at[1]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - A*x*(1/(B + x))
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = (1/(B + x))
-    return (
-        t0*x,
-        -t0**2*A*x,
-    )
+    A = at[0]
+    B = at[1]
+    for i in range(n):
+        x = points[i]
+        t0 = (1/(B + x))
+        out[i] = t0*x
+        out[n + i] = -t0**2*A*x
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = (1/(B + x))
-    t1 = w*(-y + t0*A*x)
-    return summed(
-        -t0*t1*x,
-        t0**2*t1*A*x,
-    )
+    A = at[0]
+    B = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = (1/(B + x))
+        by_A = t0*x
+        by_B = -t0**2*A*x
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+    sums[0] = sum_0
+    sums[1] = sum_1
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = (1/(B + x))
-    t1 = w*x**2
-    return symmetric(summed(
-        t0**2*t1,
-        -t0**3*t1*A,
-        t0**4*t1*A**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = (1/(B + x))
+        by_A = t0*x
+        by_B = -t0**2*A*x
+        sum_0 += weight*by_A**2
+        sum_1 += weight*by_A*by_B
+        sum_2 += weight*by_B**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = (1/(B + x))
-    t1 = t0**2
-    t2 = w*x**2
-    t3 = t0**3
-    t4 = w*(-y + t0*A*x)
-    return symmetric(summed(
-        t1*t2,
-        -t1*t4*x - t2*t3*A,
-        t0**4*t2*A**2 + 2*t3*t4*A*x,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = (1/(B + x))
+        t1 = t0**2*x
+        by_A = t0*x
+        by_B = -t1*A
+        sum_0 += bend*by_A**2
+        sum_1 += bend*by_A*by_B + pull_*t1
+        sum_2 += bend*by_B**2 - 2*pull_*t0**3*A*x
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    profile_1 = maximum(0, S1_1_1)
+    sums[0] = profile_0
+    sums[1] = profile_1
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -175,6 +222,7 @@ SPEC = Spec(
         Parameter(name='B', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='dose for half of A'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'B': 1}),
     ec50='B',

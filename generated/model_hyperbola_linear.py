@@ -4,8 +4,9 @@
     y = A*x/(B + x) + C*x
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,71 +15,152 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
     return x*(A*(1/(B + x)) + C)
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - A*x*(1/(B + x)) - C*x
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - A*x*(1/(B + x)) - C*x
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = (1/(B + x))
-    return (
-        t0*x,
-        -t0**2*A*x,
-        x,
-    )
+    A = at[0]
+    B = at[1]
+    for i in range(n):
+        x = points[i]
+        t0 = (1/(B + x))
+        out[i] = t0*x
+        out[n + i] = -t0**2*A*x
+        out[2*n + i] = x
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = (1/(B + x))
-    t1 = t0*x
-    t2 = w*(-y + t1*A + C*x)
-    t3 = t2*x
-    return summed(
-        -t1*t2,
-        t0**2*t3*A,
-        -t3,
-    )
+    A = at[0]
+    B = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = (1/(B + x))
+        by_A = t0*x
+        by_B = -t0**2*A*x
+        by_C = x
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = (1/(B + x))
-    t1 = w*x**2
-    t2 = t0**2*t1
-    return symmetric(summed(
-        t2,
-        -t0**3*t1*A,
-        t0**4*t1*A**2,
-        t0*t1,
-        -t2*A,
-        t1,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = (1/(B + x))
+        by_A = t0*x
+        t1 = weight*by_A
+        by_B = -t0**2*A*x
+        by_C = x
+        sum_0 += weight*by_A**2
+        sum_1 += t1*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t1*by_C
+        sum_4 += weight*by_B*by_C
+        sum_5 += weight*by_C**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = (1/(B + x))
-    t1 = t0**2
-    t2 = w*x**2
-    t3 = t1*t2
-    t4 = t0**3
-    t5 = A*x
-    t6 = w*(-y + t0*t5 + C*x)
-    return symmetric(summed(
-        t3,
-        -t1*t6*x - t2*t4*A,
-        t0**4*t2*A**2 + 2*t4*t5*t6,
-        t0*t2,
-        -t3*A,
-        t2,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = (1/(B + x))
+        t1 = t0**2*x
+        by_A = t0*x
+        t2 = bend*by_A
+        by_B = -t1*A
+        by_C = x
+        sum_0 += bend*by_A**2
+        sum_1 += pull_*t1 + t2*by_B
+        sum_2 += bend*by_B**2 - 2*pull_*t0**3*A*x
+        sum_3 += t2*by_C
+        sum_4 += bend*by_B*by_C
+        sum_5 += bend*by_C**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -142,6 +224,7 @@ SPEC = Spec(
         Parameter(name='C', domain='real', linear=True, dimension=(-1.0, 1.0), meaning='non-specific slope'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     limits=(
         Limit('B', float('inf'), 'a straight line plus a parabola', 'a*x + b*x^2', limit_0),

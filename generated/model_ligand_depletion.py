@@ -4,8 +4,9 @@
     y = Bmax*(R + x + Kd - sqrt((R + x + Kd)^2 - 4*R*x))/(2*R)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, finite_or_zero, log_dose, sqrt, where
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, finite_or_zero, log_dose, maximum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -17,145 +18,228 @@ def mean(x: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
     return Bmax*where(t1 > 0.0, (t0 - t2)*(1/R)/2, 2*x*(1/(t0 + t2)))
 
 
-def residual(x: Lanes, y: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = Kd + R + x
-    t1 = -t0
-    t2 = sqrt(t1**2 - 4*R*x)
-    return y - Bmax*where(t1 > 0.0, (t0 - t2)*(1/R)/2, 2*x*(1/(t0 + t2)))
+    Bmax = at[0]
+    R = at[1]
+    Kd = at[2]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        t0 = Kd + R + x
+        t1 = -t0
+        t2 = sqrt(t1**2 - 4*R*x)
+        out[i] = y - Bmax*where(t1 > 0.0, (t0 - t2)*(1/R)/2, 2*x*(1/(t0 + t2)))
 
 
-def jacobian(x: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
+    Bmax = at[0]
+    R = at[1]
+    Kd = at[2]
     t0 = Kd + R
-    t1 = t0 + x
-    t2 = -t1
-    t3 = t2**2 - 4*R*x
-    t4 = sqrt(t3)
-    t5 = t1 - t4
     t6 = (1/R)
     t7 = t6/2
-    t8 = (1/(t1 + t4))
-    t9 = 2*x
-    t10 = sqrt((1/t3))
-    t11 = finite_or_zero(t10*(t0 - x))
-    t12 = t8**2
-    t13 = finite_or_zero(t1*t10)
-    return (
-        where(t2 > 0.0, t5*t7, t8*t9),
-        Bmax*where(t2 > 0.0, -t5*t6**2/2 + t7*(1 - t11), t9*finite_or_zero(t12*(-t11 - 1))),
-        Bmax*where(t2 > 0.0, t7*(1 - t13), t9*finite_or_zero(t12*(-t13 - 1))),
-    )
+    for i in range(n):
+        x = points[i]
+        t1 = t0 + x
+        t2 = -t1
+        t3 = t2**2 - 4*R*x
+        t4 = sqrt(t3)
+        t5 = t1 - t4
+        t8 = (1/(t1 + t4))
+        t9 = 2*x
+        t10 = sqrt((1/t3))
+        t11 = finite_or_zero(t10*(t0 - x))
+        t12 = t8**2
+        t13 = finite_or_zero(t1*t10)
+        out[i] = where(t2 > 0.0, t5*t7, t8*t9)
+        out[n + i] = Bmax*where(t2 > 0.0, -t5*t6**2/2 + t7*(1 - t11), t9*finite_or_zero(t12*(-t11 - 1)))
+        out[2*n + i] = Bmax*where(t2 > 0.0, t7*(1 - t13), t9*finite_or_zero(t12*(-t13 - 1)))
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
+    Bmax = at[0]
+    R = at[1]
+    Kd = at[2]
     t0 = Kd + R
-    t1 = t0 + x
-    t2 = -t1
-    t3 = t2**2 - 4*R*x
-    t4 = sqrt(t3)
-    t5 = t1 - t4
     t6 = (1/R)
     t7 = t6/2
-    t8 = (1/(t1 + t4))
-    t9 = 2*x
-    t10 = where(t2 > 0.0, t5*t7, t8*t9)
-    t11 = w*(-y + t10*Bmax)
-    t12 = sqrt((1/t3))
-    t13 = finite_or_zero(t12*(t0 - x))
-    t14 = t8**2
-    t15 = t11*Bmax
-    t16 = finite_or_zero(t1*t12)
-    return summed(
-        -t10*t11,
-        -t15*where(t2 > 0.0, -t5*t6**2/2 + t7*(1 - t13), t9*finite_or_zero(t14*(-t13 - 1))),
-        -t15*where(t2 > 0.0, t7*(1 - t16), t9*finite_or_zero(t14*(-t16 - 1))),
-    )
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t1 = t0 + x
+        t2 = -t1
+        t3 = t2**2 - 4*R*x
+        t4 = sqrt(t3)
+        t5 = t1 - t4
+        t8 = (1/(t1 + t4))
+        t9 = 2*x
+        t10 = sqrt((1/t3))
+        t11 = finite_or_zero(t10*(t0 - x))
+        t12 = t8**2
+        t13 = finite_or_zero(t1*t10)
+        by_Bmax = where(t2 > 0.0, t5*t7, t8*t9)
+        by_R = Bmax*where(t2 > 0.0, -t5*t6**2/2 + t7*(1 - t11), t9*finite_or_zero(t12*(-t11 - 1)))
+        by_Kd = Bmax*where(t2 > 0.0, t7*(1 - t13), t9*finite_or_zero(t12*(-t13 - 1)))
+        sum_0 += pull_*by_Bmax
+        sum_1 += pull_*by_R
+        sum_2 += pull_*by_Kd
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, w: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Bmax = at[0]
+    R = at[1]
+    Kd = at[2]
     t0 = Kd + R
-    t1 = t0 + x
-    t2 = -t1
-    t3 = t2**2 - 4*R*x
-    t4 = sqrt(t3)
-    t5 = t1 - t4
     t6 = (1/R)
     t7 = t6/2
-    t8 = (1/(t1 + t4))
-    t9 = 2*x
-    t10 = where(t2 > 0.0, t5*t7, t8*t9)
-    t11 = sqrt((1/t3))
-    t12 = finite_or_zero(t11*(t0 - x))
-    t13 = t8**2
-    t14 = where(t2 > 0.0, -t5*t6**2/2 + t7*(1 - t12), t9*finite_or_zero(t13*(-t12 - 1)))
-    t15 = w*t10*Bmax
-    t16 = w*Bmax**2
-    t17 = finite_or_zero(t1*t11)
-    t18 = where(t2 > 0.0, t7*(1 - t17), t9*finite_or_zero(t13*(-t17 - 1)))
-    return symmetric(summed(
-        w*t10**2,
-        t14*t15,
-        t14**2*t16,
-        t15*t18,
-        t14*t16*t18,
-        t16*t18**2,
-    ))
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t1 = t0 + x
+        t2 = -t1
+        t3 = t2**2 - 4*R*x
+        t4 = sqrt(t3)
+        t5 = t1 - t4
+        t8 = (1/(t1 + t4))
+        t9 = 2*x
+        t10 = sqrt((1/t3))
+        t11 = finite_or_zero(t10*(t0 - x))
+        t12 = t8**2
+        t13 = finite_or_zero(t1*t10)
+        by_Bmax = where(t2 > 0.0, t5*t7, t8*t9)
+        t14 = weight*by_Bmax
+        by_R = Bmax*where(t2 > 0.0, -t5*t6**2/2 + t7*(1 - t11), t9*finite_or_zero(t12*(-t11 - 1)))
+        by_Kd = Bmax*where(t2 > 0.0, t7*(1 - t13), t9*finite_or_zero(t12*(-t13 - 1)))
+        sum_0 += weight*by_Bmax**2
+        sum_1 += t14*by_R
+        sum_2 += weight*by_R**2
+        sum_3 += t14*by_Kd
+        sum_4 += weight*by_Kd*by_R
+        sum_5 += weight*by_Kd**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Bmax = at[0]
+    R = at[1]
+    Kd = at[2]
     t0 = Kd + R
-    t1 = t0 + x
-    t2 = -t1
-    t3 = t2**2 - 4*R*x
-    t4 = sqrt(t3)
-    t5 = t1 - t4
     t6 = (1/R)
     t7 = t6/2
-    t8 = (1/(t1 + t4))
-    t9 = 2*x
-    t10 = where(t2 > 0.0, t5*t7, t8*t9)
-    t11 = t6**2
-    t12 = t11/2
-    t13 = t0 - x
-    t14 = (1/t3)
-    t15 = sqrt(t14)
-    t16 = finite_or_zero(t13*t15)
-    t17 = 1 - t16
-    t18 = t8**2
-    t19 = -t16 - 1
-    t20 = where(t2 > 0.0, -t5*t12 + t7*t17, t9*finite_or_zero(t18*t19))
-    t21 = w*t10*Bmax
-    t22 = w*(-y + t10*Bmax)
-    t23 = w*Bmax**2
-    t24 = sqrt(t14)**3
-    t25 = -t13*t24
-    t26 = finite_or_zero(t13*t25 + t15)
-    t27 = t8**3
-    t28 = t27*(-2*t16 - 2)
-    t29 = t22*Bmax
-    t30 = finite_or_zero(t1*t15)
-    t31 = 1 - t30
-    t32 = -t30 - 1
-    t33 = where(t2 > 0.0, t7*t31, t9*finite_or_zero(t18*t32))
-    t34 = finite_or_zero(t1*t25 + t15)
-    t35 = finite_or_zero(t1*t2*t24 + t15)
-    return symmetric(summed(
-        w*t10**2,
-        t20*t21 + t20*t22,
-        t20**2*t23 + t29*where(t2 > 0.0, t5*t6**3 - t7*t26 - t11*t17, t9*finite_or_zero(-t18*t26 + t19*t28)),
-        t21*t33 + t22*t33,
-        t20*t23*t33 + t29*where(t2 > 0.0, -t7*t34 - t12*t31, t9*finite_or_zero(-t18*t34 + t28*t32)),
-        t23*t33**2 + t29*where(t2 > 0.0, -t7*t35, t9*finite_or_zero(-t18*t35 + t27*t32*(-2*t30 - 2))),
-    ))
+    t10 = t6**2
+    t11 = t10/2
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t1 = t0 + x
+        t2 = -t1
+        t3 = t2**2 - 4*R*x
+        t4 = sqrt(t3)
+        t5 = t1 - t4
+        t8 = (1/(t1 + t4))
+        t9 = 2*x
+        t12 = t0 - x
+        t13 = (1/t3)
+        t14 = sqrt(t13)
+        t15 = finite_or_zero(t12*t14)
+        t16 = 1 - t15
+        t17 = t8**2
+        t18 = -t15 - 1
+        t19 = where(t2 > 0.0, -t5*t11 + t7*t16, t9*finite_or_zero(t17*t18))
+        t20 = finite_or_zero(t1*t14)
+        t21 = 1 - t20
+        t22 = -t20 - 1
+        t23 = where(t2 > 0.0, t7*t21, t9*finite_or_zero(t17*t22))
+        by_Bmax = where(t2 > 0.0, t5*t7, t8*t9)
+        t24 = bend*by_Bmax
+        t25 = sqrt(t13)**3
+        t26 = -t12*t25
+        t27 = finite_or_zero(t12*t26 + t14)
+        t28 = t8**3
+        t29 = t28*(-2*t15 - 2)
+        t30 = pull_*Bmax
+        t31 = finite_or_zero(t1*t26 + t14)
+        t32 = finite_or_zero(t1*t2*t25 + t14)
+        by_R = t19*Bmax
+        by_Kd = t23*Bmax
+        sum_0 += bend*by_Bmax**2
+        sum_1 += -pull_*t19 + t24*by_R
+        sum_2 += bend*by_R**2 - t30*where(t2 > 0.0, t5*t6**3 - t7*t27 - t10*t16, t9*finite_or_zero(-t17*t27 + t18*t29))
+        sum_3 += -pull_*t23 + t24*by_Kd
+        sum_4 += bend*by_Kd*by_R - t30*where(t2 > 0.0, -t7*t31 - t11*t21, t9*finite_or_zero(-t17*t31 + t22*t29))
+        sum_5 += bend*by_Kd**2 - t30*where(t2 > 0.0, -t7*t32, t9*finite_or_zero(-t17*t32 + t22*t28*(-2*t20 - 2)))
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, w: Lanes, Bmax: Lanes, R: Lanes, Kd: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, Bmax, R, Kd))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -324,6 +408,7 @@ SPEC = Spec(
         Parameter(name='Kd', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='dissociation constant'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=1), potency_value, form='log', trends={'R': 1, 'Kd': 1}),
     limits=(

@@ -4,7 +4,9 @@
     y = A + B*x
 """
 
-from halfmax.kernel.contract import Kernels, Parameter, Spec, schur_complements, summed, symmetric
+from math import inf
+from halfmax.kernel.contract import Kernels, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -13,49 +15,90 @@ def mean(x: Lanes, A: Lanes, B: Lanes) -> Lanes:
     return A + B*x
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - A - B*x
+    A = at[0]
+    B = at[1]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - A - B*x
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    return (
-        1,
-        x,
-    )
+    for i in range(n):
+        x = points[i]
+        out[i] = 1
+        out[n + i] = x
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = w*(-y + A + B*x)
-    return summed(
-        -t0,
-        -t0*x,
-    )
+    by_A = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        by_B = x
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+    sums[0] = sum_0
+    sums[1] = sum_1
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    return symmetric(summed(
-        w,
-        w*x,
-        w*x**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    by_A = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        by_B = x
+        sum_0 += weight*by_A**2
+        sum_1 += weight*by_A*by_B
+        sum_2 += weight*by_B**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    return symmetric(summed(
-        w,
-        w*x,
-        w*x**2,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    by_A = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        by_B = x
+        sum_0 += bend*by_A**2
+        sum_1 += bend*by_A*by_B
+        sum_2 += bend*by_B**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    profile_1 = maximum(0, S1_1_1)
+    sums[0] = profile_0
+    sums[1] = profile_1
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -82,6 +125,7 @@ SPEC = Spec(
         Parameter(name='B', domain='real', linear=True, dimension=(-1.0, 1.0), meaning='slope'),
     ),
     kernels=Kernels(columns, derivatives, kept=0),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('real',),
     shifted=('A',),
 )

@@ -4,7 +4,8 @@
     y = D + (A - D)*(1 - erf(B*log(x/C)/sqrt(2)))/2
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics, Transition
 from halfmax.kernel.elementary import erfinv, exp, finite_or_zero, hazard, log_dose, log_tail, maximum, minimum, sinh, where
 from halfmax.kernel.lanes import Lanes, Rows
 
@@ -15,144 +16,282 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
     return A*exp(log_tail(t0)) + D*exp(log_tail(-t0))
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = 1.4142135623730951*B*(-log_dose(C) + log_dose(x))/2
-    return y - A*exp(log_tail(t0)) - D*exp(log_tail(-t0))
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        t0 = 1.4142135623730951*B*(-log_dose(C) + log_dose(x))/2
+        out[i] = y - A*exp(log_tail(t0)) - D*exp(log_tail(-t0))
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
     t0 = 1.4142135623730951
-    t1 = t0*(-log_dose(C) + log_dose(x))/2
-    t2 = t1*B
-    t3 = exp(log_tail(t2))
-    t4 = t3*hazard(t2)
-    t5 = -t2
-    t6 = exp(log_tail(t5))
-    t7 = t6*hazard(t5)
     t8 = t0*B*(1/C)/2
-    return (
-        t3,
-        A*finite_or_zero(-t1*t4) + D*finite_or_zero(t1*t7),
-        A*finite_or_zero(t4*t8) + D*finite_or_zero(-t7*t8),
-        t6,
-    )
+    for i in range(n):
+        x = points[i]
+        t1 = t0*(-log_dose(C) + log_dose(x))/2
+        t2 = t1*B
+        t3 = exp(log_tail(t2))
+        t4 = t3*hazard(t2)
+        t5 = -t2
+        t6 = exp(log_tail(t5))
+        t7 = t6*hazard(t5)
+        out[i] = t3
+        out[n + i] = A*finite_or_zero(-t1*t4) + D*finite_or_zero(t1*t7)
+        out[2*n + i] = A*finite_or_zero(t4*t8) + D*finite_or_zero(-t7*t8)
+        out[3*n + i] = t6
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
     t0 = 1.4142135623730951
-    t1 = t0*(-log_dose(C) + log_dose(x))/2
-    t2 = t1*B
-    t3 = exp(log_tail(t2))
-    t4 = -t2
-    t5 = exp(log_tail(t4))
-    t6 = w*(-y + t3*A + t5*D)
-    t7 = t3*hazard(t2)
-    t8 = t5*hazard(t4)
-    t9 = t0*B*(1/C)/2
-    return summed(
-        -t3*t6,
-        -t6*(A*finite_or_zero(-t1*t7) + D*finite_or_zero(t1*t8)),
-        -t6*(A*finite_or_zero(t7*t9) + D*finite_or_zero(-t8*t9)),
-        -t5*t6,
-    )
+    t8 = t0*B*(1/C)/2
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t1 = t0*(-log_dose(C) + log_dose(x))/2
+        t2 = t1*B
+        t3 = exp(log_tail(t2))
+        t4 = t3*hazard(t2)
+        t5 = -t2
+        t6 = exp(log_tail(t5))
+        t7 = t6*hazard(t5)
+        by_A = t3
+        by_B = A*finite_or_zero(-t1*t4) + D*finite_or_zero(t1*t7)
+        by_C = A*finite_or_zero(t4*t8) + D*finite_or_zero(-t7*t8)
+        by_D = t6
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+        sum_3 += pull_*by_D
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
     t0 = 1.4142135623730951
-    t1 = t0*(-log_dose(C) + log_dose(x))/2
-    t2 = t1*B
-    t3 = log_tail(t2)
-    t4 = exp(t3)
-    t5 = t4*hazard(t2)
-    t6 = -t2
-    t7 = log_tail(t6)
-    t8 = exp(t7)
-    t9 = t8*hazard(t6)
-    t10 = A*finite_or_zero(-t1*t5) + D*finite_or_zero(t1*t9)
-    t11 = w*t4
-    t12 = t0*B*(1/C)/2
-    t13 = A*finite_or_zero(t5*t12) + D*finite_or_zero(-t9*t12)
-    t14 = w*t10
-    return symmetric(summed(
-        w*exp(2*t3),
-        t10*t11,
-        w*t10**2,
-        t11*t13,
-        t13*t14,
-        w*t13**2,
-        t8*t11,
-        t8*t14,
-        w*t8*t13,
-        w*exp(2*t7),
-    ))
+    t8 = t0*B*(1/C)/2
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t1 = t0*(-log_dose(C) + log_dose(x))/2
+        t2 = t1*B
+        t3 = exp(log_tail(t2))
+        t4 = t3*hazard(t2)
+        t5 = -t2
+        t6 = exp(log_tail(t5))
+        t7 = t6*hazard(t5)
+        by_A = t3
+        t9 = weight*by_A
+        by_B = A*finite_or_zero(-t1*t4) + D*finite_or_zero(t1*t7)
+        t10 = weight*by_B
+        by_C = A*finite_or_zero(t4*t8) + D*finite_or_zero(-t7*t8)
+        by_D = t6
+        sum_0 += weight*by_A**2
+        sum_1 += t9*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t9*by_C
+        sum_4 += t10*by_C
+        sum_5 += weight*by_C**2
+        sum_6 += t9*by_D
+        sum_7 += t10*by_D
+        sum_8 += weight*by_C*by_D
+        sum_9 += weight*by_D**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
     t0 = 1.4142135623730951
-    t1 = -log_dose(C) + log_dose(x)
-    t2 = t0*t1
-    t3 = t2*B
-    t4 = t3/2
-    t5 = log_tail(t4)
-    t6 = t2/2
-    t7 = exp(t5)
-    t8 = hazard(t4)
-    t9 = t7*t8
-    t10 = finite_or_zero(-t6*t9)
-    t11 = -t4
-    t12 = log_tail(t11)
-    t13 = exp(t12)
-    t14 = w*(-y + t7*A + t13*D)
-    t15 = hazard(t11)
-    t16 = t13*t15
-    t17 = finite_or_zero(t6*t16)
-    t18 = t10*A + t17*D
-    t19 = w*t7
-    t20 = t1**2
-    t21 = t15**2
-    t22 = t3 + t15
-    t23 = t20/2
-    t24 = t8**2
-    t25 = -t3 + t8
-    t26 = (1/C)
-    t27 = t26/2
-    t28 = t0*t27
-    t29 = t9*t28
-    t30 = finite_or_zero(t29*B)
-    t31 = t16*t28
-    t32 = finite_or_zero(-t31*B)
-    t33 = t30*A + t32*D
-    t34 = w*t18
-    t35 = t13*t21
-    t36 = t1*t27*B
-    t37 = t9*t25
-    t38 = t26**2
-    t39 = t38/2
-    t40 = t0*t39*B
-    t41 = B**2
-    t42 = t39*t41
-    return symmetric(summed(
-        w*exp(2*t5),
-        t10*t14 + t18*t19,
-        w*t18**2 + t14*(A*finite_or_zero(-t7*t8*t23*t25 + t7*t20*t24/2) + D*finite_or_zero(-t13*t15*t22*t23 + t13*t20*t21/2)),
-        t14*t30 + t19*t33,
-        t14*(A*finite_or_zero(-t7*t24*t36 + t29 + t36*t37) + D*finite_or_zero(t1*t13*t15*t22*t26*B/2 - t31 - t35*t36)) + t33*t34,
-        w*t33**2 + t14*(A*finite_or_zero(t7*t24*t38*t41/2 - t9*t40 - t37*t42) + D*finite_or_zero(-t16*t22*t42 + t16*t40 + t35*t42)),
-        t13*t19,
-        t13*t34 + t14*t17,
-        w*t13*t33 + t14*t32,
-        w*exp(2*t12),
-    ))
+    t15 = (1/C)
+    t16 = t15/2
+    t17 = t0*t16
+    t33 = t15**2
+    t34 = t33/2
+    t35 = t0*t34*B
+    t36 = B**2
+    t37 = t34*t36
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t1 = -log_dose(C) + log_dose(x)
+        t2 = t0*t1
+        t3 = t2*B
+        t4 = t3/2
+        t5 = exp(log_tail(t4))
+        t6 = t2/2
+        t7 = hazard(t4)
+        t8 = t5*t7
+        t9 = finite_or_zero(-t6*t8)
+        t10 = -t4
+        t11 = exp(log_tail(t10))
+        t12 = hazard(t10)
+        t13 = t11*t12
+        t14 = finite_or_zero(t6*t13)
+        t18 = t8*t17
+        t19 = finite_or_zero(t18*B)
+        t20 = t13*t17
+        t21 = finite_or_zero(-t20*B)
+        by_A = t5
+        t22 = bend*by_A
+        t23 = t1**2
+        t24 = t12**2
+        t25 = t3 + t12
+        t26 = t23/2
+        t27 = t7**2
+        t28 = -t3 + t7
+        by_B = t9*A + t14*D
+        t29 = bend*by_B
+        t30 = t11*t24
+        t31 = t1*t16*B
+        t32 = t8*t28
+        by_C = t19*A + t21*D
+        by_D = t11
+        sum_0 += bend*by_A**2
+        sum_1 += -pull_*t9 + t22*by_B
+        sum_2 += bend*by_B**2 - pull_*(A*finite_or_zero(-t5*t7*t26*t28 + t5*t23*t27/2) + D*finite_or_zero(-t11*t12*t25*t26 + t11*t23*t24/2))
+        sum_3 += -pull_*t19 + t22*by_C
+        sum_4 += -pull_*(A*finite_or_zero(-t5*t27*t31 + t18 + t31*t32) + D*finite_or_zero(t1*t11*t12*t15*t25*B/2 - t20 - t30*t31)) + t29*by_C
+        sum_5 += bend*by_C**2 - pull_*(A*finite_or_zero(t5*t27*t33*t36/2 - t8*t35 - t32*t37) + D*finite_or_zero(-t13*t25*t37 + t13*t35 + t30*t37))
+        sum_6 += t22*by_D
+        sum_7 += -pull_*t14 + t29*by_D
+        sum_8 += bend*by_C*by_D - pull_*t21
+        sum_9 += bend*by_D**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C, D))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    profile_3 = maximum(0, S2_3_3)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -348,6 +487,7 @@ SPEC = Spec(
         Parameter(name='D', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at infinite dose'),
     ),
     kernels=Kernels(columns, derivatives, kept=2),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(14142.14, 14142.14), merging=(), tails='normal'),

@@ -4,8 +4,9 @@
     y = Vmax*x/(Km + x)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, log_dose
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, log_dose, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,58 +15,104 @@ def mean(x: Lanes, Vmax: Lanes, Km: Lanes) -> Lanes:
     return Vmax*x*(1/(Km + x))
 
 
-def residual(x: Lanes, y: Lanes, Vmax: Lanes, Km: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - Vmax*x*(1/(Km + x))
+    Vmax = at[0]
+    Km = at[1]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - Vmax*x*(1/(Km + x))
 
 
-def jacobian(x: Lanes, Vmax: Lanes, Km: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = (1/(Km + x))
-    return (
-        t0*x,
-        -t0**2*Vmax*x,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    for i in range(n):
+        x = points[i]
+        t0 = (1/(Km + x))
+        out[i] = t0*x
+        out[n + i] = -t0**2*Vmax*x
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = (1/(Km + x))
-    t1 = w*(-y + t0*Vmax*x)
-    return summed(
-        -t0*t1*x,
-        t0**2*t1*Vmax*x,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = (1/(Km + x))
+        by_Vmax = t0*x
+        by_Km = -t0**2*Vmax*x
+        sum_0 += pull_*by_Vmax
+        sum_1 += pull_*by_Km
+    sums[0] = sum_0
+    sums[1] = sum_1
 
 
-def expected_information(x: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = (1/(Km + x))
-    t1 = w*x**2
-    return symmetric(summed(
-        t0**2*t1,
-        -t0**3*t1*Vmax,
-        t0**4*t1*Vmax**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Vmax = at[0]
+    Km = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = (1/(Km + x))
+        by_Vmax = t0*x
+        by_Km = -t0**2*Vmax*x
+        sum_0 += weight*by_Vmax**2
+        sum_1 += weight*by_Km*by_Vmax
+        sum_2 += weight*by_Km**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = (1/(Km + x))
-    t1 = t0**2
-    t2 = w*x**2
-    t3 = t0**3
-    t4 = w*(-y + t0*Vmax*x)
-    return symmetric(summed(
-        t1*t2,
-        -t1*t4*x - t2*t3*Vmax,
-        t0**4*t2*Vmax**2 + 2*t3*t4*Vmax*x,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Vmax = at[0]
+    Km = at[1]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = (1/(Km + x))
+        t1 = t0**2*x
+        by_Vmax = t0*x
+        by_Km = -t1*Vmax
+        sum_0 += bend*by_Vmax**2
+        sum_1 += bend*by_Km*by_Vmax + pull_*t1
+        sum_2 += bend*by_Km**2 - 2*pull_*t0**3*Vmax*x
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def profile_information(x: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, Vmax, Km))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    profile_1 = maximum(0, S1_1_1)
+    sums[0] = profile_0
+    sums[1] = profile_1
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -175,6 +222,7 @@ SPEC = Spec(
         Parameter(name='Km', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='Michaelis constant'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=0), potency_value, form='log', trends={'Km': 1}),
     ec50='Km',

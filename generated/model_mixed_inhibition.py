@@ -4,8 +4,9 @@
     y = Vmax*x/(Km*(1 + inhibitor/Ki) + x*(1 + inhibitor/(alpha*Ki)))
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -15,146 +16,266 @@ def mean(x: Lanes, inhibitor: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes, alpha: L
     return Vmax*x*(1/(Km*(t0 + 1) + x*(t0*(1/alpha) + 1)))
 
 
-def residual(x: Lanes, inhibitor: Lanes, y: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes, alpha: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = inhibitor*(1/Ki)
-    return y - Vmax*x*(1/(Km*(t0 + 1) + x*(t0*(1/alpha) + 1)))
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    alpha = at[3]
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        y = points[2*n + i]
+        t0 = inhibitor*(1/Ki)
+        out[i] = y - Vmax*x*(1/(Km*(t0 + 1) + x*(t0*(1/alpha) + 1)))
 
 
-def jacobian(x: Lanes, inhibitor: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes, alpha: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = inhibitor*(1/Ki)
-    t1 = t0 + 1
-    t2 = (1/(t1*Km + x*(t0*(1/alpha) + 1)))
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    alpha = at[3]
     t3 = Km*alpha
-    t4 = inhibitor*x
-    t5 = Vmax*(1/(t3*Ki + t3*inhibitor + t4 + Ki*alpha*x))**2
-    return (
-        t2*x,
-        -t1*t2**2*Vmax*x,
-        t4*t5*alpha*(t3 + x),
-        t5*Ki*inhibitor*x**2,
-    )
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        t0 = inhibitor*(1/Ki)
+        t1 = t0 + 1
+        t2 = (1/(t1*Km + x*(t0*(1/alpha) + 1)))
+        t4 = inhibitor*x
+        t5 = Vmax*(1/(t3*Ki + t3*inhibitor + t4 + Ki*alpha*x))**2
+        out[i] = t2*x
+        out[n + i] = -t1*t2**2*Vmax*x
+        out[2*n + i] = t4*t5*alpha*(t3 + x)
+        out[3*n + i] = t5*Ki*inhibitor*x**2
 
 
-def score(x: Lanes, inhibitor: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes, alpha: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = inhibitor*(1/Ki)
-    t1 = t0 + 1
-    t2 = (1/(t1*Km + x*(t0*(1/alpha) + 1)))
-    t3 = w*(-y + t2*Vmax*x)
-    t4 = t3*Vmax
-    t5 = Km*alpha
-    t6 = inhibitor*x
-    t7 = t4*(1/(t5*Ki + t5*inhibitor + t6 + Ki*alpha*x))**2
-    return summed(
-        -t2*t3*x,
-        t1*t2**2*t4*x,
-        -t6*t7*alpha*(t5 + x),
-        -t7*Ki*inhibitor*x**2,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    alpha = at[3]
+    t3 = Km*alpha
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = inhibitor*(1/Ki)
+        t1 = t0 + 1
+        t2 = (1/(t1*Km + x*(t0*(1/alpha) + 1)))
+        t4 = inhibitor*x
+        t5 = Vmax*(1/(t3*Ki + t3*inhibitor + t4 + Ki*alpha*x))**2
+        by_Vmax = t2*x
+        by_Km = -t1*t2**2*Vmax*x
+        by_Ki = t4*t5*alpha*(t3 + x)
+        by_alpha = t5*Ki*inhibitor*x**2
+        sum_0 += pull_*by_Vmax
+        sum_1 += pull_*by_Km
+        sum_2 += pull_*by_Ki
+        sum_3 += pull_*by_alpha
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
 
 
-def expected_information(x: Lanes, inhibitor: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes, alpha: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = inhibitor*(1/Ki)
-    t1 = t0 + 1
-    t2 = (1/(t1*Km + x*(t0*(1/alpha) + 1)))
-    t3 = t2**2
-    t4 = w*x**2
-    t5 = t3*t4
-    t6 = -t1
-    t7 = t4*Vmax
-    t8 = Vmax**2
-    t9 = t4*t8
-    t10 = Km*alpha
-    t11 = Ki*alpha
-    t12 = (1/(t10*Ki + t10*inhibitor + t11*x + inhibitor*x))
-    t13 = t12**2*inhibitor
-    t14 = t2*t13
-    t15 = t10 + x
-    t16 = t15*alpha
-    t17 = t6*t13
-    t18 = t12**4*inhibitor**2
-    t19 = x**3
-    t20 = t19*Ki
-    t21 = w*t8
-    t22 = t18*t21
-    return symmetric(summed(
-        t5,
-        t2**3*t6*t7,
-        t1**2*t2**4*t9,
-        t7*t14*t16,
-        t5*t8*t16*t17,
-        t9*t15**2*t18*alpha**2,
-        w*t14*t20*Vmax,
-        t3*t17*t20*t21,
-        t11*t15*t19*t22,
-        t22*Ki**2*x**4,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    alpha = at[3]
+    t3 = Km*alpha
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        weight = points[2*n + i]
+        t0 = inhibitor*(1/Ki)
+        t1 = t0 + 1
+        t2 = (1/(t1*Km + x*(t0*(1/alpha) + 1)))
+        t4 = inhibitor*x
+        t5 = Vmax*(1/(t3*Ki + t3*inhibitor + t4 + Ki*alpha*x))**2
+        by_Vmax = t2*x
+        t6 = weight*by_Vmax
+        by_Km = -t1*t2**2*Vmax*x
+        t7 = weight*by_Km
+        by_Ki = t4*t5*alpha*(t3 + x)
+        by_alpha = t5*Ki*inhibitor*x**2
+        sum_0 += weight*by_Vmax**2
+        sum_1 += t6*by_Km
+        sum_2 += weight*by_Km**2
+        sum_3 += t6*by_Ki
+        sum_4 += t7*by_Ki
+        sum_5 += weight*by_Ki**2
+        sum_6 += t6*by_alpha
+        sum_7 += t7*by_alpha
+        sum_8 += weight*by_Ki*by_alpha
+        sum_9 += weight*by_alpha**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def observed_information(x: Lanes, inhibitor: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes, alpha: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = inhibitor*(1/Ki)
-    t1 = t0 + 1
-    t2 = (1/(t1*Km + x*(t0*(1/alpha) + 1)))
-    t3 = t2**2
-    t4 = w*x**2
-    t5 = t3*t4
-    t6 = -t1
-    t7 = t4*Vmax
-    t8 = -y + t2*Vmax*x
-    t9 = w*t8
-    t10 = t3*t6
-    t11 = Vmax**2
-    t12 = t4*t11
-    t13 = Ki + inhibitor
-    t14 = Ki*x
-    t15 = 2*t14
-    t16 = Km*alpha
-    t17 = t16*Ki
-    t18 = t14*alpha + t17
-    t19 = inhibitor*x
-    t20 = t16*inhibitor
-    t21 = t19 + t20
-    t22 = (1/(t18 + t21))
-    t23 = t22**3
-    t24 = t23*Vmax
-    t25 = t22**2
-    t26 = t16 + x
-    t27 = t26*alpha
-    t28 = t25*t27
-    t29 = t2*Vmax*inhibitor
-    t30 = t9*t19
-    t31 = alpha**2
-    t32 = t24*t30*t31
-    t33 = t22**4*inhibitor**2
-    t34 = x**3
-    t35 = t25*Ki
-    t36 = t34*t35
-    t37 = t8*inhibitor
-    t38 = w*t11
-    t39 = t7*t23*t37
-    t40 = 2*t39*Ki
-    t41 = t33*t38
-    return symmetric(summed(
-        t5,
-        t2**3*t6*t7 + t9*t10*x,
-        t2**4*t6**2*t12 + t9*t13**2*t15*t24*alpha**3,
-        t4*t28*t29 + t28*t30,
-        t5*t6*t11*t28*inhibitor + t32*(-t15 - t17 - t21 + Ki*alpha*x),
-        t12*t26**2*t31*t33 - 2*t26*t32*(Km + x),
-        w*t29*t36 + t4*t35*t37,
-        t10*t36*t38*inhibitor - t13*t40*alpha,
-        t27*t34*t41*Ki - t39*(t18 - t19 - t20),
-        -t40*(t14 + Ki*Km + Km*inhibitor) + t41*Ki**2*x**4,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    alpha = at[3]
+    t4 = Km*alpha
+    t5 = t4*Ki
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        bend = points[2*n + i]
+        pull_ = points[3*n + i]
+        t0 = inhibitor*(1/Ki)
+        t1 = t0 + 1
+        t2 = (1/(t1*Km + x*(t0*(1/alpha) + 1)))
+        t3 = -t1*t2**2*x
+        t6 = Ki*x
+        t7 = t5 + t6*alpha
+        t8 = inhibitor*x
+        t9 = t4*inhibitor
+        t10 = t8 + t9
+        t11 = (1/(t7 + t10))
+        t12 = t11**2
+        t13 = t12*Vmax
+        t14 = t8*(t4 + x)
+        t15 = t14*alpha
+        t16 = inhibitor*x**2
+        t17 = t16*Ki
+        by_Vmax = t2*x
+        t18 = bend*by_Vmax
+        t19 = Ki + inhibitor
+        t20 = 2*t6
+        t21 = pull_*t11**3*Vmax
+        t22 = pull_*t12
+        by_Km = t3*Vmax
+        t23 = bend*by_Km
+        t24 = t21*alpha**2
+        t25 = 2*t17*t21
+        by_Ki = t13*t15
+        by_alpha = t13*t17
+        sum_0 += bend*by_Vmax**2
+        sum_1 += -pull_*t3 + t18*by_Km
+        sum_2 += bend*by_Km**2 - t19**2*t20*t21*alpha**3
+        sum_3 += -t15*t22 + t18*by_Ki
+        sum_4 += -t8*t24*(-t5 - t10 - t20 + Ki*alpha*x) + t23*by_Ki
+        sum_5 += bend*by_Ki**2 + 2*t14*t24*(Km + x)
+        sum_6 += -t17*t22 + t18*by_alpha
+        sum_7 += t19*t25*alpha + t23*by_alpha
+        sum_8 += bend*by_Ki*by_alpha + t16*t21*(t7 - t8 - t9)
+        sum_9 += bend*by_alpha**2 + t25*(t6 + Ki*Km + Km*inhibitor)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def profile_information(x: Lanes, inhibitor: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes, alpha: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, inhibitor, w, Vmax, Km, Ki, alpha))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    profile_3 = maximum(0, S2_3_3)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -299,6 +420,7 @@ SPEC = Spec(
         Parameter(name='alpha', domain='positive', linear=False, dimension=(0.0, 0.0, 0.0), meaning='factor by which substrate raises Ki'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative', 'nonnegative'),
     limits=(
         Limit('Km', float('inf'), 'the curve a*x/(Ki + inhibitor)', 'a*x/(Ki + inhibitor)', limit_0),

@@ -4,8 +4,9 @@
     y = V0*(1 - (E + x + Ki - sqrt((E + x + Ki)^2 - 4*E*x))/(2*E))
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, finite_or_zero, log_dose, sqrt, where
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, finite_or_zero, log_dose, maximum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -17,156 +18,239 @@ def mean(x: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
     return V0*where(t1 > 0.0, (t2 + E - Ki - x)*(1/E)/2, 2*Ki*(1/(t0 + t2)))
 
 
-def residual(x: Lanes, y: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = -E + Ki + x
-    t1 = -t0
-    t2 = sqrt(t1**2 + 4*E*Ki)
-    return y - V0*where(t1 > 0.0, (t2 + E - Ki - x)*(1/E)/2, 2*Ki*(1/(t0 + t2)))
+    V0 = at[0]
+    E = at[1]
+    Ki = at[2]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        t0 = -E + Ki + x
+        t1 = -t0
+        t2 = sqrt(t1**2 + 4*E*Ki)
+        out[i] = y - V0*where(t1 > 0.0, (t2 + E - Ki - x)*(1/E)/2, 2*Ki*(1/(t0 + t2)))
 
 
-def jacobian(x: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = Ki + x
-    t1 = t0 - E
-    t2 = -t1
-    t3 = t2**2 + 4*E*Ki
-    t4 = sqrt(t3)
-    t5 = E - x
-    t6 = t4 + t5 - Ki
+    V0 = at[0]
+    E = at[1]
+    Ki = at[2]
     t7 = (1/E)
     t8 = t7/2
-    t9 = (1/(t1 + t4))
-    t10 = 2*t9
-    t11 = sqrt((1/t3))
-    t12 = finite_or_zero(t11*(t5 + Ki))
-    t13 = t9**2
     t14 = 2*Ki
-    t15 = finite_or_zero(t11*(t0 + E))
-    return (
-        where(t2 > 0.0, t6*t8, t10*Ki),
-        V0*where(t2 > 0.0, -t6*t7**2/2 + t8*(t12 + 1), t14*finite_or_zero(t13*(1 - t12))),
-        V0*where(t2 > 0.0, t8*(t15 - 1), t10 + t14*finite_or_zero(t13*(-t15 - 1))),
-    )
+    for i in range(n):
+        x = points[i]
+        t0 = Ki + x
+        t1 = t0 - E
+        t2 = -t1
+        t3 = t2**2 + 4*E*Ki
+        t4 = sqrt(t3)
+        t5 = E - x
+        t6 = t4 + t5 - Ki
+        t9 = (1/(t1 + t4))
+        t10 = 2*t9
+        t11 = sqrt((1/t3))
+        t12 = finite_or_zero(t11*(t5 + Ki))
+        t13 = t9**2
+        t15 = finite_or_zero(t11*(t0 + E))
+        out[i] = where(t2 > 0.0, t6*t8, t10*Ki)
+        out[n + i] = V0*where(t2 > 0.0, -t6*t7**2/2 + t8*(t12 + 1), t14*finite_or_zero(t13*(1 - t12)))
+        out[2*n + i] = V0*where(t2 > 0.0, t8*(t15 - 1), t10 + t14*finite_or_zero(t13*(-t15 - 1)))
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = Ki + x
-    t1 = t0 - E
-    t2 = -t1
-    t3 = t2**2 + 4*E*Ki
-    t4 = sqrt(t3)
-    t5 = E - x
-    t6 = t4 + t5 - Ki
+    V0 = at[0]
+    E = at[1]
+    Ki = at[2]
     t7 = (1/E)
     t8 = t7/2
-    t9 = (1/(t1 + t4))
-    t10 = 2*t9
-    t11 = where(t2 > 0.0, t6*t8, t10*Ki)
-    t12 = w*(-y + t11*V0)
-    t13 = sqrt((1/t3))
-    t14 = finite_or_zero(t13*(t5 + Ki))
-    t15 = t9**2
-    t16 = 2*Ki
-    t17 = t12*V0
-    t18 = finite_or_zero(t13*(t0 + E))
-    return summed(
-        -t11*t12,
-        -t17*where(t2 > 0.0, -t6*t7**2/2 + t8*(t14 + 1), t16*finite_or_zero(t15*(1 - t14))),
-        -t17*where(t2 > 0.0, t8*(t18 - 1), t10 + t16*finite_or_zero(t15*(-t18 - 1))),
-    )
+    t14 = 2*Ki
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = Ki + x
+        t1 = t0 - E
+        t2 = -t1
+        t3 = t2**2 + 4*E*Ki
+        t4 = sqrt(t3)
+        t5 = E - x
+        t6 = t4 + t5 - Ki
+        t9 = (1/(t1 + t4))
+        t10 = 2*t9
+        t11 = sqrt((1/t3))
+        t12 = finite_or_zero(t11*(t5 + Ki))
+        t13 = t9**2
+        t15 = finite_or_zero(t11*(t0 + E))
+        by_V0 = where(t2 > 0.0, t6*t8, t10*Ki)
+        by_E = V0*where(t2 > 0.0, -t6*t7**2/2 + t8*(t12 + 1), t14*finite_or_zero(t13*(1 - t12)))
+        by_Ki = V0*where(t2 > 0.0, t8*(t15 - 1), t10 + t14*finite_or_zero(t13*(-t15 - 1)))
+        sum_0 += pull_*by_V0
+        sum_1 += pull_*by_E
+        sum_2 += pull_*by_Ki
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = Ki + x
-    t1 = t0 - E
-    t2 = -t1
-    t3 = t2**2 + 4*E*Ki
-    t4 = sqrt(t3)
-    t5 = E - x
-    t6 = t4 + t5 - Ki
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    V0 = at[0]
+    E = at[1]
+    Ki = at[2]
     t7 = (1/E)
     t8 = t7/2
-    t9 = (1/(t1 + t4))
-    t10 = 2*t9
-    t11 = where(t2 > 0.0, t6*t8, t10*Ki)
-    t12 = sqrt((1/t3))
-    t13 = finite_or_zero(t12*(t5 + Ki))
-    t14 = t9**2
-    t15 = 2*Ki
-    t16 = where(t2 > 0.0, -t6*t7**2/2 + t8*(t13 + 1), t15*finite_or_zero(t14*(1 - t13)))
-    t17 = w*t11*V0
-    t18 = w*V0**2
-    t19 = finite_or_zero(t12*(t0 + E))
-    t20 = where(t2 > 0.0, t8*(t19 - 1), t10 + t15*finite_or_zero(t14*(-t19 - 1)))
-    return symmetric(summed(
-        w*t11**2,
-        t16*t17,
-        t16**2*t18,
-        t17*t20,
-        t16*t18*t20,
-        t18*t20**2,
-    ))
+    t14 = 2*Ki
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = Ki + x
+        t1 = t0 - E
+        t2 = -t1
+        t3 = t2**2 + 4*E*Ki
+        t4 = sqrt(t3)
+        t5 = E - x
+        t6 = t4 + t5 - Ki
+        t9 = (1/(t1 + t4))
+        t10 = 2*t9
+        t11 = sqrt((1/t3))
+        t12 = finite_or_zero(t11*(t5 + Ki))
+        t13 = t9**2
+        t15 = finite_or_zero(t11*(t0 + E))
+        by_V0 = where(t2 > 0.0, t6*t8, t10*Ki)
+        t16 = weight*by_V0
+        by_E = V0*where(t2 > 0.0, -t6*t7**2/2 + t8*(t12 + 1), t14*finite_or_zero(t13*(1 - t12)))
+        by_Ki = V0*where(t2 > 0.0, t8*(t15 - 1), t10 + t14*finite_or_zero(t13*(-t15 - 1)))
+        sum_0 += weight*by_V0**2
+        sum_1 += t16*by_E
+        sum_2 += weight*by_E**2
+        sum_3 += t16*by_Ki
+        sum_4 += weight*by_E*by_Ki
+        sum_5 += weight*by_Ki**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = Ki + x
-    t1 = t0 - E
-    t2 = -t1
-    t3 = t2**2 + 4*E*Ki
-    t4 = sqrt(t3)
-    t5 = E - x
-    t6 = t4 + t5 - Ki
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    V0 = at[0]
+    E = at[1]
+    Ki = at[2]
     t7 = (1/E)
     t8 = t7/2
-    t9 = (1/(t1 + t4))
-    t10 = 2*t9
-    t11 = where(t2 > 0.0, t6*t8, t10*Ki)
-    t12 = t7**2
-    t13 = t12/2
-    t14 = t5 + Ki
-    t15 = (1/t3)
-    t16 = sqrt(t15)
-    t17 = finite_or_zero(t14*t16)
-    t18 = t17 + 1
-    t19 = t9**2
-    t20 = 1 - t17
-    t21 = 2*finite_or_zero(t19*t20)
-    t22 = where(t2 > 0.0, -t6*t13 + t8*t18, t21*Ki)
-    t23 = w*t11*V0
-    t24 = w*(-y + t11*V0)
-    t25 = w*V0**2
-    t26 = sqrt(t15)**3
-    t27 = -t14*t26
-    t28 = finite_or_zero(t14*t27 + t16)
-    t29 = t9**3
-    t30 = t29*(2 - 2*t17)
-    t31 = 2*Ki
-    t32 = t24*V0
-    t33 = t0 + E
-    t34 = finite_or_zero(t16*t33)
-    t35 = t34 - 1
-    t36 = -t34 - 1
-    t37 = finite_or_zero(t19*t36)
-    t38 = where(t2 > 0.0, t8*t35, t10 + t31*t37)
-    t39 = finite_or_zero(t16 + t27*t33)
-    t40 = finite_or_zero(t16 - t26*t33**2)
-    return symmetric(summed(
-        w*t11**2,
-        t22*t23 + t22*t24,
-        t22**2*t25 + t32*where(t2 > 0.0, t6*t7**3 + t8*t28 - t12*t18, t31*finite_or_zero(-t19*t28 + t20*t30)),
-        t23*t38 + t24*t38,
-        t22*t25*t38 + t32*where(t2 > 0.0, t7*t39/2 - t13*t35, t21 + t31*finite_or_zero(-t19*t39 + t30*t36)),
-        t25*t38**2 + t32*where(t2 > 0.0, t8*t40, t31*finite_or_zero(-t19*t40 + t29*t36*(-2*t34 - 2)) + 4*t37),
-    ))
+    t11 = t7**2
+    t12 = t11/2
+    t27 = 2*Ki
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = Ki + x
+        t1 = t0 - E
+        t2 = -t1
+        t3 = t2**2 + 4*E*Ki
+        t4 = sqrt(t3)
+        t5 = E - x
+        t6 = t4 + t5 - Ki
+        t9 = (1/(t1 + t4))
+        t10 = 2*t9
+        t13 = t5 + Ki
+        t14 = (1/t3)
+        t15 = sqrt(t14)
+        t16 = finite_or_zero(t13*t15)
+        t17 = t16 + 1
+        t18 = t9**2
+        t19 = 1 - t16
+        t20 = 2*finite_or_zero(t18*t19)
+        t21 = where(t2 > 0.0, -t6*t12 + t8*t17, t20*Ki)
+        t22 = t0 + E
+        t23 = finite_or_zero(t15*t22)
+        t24 = t23 - 1
+        t25 = -t23 - 1
+        t26 = finite_or_zero(t18*t25)
+        t28 = where(t2 > 0.0, t8*t24, t10 + t26*t27)
+        by_V0 = where(t2 > 0.0, t6*t8, t10*Ki)
+        t29 = bend*by_V0
+        t30 = sqrt(t14)**3
+        t31 = -t13*t30
+        t32 = finite_or_zero(t13*t31 + t15)
+        t33 = t9**3
+        t34 = t33*(2 - 2*t16)
+        t35 = pull_*V0
+        t36 = finite_or_zero(t15 + t22*t31)
+        t37 = finite_or_zero(t15 - t22**2*t30)
+        by_E = t21*V0
+        by_Ki = t28*V0
+        sum_0 += bend*by_V0**2
+        sum_1 += -pull_*t21 + t29*by_E
+        sum_2 += bend*by_E**2 - t35*where(t2 > 0.0, t6*t7**3 + t8*t32 - t11*t17, t27*finite_or_zero(-t18*t32 + t19*t34))
+        sum_3 += -pull_*t28 + t29*by_Ki
+        sum_4 += bend*by_E*by_Ki - t35*where(t2 > 0.0, t7*t36/2 - t12*t24, t20 + t27*finite_or_zero(-t18*t36 + t25*t34))
+        sum_5 += bend*by_Ki**2 - t35*where(t2 > 0.0, t8*t37, 4*t26 + t27*finite_or_zero(-t18*t37 + t25*t33*(-2*t23 - 2)))
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, w: Lanes, V0: Lanes, E: Lanes, Ki: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, V0, E, Ki))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -335,6 +419,7 @@ SPEC = Spec(
         Parameter(name='Ki', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='apparent inhibition constant'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     potency=Expression(Kernels(potency_columns, potency_derivatives, kept=1), potency_value, form='log', trends={'E': 1, 'Ki': 1}),
     limits=(

@@ -4,8 +4,9 @@
     y = Vmax*x/((Km + x)*(1 + inhibitor/Ki))
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,94 +15,177 @@ def mean(x: Lanes, inhibitor: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes
     return Vmax*x*(1/(Km + x))*(1/(inhibitor*(1/Ki) + 1))
 
 
-def residual(x: Lanes, inhibitor: Lanes, y: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - Vmax*x*(1/(Km + x))*(1/(inhibitor*(1/Ki) + 1))
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        y = points[2*n + i]
+        out[i] = y - Vmax*x*(1/(Km + x))*(1/(inhibitor*(1/Ki) + 1))
 
 
-def jacobian(x: Lanes, inhibitor: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = (1/(Km + x))
-    t1 = t0*x
-    t2 = (1/(Ki + inhibitor))
-    t3 = t2*Ki
-    return (
-        t1*t3,
-        -t0**2*t3*Vmax*x,
-        t1*t2**2*Vmax*inhibitor,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        t0 = (1/(Km + x))
+        t1 = t0*x
+        t2 = (1/(Ki + inhibitor))
+        t3 = t2*Ki
+        out[i] = t1*t3
+        out[n + i] = -t0**2*t3*Vmax*x
+        out[2*n + i] = t1*t2**2*Vmax*inhibitor
 
 
-def score(x: Lanes, inhibitor: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = (1/(Km + x))
-    t1 = t0*x
-    t2 = (1/(Ki + inhibitor))
-    t3 = w*(-y + t0*Vmax*x*(1/(inhibitor*(1/Ki) + 1)))
-    t4 = t2*t3*Ki
-    return summed(
-        -t1*t4,
-        t0**2*t4*Vmax*x,
-        -t1*t2**2*t3*Vmax*inhibitor,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = (1/(Km + x))
+        t1 = t0*x
+        t2 = (1/(Ki + inhibitor))
+        t3 = t2*Ki
+        by_Vmax = t1*t3
+        by_Km = -t0**2*t3*Vmax*x
+        by_Ki = t1*t2**2*Vmax*inhibitor
+        sum_0 += pull_*by_Vmax
+        sum_1 += pull_*by_Km
+        sum_2 += pull_*by_Ki
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, inhibitor: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = (1/(Km + x))
-    t1 = w*x**2
-    t2 = t0**2*t1
-    t3 = (1/(Ki + inhibitor))
-    t4 = t3**2*Ki**2
-    t5 = t0**3
-    t6 = t1*t4
-    t7 = Vmax**2
-    t8 = t3**3*Ki*inhibitor
-    return symmetric(summed(
-        t2*t4,
-        -t5*t6*Vmax,
-        t0**4*t6*t7,
-        t2*t8*Vmax,
-        -t1*t5*t7*t8,
-        t2*t3**4*t7*inhibitor**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        weight = points[2*n + i]
+        t0 = (1/(Km + x))
+        t1 = t0*x
+        t2 = (1/(Ki + inhibitor))
+        t3 = t2*Ki
+        by_Vmax = t1*t3
+        t4 = weight*by_Vmax
+        by_Km = -t0**2*t3*Vmax*x
+        by_Ki = t1*t2**2*Vmax*inhibitor
+        sum_0 += weight*by_Vmax**2
+        sum_1 += t4*by_Km
+        sum_2 += weight*by_Km**2
+        sum_3 += t4*by_Ki
+        sum_4 += weight*by_Ki*by_Km
+        sum_5 += weight*by_Ki**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, inhibitor: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = x**2
-    t1 = (1/(Km + x))
-    t2 = w*t1**2
-    t3 = t0*t2
-    t4 = (1/(Ki + inhibitor))
-    t5 = t4**2
-    t6 = t5*Ki**2
-    t7 = w*t0*t6
-    t8 = t1**3
-    t9 = t8*Vmax
-    t10 = -y + t1*Vmax*x*(1/(inhibitor*(1/Ki) + 1))
-    t11 = t2*t10*x
-    t12 = t4*Ki
-    t13 = Vmax**2
-    t14 = t4**3
-    t15 = t14*Ki
-    t16 = Vmax*inhibitor
-    t17 = t1*x
-    t18 = w*inhibitor
-    t19 = t10*t18
-    return symmetric(summed(
-        t3*t6,
-        -t7*t9 - t11*t12,
-        2*w*t9*t10*t12*x + t1**4*t7*t13,
-        t3*t15*t16 + t5*t17*t19,
-        -t0*t8*t13*t15*t18 - t5*t11*t16,
-        t3*t4**4*t13*inhibitor**2 - 2*t14*t17*t19*Vmax,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        inhibitor = points[n + i]
+        bend = points[2*n + i]
+        pull_ = points[3*n + i]
+        t0 = (1/(Km + x))
+        t1 = t0*x
+        t2 = (1/(Ki + inhibitor))
+        t3 = t2*Ki
+        t4 = t0**2
+        t5 = t3*t4*x
+        t6 = t2**2
+        t7 = t1*t6*inhibitor
+        by_Vmax = t1*t3
+        t8 = bend*by_Vmax
+        t9 = pull_*Vmax*x
+        by_Km = -t5*Vmax
+        by_Ki = t7*Vmax
+        sum_0 += bend*by_Vmax**2
+        sum_1 += pull_*t5 + t8*by_Km
+        sum_2 += bend*by_Km**2 - 2*t0**3*t3*t9
+        sum_3 += -pull_*t7 + t8*by_Ki
+        sum_4 += bend*by_Ki*by_Km + t4*t6*t9*inhibitor
+        sum_5 += bend*by_Ki**2 + 2*pull_*t1*t2**3*Vmax*inhibitor
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, inhibitor: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, inhibitor, w, Vmax, Km, Ki))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -201,6 +285,7 @@ SPEC = Spec(
         Parameter(name='Ki', domain='positive', linear=False, dimension=(0.0, 1.0, 0.0), meaning='inhibition constant'),
     ),
     kernels=Kernels(columns, derivatives, kept=2),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative', 'nonnegative'),
     limits=(
         Limit('Km', float('inf'), 'the curve a*x/(Ki + inhibitor)', 'a*x/(Ki + inhibitor)', limit_0),

@@ -4,8 +4,9 @@
     y = Bottom + (Top - Bottom)/(1 + (EC50*(1 + (antagonist/KB)^S)/x)^h)
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, log_dose, logistic_pair, softplus
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, log_dose, logistic_pair, maximum, softplus, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -15,209 +16,495 @@ def mean(x: Lanes, antagonist: Lanes, Bottom: Lanes, Top: Lanes, EC50: Lanes, h:
     return Bottom*t0[0] + Top*t0[1]
 
 
-def residual(x: Lanes, antagonist: Lanes, y: Lanes, Bottom: Lanes, Top: Lanes, EC50: Lanes, h: Lanes, KB: Lanes, S: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = logistic_pair(h*(log_dose(EC50) - log_dose(x) + softplus(S*(-log_dose(KB) + log_dose(antagonist)))))
-    return y - Bottom*t0[0] - Top*t0[1]
+    Bottom = at[0]
+    Top = at[1]
+    EC50 = at[2]
+    h = at[3]
+    KB = at[4]
+    S = at[5]
+    for i in range(n):
+        x = points[i]
+        antagonist = points[n + i]
+        y = points[2*n + i]
+        t0 = logistic_pair(h*(log_dose(EC50) - log_dose(x) + softplus(S*(-log_dose(KB) + log_dose(antagonist)))))
+        out[i] = y - Bottom*t0[0] - Top*t0[1]
 
 
-def jacobian(x: Lanes, antagonist: Lanes, Bottom: Lanes, Top: Lanes, EC50: Lanes, h: Lanes, KB: Lanes, S: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = log_dose(KB) - log_dose(antagonist)
-    t1 = -t0*S
-    t2 = log_dose(EC50) - log_dose(x) + softplus(t1)
-    t3 = logistic_pair(t2*h)
-    t4 = t3[0]
-    t5 = t3[1]
-    t6 = t4*t5*(Bottom - Top)
-    t7 = t6*h
-    t8 = t7*logistic_pair(t1)[0]
-    return (
-        t4,
-        t5,
-        t7*(1/EC50),
-        t2*t6,
-        -t8*S*(1/KB),
-        -t0*t8,
-    )
+    Bottom = at[0]
+    Top = at[1]
+    EC50 = at[2]
+    h = at[3]
+    KB = at[4]
+    S = at[5]
+    for i in range(n):
+        x = points[i]
+        antagonist = points[n + i]
+        t0 = log_dose(KB) - log_dose(antagonist)
+        t1 = -t0*S
+        t2 = log_dose(EC50) - log_dose(x) + softplus(t1)
+        t3 = logistic_pair(t2*h)
+        t4 = t3[0]
+        t5 = t3[1]
+        t6 = t4*t5*(Bottom - Top)
+        t7 = t6*h
+        t8 = t7*logistic_pair(t1)[0]
+        out[i] = t4
+        out[n + i] = t5
+        out[2*n + i] = t7*(1/EC50)
+        out[3*n + i] = t2*t6
+        out[4*n + i] = -t8*S*(1/KB)
+        out[5*n + i] = -t0*t8
 
 
-def score(x: Lanes, antagonist: Lanes, y: Lanes, w: Lanes, Bottom: Lanes, Top: Lanes, EC50: Lanes, h: Lanes, KB: Lanes, S: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = log_dose(KB) - log_dose(antagonist)
-    t1 = -t0*S
-    t2 = log_dose(EC50) - log_dose(x) + softplus(t1)
-    t3 = logistic_pair(t2*h)
-    t4 = t3[0]
-    t5 = t3[1]
-    t6 = w*(-y + t4*Bottom + t5*Top)
-    t7 = t4*t6
-    t8 = t5*t7*(Bottom - Top)
-    t9 = t8*h
-    t10 = t9*logistic_pair(t1)[0]
-    return summed(
-        -t7,
-        -t5*t6,
-        -t9*(1/EC50),
-        -t2*t8,
-        t10*S*(1/KB),
-        t0*t10,
-    )
+    Bottom = at[0]
+    Top = at[1]
+    EC50 = at[2]
+    h = at[3]
+    KB = at[4]
+    S = at[5]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        antagonist = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = log_dose(KB) - log_dose(antagonist)
+        t1 = -t0*S
+        t2 = log_dose(EC50) - log_dose(x) + softplus(t1)
+        t3 = logistic_pair(t2*h)
+        t4 = t3[0]
+        t5 = t3[1]
+        t6 = t4*t5*(Bottom - Top)
+        t7 = t6*h
+        t8 = t7*logistic_pair(t1)[0]
+        by_Bottom = t4
+        by_Top = t5
+        by_EC50 = t7*(1/EC50)
+        by_h = t2*t6
+        by_KB = -t8*S*(1/KB)
+        by_S = -t0*t8
+        sum_0 += pull_*by_Bottom
+        sum_1 += pull_*by_Top
+        sum_2 += pull_*by_EC50
+        sum_3 += pull_*by_h
+        sum_4 += pull_*by_KB
+        sum_5 += pull_*by_S
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def expected_information(x: Lanes, antagonist: Lanes, w: Lanes, Bottom: Lanes, Top: Lanes, EC50: Lanes, h: Lanes, KB: Lanes, S: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = log_dose(KB) - log_dose(antagonist)
-    t1 = -t0*S
-    t2 = log_dose(EC50) - log_dose(x) + softplus(t1)
-    t3 = t2*h
-    t4 = logistic_pair(t3)
-    t5 = t4[0]
-    t6 = w*t5**2
-    t7 = t4[1]
-    t8 = t7**2
-    t9 = w*t8
-    t10 = t6*t7
-    t11 = (1/EC50)
-    t12 = Bottom - Top
-    t13 = t12*h
-    t14 = t11*t13
-    t15 = t5*t9
-    t16 = t6*t8*t12**2
-    t17 = t16*h**2
-    t18 = t2*t12
-    t19 = t3*t16
-    t20 = logistic_pair(t1)[0]
-    t21 = t13*t20
-    t22 = (1/KB)
-    t23 = t22*S
-    t24 = t21*t23
-    t25 = t11*t17
-    t26 = t20*t23
-    t27 = t17*t20**2
-    t28 = t0*t21
-    t29 = t0*t20
-    return symmetric(summed(
-        t6,
-        w*t5*t7,
-        t9,
-        t10*t14,
-        t14*t15,
-        t11**2*t17,
-        t10*t18,
-        t15*t18,
-        t11*t19,
-        t2**2*t16,
-        -t10*t24,
-        -t15*t24,
-        -t25*t26,
-        -t19*t26,
-        t22**2*t27*S**2,
-        -t10*t28,
-        -t15*t28,
-        -t25*t29,
-        -t19*t29,
-        t0*t23*t27,
-        t0**2*t27,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Bottom = at[0]
+    Top = at[1]
+    EC50 = at[2]
+    h = at[3]
+    KB = at[4]
+    S = at[5]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    sum_15 = 0.0
+    sum_16 = 0.0
+    sum_17 = 0.0
+    sum_18 = 0.0
+    sum_19 = 0.0
+    sum_20 = 0.0
+    for i in range(n):
+        x = points[i]
+        antagonist = points[n + i]
+        weight = points[2*n + i]
+        t0 = log_dose(KB) - log_dose(antagonist)
+        t1 = -t0*S
+        t2 = log_dose(EC50) - log_dose(x) + softplus(t1)
+        t3 = logistic_pair(t2*h)
+        t4 = t3[0]
+        t5 = t3[1]
+        t6 = t4*t5*(Bottom - Top)
+        t7 = t6*h
+        t8 = t7*logistic_pair(t1)[0]
+        by_Bottom = t4
+        t9 = weight*by_Bottom
+        by_Top = t5
+        t10 = weight*by_Top
+        by_EC50 = t7*(1/EC50)
+        t11 = weight*by_EC50
+        by_h = t2*t6
+        t12 = weight*by_h
+        by_KB = -t8*S*(1/KB)
+        by_S = -t0*t8
+        sum_0 += weight*by_Bottom**2
+        sum_1 += t9*by_Top
+        sum_2 += weight*by_Top**2
+        sum_3 += t9*by_EC50
+        sum_4 += t10*by_EC50
+        sum_5 += weight*by_EC50**2
+        sum_6 += t9*by_h
+        sum_7 += t10*by_h
+        sum_8 += t11*by_h
+        sum_9 += weight*by_h**2
+        sum_10 += t9*by_KB
+        sum_11 += t10*by_KB
+        sum_12 += t11*by_KB
+        sum_13 += t12*by_KB
+        sum_14 += weight*by_KB**2
+        sum_15 += t9*by_S
+        sum_16 += t10*by_S
+        sum_17 += t11*by_S
+        sum_18 += t12*by_S
+        sum_19 += weight*by_KB*by_S
+        sum_20 += weight*by_S**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
+    sums[15] = sum_15
+    sums[16] = sum_16
+    sums[17] = sum_17
+    sums[18] = sum_18
+    sums[19] = sum_19
+    sums[20] = sum_20
 
 
-def observed_information(x: Lanes, antagonist: Lanes, y: Lanes, w: Lanes, Bottom: Lanes, Top: Lanes, EC50: Lanes, h: Lanes, KB: Lanes, S: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = log_dose(KB) - log_dose(antagonist)
-    t1 = -t0*S
-    t2 = log_dose(EC50) - log_dose(x) + softplus(t1)
-    t3 = t2*h
-    t4 = logistic_pair(t3)
-    t5 = t4[0]
-    t6 = t5**2
-    t7 = w*t6
-    t8 = t4[1]
-    t9 = t5*t8
-    t10 = w*t9
-    t11 = t8**2
-    t12 = w*t11
-    t13 = (1/EC50)
-    t14 = t8*h
-    t15 = t13*t14
-    t16 = Bottom - Top
-    t17 = t7*t16
-    t18 = -y + t5*Bottom + t8*Top
-    t19 = w*t18
-    t20 = t5*t19
-    t21 = t15*t20
-    t22 = t5*h
-    t23 = t13*t16
-    t24 = t13**2
-    t25 = h**2
-    t26 = t7*t11*t16**2
-    t27 = t25*t26
-    t28 = t16*t20
-    t29 = t2*t16
-    t30 = t10*t18
-    t31 = t2*t30
-    t32 = t3*t26
-    t33 = t9*t16
-    t34 = t3*t23
-    t35 = t5*t11
-    t36 = t6*t8
-    t37 = t2**2
-    t38 = t30*(-t5 + t8)
-    t39 = (1/KB)
-    t40 = logistic_pair(t1)
-    t41 = t40[0]
-    t42 = t14*t41
-    t43 = t42*S
-    t44 = t39*t43
-    t45 = t20*t44
-    t46 = t22*t41
-    t47 = t46*S
-    t48 = t13*t27
-    t49 = t39*S
-    t50 = t41*t49
-    t51 = t25*t49
-    t52 = t23*t38
-    t53 = t33*t41
-    t54 = t3*t41
-    t55 = -t2*t6
-    t56 = t39**2
-    t57 = t41**2
-    t58 = t27*t57
-    t59 = t40[1]
-    t60 = t0*t42
-    t61 = t20*t60
-    t62 = t0*t16
-    t63 = t0*t41
-    t64 = t16*t42
-    t65 = t0**2
-    return symmetric(summed(
-        t7,
-        t10,
-        t12,
-        t15*t17 + t21,
-        t12*t22*t23 - t21,
-        t14*t24*t28*(t8*h - t22 - 1) + t24*t27,
-        t7*t8*t29 + t31,
-        t5*t12*t29 - t31,
-        t13*t32 + t19*(t13*t33 + t34*t35 - t34*t36),
-        t16*t37*t38 + t26*t37,
-        -t17*t44 - t45,
-        -t12*t16*t39*t47 + t45,
-        -t41*t51*t52 - t48*t50,
-        w*t18*(-t16*t35*t49*t54 - t16*t44*t55 - t49*t53) - t32*t50,
-        t28*t43*t56*(t43 - t47 + t59*S + 1) + t56*t58*S**2,
-        -t17*t60 - t61,
-        -t12*t46*t62 + t61,
-        -t25*t52*t63 - t48*t63,
-        w*t18*(-t0*t53 - t0*t55*t64 - t35*t54*t62) - t32*t63,
-        t0*t49*t58 + t19*(t0*t5*t8*t16*t39*t41*t59*S*h + t0*t5*t11*t16*t25*t39*t57*S - t5*t39*t64 - t36*t51*t57*t62),
-        t20*t64*t65*(t42 - t46 + t59) + t58*t65,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Bottom = at[0]
+    Top = at[1]
+    EC50 = at[2]
+    h = at[3]
+    KB = at[4]
+    S = at[5]
+    t8 = (1/EC50)
+    t9 = Bottom - Top
+    t17 = (1/KB)
+    t36 = h**2
+    t37 = t17*t36*S
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    sum_15 = 0.0
+    sum_16 = 0.0
+    sum_17 = 0.0
+    sum_18 = 0.0
+    sum_19 = 0.0
+    sum_20 = 0.0
+    for i in range(n):
+        x = points[i]
+        antagonist = points[n + i]
+        bend = points[2*n + i]
+        pull_ = points[3*n + i]
+        t0 = log_dose(KB) - log_dose(antagonist)
+        t1 = -t0*S
+        t2 = log_dose(EC50) - log_dose(x) + softplus(t1)
+        t3 = t2*h
+        t4 = logistic_pair(t3)
+        t5 = t4[0]
+        t6 = t4[1]
+        t7 = t6*h
+        t10 = t5*t9
+        t11 = t8*t10
+        t12 = t2*t6
+        t13 = logistic_pair(t1)
+        t14 = t13[0]
+        t15 = t7*t14
+        t16 = t15*S
+        t18 = t10*t17
+        t19 = t0*t10
+        by_Bottom = t5
+        t20 = bend*by_Bottom
+        t21 = pull_*t5
+        t22 = t7*t8*t21
+        by_Top = t6
+        t23 = bend*by_Top
+        t24 = t5*h
+        t25 = pull_*t10
+        t26 = t12*t21
+        by_EC50 = t7*t11
+        t27 = bend*by_EC50
+        t28 = t6*t11
+        t29 = t6**2
+        t30 = t3*t29
+        t31 = t5**2*t9
+        t32 = t6*t31
+        t33 = -t5 + t6
+        t34 = t16*t17
+        t35 = t21*t34
+        t38 = pull_*t14*t28*t33
+        by_h = t10*t12
+        t39 = bend*by_h
+        t40 = t6*t14
+        t41 = t18*S
+        t42 = t14*t30
+        t43 = -t2*t31
+        t44 = t13[1]
+        t45 = t14*t24
+        t46 = t0*t15
+        t47 = t21*t46
+        t48 = t14**2
+        by_KB = -t16*t18
+        by_S = -t15*t19
+        sum_0 += bend*by_Bottom**2
+        sum_1 += t20*by_Top
+        sum_2 += bend*by_Top**2
+        sum_3 += t20*by_EC50 - t22
+        sum_4 += t22 + t23*by_EC50
+        sum_5 += bend*by_EC50**2 - t7*t8**2*t25*(t6*h - t24 - 1)
+        sum_6 += t20*by_h - t26
+        sum_7 += t23*by_h + t26
+        sum_8 += -pull_*(-t3*t8*t32 + t11*t30 + t28) + t27*by_h
+        sum_9 += bend*by_h**2 - t2**2*t6*t25*t33
+        sum_10 += t20*by_KB + t35
+        sum_11 += t23*by_KB - t35
+        sum_12 += t27*by_KB + t37*t38
+        sum_13 += -pull_*(-t34*t43 - t40*t41 - t41*t42) + t39*by_KB
+        sum_14 += bend*by_KB**2 - t16*t17**2*t25*(t16 + t44*S - t45*S + 1)
+        sum_15 += t20*by_S + t47
+        sum_16 += t23*by_S - t47
+        sum_17 += t0*t36*t38 + t27*by_S
+        sum_18 += -pull_*(-t19*t40 - t19*t42 - t43*t46) + t39*by_S
+        sum_19 += bend*by_KB*by_S - pull_*(t0*t5*t6*t9*t14*t17*t44*S*h + t0*t5*t9*t17*t29*t36*t48*S - t0*t32*t37*t48 - t15*t18)
+        sum_20 += bend*by_S**2 - t0**2*t15*t25*(t15 + t44 - t45)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
+    sums[15] = sum_15
+    sums[16] = sum_16
+    sums[17] = sum_17
+    sums[18] = sum_18
+    sums[19] = sum_19
+    sums[20] = sum_20
 
 
-def profile_information(x: Lanes, antagonist: Lanes, w: Lanes, Bottom: Lanes, Top: Lanes, EC50: Lanes, h: Lanes, KB: Lanes, S: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, antagonist, w, Bottom, Top, EC50, h, KB, S))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    I_4_0 = at[10]
+    I_4_1 = at[11]
+    I_4_2 = at[12]
+    I_4_3 = at[13]
+    I_4_4 = at[14]
+    I_5_0 = at[15]
+    I_5_1 = at[16]
+    I_5_2 = at[17]
+    I_5_3 = at[18]
+    I_5_4 = at[19]
+    I_5_5 = at[20]
+    pivot = where(0.99999999999999*I_3_3 > 0.0, I_3_3, inf)
+    ratio_0 = I_3_0/pivot
+    ratio_1 = I_3_1/pivot
+    ratio_2 = I_3_2/pivot
+    ratio_4 = I_4_3/pivot
+    ratio_5 = I_5_3/pivot
+    S1_0_0 = I_0_0 - I_3_0*ratio_0
+    S1_1_0 = I_1_0 - I_3_1*ratio_0
+    S1_1_1 = I_1_1 - I_3_1*ratio_1
+    S1_2_0 = I_2_0 - I_3_2*ratio_0
+    S1_2_1 = I_2_1 - I_3_2*ratio_1
+    S1_2_2 = I_2_2 - I_3_2*ratio_2
+    S1_4_0 = I_4_0 - I_4_3*ratio_0
+    S1_4_1 = I_4_1 - I_4_3*ratio_1
+    S1_4_2 = I_4_2 - I_4_3*ratio_2
+    S1_4_4 = -I_4_3*ratio_4 + I_4_4
+    S1_5_0 = I_5_0 - I_5_3*ratio_0
+    S1_5_1 = I_5_1 - I_5_3*ratio_1
+    S1_5_2 = I_5_2 - I_5_3*ratio_2
+    S1_5_4 = -I_5_3*ratio_4 + I_5_4
+    S1_5_5 = -I_5_3*ratio_5 + I_5_5
+    pivot = where(-1e-14*I_4_4 + S1_4_4 > 0.0, S1_4_4, inf)
+    ratio_0 = S1_4_0/pivot
+    ratio_1 = S1_4_1/pivot
+    ratio_2 = S1_4_2/pivot
+    ratio_5 = S1_5_4/pivot
+    S1_0_0 = S1_0_0 - S1_4_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_4_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_4_1*ratio_1
+    S1_2_0 = S1_2_0 - S1_4_2*ratio_0
+    S1_2_1 = S1_2_1 - S1_4_2*ratio_1
+    S1_2_2 = S1_2_2 - S1_4_2*ratio_2
+    S1_5_0 = S1_5_0 - S1_5_4*ratio_0
+    S1_5_1 = S1_5_1 - S1_5_4*ratio_1
+    S1_5_2 = S1_5_2 - S1_5_4*ratio_2
+    S1_5_5 = -S1_5_4*ratio_5 + S1_5_5
+    pivot = where(-1e-14*I_5_5 + S1_5_5 > 0.0, S1_5_5, inf)
+    ratio_0 = S1_5_0/pivot
+    ratio_1 = S1_5_1/pivot
+    ratio_2 = S1_5_2/pivot
+    S1_0_0 = S1_0_0 - S1_5_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_5_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_5_1*ratio_1
+    S1_2_0 = S1_2_0 - S1_5_2*ratio_0
+    S1_2_1 = S1_2_1 - S1_5_2*ratio_1
+    S1_2_2 = S1_2_2 - S1_5_2*ratio_2
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    ratio_2 = S1_2_1/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    S2_2_0 = S1_2_0 - S1_2_1*ratio_0
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    pivot = where(-1e-14*I_2_2 + S2_2_2 > 0.0, S2_2_2, inf)
+    ratio_0 = S2_2_0/pivot
+    S2_0_0 = S2_0_0 - S2_2_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    ratio_2 = S1_2_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    S2_2_1 = -S1_2_0*ratio_1 + S1_2_1
+    S2_2_2 = -S1_2_0*ratio_2 + S1_2_2
+    pivot = where(-1e-14*I_2_2 + S2_2_2 > 0.0, S2_2_2, inf)
+    ratio_1 = S2_2_1/pivot
+    S3_1_1 = S2_1_1 - S2_2_1*ratio_1
+    profile_1 = maximum(0, S3_1_1)
+    pivot = where(-1e-14*I_1_1 + S2_1_1 > 0.0, S2_1_1, inf)
+    ratio_2 = S2_2_1/pivot
+    S3_2_2 = -S2_2_1*ratio_2 + S2_2_2
+    profile_2 = maximum(0, S3_2_2)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_3 = I_3_0/pivot
+    ratio_4 = I_4_0/pivot
+    ratio_5 = I_5_0/pivot
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_4_3 = -I_4_0*ratio_3 + I_4_3
+    S1_4_4 = -I_4_0*ratio_4 + I_4_4
+    S1_4_1 = -I_4_0*ratio_1 + I_4_1
+    S1_4_2 = -I_4_0*ratio_2 + I_4_2
+    S1_5_3 = -I_5_0*ratio_3 + I_5_3
+    S1_5_4 = -I_5_0*ratio_4 + I_5_4
+    S1_5_5 = -I_5_0*ratio_5 + I_5_5
+    S1_5_1 = -I_5_0*ratio_1 + I_5_1
+    S1_5_2 = -I_5_0*ratio_2 + I_5_2
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_3 = S1_3_1/pivot
+    ratio_4 = S1_4_1/pivot
+    ratio_5 = S1_5_1/pivot
+    ratio_2 = S1_2_1/pivot
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_4_3 = -S1_4_1*ratio_3 + S1_4_3
+    S1_4_4 = -S1_4_1*ratio_4 + S1_4_4
+    S1_4_2 = -S1_4_1*ratio_2 + S1_4_2
+    S1_5_3 = -S1_5_1*ratio_3 + S1_5_3
+    S1_5_4 = -S1_5_1*ratio_4 + S1_5_4
+    S1_5_5 = -S1_5_1*ratio_5 + S1_5_5
+    S1_5_2 = -S1_5_1*ratio_2 + S1_5_2
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    ratio_4 = S1_4_2/pivot
+    ratio_5 = S1_5_2/pivot
+    S1_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    S1_4_3 = -S1_4_2*ratio_3 + S1_4_3
+    S1_4_4 = -S1_4_2*ratio_4 + S1_4_4
+    S1_5_3 = -S1_5_2*ratio_3 + S1_5_3
+    S1_5_4 = -S1_5_2*ratio_4 + S1_5_4
+    S1_5_5 = -S1_5_2*ratio_5 + S1_5_5
+    pivot = where(-1e-14*I_4_4 + S1_4_4 > 0.0, S1_4_4, inf)
+    ratio_3 = S1_4_3/pivot
+    ratio_5 = S1_5_4/pivot
+    S2_3_3 = S1_3_3 - S1_4_3*ratio_3
+    S2_5_3 = S1_5_3 - S1_5_4*ratio_3
+    S2_5_5 = -S1_5_4*ratio_5 + S1_5_5
+    pivot = where(-1e-14*I_5_5 + S2_5_5 > 0.0, S2_5_5, inf)
+    ratio_3 = S2_5_3/pivot
+    S2_3_3 = S2_3_3 - S2_5_3*ratio_3
+    profile_3 = maximum(0, S2_3_3)
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_4 = S1_4_3/pivot
+    ratio_5 = S1_5_3/pivot
+    S2_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    S2_5_4 = -S1_5_3*ratio_4 + S1_5_4
+    S2_5_5 = -S1_5_3*ratio_5 + S1_5_5
+    pivot = where(-1e-14*I_5_5 + S2_5_5 > 0.0, S2_5_5, inf)
+    ratio_4 = S2_5_4/pivot
+    S3_4_4 = S2_4_4 - S2_5_4*ratio_4
+    profile_4 = maximum(0, S3_4_4)
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_5 = S2_5_4/pivot
+    S3_5_5 = -S2_5_4*ratio_5 + S2_5_5
+    profile_5 = maximum(0, S3_5_5)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
+    sums[4] = profile_4
+    sums[5] = profile_5
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -419,6 +706,7 @@ SPEC = Spec(
         Parameter(name='S', domain='positive', linear=False, dimension=(0.0, 0.0, 0.0), meaning='Schild slope'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative', 'nonnegative'),
     shifted=('Bottom', 'Top'),
     raised=('EC50', 'KB'),

@@ -4,8 +4,9 @@
     y = E0 + Emax*x^h/(EC50^h + x^h)
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, log_dose, logistic_pair, where
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics, Transition
+from halfmax.kernel.elementary import exp, log_dose, logistic_pair, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,110 +15,241 @@ def mean(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
     return E0 + Emax*logistic_pair(h*(-log_dose(EC50) + log_dose(x)))[0]
 
 
-def residual(x: Lanes, y: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - E0 - Emax*logistic_pair(h*(-log_dose(EC50) + log_dose(x)))[0]
+    E0 = at[0]
+    Emax = at[1]
+    EC50 = at[2]
+    h = at[3]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - E0 - Emax*logistic_pair(h*(-log_dose(EC50) + log_dose(x)))[0]
 
 
-def jacobian(x: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = log_dose(EC50) - log_dose(x)
-    t1 = logistic_pair(-t0*h)
-    t2 = t1[0]
-    t3 = t2*Emax*t1[1]
-    return (
-        1,
-        t2,
-        -t3*h*(1/EC50),
-        -t0*t3,
-    )
+    Emax = at[1]
+    EC50 = at[2]
+    h = at[3]
+    for i in range(n):
+        x = points[i]
+        t0 = log_dose(EC50) - log_dose(x)
+        t1 = logistic_pair(-t0*h)
+        t2 = t1[0]
+        t3 = t2*Emax*t1[1]
+        out[i] = 1
+        out[n + i] = t2
+        out[2*n + i] = -t3*h*(1/EC50)
+        out[3*n + i] = -t0*t3
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = log_dose(EC50) - log_dose(x)
-    t1 = logistic_pair(-t0*h)
-    t2 = t1[0]
-    t3 = t2*Emax
-    t4 = w*(-y + t3 + E0)
-    t5 = t3*t4*t1[1]
-    return summed(
-        -t4,
-        -t2*t4,
-        t5*h*(1/EC50),
-        t0*t5,
-    )
+    Emax = at[1]
+    EC50 = at[2]
+    h = at[3]
+    by_E0 = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = log_dose(EC50) - log_dose(x)
+        t1 = logistic_pair(-t0*h)
+        t2 = t1[0]
+        t3 = t2*Emax*t1[1]
+        by_Emax = t2
+        by_EC50 = -t3*h*(1/EC50)
+        by_h = -t0*t3
+        sum_0 += pull_*by_E0
+        sum_1 += pull_*by_Emax
+        sum_2 += pull_*by_EC50
+        sum_3 += pull_*by_h
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
 
 
-def expected_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = log_dose(EC50) - log_dose(x)
-    t1 = logistic_pair(-t0*h)
-    t2 = t1[0]
-    t3 = w*t2
-    t4 = w*t2**2
-    t5 = t1[1]
-    t6 = t5*Emax
-    t7 = (1/EC50)
-    t8 = t7*h
-    t9 = t6*t8
-    t10 = t4*t5**2*Emax**2
-    t11 = t0*t6
-    return symmetric(summed(
-        w,
-        t3,
-        t4,
-        -t3*t9,
-        -t4*t9,
-        t7**2*t10*h**2,
-        -t3*t11,
-        -t4*t11,
-        t0*t8*t10,
-        t0**2*t10,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Emax = at[1]
+    EC50 = at[2]
+    h = at[3]
+    by_E0 = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = log_dose(EC50) - log_dose(x)
+        t1 = logistic_pair(-t0*h)
+        t2 = t1[0]
+        t3 = t2*Emax*t1[1]
+        t4 = weight*by_E0
+        by_Emax = t2
+        t5 = weight*by_Emax
+        by_EC50 = -t3*h*(1/EC50)
+        by_h = -t0*t3
+        sum_0 += weight*by_E0**2
+        sum_1 += t4*by_Emax
+        sum_2 += weight*by_Emax**2
+        sum_3 += t4*by_EC50
+        sum_4 += t5*by_EC50
+        sum_5 += weight*by_EC50**2
+        sum_6 += t4*by_h
+        sum_7 += t5*by_h
+        sum_8 += weight*by_EC50*by_h
+        sum_9 += weight*by_h**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Emax = at[1]
+    EC50 = at[2]
+    h = at[3]
     t0 = log_dose(EC50)
-    t1 = log_dose(x)
-    t2 = t0 - t1
-    t3 = logistic_pair(-t2*h)
-    t4 = t3[0]
-    t5 = w*t4
-    t6 = w*t4**2
-    t7 = t5*Emax
-    t8 = (1/EC50)
-    t9 = t3[1]
-    t10 = t9*h
-    t11 = t8*t10
-    t12 = t6*Emax
-    t13 = -y + t4*Emax + E0
-    t14 = t5*t13
-    t15 = t8**2
-    t16 = t6*t9**2*Emax**2
-    t17 = t4*h
-    t18 = t7*t13
-    t19 = t2*t9
-    t20 = t9*t18
-    t21 = t2**2
-    return symmetric(summed(
-        w,
-        t5,
-        t6,
-        -t7*t11,
-        -t11*t12 - t11*t14,
-        t10*t15*t18*(t10 - t17 + 1) + t15*t16*h**2,
-        -t7*t19,
-        -t12*t19 - t14*t19,
-        t2*t8*t16*h + t8*t20*(t0*t9*h - t0*t17 + t1*t4*h - t1*t10 - 1),
-        t16*t21 + t20*t21*(-t4 + t9),
-    ))
+    t6 = (1/EC50)
+    by_E0 = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t1 = log_dose(x)
+        t2 = t0 - t1
+        t3 = logistic_pair(-t2*h)
+        t4 = t3[0]
+        t5 = t4*Emax
+        t7 = t3[1]
+        t8 = t7*h
+        t9 = t6*t8
+        t10 = t2*t7
+        t11 = bend*by_E0
+        by_Emax = t4
+        t12 = bend*by_Emax
+        t13 = pull_*t4
+        t14 = t4*h
+        t15 = pull_*t5
+        t16 = t7*t15
+        by_EC50 = -t5*t9
+        by_h = -t5*t10
+        sum_0 += bend*by_E0**2
+        sum_1 += t11*by_Emax
+        sum_2 += bend*by_Emax**2
+        sum_3 += t11*by_EC50
+        sum_4 += t9*t13 + t12*by_EC50
+        sum_5 += bend*by_EC50**2 - t6**2*t8*t15*(t8 - t14 + 1)
+        sum_6 += t11*by_h
+        sum_7 += t10*t13 + t12*by_h
+        sum_8 += bend*by_EC50*by_h - t6*t16*(t0*t7*h - t0*t14 + t1*t4*h - t1*t8 - 1)
+        sum_9 += bend*by_h**2 - t2**2*t16*(-t4 + t7)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def profile_information(x: Lanes, w: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes, h: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, E0, Emax, EC50, h))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    profile_3 = maximum(0, S2_3_3)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -304,6 +436,7 @@ SPEC = Spec(
         Parameter(name='h', domain='positive', linear=False, dimension=(0.0, 0.0), meaning='Hill coefficient'),
     ),
     kernels=Kernels(columns, derivatives, kept=0),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     shifted=('E0',),
     transition=Transition(location='EC50', steepness='h', power=1, logarithmic=True, reach=(17.0, 40.0), merging=(), tails='exponential'),

@@ -4,8 +4,9 @@
     y = Vmax*x/(Km + x*(1 + x/Ki))
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,82 +15,161 @@ def mean(x: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
     return Vmax*x*(1/(Km + x*(x*(1/Ki) + 1)))
 
 
-def residual(x: Lanes, y: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - Vmax*x*(1/(Km + x*(x*(1/Ki) + 1)))
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - Vmax*x*(1/(Km + x*(x*(1/Ki) + 1)))
 
 
-def jacobian(x: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = (1/(Km + x*(x*(1/Ki) + 1)))
-    return (
-        t0*x,
-        -t0**2*Vmax*x,
-        Vmax*x**3*(1/(Ki*Km + Ki*x + x**2))**2,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    for i in range(n):
+        x = points[i]
+        t0 = (1/(Km + x*(x*(1/Ki) + 1)))
+        out[i] = t0*x
+        out[n + i] = -t0**2*Vmax*x
+        out[2*n + i] = Vmax*x**3*(1/(Ki*Km + Ki*x + x**2))**2
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = (1/(Km + x*(x*(1/Ki) + 1)))
-    t1 = w*(-y + t0*Vmax*x)
-    t2 = t1*Vmax
-    return summed(
-        -t0*t1*x,
-        t0**2*t2*x,
-        -t2*x**3*(1/(Ki*Km + Ki*x + x**2))**2,
-    )
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = (1/(Km + x*(x*(1/Ki) + 1)))
+        by_Vmax = t0*x
+        by_Km = -t0**2*Vmax*x
+        by_Ki = Vmax*x**3*(1/(Ki*Km + Ki*x + x**2))**2
+        sum_0 += pull_*by_Vmax
+        sum_1 += pull_*by_Km
+        sum_2 += pull_*by_Ki
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
 
 
-def expected_information(x: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = (1/(Km + x*(x*(1/Ki) + 1)))
-    t1 = t0**2
-    t2 = x**2
-    t3 = w*t2
-    t4 = Vmax**2
-    t5 = (1/(t2 + Ki*Km + Ki*x))
-    t6 = t5**2*x**4
-    t7 = w*t4
-    return symmetric(summed(
-        t1*t3,
-        -t0**3*t3*Vmax,
-        t0**4*t3*t4,
-        w*t0*t6*Vmax,
-        -t1*t6*t7,
-        t5**4*t7*x**6,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = (1/(Km + x*(x*(1/Ki) + 1)))
+        by_Vmax = t0*x
+        t1 = weight*by_Vmax
+        by_Km = -t0**2*Vmax*x
+        by_Ki = Vmax*x**3*(1/(Ki*Km + Ki*x + x**2))**2
+        sum_0 += weight*by_Vmax**2
+        sum_1 += t1*by_Km
+        sum_2 += weight*by_Km**2
+        sum_3 += t1*by_Ki
+        sum_4 += weight*by_Ki*by_Km
+        sum_5 += weight*by_Ki**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = (1/(Km + x*(x*(1/Ki) + 1)))
-    t1 = t0**2
-    t2 = x**2
-    t3 = w*t2
-    t4 = t0**3*Vmax
-    t5 = w*(-y + t0*Vmax*x)
-    t6 = t5*x
-    t7 = Vmax**2
-    t8 = (1/(t2 + Ki*Km + Ki*x))
-    t9 = t8**2
-    t10 = t9*x**4
-    t11 = t5*x**3
-    t12 = w*t7
-    t13 = 2*t8**3*t11*Vmax
-    return symmetric(summed(
-        t1*t3,
-        -t1*t6 - t3*t4,
-        t0**4*t3*t7 + 2*t4*t6,
-        w*t0*t10*Vmax + t9*t11,
-        -t1*t10*t12 - t13*Ki,
-        t8**4*t12*x**6 - t13*(Km + x),
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Vmax = at[0]
+    Km = at[1]
+    Ki = at[2]
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = (1/(Km + x*(x*(1/Ki) + 1)))
+        t1 = t0**2*x
+        t2 = x**3
+        t3 = (1/(Ki*Km + Ki*x + x**2))
+        t4 = t2*t3**2
+        by_Vmax = t0*x
+        t5 = bend*by_Vmax
+        t6 = 2*pull_*Vmax
+        t7 = t2*t3**3*t6
+        by_Km = -t1*Vmax
+        by_Ki = t4*Vmax
+        sum_0 += bend*by_Vmax**2
+        sum_1 += pull_*t1 + t5*by_Km
+        sum_2 += bend*by_Km**2 - t0**3*t6*x
+        sum_3 += -pull_*t4 + t5*by_Ki
+        sum_4 += bend*by_Ki*by_Km + t7*Ki
+        sum_5 += bend*by_Ki**2 + t7*(Km + x)
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
 
 
-def profile_information(x: Lanes, w: Lanes, Vmax: Lanes, Km: Lanes, Ki: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, Vmax, Km, Ki))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    pivot = where(0.99999999999999*I_1_1 > 0.0, I_1_1, inf)
+    ratio_0 = I_1_0/pivot
+    ratio_2 = I_2_1/pivot
+    S1_0_0 = I_0_0 - I_1_0*ratio_0
+    S1_2_0 = I_2_0 - I_2_1*ratio_0
+    S1_2_2 = -I_2_1*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_0 = S1_2_0/pivot
+    S1_0_0 = S1_0_0 - S1_2_0*ratio_0
+    profile_0 = maximum(0, S1_0_0)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_1 = I_1_0/pivot
+    ratio_2 = I_2_0/pivot
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_1 = S1_2_1/pivot
+    S2_1_1 = S1_1_1 - S1_2_1*ratio_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    S2_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    profile_2 = maximum(0, S2_2_2)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -216,6 +296,7 @@ SPEC = Spec(
         Parameter(name='Ki', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='inhibition constant'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     combinations={
         'Vmax/Km': Expression(Kernels(combination_0_columns, combination_0_derivatives, kept=0), combination_0_value, form='linear', trends={'Vmax': 1, 'Km': 0}),

@@ -4,8 +4,9 @@
     y = Plateau + Fast*exp(-kfast*x) + Slow*exp(-kslow*x)
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, where
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -14,114 +15,315 @@ def mean(x: Lanes, Plateau: Lanes, Fast: Lanes, kfast: Lanes, Slow: Lanes, kslow
     return Fast*exp(-kfast*x) + Plateau + Slow*exp(-kslow*x)
 
 
-def residual(x: Lanes, y: Lanes, Plateau: Lanes, Fast: Lanes, kfast: Lanes, Slow: Lanes, kslow: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    return y - Fast*exp(-kfast*x) - Plateau - Slow*exp(-kslow*x)
+    Plateau = at[0]
+    Fast = at[1]
+    kfast = at[2]
+    Slow = at[3]
+    kslow = at[4]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        out[i] = y - Fast*exp(-kfast*x) - Plateau - Slow*exp(-kslow*x)
 
 
-def jacobian(x: Lanes, Plateau: Lanes, Fast: Lanes, kfast: Lanes, Slow: Lanes, kslow: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = exp(-kfast*x)
-    t1 = exp(-kslow*x)
-    return (
-        1,
-        t0,
-        -t0*Fast*x,
-        t1,
-        -t1*Slow*x,
-    )
+    Fast = at[1]
+    kfast = at[2]
+    Slow = at[3]
+    kslow = at[4]
+    for i in range(n):
+        x = points[i]
+        t0 = exp(-kfast*x)
+        t1 = exp(-kslow*x)
+        out[i] = 1
+        out[n + i] = t0
+        out[2*n + i] = -t0*Fast*x
+        out[3*n + i] = t1
+        out[4*n + i] = -t1*Slow*x
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, Plateau: Lanes, Fast: Lanes, kfast: Lanes, Slow: Lanes, kslow: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = exp(-kfast*x)
-    t1 = t0*Fast
-    t2 = exp(-kslow*x)
-    t3 = t2*Slow
-    t4 = w*(-y + t1 + t3 + Plateau)
-    t5 = t4*x
-    return summed(
-        -t4,
-        -t0*t4,
-        t1*t5,
-        -t2*t4,
-        t3*t5,
-    )
+    Fast = at[1]
+    kfast = at[2]
+    Slow = at[3]
+    kslow = at[4]
+    by_Plateau = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = exp(-kfast*x)
+        t1 = exp(-kslow*x)
+        by_Fast = t0
+        by_kfast = -t0*Fast*x
+        by_Slow = t1
+        by_kslow = -t1*Slow*x
+        sum_0 += pull_*by_Plateau
+        sum_1 += pull_*by_Fast
+        sum_2 += pull_*by_kfast
+        sum_3 += pull_*by_Slow
+        sum_4 += pull_*by_kslow
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
 
 
-def expected_information(x: Lanes, w: Lanes, Plateau: Lanes, Fast: Lanes, kfast: Lanes, Slow: Lanes, kslow: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = kfast*x
-    t1 = w*exp(-t0)
-    t2 = w*exp(-2*t0)
-    t3 = Fast*x
-    t4 = x**2
-    t5 = kslow*x
-    t6 = exp(-t5)
-    t7 = w*t6
-    t8 = t1*t6
-    t9 = w*exp(-2*t5)
-    t10 = Slow*x
-    return symmetric(summed(
-        w,
-        t1,
-        t2,
-        -t1*t3,
-        -t2*t3,
-        t2*t4*Fast**2,
-        t7,
-        t8,
-        -t3*t8,
-        t9,
-        -t7*t10,
-        -t8*t10,
-        t4*t8*Fast*Slow,
-        -t9*t10,
-        t4*t9*Slow**2,
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    Fast = at[1]
+    kfast = at[2]
+    Slow = at[3]
+    kslow = at[4]
+    by_Plateau = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = exp(-kfast*x)
+        t1 = exp(-kslow*x)
+        t2 = weight*by_Plateau
+        by_Fast = t0
+        t3 = weight*by_Fast
+        by_kfast = -t0*Fast*x
+        t4 = weight*by_kfast
+        by_Slow = t1
+        by_kslow = -t1*Slow*x
+        sum_0 += weight*by_Plateau**2
+        sum_1 += t2*by_Fast
+        sum_2 += weight*by_Fast**2
+        sum_3 += t2*by_kfast
+        sum_4 += t3*by_kfast
+        sum_5 += weight*by_kfast**2
+        sum_6 += t2*by_Slow
+        sum_7 += t3*by_Slow
+        sum_8 += t4*by_Slow
+        sum_9 += weight*by_Slow**2
+        sum_10 += t2*by_kslow
+        sum_11 += t3*by_kslow
+        sum_12 += t4*by_kslow
+        sum_13 += weight*by_Slow*by_kslow
+        sum_14 += weight*by_kslow**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, Plateau: Lanes, Fast: Lanes, kfast: Lanes, Slow: Lanes, kslow: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = kfast*x
-    t1 = exp(-t0)
-    t2 = w*t1
-    t3 = w*exp(-2*t0)
-    t4 = Fast*x
-    t5 = kslow*x
-    t6 = exp(-t5)
-    t7 = t6*Slow
-    t8 = -y + t1*Fast + t7 + Plateau
-    t9 = t8*x
-    t10 = x**2
-    t11 = t8*t10
-    t12 = t2*Fast
-    t13 = w*t6
-    t14 = t2*t6
-    t15 = w*exp(-2*t5)
-    t16 = t7*x
-    return symmetric(summed(
-        w,
-        t2,
-        t3,
-        -t2*t4,
-        -t2*t9 - t3*t4,
-        t3*t10*Fast**2 + t11*t12,
-        t13,
-        t14,
-        -t4*t14,
-        t15,
-        -w*t16,
-        -t2*t16,
-        t7*t10*t12,
-        -t9*t13 - t15*Slow*x,
-        w*t7*t11 + t10*t15*Slow**2,
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    Fast = at[1]
+    kfast = at[2]
+    Slow = at[3]
+    kslow = at[4]
+    by_Plateau = 1
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = exp(-kfast*x)
+        t1 = t0*x
+        t2 = exp(-kslow*x)
+        t3 = t2*x
+        t4 = bend*by_Plateau
+        by_Fast = t0
+        t5 = bend*by_Fast
+        t6 = pull_*x**2
+        by_kfast = -t1*Fast
+        t7 = bend*by_kfast
+        by_Slow = t2
+        by_kslow = -t3*Slow
+        sum_0 += bend*by_Plateau**2
+        sum_1 += t4*by_Fast
+        sum_2 += bend*by_Fast**2
+        sum_3 += t4*by_kfast
+        sum_4 += pull_*t1 + t5*by_kfast
+        sum_5 += bend*by_kfast**2 - t0*t6*Fast
+        sum_6 += t4*by_Slow
+        sum_7 += t5*by_Slow
+        sum_8 += t7*by_Slow
+        sum_9 += bend*by_Slow**2
+        sum_10 += t4*by_kslow
+        sum_11 += t5*by_kslow
+        sum_12 += t7*by_kslow
+        sum_13 += bend*by_Slow*by_kslow + pull_*t3
+        sum_14 += bend*by_kslow**2 - t2*t6*Slow
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
-def profile_information(x: Lanes, w: Lanes, Plateau: Lanes, Fast: Lanes, kfast: Lanes, Slow: Lanes, kslow: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, Plateau, Fast, kfast, Slow, kslow))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    I_4_0 = at[10]
+    I_4_1 = at[11]
+    I_4_2 = at[12]
+    I_4_3 = at[13]
+    I_4_4 = at[14]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    ratio_4 = I_4_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    S1_4_0 = I_4_0 - I_4_2*ratio_0
+    S1_4_1 = I_4_1 - I_4_2*ratio_1
+    S1_4_3 = -I_4_2*ratio_3 + I_4_3
+    S1_4_4 = -I_4_2*ratio_4 + I_4_4
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    ratio_4 = S1_4_3/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    S1_4_0 = S1_4_0 - S1_4_3*ratio_0
+    S1_4_1 = S1_4_1 - S1_4_3*ratio_1
+    S1_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S1_4_4 > 0.0, S1_4_4, inf)
+    ratio_0 = S1_4_0/pivot
+    ratio_1 = S1_4_1/pivot
+    S1_0_0 = S1_0_0 - S1_4_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_4_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_4_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_4 = I_4_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_4_2 = -I_4_0*ratio_2 + I_4_2
+    S1_4_3 = -I_4_0*ratio_3 + I_4_3
+    S1_4_4 = -I_4_0*ratio_4 + I_4_4
+    S1_4_1 = -I_4_0*ratio_1 + I_4_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    ratio_4 = S1_4_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    S1_4_2 = -S1_4_1*ratio_2 + S1_4_2
+    S1_4_3 = -S1_4_1*ratio_3 + S1_4_3
+    S1_4_4 = -S1_4_1*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    ratio_4 = S1_4_3/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    S2_4_2 = S1_4_2 - S1_4_3*ratio_2
+    S2_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_2 = S2_4_2/pivot
+    S2_2_2 = S2_2_2 - S2_4_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    ratio_4 = S1_4_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    S2_4_3 = -S1_4_2*ratio_3 + S1_4_3
+    S2_4_4 = -S1_4_2*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_3 = S2_4_3/pivot
+    S3_3_3 = S2_3_3 - S2_4_3*ratio_3
+    profile_3 = maximum(0, S3_3_3)
+    pivot = where(-1e-14*I_3_3 + S2_3_3 > 0.0, S2_3_3, inf)
+    ratio_4 = S2_4_3/pivot
+    S3_4_4 = -S2_4_3*ratio_4 + S2_4_4
+    profile_4 = maximum(0, S3_4_4)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
+    sums[4] = profile_4
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -218,6 +420,7 @@ SPEC = Spec(
         Parameter(name='kslow', domain='positive', linear=False, dimension=(-1.0, 0.0), meaning='slow rate'),
     ),
     kernels=Kernels(columns, derivatives, kept=0),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('real',),
     shifted=('Plateau',),
     ordered=(('kslow', 'kfast'),),

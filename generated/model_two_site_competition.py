@@ -4,8 +4,9 @@
     y = D + (A - D)*(B/(1 + x/C) + (1 - B)/(1 + x/G))
 """
 
-from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, schur_complements, summed, symmetric
-from halfmax.kernel.elementary import exp, logistic_pair
+from math import inf
+from halfmax.kernel.contract import Kernels, Limit, Parameter, Spec, Statistics
+from halfmax.kernel.elementary import exp, logistic_pair, maximum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -15,155 +16,345 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
     return A*(B*(1/(x*(1/C) + 1)) + (1 - B)*(1/(x*(1/G) + 1))) + D*x*(t0 - B*C + B*G)*(1/t0)*(1/(G + x))
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = C + x
-    return y - A*(B*(1/(x*(1/C) + 1)) + (1 - B)*(1/(x*(1/G) + 1))) - D*x*(t0 - B*C + B*G)*(1/t0)*(1/(G + x))
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        t0 = C + x
+        out[i] = y - A*(B*(1/(x*(1/C) + 1)) + (1 - B)*(1/(x*(1/G) + 1))) - D*x*(t0 - B*C + B*G)*(1/t0)*(1/(G + x))
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = B - 1
-    t1 = x*(A - D)
-    t2 = C + x
-    t3 = (1/t2)
-    t4 = (1/(G + x))
-    t5 = t3*t4
-    return (
-        -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1)),
-        t1*t5*(C - G),
-        t1*t3**2*B,
-        t5*x*(t2 - B*C + B*G),
-        -t0*t1*t4**2,
-    )
+    for i in range(n):
+        x = points[i]
+        t1 = x*(A - D)
+        t2 = C + x
+        t3 = (1/t2)
+        t4 = (1/(G + x))
+        t5 = t3*t4
+        out[i] = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
+        out[n + i] = t1*t5*(C - G)
+        out[2*n + i] = t1*t3**2*B
+        out[3*n + i] = t5*x*(t2 - B*C + B*G)
+        out[4*n + i] = -t0*t1*t4**2
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = B - 1
-    t1 = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
-    t2 = C + x
-    t3 = (1/t2)
-    t4 = (1/(G + x))
-    t5 = t3*t4*x
-    t6 = t5*(t2 - B*C + B*G)
-    t7 = w*(-y + t1*A + t6*D)
-    t8 = t7*(A - D)
-    t9 = t8*x
-    return summed(
-        -t1*t7,
-        -t5*t8*(C - G),
-        -t3**2*t9*B,
-        -t6*t7,
-        t0*t4**2*t9,
-    )
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t1 = x*(A - D)
+        t2 = C + x
+        t3 = (1/t2)
+        t4 = (1/(G + x))
+        t5 = t3*t4
+        by_A = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
+        by_B = t1*t5*(C - G)
+        by_C = t1*t3**2*B
+        by_D = t5*x*(t2 - B*C + B*G)
+        by_G = -t0*t1*t4**2
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+        sum_3 += pull_*by_D
+        sum_4 += pull_*by_G
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = B - 1
-    t1 = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
-    t2 = A - D
-    t3 = C + x
-    t4 = (1/t3)
-    t5 = w*t1*x
-    t6 = t4*t5
-    t7 = (1/(G + x))
-    t8 = C - G
-    t9 = t7*t8
-    t10 = w*x**2
-    t11 = t2**2*t10
-    t12 = t4**2
-    t13 = t7**2
-    t14 = t12*t13
-    t15 = t11*t14
-    t16 = t2*B
-    t17 = t4**3
-    t18 = t3 - B*C + B*G
-    t19 = t7*t18
-    t20 = t10*t14
-    t21 = t0*t2
-    t22 = t4*t7**3
-    return symmetric(summed(
-        w*t1**2,
-        t2*t6*t9,
-        t8**2*t15,
-        t5*t12*t16,
-        t9*t11*t17*B,
-        t4**4*t11*B**2,
-        t6*t19,
-        t2*t8*t18*t20,
-        t10*t16*t17*t19,
-        t18**2*t20,
-        -t5*t13*t21,
-        -t0*t8*t11*t22,
-        -t0*t15*B,
-        -t10*t18*t21*t22,
-        t0**2*t7**4*t11,
-    ))
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t1 = x*(A - D)
+        t2 = C + x
+        t3 = (1/t2)
+        t4 = (1/(G + x))
+        t5 = t3*t4
+        by_A = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
+        t6 = weight*by_A
+        by_B = t1*t5*(C - G)
+        t7 = weight*by_B
+        by_C = t1*t3**2*B
+        t8 = weight*by_C
+        by_D = t5*x*(t2 - B*C + B*G)
+        by_G = -t0*t1*t4**2
+        sum_0 += weight*by_A**2
+        sum_1 += t6*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t6*by_C
+        sum_4 += t7*by_C
+        sum_5 += weight*by_C**2
+        sum_6 += t6*by_D
+        sum_7 += t7*by_D
+        sum_8 += t8*by_D
+        sum_9 += weight*by_D**2
+        sum_10 += t6*by_G
+        sum_11 += t7*by_G
+        sum_12 += t8*by_G
+        sum_13 += weight*by_D*by_G
+        sum_14 += weight*by_G**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    G = at[4]
     t0 = B - 1
-    t1 = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
-    t2 = C + x
-    t3 = (1/t2)
-    t4 = t3*x
-    t5 = (1/(G + x))
-    t6 = C - G
-    t7 = t5*t6
-    t8 = w*t4*t7
-    t9 = A - D
-    t10 = t1*t9
-    t11 = t2 - B*C + B*G
-    t12 = t5*t11
-    t13 = t4*t12
-    t14 = -y + t1*A + t13*D
-    t15 = t8*t14
-    t16 = x**2
-    t17 = t9**2*t16
-    t18 = t5**2
-    t19 = w*t3**2
-    t20 = t18*t19
-    t21 = t19*B
-    t22 = t10*x
-    t23 = t14*x
-    t24 = t21*t23
-    t25 = w*t17
-    t26 = t3**3*B
-    t27 = t9*t23
-    t28 = w*t26
-    t29 = 2*t27
-    t30 = t16*t20
-    t31 = t9*t11
-    t32 = w*t18
-    t33 = t0*t32
-    t34 = t23*t33
-    t35 = t0*t5**3
-    t36 = t3*t35
-    return symmetric(summed(
-        w*t1**2,
-        t8*t10 + t15,
-        t6**2*t17*t20,
-        t21*t22 + t24,
-        t7*t25*t26 + t19*t27,
-        t3**4*t25*B**2 - t28*t29,
-        w*t1*t13,
-        t6*t30*t31 - t15,
-        t9*t12*t16*t28 - t24,
-        t11**2*t30,
-        -t22*t33 - t34,
-        -t6*t25*t36 - t27*t32,
-        -t0*t17*t18*t21,
-        -w*t16*t31*t36 + t34,
-        w*t29*t35 + t0**2*t5**4*t25,
-    ))
+    t1 = C - G
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    sum_10 = 0.0
+    sum_11 = 0.0
+    sum_12 = 0.0
+    sum_13 = 0.0
+    sum_14 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t2 = x*(A - D)
+        t3 = C + x
+        t4 = (1/t3)
+        t5 = (1/(G + x))
+        t6 = t4*t5
+        t7 = t4**2
+        t8 = t7*B
+        t9 = t6*x
+        t10 = t5**2
+        t11 = t0*t10
+        by_A = -t0*(1/(x*(1/G) + 1)) + B*(1/(x*(1/C) + 1))
+        t12 = bend*by_A
+        t13 = pull_*t1*t9
+        t14 = pull_*x
+        t15 = t8*t14
+        by_B = t1*t2*t6
+        t16 = bend*by_B
+        t17 = pull_*t2
+        t18 = 2*t17
+        by_C = t2*t8
+        t19 = bend*by_C
+        t20 = t11*t14
+        by_D = t9*(t3 - B*C + B*G)
+        by_G = -t2*t11
+        sum_0 += bend*by_A**2
+        sum_1 += t12*by_B - t13
+        sum_2 += bend*by_B**2
+        sum_3 += t12*by_C - t15
+        sum_4 += -t7*t17 + t16*by_C
+        sum_5 += bend*by_C**2 + t4**3*t18*B
+        sum_6 += t12*by_D
+        sum_7 += t13 + t16*by_D
+        sum_8 += t15 + t19*by_D
+        sum_9 += bend*by_D**2
+        sum_10 += t12*by_G + t20
+        sum_11 += t10*t17 + t16*by_G
+        sum_12 += t19*by_G
+        sum_13 += bend*by_D*by_G - t20
+        sum_14 += bend*by_G**2 - t0*t5**3*t18
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
+    sums[10] = sum_10
+    sums[11] = sum_11
+    sums[12] = sum_12
+    sums[13] = sum_13
+    sums[14] = sum_14
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes, G: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C, D, G))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    I_4_0 = at[10]
+    I_4_1 = at[11]
+    I_4_2 = at[12]
+    I_4_3 = at[13]
+    I_4_4 = at[14]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    ratio_4 = I_4_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    S1_4_0 = I_4_0 - I_4_2*ratio_0
+    S1_4_1 = I_4_1 - I_4_2*ratio_1
+    S1_4_3 = -I_4_2*ratio_3 + I_4_3
+    S1_4_4 = -I_4_2*ratio_4 + I_4_4
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    ratio_4 = S1_4_3/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    S1_4_0 = S1_4_0 - S1_4_3*ratio_0
+    S1_4_1 = S1_4_1 - S1_4_3*ratio_1
+    S1_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S1_4_4 > 0.0, S1_4_4, inf)
+    ratio_0 = S1_4_0/pivot
+    ratio_1 = S1_4_1/pivot
+    S1_0_0 = S1_0_0 - S1_4_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_4_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_4_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_4 = I_4_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_4_2 = -I_4_0*ratio_2 + I_4_2
+    S1_4_3 = -I_4_0*ratio_3 + I_4_3
+    S1_4_4 = -I_4_0*ratio_4 + I_4_4
+    S1_4_1 = -I_4_0*ratio_1 + I_4_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    ratio_4 = S1_4_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    S1_4_2 = -S1_4_1*ratio_2 + S1_4_2
+    S1_4_3 = -S1_4_1*ratio_3 + S1_4_3
+    S1_4_4 = -S1_4_1*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    ratio_4 = S1_4_3/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    S2_4_2 = S1_4_2 - S1_4_3*ratio_2
+    S2_4_4 = -S1_4_3*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_2 = S2_4_2/pivot
+    S2_2_2 = S2_2_2 - S2_4_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    ratio_4 = S1_4_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    S2_4_3 = -S1_4_2*ratio_3 + S1_4_3
+    S2_4_4 = -S1_4_2*ratio_4 + S1_4_4
+    pivot = where(-1e-14*I_4_4 + S2_4_4 > 0.0, S2_4_4, inf)
+    ratio_3 = S2_4_3/pivot
+    S3_3_3 = S2_3_3 - S2_4_3*ratio_3
+    profile_3 = maximum(0, S3_3_3)
+    pivot = where(-1e-14*I_3_3 + S2_3_3 > 0.0, S2_3_3, inf)
+    ratio_4 = S2_4_3/pivot
+    S3_4_4 = -S2_4_3*ratio_4 + S2_4_4
+    profile_4 = maximum(0, S3_4_4)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
+    sums[4] = profile_4
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -333,6 +524,7 @@ SPEC = Spec(
         Parameter(name='G', domain='positive', linear=False, dimension=(1.0, 0.0), meaning="weaker site's IC50"),
     ),
     kernels=Kernels(columns, derivatives, kept=4),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     ordered=(('C', 'G'),),

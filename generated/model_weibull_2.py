@@ -4,7 +4,8 @@
     y = D + (A - D)*(1 - exp(-(C/x)^B))
 """
 
-from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Transition, schur_complements, summed, symmetric
+from math import inf
+from halfmax.kernel.contract import Expression, Kernels, Limit, Parameter, Spec, Statistics, Transition
 from halfmax.kernel.elementary import exp, expm1, finite_or_zero, log_dose, maximum, minimum, where
 from halfmax.kernel.lanes import Lanes, Rows
 
@@ -15,120 +16,257 @@ def mean(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
     return -A*expm1(t0) + D*exp(t0)
 
 
-def residual(x: Lanes, y: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def residual(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """Observed minus expected."""
-    t0 = -exp(B*(log_dose(C) - log_dose(x)))
-    return y + A*expm1(t0) - D*exp(t0)
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    for i in range(n):
+        x = points[i]
+        y = points[n + i]
+        t0 = -exp(B*(log_dose(C) - log_dose(x)))
+        out[i] = y + A*expm1(t0) - D*exp(t0)
 
 
-def jacobian(x: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def jacobian(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The mean's slope by each parameter."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = exp(t0*B)
-    t2 = -t1
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
     t3 = A - D
-    t4 = exp(t2)
-    t5 = t1*t4
-    return (
-        -expm1(t2),
-        -t3*finite_or_zero(-t0*t5),
-        -t3*finite_or_zero(-t5*B*(1/C)),
-        t4,
-    )
+    for i in range(n):
+        x = points[i]
+        t0 = log_dose(C) - log_dose(x)
+        t1 = exp(t0*B)
+        t2 = -t1
+        t4 = exp(t2)
+        t5 = t1*t4
+        out[i] = -expm1(t2)
+        out[n + i] = -t3*finite_or_zero(-t0*t5)
+        out[2*n + i] = -t3*finite_or_zero(-t5*B*(1/C))
+        out[3*n + i] = t4
 
 
-def score(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
+def score(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
     """The log-likelihood's gradient."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = exp(t0*B)
-    t2 = -t1
-    t3 = expm1(t2)
-    t4 = exp(t2)
-    t5 = w*(-y - t3*A + t4*D)
-    t6 = t1*t4
-    t7 = t5*(A - D)
-    return summed(
-        t3*t5,
-        t7*finite_or_zero(-t0*t6),
-        t7*finite_or_zero(-t6*B*(1/C)),
-        -t4*t5,
-    )
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    t3 = A - D
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    for i in range(n):
+        x = points[i]
+        pull_ = points[n + i]
+        t0 = log_dose(C) - log_dose(x)
+        t1 = exp(t0*B)
+        t2 = -t1
+        t4 = exp(t2)
+        t5 = t1*t4
+        by_A = -expm1(t2)
+        by_B = -t3*finite_or_zero(-t0*t5)
+        by_C = -t3*finite_or_zero(-t5*B*(1/C))
+        by_D = t4
+        sum_0 += pull_*by_A
+        sum_1 += pull_*by_B
+        sum_2 += pull_*by_C
+        sum_3 += pull_*by_D
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
 
 
-def expected_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Fisher's information, with w each point's inverse variance."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = exp(t0*B)
-    t2 = -t1
-    t3 = expm1(t2)
-    t4 = exp(t2)
-    t5 = t1*t4
-    t6 = finite_or_zero(-t0*t5)
-    t7 = A - D
-    t8 = w*t3
-    t9 = t7*t8
-    t10 = w*t7**2
-    t11 = finite_or_zero(-t5*B*(1/C))
-    t12 = w*t4*t7
-    return symmetric(summed(
-        w*t3**2,
-        t6*t9,
-        t6**2*t10,
-        t9*t11,
-        t6*t10*t11,
-        t10*t11**2,
-        -t4*t8,
-        -t6*t12,
-        -t11*t12,
-        w*exp(-2*t1),
-    ))
+def expected_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Fisher's information, as a lower triangle."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    t3 = A - D
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        weight = points[n + i]
+        t0 = log_dose(C) - log_dose(x)
+        t1 = exp(t0*B)
+        t2 = -t1
+        t4 = exp(t2)
+        t5 = t1*t4
+        by_A = -expm1(t2)
+        t6 = weight*by_A
+        by_B = -t3*finite_or_zero(-t0*t5)
+        t7 = weight*by_B
+        by_C = -t3*finite_or_zero(-t5*B*(1/C))
+        by_D = t4
+        sum_0 += weight*by_A**2
+        sum_1 += t6*by_B
+        sum_2 += weight*by_B**2
+        sum_3 += t6*by_C
+        sum_4 += t7*by_C
+        sum_5 += weight*by_C**2
+        sum_6 += t6*by_D
+        sum_7 += t7*by_D
+        sum_8 += weight*by_C*by_D
+        sum_9 += weight*by_D**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def observed_information(x: Lanes, y: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Minus the log-likelihood's Hessian."""
-    t0 = log_dose(C) - log_dose(x)
-    t1 = t0*B
-    t2 = exp(t1)
-    t3 = -t2
-    t4 = expm1(t3)
-    t5 = exp(t3)
-    t6 = t2*t5
-    t7 = finite_or_zero(-t0*t6)
-    t8 = A - D
-    t9 = w*t4
-    t10 = t8*t9
-    t11 = w*(-y - t4*A + t5*D)
-    t12 = -t7*t11
-    t13 = w*t8**2
-    t14 = t0**2
-    t15 = exp(2*t1)
-    t16 = t5*t15
-    t17 = t8*t11
-    t18 = (1/C)
-    t19 = t6*t18
-    t20 = finite_or_zero(-t19*B)
-    t21 = -t11*t20
-    t22 = t18**2
-    t23 = t6*t22
-    t24 = B**2
-    t25 = w*t5*t8
-    return symmetric(summed(
-        w*t4**2,
-        t7*t10 + t12,
-        t7**2*t13 - t17*finite_or_zero(-t6*t14 + t14*t16),
-        t10*t20 + t21,
-        t7*t13*t20 - t17*finite_or_zero(t0*t5*t15*t18*B - t1*t19 - t19),
-        t13*t20**2 - t17*finite_or_zero(t16*t22*t24 - t23*t24 + t23*B),
-        -t5*t9,
-        -t7*t25 - t12,
-        -t20*t25 - t21,
-        w*exp(-2*t2),
-    ))
+def observed_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Minus the log-likelihood's Hessian, likewise."""
+    A = at[0]
+    B = at[1]
+    C = at[2]
+    D = at[3]
+    t4 = A - D
+    t8 = (1/C)
+    t19 = t8**2
+    t21 = B**2
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    sum_5 = 0.0
+    sum_6 = 0.0
+    sum_7 = 0.0
+    sum_8 = 0.0
+    sum_9 = 0.0
+    for i in range(n):
+        x = points[i]
+        bend = points[n + i]
+        pull_ = points[2*n + i]
+        t0 = log_dose(C) - log_dose(x)
+        t1 = t0*B
+        t2 = exp(t1)
+        t3 = -t2
+        t5 = exp(t3)
+        t6 = t2*t5
+        t7 = finite_or_zero(-t0*t6)
+        t9 = t6*t8
+        t10 = finite_or_zero(-t9*B)
+        by_A = -expm1(t3)
+        t11 = bend*by_A
+        t12 = pull_*t7
+        t13 = t0**2
+        t14 = exp(2*t1)
+        t15 = t5*t14
+        t16 = pull_*t4
+        t17 = pull_*t10
+        by_B = -t4*t7
+        t18 = bend*by_B
+        t20 = t6*t19
+        by_C = -t4*t10
+        by_D = t5
+        sum_0 += bend*by_A**2
+        sum_1 += t11*by_B + t12
+        sum_2 += bend*by_B**2 + t16*finite_or_zero(-t6*t13 + t13*t15)
+        sum_3 += t11*by_C + t17
+        sum_4 += t16*finite_or_zero(t0*t5*t8*t14*B - t1*t9 - t9) + t18*by_C
+        sum_5 += bend*by_C**2 + t16*finite_or_zero(t15*t19*t21 - t20*t21 + t20*B)
+        sum_6 += t11*by_D
+        sum_7 += -t12 + t18*by_D
+        sum_8 += bend*by_C*by_D - t17
+        sum_9 += bend*by_D**2
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
+    sums[5] = sum_5
+    sums[6] = sum_6
+    sums[7] = sum_7
+    sums[8] = sum_8
+    sums[9] = sum_9
 
 
-def profile_information(x: Lanes, w: Lanes, A: Lanes, B: Lanes, C: Lanes, D: Lanes) -> Lanes:
-    """Schur complements: the expected information left for each parameter once the rest are free."""
-    return schur_complements(expected_information(x, w, A, B, C, D))
+def profile_information(n: int, points: Rows, at: Rows, out: Rows, sums: Rows) -> None:
+    """Schur complements: the information that is left for each parameter once the rest are free."""
+    I_0_0 = at[0]
+    I_1_0 = at[1]
+    I_1_1 = at[2]
+    I_2_0 = at[3]
+    I_2_1 = at[4]
+    I_2_2 = at[5]
+    I_3_0 = at[6]
+    I_3_1 = at[7]
+    I_3_2 = at[8]
+    I_3_3 = at[9]
+    pivot = where(0.99999999999999*I_2_2 > 0.0, I_2_2, inf)
+    ratio_0 = I_2_0/pivot
+    ratio_1 = I_2_1/pivot
+    ratio_3 = I_3_2/pivot
+    S1_0_0 = I_0_0 - I_2_0*ratio_0
+    S1_1_0 = I_1_0 - I_2_1*ratio_0
+    S1_1_1 = I_1_1 - I_2_1*ratio_1
+    S1_3_0 = I_3_0 - I_3_2*ratio_0
+    S1_3_1 = I_3_1 - I_3_2*ratio_1
+    S1_3_3 = -I_3_2*ratio_3 + I_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_0 = S1_3_0/pivot
+    ratio_1 = S1_3_1/pivot
+    S1_0_0 = S1_0_0 - S1_3_0*ratio_0
+    S1_1_0 = S1_1_0 - S1_3_1*ratio_0
+    S1_1_1 = S1_1_1 - S1_3_1*ratio_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_0 = S1_1_0/pivot
+    S2_0_0 = S1_0_0 - S1_1_0*ratio_0
+    profile_0 = maximum(0, S2_0_0)
+    pivot = where(-1e-14*I_0_0 + S1_0_0 > 0.0, S1_0_0, inf)
+    ratio_1 = S1_1_0/pivot
+    S2_1_1 = -S1_1_0*ratio_1 + S1_1_1
+    profile_1 = maximum(0, S2_1_1)
+    pivot = where(0.99999999999999*I_0_0 > 0.0, I_0_0, inf)
+    ratio_2 = I_2_0/pivot
+    ratio_3 = I_3_0/pivot
+    ratio_1 = I_1_0/pivot
+    S1_2_2 = -I_2_0*ratio_2 + I_2_2
+    S1_2_1 = -I_2_0*ratio_1 + I_2_1
+    S1_3_2 = -I_3_0*ratio_2 + I_3_2
+    S1_3_3 = -I_3_0*ratio_3 + I_3_3
+    S1_3_1 = -I_3_0*ratio_1 + I_3_1
+    S1_1_1 = -I_1_0*ratio_1 + I_1_1
+    pivot = where(-1e-14*I_1_1 + S1_1_1 > 0.0, S1_1_1, inf)
+    ratio_2 = S1_2_1/pivot
+    ratio_3 = S1_3_1/pivot
+    S1_2_2 = -S1_2_1*ratio_2 + S1_2_2
+    S1_3_2 = -S1_3_1*ratio_2 + S1_3_2
+    S1_3_3 = -S1_3_1*ratio_3 + S1_3_3
+    pivot = where(-1e-14*I_3_3 + S1_3_3 > 0.0, S1_3_3, inf)
+    ratio_2 = S1_3_2/pivot
+    S2_2_2 = S1_2_2 - S1_3_2*ratio_2
+    profile_2 = maximum(0, S2_2_2)
+    pivot = where(-1e-14*I_2_2 + S1_2_2 > 0.0, S1_2_2, inf)
+    ratio_3 = S1_3_2/pivot
+    S2_3_3 = -S1_3_2*ratio_3 + S1_3_3
+    profile_3 = maximum(0, S2_3_3)
+    sums[0] = profile_0
+    sums[1] = profile_1
+    sums[2] = profile_2
+    sums[3] = profile_3
 
 
 def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
@@ -289,6 +427,7 @@ SPEC = Spec(
         Parameter(name='D', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at infinite dose'),
     ),
     kernels=Kernels(columns, derivatives, kept=1),
+    statistics=Statistics(residual, jacobian, score, expected_information, observed_information, profile_information),
     input_domains=('nonnegative',),
     shifted=('A', 'D'),
     transition=Transition(location='C', steepness='B', power=1, logarithmic=True, reach=(40.0, 17.0), merging=(), tails='double-exponential'),

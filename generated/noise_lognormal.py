@@ -4,12 +4,9 @@
     variance = log_sd**2
 """
 
+from halfmax.kernel.contract import Likelihood
 from halfmax.kernel.elementary import exp, log
-from halfmax.kernel.lanes import Lanes
-
-
-PARAMETERS = ('log_sd',)
-POSITIVE = True
+from halfmax.kernel.lanes import Lanes, Rows
 
 
 def variance(mu: Lanes, log_sd: Lanes) -> Lanes:
@@ -30,55 +27,55 @@ def scale(mu: Lanes) -> Lanes:
     )
 
 
-def score(count: Lanes, w: Lanes, y: Lanes, spread: Lanes, mu: Lanes, log_sd: Lanes) -> Lanes:
-    """One dose's log-likelihood gradient by mu, log log_sd."""
-    t0 = (1/log_sd)**2
-    t1 = y - log(mu)
-    return (
-        t0*t1*w*(1/mu),
-        -t0*(-t1**2*w - spread) - count,
-    )
+def terms(n: int, data: Rows, mean: Rows, own: Rows, out: Rows, sums: Rows) -> None:
+    """The deviance, and the score and both informations by mu, log log_sd."""
+    log_sd = own[0]
+    variance = log_sd**2
+    t1 = (1/variance)
+    log_variance = log(variance)
+    sum_0 = 0.0
+    sum_1 = 0.0
+    sum_2 = 0.0
+    sum_3 = 0.0
+    sum_4 = 0.0
+    for i in range(n):
+        count = data[i]
+        w = data[n + i]
+        y = data[2*n + i]
+        spread = data[3*n + i]
+        mu = mean[i]
+        t0 = (1/mu)
+        t2 = w*t1
+        residual = y - log(mu)
+        t3 = residual*t0*t2
+        t4 = t0**2*t2
+        t5 = residual**2*w
+        t6 = t1*(spread + t5)
+        out[i] = t3
+        out[n + i] = t4*(residual + 1)
+        out[2*n + i] = 2*t3
+        out[3*n + i] = t4
+        out[4*n + i] = 0
+        sum_0 += t6
+        sum_1 += count*log_variance
+        sum_2 += -count + spread*t1 + t1*t5
+        sum_3 += 2*t6
+        sum_4 += 2*count
+    sums[0] = sum_0
+    sums[1] = sum_1
+    sums[2] = sum_2
+    sums[3] = sum_3
+    sums[4] = sum_4
 
 
-def expected_information(count: Lanes, w: Lanes, y: Lanes, spread: Lanes, mu: Lanes, log_sd: Lanes) -> Lanes:
-    """Fisher's information about the same, as a lower triangle."""
-    return (
-        w*(1/log_sd)**2*(1/mu)**2,
-        0,
-        2*count,
-    )
-
-
-def observed_information(count: Lanes, w: Lanes, y: Lanes, spread: Lanes, mu: Lanes, log_sd: Lanes) -> Lanes:
-    """Minus the Hessian, as a lower triangle."""
-    t0 = (1/log_sd)**2
-    t1 = (1/mu)
-    t2 = y - log(mu)
-    t3 = 2*t0
-    return (
-        t0*t1**2*w*(t2 + 1),
-        t1*t2*t3*w,
-        -t3*(-t2**2*w - spread),
-    )
-
-
-def by_mean(count: Lanes, w: Lanes, y: Lanes, spread: Lanes, mu: Lanes, log_sd: Lanes) -> Lanes:
-    """The score and both informations for mu alone."""
-    t0 = y - log(mu)
-    t1 = (1/mu)
-    t2 = w*(1/log_sd)**2
-    t3 = t1**2*t2
-    return (
-        t0*t1*t2,
-        t3*(t0 + 1),
-        t3,
-    )
-
-
-def by_noise(count: Lanes, w: Lanes, y: Lanes, spread: Lanes, mu: Lanes, log_sd: Lanes) -> Lanes:
-    """The score and observed information for the others alone."""
-    t0 = (-spread - w*(y - log(mu))**2)*(1/log_sd)**2
-    return (
-        -t0 - count,
-        -2*t0,
-    )
+LIKELIHOOD = Likelihood(
+    name='lognormal',
+    parameters=('log_sd',),
+    dimensions=(0,),
+    starts=((0.05,),),
+    positive=True,
+    terms=terms,
+    variance=variance,
+    scale=scale,
+    draw=draw,
+)

@@ -68,6 +68,8 @@ def _flat(values: Any, points: int) -> Any:
 
 def paired(y: Any, by_point: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
     """The responses, and the inputs, weights and sigma by name, all in one order."""
+    if all(own is None or (type(own) is np.ndarray and own.shape[1:] != (1,)) for own in (y, *by_point.values())):
+        return y, by_point
     shape = _shape(y)
     if len(shape) == 2 and shape[1] == 1 and any(_shape(own) in (shape, shape[:1]) for own in by_point.values()):
         y = _flat(y, shape[0])

@@ -7,6 +7,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy as sp
+from interpreted import curve
 from typer.testing import CliRunner
 
 import halfmax as hm
@@ -86,6 +87,10 @@ def test_simple_slips_are_named(claim, slip):
     assert not verdict and slip in verdict.slip
 
 
+def test_a_redundant_parameter_has_no_profile_information():
+    assert check("2*a - b + c*exp(-k*x)", "profile_information", "a", "0")
+
+
 def test_a_counterexample_holds():
     verdict = check(NO_BASELINE, "estimate", "Emax", "sum(f*y)/sum(f)^2", let=TEXTBOOK)
     x, y, k = (np.array(verdict.counterexample[name]) for name in ("x", "y", "EC50"))
@@ -143,22 +148,24 @@ def test_the_algebra_is_that_of_the_generated_code(name):
     at = dict(zip(model.parameters, np.array([0.3, 0.8, 1.7, 2.9, 0.55, 4.1, 1.2]), strict=False))
     x, y, w = np.geomspace(0.05, 9, 16), generator.normal(size=16), generator.uniform(1, 2, 16)
     inputs = {s.name: generator.permutation(x) for s in algebra.structure.inputs}
-    doses = inputs.values()
     free = [model.index(parameter) for parameter in algebra.parameters]
 
     def values(expressions):
         return np.array([algebra.evaluate(expression, **inputs, y=y, w=w, **at) for expression in expressions])
 
-    module, block = model.module, np.ix_(free, free)
-    information = module.expected_information(*doses, w, *at.values())[block]
-    assert values(algebra.score.values()) == pytest.approx(module.score(*doses, y, w, *at.values())[free])
+    generated, block = curve(model.spec, list(inputs.values()), at.values()), np.ix_(free, free)
+    pull = w * generated.residual(y)
+    information = generated.expected_information(w)[block]
+    assert values(algebra.score.values()) == pytest.approx(generated.score(pull)[free])
     assert values(algebra.information) == pytest.approx(information.ravel())
-    observed = module.observed_information(*doses, y, w, *at.values())[block]
+    observed = generated.observed_information(w, pull)[block]
     assert values(algebra.observed_information) == pytest.approx(observed.ravel())
     profile = 1 / np.diag(np.linalg.inv(information))
     assert values(algebra.profile_information.values()) == pytest.approx(profile, rel=1e-4)
+    if len(free) == len(at):
+        assert generated.profile_information(information) == pytest.approx(profile, rel=1e-4)
     if algebra.linear:
-        slopes = dict(zip(at, np.broadcast_arrays(*module.jacobian(*doses, *at.values()), x), strict=False))
+        slopes = dict(zip(at, generated.jacobian(), strict=True))
         columns = np.transpose([slopes[parameter] * w**0.5 for parameter in algebra.linear])
         estimates, rss = np.linalg.lstsq(columns, y * w**0.5)[:2]
         assert values([*algebra.estimates.values(), algebra.rss]) == pytest.approx([*estimates, *rss])

@@ -1,5 +1,6 @@
-"""What is compiled is vectorised, is never stale, and is all that a plain fit imports."""
+"""What is compiled is vectorised, is never stale, stays in bounds, and is all that a plain fit imports."""
 
+import os
 import platform
 import re
 import shutil
@@ -13,7 +14,7 @@ from numba import types
 
 import halfmax as hm
 from halfmax.kernel import cache, compiler
-from halfmax.kernel.lanes import rows
+from halfmax.kernel.rows import rows
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="reads x86 assembly")
@@ -43,3 +44,10 @@ def test_a_built_in_fit_imports_no_algebra_tables_or_plots():
         "assert not {'sympy', 'polars', 'matplotlib', 'typer', 'dask'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_compiled_code_stays_within_its_blocks():
+    """A kernel that is called by address cannot raise, so its error is only printed."""
+    script = Path(__file__).with_name("bounds_checked.py")
+    run = subprocess.run([sys.executable, script], env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True)
+    assert (run.returncode, run.stderr.decode()) == (0, "")

@@ -7,7 +7,8 @@ import pytest
 
 from halfmax.kernel import elementary
 from halfmax.kernel.compiler import OPTIONS
-from halfmax.kernel.lanes import WIDTH, as_rows
+from halfmax.kernel.lanes import WIDTH
+from halfmax.kernel.rows import as_rows
 
 GENERATOR = np.random.default_rng(0)
 SIZES = 10 ** GENERATOR.uniform(-300, 300, 400)

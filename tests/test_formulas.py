@@ -50,7 +50,7 @@ import pickle, sys
 import halfmax.derive.emit
 from numba import types
 from halfmax.kernel.compiler import address
-from halfmax.kernel.lanes import rows
+from halfmax.kernel.rows import rows
 
 print(flush=True)
 model = pickle.loads(bytes.fromhex(input()))
@@ -83,7 +83,7 @@ def test_without_its_limits_a_formula_is_still_fitted_to_them(own_cache, monkeyp
 
 
 def test_a_derivation_that_never_ends_is_stopped_and_leaves_nothing(own_cache, monkeypatch):
-    monkeypatch.setattr(emit, "calculus", forever)
+    monkeypatch.setattr(emit, "statistics_source", forever)
     monkeypatch.setattr(budget, "DERIVATION_SECONDS", 0.2)
     threads = set(threading.enumerate())
     with pytest.raises(hm.InputError, match="too intricate"):

@@ -6,15 +6,16 @@ from itertools import product
 import numpy as np
 import pytest
 from cases import DECLARED, case_for, case_of, spec_of
+from interpreted import curve
 from notation import exactly, mp
 from numba import types
 from search import in_order
 
 import halfmax as hm
 from halfmax.kernel.compiler import address, entry
-from halfmax.kernel.contract import schur_complements
 from halfmax.kernel.elementary import log_dose
-from halfmax.kernel.lanes import WIDTH, as_rows, call, rows
+from halfmax.kernel.lanes import WIDTH
+from halfmax.kernel.rows import as_rows, call, rows
 
 # Between them these use every function and rewrite that no built-in does.
 FORMULAS = {
@@ -143,7 +144,6 @@ def sizes_of(derivatives, mean, changes):
 @pytest.mark.parametrize("name", MODELS)
 def test_statistics(name):
     model, spec = load(name)
-    module = model.module
     for k, values in enumerate([usual_parameters(spec), *far_parameters(spec)]):
         x, at = doses(spec, far=k > 0), [np.array(value) for value in values.values()]
         wanted = calculus(over(x, exact_mean(spec)), values.values())
@@ -151,39 +151,36 @@ def test_statistics(name):
         assert k or kept.any()
         x, (mean, slopes, bends) = x[:, kept], (part[kept] for part in wanted)
         y, w = np.linspace(-1, 2, kept.sum()), np.linspace(0.5, 3, kept.sum())
-        assert_close(module.mean(*x, *at), mean)
-        assert_close(module.residual(*x, y, *at), y - mean)
+        own = curve(spec, x, at)
+        assert_close(model.module.mean(*x, *at), mean)
+        assert_close(own.residual(y), y - mean)
         sizes = sizes_of(slopes, mean, np.array(at))
-        assert_close(np.transpose(np.broadcast_arrays(y, *module.jacobian(*x, *at))[1:]), slopes, sizes)
+        assert_close(own.jacobian().T, slopes, sizes)
         pull = w * (y - mean)
-        assert_close(module.score(*x, y, w, *at), pull @ slopes, abs(pull) @ sizes)
+        assert_close(own.score(pull), pull @ slopes, abs(pull) @ sizes)
         information, size = (slopes.T * w) @ slopes, (sizes.T * w) @ abs(slopes)
         size = np.maximum(size, size.T)
-        assert_close(module.expected_information(*x, w, *at), information, size)
+        assert_close(own.expected_information(w), information, size)
         observed = information - np.tensordot(pull, bends, 1)
         size += np.tensordot(abs(pull), sizes_of(bends, mean, np.outer(at, at)), 1)
-        assert_close(module.observed_information(*x, y, w, *at), observed, size, rtol=1e-8)
+        assert_close(own.observed_information(w, pull), observed, size, rtol=1e-8)
 
 
 @pytest.mark.parametrize("name", MODELS)
 def test_profile_information(name):
     """It is what is left of a parameter's slopes once the others have explained what they can."""
-    model, spec = load(name)
+    _, spec = load(name)
     case = case_for(spec) if name in FORMULAS else case_of(name)
     x, truth = np.array(list(case.inputs.values())), case.truth.values()
     slopes = calculus(over(x, exact_mean(spec)), truth, bends=False)[1]
     others = [np.delete(slopes, k, 1) for k in range(len(truth))]
     left = [own - rest @ np.linalg.lstsq(rest, own)[0] for own, rest in zip(slopes.T, others, strict=True)]
-    found = model.module.profile_information(*x, np.ones(len(slopes)), *map(np.array, truth))
+    generated = curve(spec, x, truth)
+    found = generated.profile_information(generated.expected_information(np.ones(len(slopes))))
     lengths = np.linalg.norm(slopes, axis=0)
     # Information squares the condition number. A parameter that only moves a jump has no slope at all.
     condition = np.linalg.cond(slopes[:, lengths > 0] / lengths[lengths > 0])
     assert_close(found, np.square(left).sum(1), 1e-7 * lengths**2, rtol=max(1e-5, 1e-14 * condition**2))
-
-
-def test_a_redundant_parameter_takes_no_more_information():
-    slopes = np.array([[1.0, 1, 2], [2, 1, 2], [4, 1, 2]])
-    assert schur_complements(slopes.T @ slopes) == pytest.approx([21 - 49 / 3, 0, 0])
 
 
 @entry

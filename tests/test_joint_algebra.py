@@ -4,11 +4,15 @@ import mpmath
 import numpy as np
 import pytest
 import sympy as sp
+from numba import types
 
 import halfmax as hm
 from halfmax.derive import JointAlgebra, check
 from halfmax.derive.joint import analyse_joint
 from halfmax.derive.joint_catalogue import JOINT_CATALOGUE
+from halfmax.kernel.compiler import address, entry
+from halfmax.kernel.lanes import WIDTH
+from halfmax.kernel.rows import as_rows, call, rows
 
 LET = {"f": "A/(EC50 + A)", "g": "EC50/(EC50 + A)^2"}
 CROSS, OWN = "Emax*f*g/sigma_Y^2", "1/sigma_C^2 + Emax^2*g^2/sigma_Y^2"
@@ -149,3 +153,27 @@ def test_kernels_match_their_expressions(declaration, rates):
         )
         assert out == pytest.approx(wanted, rel=1e-9, abs=1e-12 * abs(wanted).max())
         assert stream.mean(*np.array(inputs + values)) == pytest.approx(y - residual, rel=1e-13)
+
+
+@entry
+def call_sums(function, n, points, at, out):
+    call(function, n, as_rows(points), as_rows(at), as_rows(out))
+
+
+@pytest.mark.parametrize(("name", "points"), [("exposure-emax", 1), ("bolus-emax", 5)])
+def test_the_algebra_is_that_of_the_compiled_kernels(name, points):
+    spec, generator = hm.JointModel(name).spec, np.random.default_rng(0)
+    algebra = JointAlgebra(name, by=[f"log({p.name})" for p in spec.parameters if p.domain == "positive"])
+    at, size = {p.name: VALUES[p.name] for p in spec.parameters}, len(spec.parameters)
+    data = {x: generator.uniform(1, 9, points) for x in spec.inputs}
+    out = np.zeros(((size + 1) ** 2, WIDTH))
+    for stream, sigma in zip(spec.streams, (0.7, 1.9), strict=True):
+        y, w = generator.uniform(1, 2, (2, points)) if spec.inputs else ([2.6], [1.0])
+        given = np.ravel([*(data[x] for x in spec.inputs), y, w]), np.array([*at.values(), sigma**-2])
+        kernel = address(stream.sums, types.none(types.intp, *[rows] * 3))
+        call_sums(kernel, points, *(np.repeat(own[:, None], WIDTH, 1) for own in given), out)
+        data |= {f"y_{stream.name}": y, f"w_{stream.name}": w, f"sigma_{stream.name}": sigma}
+    lower = [(a, b) for a in range(size) for b in range(a + 1)]
+    shown = [*algebra.score.values()]
+    shown += [matrix[pair] for matrix in (algebra.information, algebra.observed_information) for pair in lower]
+    assert [algebra.evaluate(own, **at, **data) for own in shown] == pytest.approx(out[1:, 0], rel=1e-10)

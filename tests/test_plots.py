@@ -100,8 +100,10 @@ def test_each_end_is_marked_as_what_it_is(ax, y, name, options, marks):
     assert [line.get_gid() for line in ax.lines if line.get_gid() in ("crossing", "open", "bound")] == marks
 
 
-def test_the_contours_of_a_line_are_the_f_ellipses(ax):
-    plots.contour(hm.fit("linear", LINE_X, LINE_Y), "A", "B", ax)
+@pytest.mark.parametrize("joint", [False, True])
+def test_the_contours_of_a_line_are_the_f_ellipses(ax, joint):
+    model, data = hm.JointModel("y = A + B*x", inputs="x"), {"x": LINE_X, "y": LINE_Y}
+    plots.contour(hm.fit_joint(model, data) if joint else hm.fit("linear", LINE_X, LINE_Y), "A", "B", ax)
     least = ((LINE_Y - LINE.intercept - LINE.slope * LINE_X) ** 2).sum()
     for held, outline in zip((1, 2), ax.collections[1].get_paths(), strict=True):
         a, b = outline.vertices.T[..., None]
@@ -206,6 +208,13 @@ def test_a_joint_fit_draws_one_stream(ax):
     np.testing.assert_array_equal(lines_of(ax, "data")[0], first.select("time", "y").to_numpy())
     assert lines_of(ax, "curve")[0][-1, 1] == pytest.approx(first["fitted"][-1])
     assert (ax.get_xscale(), ax.get_xlabel(), ax.get_ylabel()) == ("linear", "time", "Y")
+
+
+def test_a_groups_profile_meets_its_cutoff_at_the_intervals_ends(ax):
+    fit = hm.fit_groups("4pl", EXAMPLES / "potency.csv", ["A", "B", "D"])
+    plots.profile(fit, "EC50", ax, subject="lot A")
+    (line,), (cutoff,) = lines_of(ax, "profile"), lines_of(ax, "cutoff")
+    np.testing.assert_allclose(np.interp([*fit.interval("C", subject="lot A")], *line.T), cutoff[0, 1], rtol=1e-4)
 
 
 def test_an_assay_draws_its_standard_curve(ax):

@@ -12,7 +12,7 @@ PREDICT = """
 import halfmax as hm
 from numba import types
 from halfmax.kernel.compiler import address
-from halfmax.kernel.lanes import rows
+from halfmax.kernel.rows import rows
 model = hm.Model("A*exp(-k*x)")
 assert address(model.spec.kernels.columns, types.none(types.intp, rows, rows, rows))
 print(model.module.mean(2.0, 3.0, 0.5))

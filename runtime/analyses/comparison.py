@@ -3,26 +3,60 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from halfmax.assess import criteria
+from halfmax.analyses import joint_comparison
+from halfmax.assess import criteria, joint_criteria
 from halfmax.assess.nesting import Nesting, nesting, places_of_inputs
 from halfmax.errors import InputError
 from halfmax.formatting import aligned, number
+from halfmax.inference.noise import CONSTANT
 from halfmax.inference.solution import Solution
+from halfmax.inference.spans import only_case
 from halfmax.kernel.contract import DOMAINS, Array
-from halfmax.noise.models import CONSTANT
 from halfmax.present.notebook import comparison_html
 from halfmax.results.fit import Fit
+from halfmax.results.joint_fit import JointFit
 
 if TYPE_CHECKING:
     import polars as pl
 
 MOST_FITS = 50
 _CLEAR_LEAD, _SIGNIFICANT = 2.0, 0.05  # in AICc, and for the F test
+
+
+_REMEDIES = {
+    "response scales": "Fit every model to the responses, or every one to their logarithms.",
+    "data": "Fit each model to the same points, in the same order.",
+    "weights": "Fit each model with the same weights.",
+    "sigmas": "Give each fit the same sigma, or none.",
+}
+
+
+class _Figures(NamedTuple):
+    """For each curve. A joint fit counts as one, and with several streams has no one SSE or R²."""
+
+    k: np.ndarray
+    sse: Array
+    r2: Array
+    aicc: Array
+    aicc_reasons: np.ndarray
+
+
+def _figures(fit: Fit | JointFit) -> _Figures:
+    if isinstance(fit, Fit):
+        own = fit.solution
+        return _Figures(
+            criteria.estimated(own), own.sse, np.ravel(fit.r2), np.ravel(fit.aicc), criteria.aicc_reasons(own)
+        )
+    stage, alone = fit.stages[0], len(fit.model.streams) == 1
+    sse = stage.pool.rss[0].sum() if alone else np.nan
+    r2 = 1 - sse / joint_criteria.about_mean(stage)[:1]
+    reasons = np.array([joint_criteria.aicc_reason(stage)], object)
+    return _Figures(np.array([joint_criteria.estimated(stage)]), np.array([sse]), r2, np.array([fit.aicc]), reasons)
 
 
 @dataclass(frozen=True)
@@ -43,7 +77,7 @@ class NestedTest:
 class Comparison:
     """Dictionaries are by the fits' names. Values are numbers for one curve, and arrays for many."""
 
-    fits: dict[str, Fit]
+    fits: dict[str, Any]
     aicc: dict[str, Any]
     delta: dict[str, Any]  # AICc above the best
     weights: dict[str, Any]  # Akaike's
@@ -71,13 +105,14 @@ class Comparison:
 
         frames = []
         for name, fit in self.fits.items():
+            k, sse, r2 = _figures(fit)[:3]
             columns = {
-                "curve": np.arange(len(fit)),
-                "model": [name] * len(fit),
+                "curve": np.arange(k.size),
+                "model": [name] * k.size,
                 "status": fit.status,
-                "k": criteria.estimated(fit.solution),
-                "sse": fit.sse,
-                "r2": fit.r2,
+                "k": k,
+                "sse": sse,
+                "r2": r2,
                 "aicc": self.aicc[name],
                 "delta_aicc": self.delta[name],
                 "weight": self.weights[name],
@@ -89,10 +124,11 @@ class Comparison:
         return pl.concat(frames).sort("curve", maintain_order=True)
 
     def _nearest_test(self, larger: str) -> dict[str, np.ndarray]:
-        count = len(self.fits[larger])
+        count = np.size(self.best)
         names, (f, p), least = np.full(count, "", object), np.full((2, count), np.nan), np.full(count, np.inf)
         for test in self.tests:
-            sse = self.fits[test.smaller].solution.sse
+            figures = _figures(self.fits[test.smaller])
+            sse = np.where(np.isnan(figures.sse), figures.aicc, figures.sse)
             own = (test.larger == larger) & ~np.isnan(test.p) & (sse < least)
             names[own] = test.smaller
             f[own], p[own], least[own] = np.ravel(test.f)[own], np.ravel(test.p)[own], sse[own]
@@ -101,21 +137,25 @@ class Comparison:
     def _repr_html_(self) -> str:
         return comparison_html(self)
 
-    def __repr__(self) -> str:
-        first = next(iter(self.fits.values()))
-        if not first.data.single:
-            return "\n".join(tally({name: int(np.sum(self.best == name)) for name in self.fits}, len(first)))
-        rows = [("model", "status", "K", "SSE", "AICc", "ΔAICc", "weight")]
+    def _rows(self) -> list[tuple[str, ...]]:
+        """Of one curve's table, under its headings."""
+        rows: list[tuple[str, ...]] = [("model", "status", "K", "SSE", "AICc", "ΔAICc", "weight")]
         for name in sorted(self.fits, key=self.aicc.__getitem__):
             fit = self.fits[name]
-            figures = f"{fit.sse:.5g}", f"{self.aicc[name]:.3f}", f"{self.delta[name]:.2f}", f"{self.weights[name]:.3f}"
-            rows.append((name, fit.status, str(criteria.estimated(fit.solution)[0]), *figures))
+            sse = [fit.sse] if isinstance(fit, Fit) else fit.stages[0].pool.rss[0].sum(0)
+            ranks = f"{self.aicc[name]:.3f}", f"{self.delta[name]:.2f}", f"{self.weights[name]:.3f}"
+            rows.append((name, fit.status, str(_figures(fit).k[0]), ", ".join(f"{own:.5g}" for own in sse), *ranks))
+        return rows
+
+    def __repr__(self) -> str:
+        if not isinstance(self.best, str):
+            return "\n".join(tally({name: int(np.sum(self.best == name)) for name in self.fits}, self.best.size))
         tests = [
             f"{test.smaller} within {test.larger}: F({test.df[0]}, {test.df[1]:g}) = {number(test.f, 0.1)}, "
             f"p = {test.p:.2g}" + " (approximate)" * test.approximate
             for test in self.tests
         ]
-        return "\n".join([*aligned(rows), *tests, self.conclusion])
+        return "\n".join([*aligned(self._rows()), *tests, self.conclusion])
 
 
 def tally(wins: Mapping[str, int], curves: int) -> list[str]:
@@ -139,36 +179,39 @@ def _label(fit: Fit) -> str:
     return f"{fit.model.name} with {', '.join(notes)}" if notes else fit.model.name
 
 
-def _named(given: Sequence[Any]) -> dict[str, Fit]:
+def _named(given: Sequence[Any]) -> dict[str, Any]:
     named = given[0] if len(given) == 1 and isinstance(given[0], Mapping) else {}
     fits = list(named.values() or (given[0] if len(given) == 1 and isinstance(given[0], list | tuple) else given))
-    if not (2 <= len(fits) <= MOST_FITS and all(isinstance(fit, Fit) for fit in fits)):
-        raise InputError(f"Give from 2 to {MOST_FITS} results of hm.fit, or one dictionary of names to them.")
-    names = list(map(str, named)) or [_label(fit) for fit in fits]
+    if not (
+        2 <= len(fits) <= MOST_FITS and any(all(isinstance(fit, kind) for fit in fits) for kind in (Fit, JointFit))
+    ):
+        raise InputError(
+            f"Give from 2 to {MOST_FITS} results of hm.fit, or of hm.fit_joint and hm.fit_groups, "
+            "or one dictionary of names to them."
+        )
+    labels = (_label(fit) if isinstance(fit, Fit) else joint_comparison.label(fit, fits) for fit in fits)
+    names = list(map(str, named)) or list(labels)
     return {name + f" #{i + 1}" * (names.count(name) > 1): fits[i] for i, name in enumerate(names)}
 
 
-def _check_alike(names: tuple[str, str], one: Solution, other: Solution) -> None:
-    def refuse(what: str, remedy: str) -> InputError:
-        return InputError(f"{names[0]} and {names[1]} have different {what}, so they cannot be compared. {remedy}")
-
+def _difference(one: Solution, other: Solution) -> str:
+    """What keeps two fits from being compared, if anything."""
     if one.model.spec.log_response != other.model.spec.log_response:
-        raise refuse("response scales", "Fit every model to the responses, or every one to their logarithms.")
+        return "response scales"
     one, other = sorted((one, other), key=lambda fit: len(fit.model.inputs))
     a, b, places = one.data, other.data, places_of_inputs(one, other)
     if a.y.shape != b.y.shape or not places:
-        raise refuse("data", "Fit each model to the same points.")
+        return "data"
     # A curve that one model cannot take is not ranked, and does not stop the rest.
     used = (a.present | b.present) & a.present.any(1, keepdims=True) & b.present.any(1, keepdims=True)
     if (((a.y != b.y) | (a.x != b.x[:, places]).any(1)) & used).any():
-        raise refuse("data", "Fit each model to the same points, in the same order.")
+        return "data"
     if ((a.weight != b.weight) & used).any():
-        raise refuse("weights", "Fit each model with the same weights.")
-    if (a.sigma is None) != (b.sigma is None) or np.any(a.sigma != b.sigma):
-        raise refuse("sigmas", "Give each fit the same sigma, or none.")
+        return "weights"
+    return "sigmas" if (a.sigma is None) != (b.sigma is None) or np.any(a.sigma != b.sigma) else ""
 
 
-def _nested_test(names: tuple[str, str], small: Solution, large: Solution) -> NestedTest | None:
+def _nested_test(small: Solution, large: Solution) -> tuple[Any, Any, Any, Any] | None:
     if small.data.noise != large.data.noise or not (kind := nesting(small, large)).any():
         return None
     extra = criteria.mean_parameters(large) - criteria.mean_parameters(small)
@@ -178,7 +221,7 @@ def _nested_test(names: tuple[str, str], small: Solution, large: Solution) -> Ne
     p = chdtrc(extra, extra * f) if known else fdtrc(extra, large.df, f)
     out, df = large.out, np.full(large.count, np.inf) if known else large.df
     approximate = (kind == Nesting.degenerate) | (large.data.noise != CONSTANT)
-    return NestedTest(*names, out(f), (out(extra), out(df)), out(p), out(approximate))
+    return out(f), (out(extra), out(df)), out(p), out(approximate)
 
 
 def _conclusions(names: np.ndarray, delta: Array, weights: Array, tests: Sequence[NestedTest]) -> np.ndarray:
@@ -201,29 +244,35 @@ def _conclusions(names: np.ndarray, delta: Array, weights: Array, tests: Sequenc
     return np.asarray(lines + ".")
 
 
-def compare(*fits: Fit | Sequence[Fit] | Mapping[str, Fit]) -> Comparison:
+def compare(*fits: Fit | JointFit | Sequence[Fit | JointFit] | Mapping[str, Fit | JointFit]) -> Comparison:
     """Rank fits of the same data, given one by one or as a dictionary of names to fits.
 
     Their noise models may differ, since each likelihood is that of the responses in their own units.
     Where a fit's AICc is undefined, one curve is refused. In a batch that curve alone is left unranked.
     """
     named = _named(fits)
-    solutions = {name: fit.solution for name, fit in named.items()}
-    names, first = np.array(list(named), object), next(iter(solutions.values()))
+    names, first = np.array(list(named), object), next(iter(named.values()))
+    joint = isinstance(first, JointFit)
+    inner: dict[str, Any] = {name: fit if joint else fit.solution for name, fit in named.items()}
+    difference = joint_comparison.difference if joint else _difference
     for name in names[1:]:
-        _check_alike((names[0], name), first, solutions[name])
-    aicc = np.array([criteria.aicc(solution) for solution in solutions.values()])
+        if what := difference(inner[names[0]], inner[name]):
+            raise InputError(
+                f"{names[0]} and {name} have different {what}, so they cannot be compared. {_REMEDIES[what]}"
+            )
+    figures = {name: _figures(fit) for name, fit in named.items()}
+    aicc, out = np.array([own.aicc for own in figures.values()]), only_case if joint else first.solution.out
     delta = aicc - aicc.min(0)
     weights = np.exp(-delta / 2) / np.exp(-delta / 2).sum(0)
-    pairs = (_nested_test((a, b), solutions[a], solutions[b]) for a, b in permutations(named, 2))
-    tests = tuple(filter(None, pairs))
+    test = joint_comparison.nested_test if joint else _nested_test
+    tests = tuple(NestedTest(a, b, *found) for a, b in permutations(named, 2) if (found := test(inner[a], inner[b])))
     conclusions = _conclusions(names, delta, weights, tests)
     for name, own in zip(names[::-1], np.isnan(aicc[::-1]), strict=True):
-        reasons = criteria.aicc_reasons(solutions[name])[own]
+        reasons = figures[name].aicc_reasons[own]
         conclusions[own] = f"Cannot rank, because AICc is undefined for {name}: " + reasons + "."
     unranked = np.isnan(delta[0])
-    if first.data.single and unranked[0]:
+    if (joint or first.data.single) and unranked[0]:
         raise InputError(conclusions[0])
     best = np.where(unranked, "", names[delta.argmin(0)])
-    by_name = (dict(zip(named, map(first.out, values), strict=True)) for values in (aicc, delta, weights))
-    return Comparison(named, *by_name, first.out(best), tests, first.out(conclusions))  # type: ignore[call-arg, arg-type]
+    by_name = (dict(zip(named, map(out, values), strict=True)) for values in (aicc, delta, weights))
+    return Comparison(named, *by_name, out(best), tests, out(conclusions))  # type: ignore[call-arg, arg-type]

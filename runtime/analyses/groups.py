@@ -33,6 +33,7 @@ from halfmax.results.fitting import fit_paired
 from halfmax.results.interval import Interval
 from halfmax.results.joint_fit import MOST_PROFILED_SUBJECTS, JointFit
 from halfmax.results.question import Question
+from halfmax.units import molarity
 
 POTENCY = "potency"
 _HINTING_GROUPS = 8
@@ -51,6 +52,10 @@ class GroupFit(JointFit):
     def _by_stream(self, read: Callable[[Stage], Array]) -> Any:
         return float(read(self.stages[0])[0])
 
+    @property
+    def goodness(self) -> Any:
+        return self._goodness[self.model.streams[0]]
+
     def predict(self, x: Any = None, stream: str | None = None) -> Array:
         """Each group's response at a dose, or (groups, k) at k doses."""
         mean = super().predict(x, stream)
@@ -65,6 +70,7 @@ class _Groups:
     design: Design
     apart: list[tuple[np.ndarray, Fit]]  # batches, each with its rows
     pooled: Fit
+    dose_unit: str | None
 
     def each(self, read: Callable[[Fit], Any]) -> Array:
         values = np.empty(len(self.design.subjects))
@@ -135,7 +141,7 @@ def _read(
     y, notes = curves.response[used], tuple(note.replace("`curve`", "`group`") for note in curves.notes)
     columns = np.array([*x.values(), np.log10(y) if model.spec.log_response else y, weight[used]])
     design = Design.sorted(names.to_numpy(), 1, subject[used], np.zeros(y.size, int), columns, notes)
-    return _Groups(model, design, apart, fit_paired(model, x, y, weights=weight[used], **options))
+    return _Groups(model, design, apart, fit_paired(model, x, y, weights=weight[used], **options), curves.dose_unit)
 
 
 def _joint_model(model: Model, per_group: Names, potency: bool = False) -> JointModel:
@@ -160,6 +166,10 @@ def _question(groups: _Groups, model: JointModel, hints: Array, options: dict[st
     }
     fixed = held | dict(options["fixed"] or {}) | more.pop("fixed", {})
     more |= {"fixed": fixed, "hints": hints, "log_response": groups.model.spec.log_response}
+    potency, ec50 = formulas.declaration(groups.model.origin).potency, groups.model.spec.ec50
+    if potency and model.parameters != groups.model.parameters:  # each group's doses are multiplied by its potency
+        potency, ec50 = f"({potency})/{POTENCY}", None
+    more["curve"] = potency, ec50, float(np.nan_to_num(molarity(groups.dose_unit), nan=1.0))
     return Question(model, groups.design, options | more)
 
 
@@ -329,7 +339,7 @@ def relative_potency(
     if fitted and extra > 0 and sigma is not None:
         statistic = rise / parallel.sigma**2
         p = float(chdtrc(extra, statistic))
-    elif fitted and extra > 0 and separate_df > 0 and separate > 1e4 * parallel.problem.least_rss[0]:
+    elif fitted and extra > 0 and separate_df > 0 and separate > parallel.stages[0].rounding[0]:
         statistic = rise / extra / (separate / separate_df)
         p = float(fdtrc(extra, separate_df, statistic))
     df = extra, separate_df if sigma is None else np.inf

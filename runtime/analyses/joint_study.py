@@ -11,30 +11,31 @@ from numpy.typing import ArrayLike
 from halfmax.analyses.study import Study
 from halfmax.analyses.two_stage import chunks, split
 from halfmax.errors import InputError
+from halfmax.inference.crossing import is_open
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds
+from halfmax.inference.target import InnerPoints
 from halfmax.joint.bias import noisy
 from halfmax.joint.estimate import (
     Estimate,
     joint_estimate,
-    moved,
     multiplier,
     plain,
     second_estimate,
     standard_errors,
-    statistic_cutoff,
 )
+from halfmax.joint.holding import Parameter
 from halfmax.joint.model import JointModel, Names, as_joint_model
 from halfmax.joint.posing import check_noise_is_estimable, parameter_values, pose, stream_sigmas
 from halfmax.joint.problem import Problem, State
+from halfmax.joint.surface import Surface
 from halfmax.kernel.contract import Array
 from halfmax.pairing import by_name, by_subject
 from halfmax.parallel import Client, map_chunks, thread_count
 from halfmax.records.table import read_design
 
 METHODS = "two-stage, conditional", "two-stage", "joint, wald", "joint"
-_STRIDES = 1.0, 3.0, 4.0, 4.0, 4.0  # an end that lies beyond all of these, in logarithms, counts as open
-_TOLERANCE, _OPEN_TOLERANCE = 1e-7, 1e-3
+_TOLERANCE, _OPEN_TOLERANCE = 1e-7, 1e-3  # looser than a fit's, since only which side of the cutoff is read
 
 
 def _likeliest(problem: Problem, start: State) -> Estimate:
@@ -68,34 +69,16 @@ class _Experiment:
 
     def _profile(self, estimate: Estimate, k: int) -> _Verdict:
         """An interval holds the truth if the profile there is under the cutoff, so its ends are never needed."""
-        problem, optimum = self.problem, estimate.optimum
-        ceiling = problem.deviance(optimum) + statistic_cutoff(problem, estimate, self.level) * estimate.inflation[k]
-        others = (np.arange(len(problem.own)) != k)[None, None]
-
-        def held(start: State, value: Array, tolerance: float = _TOLERANCE) -> State:
-            values = np.where(others, start.values, value[:, None, None])
-            return problem.solve(start._replace(values=values), others, tolerance=tolerance)
-
-        at_truth = optimum._replace(values=np.broadcast_to(self.truth, optimum.values.shape))
-        covered = problem.deviance(held(at_truth, moved(problem, self.truth[0, k], estimate.shift[k], k))) <= ceiling
-        opened = np.zeros(covered.size, bool)
-        for side in (-1, 1):
-            left, state = np.arange(covered.size), optimum
-            for stride in _STRIDES:
-                here = state.values[:, 0, k]
-                size = (
-                    1.0
-                    if problem.positive[k]
-                    else np.maximum(abs(here), problem.typical[k]) * np.expm1(stride) / stride
-                )
-                state = held(state, moved(problem, here, np.asarray(side * stride * size), k), _OPEN_TOLERANCE)
-                inside = (problem.deviance(state) <= ceiling[left]) & ~np.isin(
-                    state.values[:, 0, k], problem.bounds[:, k]
-                )
-                if not (left := left[inside]).size:
-                    break
-                state = state.take(inside)
-            opened[left] = True
+        surface, optimum = Surface(self.problem, estimate), estimate.optimum
+        target = Parameter(surface, np.zeros(len(optimum.values), int), surface.cutoff(self.level), k)
+        case, ones = target.cases, np.ones(target.cases.size)
+        z = target.to_z(case, target.corrected(case, self.truth[0, k] * ones, -1))
+        target.tolerance, start = _TOLERANCE, target.position_of(self.truth[None]).repeat(case.size, 0)
+        covered = target.allows(case, target.solve(case, z, 0, start, globally=False).sse)
+        # A long first stride brackets most ends at once.
+        best = InnerPoints(case, target.best_position(case), target.best, target.centre, np.inf * ones)
+        target.tolerance = _OPEN_TOLERANCE
+        opened = is_open(target, best, -1) | is_open(target, best, 1)
         return _Verdict(estimate.state.values[:, 0, k], covered & optimum.converged, opened, ~optimum.converged)
 
     def __call__(self, chunk: tuple[int, int]) -> Array:

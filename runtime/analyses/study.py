@@ -13,9 +13,9 @@ from halfmax.formatting import aligned, number
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import input_arrays, numbers, per_curve, prepare, rows_of
 from halfmax.inference.model import Model, as_model
+from halfmax.inference.noise import likelihood_named, noise_named
 from halfmax.inference.status import Kind
 from halfmax.kernel.contract import Array
-from halfmax.noise.models import noise_module, noise_named
 from halfmax.pairing import PER_PARAMETER, by_name
 from halfmax.parallel import Client, map_chunks, thread_count
 from halfmax.results.fitting import fit_paired
@@ -109,7 +109,7 @@ class _Experiment:
             raise InputError("The true curve is not finite at every dose. Change the doses or the truth.")
         noise = np.random.default_rng([self.seed, chunk.number]).standard_normal((chunk.size, mean.shape[1]))
         kind, sizes = ("lognormal", [self.cv]) if self.lognormal else ("combined", [self.sigma, self.cv])
-        y = self._response(noise_module(kind).draw(noise, mean, *sizes))
+        y = self._response(likelihood_named(kind).draw(noise, mean, *sizes))
         fitted = fit_paired(
             self.model, self.x, y, sigma=self.sigma if self.known_sigma else None, threads=1, **self.options
         )

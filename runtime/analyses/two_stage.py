@@ -15,11 +15,12 @@ from halfmax.formatting import aligned, number
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds
 from halfmax.joint.bias import noisy
-from halfmax.joint.estimate import joint_estimate, moved, second_estimate, standard_errors
+from halfmax.joint.estimate import joint_estimate, moved, multiplier, second_estimate, standard_errors
 from halfmax.joint.information import diagonal
 from halfmax.joint.model import JointModel, Names, as_names
 from halfmax.joint.posing import check_noise_is_estimable
 from halfmax.joint.problem import Problem
+from halfmax.joint.quantities import parameter_quantity
 from halfmax.joint.stage import Stage, likeliest
 from halfmax.kernel.contract import Array
 from halfmax.parallel import map_chunks
@@ -95,7 +96,8 @@ class Bootstrap:
     def interval(self, name: str, level: float = 0.95) -> Interval:
         """The replicates' percentiles, moved so that their median is the estimate. Unmoved, they double a bias."""
         check_level(level)
-        return self.fit._interval(name, level, "bootstrap", None, self._quantiles(name, level)[:, None])
+        ends = self._quantiles(name, level)[:, None]
+        return self.fit._between(parameter_quantity(self.fit.problem, name, None), level, "bootstrap", ends)
 
     def summary(self, level: float = 0.95) -> str:
         count = len(next(iter(self.estimates.values())))
@@ -111,7 +113,8 @@ class TwoStageFit(Result):
 
     _strategy, _method = "two-stage", "Wald intervals, with the first stage's error carried forward"
 
-    def __init__(self, question: Question) -> None:
+    @staticmethod
+    def _solve(question: Question) -> tuple[Stage, ...]:
         early, late = split(question.problem, question.options["first"])
         check_noise_is_estimable(early)
         check_noise_is_estimable(late)
@@ -121,8 +124,7 @@ class TwoStageFit(Result):
         second = likeliest(late, question.hints, question.start)
         _check_first_stage_suffices(first, second)
         problems = first.problem, second.problem
-        second = replace(second, estimate=second_estimate(problems, first.estimate, second.estimate, random))
-        super().__init__(question, [first, second])
+        return first, replace(second, estimate=second_estimate(problems, first.estimate, second.estimate, random))
 
     @cached_property
     def _conditional(self) -> Array:
@@ -143,7 +145,11 @@ class TwoStageFit(Result):
         if method not in ("wald", "conditional"):
             raise unknown_name("method", method, ["wald", "conditional"])
         se = self._conditional if method == "conditional" else self._gathered(lambda stage: stage.se)
-        return self._wald(name, level, method, subject, se)
+        quantity, k = parameter_quantity(self.problem, name, self._subject(subject)), self.model.index(name)
+        used = [stage.problem for stage in self.stages[: 1 if self.stages[0].problem.moving[k] else None]]
+        reach = se[k, quantity.subject] * multiplier(used, level)
+        estimate = self._gathered(lambda stage: stage.values)[k, quantity.subject]
+        return self._between(quantity, level, method, np.array([estimate - reach, estimate + reach]))
 
     def bootstrap(self, replicates: int = 2000, seed: int = 0, resample: str = "noise") -> Bootstrap:
         """Repeat both stages, on new "noise" about the fitted curves or on "subjects" drawn with replacement."""

@@ -14,9 +14,9 @@ from halfmax.errors import InputError
 from halfmax.inference.controls import plateaus
 from halfmax.inference.data import LARGEST, Data, per_curve
 from halfmax.inference.model import Model
+from halfmax.inference.noise import CONSTANT
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.noise.models import CONSTANT
 from halfmax.solver.projected.designs import collapse
 
 MOST_SIMULATED_DOSES = 100

@@ -10,16 +10,15 @@ from dataclasses import replace
 import numpy as np
 
 from halfmax.errors import InputError
-from halfmax.inference import cutoff
+from halfmax.inference import cutoff, likelihood
 from halfmax.inference.data import rows_of
 from halfmax.inference.estimate import Part
+from halfmax.inference.noise import unusable
 from halfmax.inference.profile import profile
 from halfmax.inference.quantities import Quantity, quantity_of
 from halfmax.inference.solution import Solution
 from halfmax.inference.spans import Span, profile_span, working_budget
 from halfmax.kernel.contract import Array, Indices
-from halfmax.noise import results
-from halfmax.noise.models import unusable
 from halfmax.parallel import in_threads
 from halfmax.solver.projected.problems import ESTIMATE
 
@@ -74,7 +73,7 @@ def _cutoffs_at(solution: Solution, quantity: Quantity, values: Array, level: fl
     usable = np.flatnonzero(~np.isnan(values) & (np.isfinite(mean) | ~data.present).all(1) & np.isfinite(sigma))
 
     def quantiles(rows: Indices) -> Array:
-        y = results.draw(solution, rows, mean[rows], sigma[rows], _noise(solution, rows, replicates))
+        y = likelihood.draw(solution, rows, mean[rows], sigma[rows], _noise(solution, rows, replicates))
         y = y.reshape(-1, y.shape[2])
         refused = (row for wrong, _, _ in unusable(data.noise, y) for row in np.flatnonzero(wrong.any(1)).tolist())
         copies = replace(data.take(rows.repeat(replicates)), y=y, faults=dict.fromkeys(refused, ""))

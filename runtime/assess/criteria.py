@@ -1,14 +1,19 @@
 """Residuals, R² and Akaike's criteria, and the plain least squares that they and the tests rest on."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from halfmax.inference import likelihood
 from halfmax.inference.data import Data
+from halfmax.inference.noise import CONSTANT, noise_size
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array, Indices
-from halfmax.noise import results
-from halfmax.noise.models import CONSTANT, noise_size
+
+# Why AICc is undefined.
+EXACT = "the fit is exact, so the noise cannot be estimated. Give sigma"
+TOO_FEW = "it needs at least {} points. Add points, or fix a parameter"
 
 
 def fitted(solution: Solution) -> Array:
@@ -23,7 +28,7 @@ def residuals(solution: Solution) -> Array:
 def weights(solution: Solution) -> Array:
     """(curves or 1, points), with those that a noise model gives at the fitted curve."""
     data = solution.data
-    return data.weight if data.noise == CONSTANT else results.points(solution, fitted(solution)).weight
+    return data.weight if data.noise == CONSTANT else likelihood.points(solution, fitted(solution)).weight
 
 
 def flat_line(data: Data) -> tuple[Array, Array, Array]:
@@ -83,19 +88,22 @@ def aic(solution: Solution) -> Array:
     return np.asarray(misfit + 2 * estimated(solution))
 
 
+def small_sample_term(k: Any, n: Any) -> Array:
+    """What AICc adds to AIC, after Hurvich and Tsai."""
+    return np.asarray(2 * k * (k + 1) / np.where(n > k + 1, n - k - 1, np.nan))
+
+
 def aicc(solution: Solution) -> Array:
-    k = estimated(solution)
-    spare = solution.n - k - 1
-    return np.asarray(aic(solution) + 2 * k * (k + 1) / np.where(spare > 0, spare, np.nan))
+    return np.asarray(aic(solution) + small_sample_term(estimated(solution), solution.n))
 
 
 def aicc_reasons(solution: Solution) -> np.ndarray:
     """Why AICc is NaN, where it is."""
     reasons, needed = np.full(solution.count, "", object), estimated(solution) + 2
-    reasons[np.isnan(aic(solution))] = "the fit is exact, so the noise cannot be estimated. Give sigma"
+    reasons[np.isnan(aic(solution))] = EXACT
     for least in np.unique(needed).tolist():
         short = (needed == least) & (solution.n < least)
-        reasons[short] = f"it needs at least {least} points. Add points, or fix a parameter"
+        reasons[short] = TOO_FEW.format(least)
     if solution.model.spec.interpolation:
         reasons[reasons != ""] = "an interpolation spends a parameter on every dose, so it needs more replicates"
     reasons[np.isnan(solution.sse)] = "the curve has no fit"

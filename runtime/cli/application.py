@@ -19,7 +19,8 @@ from halfmax.errors import InputError
 
 _INTERRUPTED = 130
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
-_OPTION_OF = {"fixed": "fix", "bounds": "bound", "curve": "group"}  # where a command has none of the argument's name
+# Where a command has no option of the argument's name.
+_OPTION_OF = {"fixed": "fix", "bounds": "bound", "curve": "group", "correct_bias": "no_correct_bias"}
 _SPELLING = {"inputs": "input"}
 
 

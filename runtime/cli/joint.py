@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from halfmax.joint.model import JointModel
+    from halfmax.results.joint_fit import JointFit
 
 Texts = list[str] | None
 ModelText = Annotated[str, option("Model", "--model", "MODEL", 'A name from `halfmax models`, or "C = ...; Y = ...".')]
@@ -83,6 +84,10 @@ def check_outputs(source: Path, *paths: Path | None) -> None:
         check_output(path, source=source)
 
 
+def with_warnings(text: str, fit: "JointFit") -> str:
+    return "\n".join([text, *fit._goodness.warnings()])
+
+
 def present(
     text: str,
     notes: Iterable[str],
@@ -94,7 +99,7 @@ def present(
 
     for line in notes:
         note(with_flags(line, flags))
-    print(with_flags(text.replace("Turn off `correct_bias`", "Pass `no_correct_bias`"), flags))
+    print(with_flags(text, flags))
     sys.stdout.flush()
     for path, table in tables:
         if path:
@@ -157,6 +162,8 @@ def joint(
                 else hm.fit_two_stage(chosen, file, early, **arguments)
             )
             text, table = fit.summary(level), lambda: fit.to_frame(level)
+        if strategy != "two-stage":
+            text = with_warnings(text, fit)
         if bootstrap is not None:
             text += "\n" + staged.bootstrap(bootstrap, seed, resample).summary(level)
     present(text, fit.design.notes, given, file, [(out, table), (points, fit.points)])

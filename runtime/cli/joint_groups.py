@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from halfmax.cli import options
-from halfmax.cli.joint import Points, Uncorrected, check_outputs, present
+from halfmax.cli.joint import Points, Uncorrected, check_outputs, present, with_warnings
 from halfmax.cli.options import option
 from halfmax.cli.progress import explaining_compilation
 
@@ -65,9 +65,8 @@ def groups(
     }
     with explaining_compilation():
         fit = hm.fit_groups(shared=options.names(shared), **arguments)
-    present(
-        fit.summary(level), fit.design.notes, given, file, [(out, lambda: fit.to_frame(level)), (points, fit.points)]
-    )
+        text = with_warnings(fit.summary(level), fit)
+    present(text, fit.design.notes, given, file, [(out, lambda: fit.to_frame(level)), (points, fit.points)])
 
 
 def potency(
@@ -101,4 +100,5 @@ def potency(
 
     with explaining_compilation():
         found = hm.relative_potency(reference=reference, level=level, **_arguments(given))
-    present(found.summary(), found.fit.design.notes, given, file, [(out, found.to_frame), (points, found.fit.points)])
+        text = with_warnings(found.summary(), found.fit)
+    present(text, found.fit.design.notes, given, file, [(out, found.to_frame), (points, found.fit.points)])

@@ -17,9 +17,10 @@ from halfmax.inference.model import Model
 from halfmax.inference.status import Status
 from halfmax.inference.twins import restated
 from halfmax.kernel.contract import Array, Indices
-from halfmax.noise.results import finish
 
-_MOST_PASSES = 3
+_MOST_PASSES = 3  # a refit can land on its window's edge, or find another tie
+_ON_WINDOW = 1e-9
+_NO_SIDES = np.zeros(0, np.int64)
 _APART = 6.0  # standard errors. Tied solutions that are closer than this share one interval.
 
 
@@ -59,11 +60,11 @@ def _fit(
         stated = np.clip([rows_of(data.lower, rows), rows_of(data.upper, rows)], *domains(branch))
         box = stated if window is None else np.clip(window.swapaxes(1, 2), *stated)
     for batch in batches(branch, data, rows, box):
-        place = np.searchsorted(rows, batch.rows)
-        part = estimate(branch, batch, {i: rows_of(value, place) for i, value in start.items()})
+        place = rows.searchsorted(batch.rows)
+        part = estimate(branch, batch, start and {i: rows_of(value, place) for i, value in start.items()})
         if stated is not None and window is not None:
             part.stated = np.array([rows_of(end, place).T for end in stated])
-        yield finish(model, restated(part))
+        yield restated(part)
 
 
 def _phase_windows(rules: Equivalence, values: Array, window: Array) -> None:
@@ -94,7 +95,7 @@ def _cut_from_ties(part: Part, rules: Equivalence, curve: int, chosen: Array, wi
 def fit_rows(model: Model, data: Data, rows: Indices, start: Mapping[int, Array]) -> list[Part]:
     """The parts for some rows, in increasing order. Curves that are not on their branches are fitted again."""
     rules = equivalence(model, data, start, rows) if model.spec.symmetries else None
-    first = _first_sides(model, rules) if rules else np.zeros(0, np.int64)
+    first = _first_sides(model, rules) if rules else _NO_SIDES
     parts = list(_fit(model, data, rows, {i: rows_of(value, rows) for i, value in start.items()}, first, None))
     if not (rules or any(part.ties for part in parts)):
         return parts
@@ -113,7 +114,9 @@ def fit_rows(model: Model, data: Data, rows: Indices, start: Mapping[int, Array]
                 found = _cut_from_ties(part, rules.take(place), int(curve), chosen[:, place], cuts[..., place])
                 ties[row] = ties.get(row, []) + found
         wanted, settled = rules.sides(chosen), window is not whole or not rules.periods(values)
-        settled &= not (np.isclose(values, window, rtol=1e-9, atol=0)).any() and sum(map(len, ties.values())) == known
+        settled &= (
+            not (np.isclose(values, window, rtol=_ON_WINDOW, atol=0)).any() and sum(map(len, ties.values())) == known
+        )
         if settled and (wanted == sides).all() and alike(chosen, values).all():
             break
         sides, window, parts = wanted, cuts.copy(), []

@@ -5,51 +5,66 @@ from functools import cached_property
 
 import numpy as np
 
+from halfmax.inference.curve_target import CurveTarget
 from halfmax.inference.estimate import Part
-from halfmax.inference.target import Range, Target
+from halfmax.inference.magnify import magnify
+from halfmax.inference.status import Status
+from halfmax.inference.target import SAME_DOSE, Ends, Range
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 from halfmax.kernel.elementary import LOG_ZERO
-from halfmax.solver.projected.plan import Accuracy, Constraint
-from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Optima, Problems
+from halfmax.solver.plan import TOUCHING, Accuracy
+from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.plan import SIDE, SOFTNESS, TARGET, Constraint, places, target_blocks
+from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Problems
 from halfmax.solver.projected.space import with_logs
 
 OPEN = 1e4  # a value this many times its usual size stands for an infinite one
 # A magnified scale is logarithmic from this size to its reciprocal, within which squares are still numbers.
 _FINEST = 1e-150
-NOTHING = 1e-140  # a value on that scale that stands for 0
 _WIDER = 10.0  # times the least gap between ordered coordinates. A merging amplitude's variance falls by its square.
+# At a limit, in usual sizes: the variance at which a quantity is undetermined, and the value at which it has run off.
+_VAGUE, _RUN_OFF = 1e9, 1e3
+_NARROWEST = 1e-6  # share of the widest slack. Less would make the valley too narrow to follow.
+_SHARP, _STEEP = 200.0, 10.0  # a starting step's steepness times its gap: all but a jump, and still movable
 _SIDES = np.array([[-1.0], [1.0]])
 # The slack allowed in a constraint, as a share of the interval's width. Linear parameters can meet one exactly. Without
 # their help it is a narrow curved valley, which is entered loosely first.
 _EXACT, _LOOSE, _TIGHT = 1e-8, 0.1, 2e-3
 
 
-class Constrained(Target):
-    """`row` is evaluated at `inputs`, (cases, inputs, points), and summed with `weights`, (cases, points)."""
+class Constrained(CurveTarget):
+    """`constraint` is evaluated at `inputs`, (cases, inputs, points), and summed with `weights`, (cases, points)."""
 
     one_sided = True
     is_magnified = False
 
     def __init__(
-        self, part: Part, budget: Array, row: Constraint, inputs: Array, weights: Array, curve: Indices | None = None
+        self,
+        part: Part,
+        budget: Array,
+        constraint: Constraint,
+        inputs: Array,
+        weights: Array,
+        curve: Indices | None = None,
     ) -> None:
         super().__init__(part, budget, curve)
-        self.row, self.inputs, self.weights = row, inputs, weights
+        self.constraint, self.inputs, self.weights = constraint, inputs, weights
+        self.column = places(target_blocks(self.space.shape, constraint.points))
         self.exact = bool(self.space.linear) and not (self.space.fixed | self.space.limited)[self.space.linear].any()
         self.noise = np.zeros(self.cases.size)  # the variance of the target itself, for unit noise
 
     def _coefficients(self, inputs: Array) -> Array:
         """(linear + 1, cases): the quantity as a linear function, in the middle of the working range."""
         constant = np.zeros((len(self.space.linear) + 1, self.cases.size))
-        constant[: len(self.row.constant)] = np.array(self.row.constant)[:, None]
-        if self.row.kernels is None:
+        constant[: len(self.constraint.constant)] = np.array(self.constraint.constant)[:, None]
+        if self.constraint.kernels is None:
             return constant
         points = list(inputs.transpose(1, 0, 2))
-        columns = self.space.columns(self.row.kernels, points, self.space.middle[self.design], self.design)
+        columns = self.space.columns(self.constraint.kernels, points, self.space.middle[self.design], self.design)
         return np.asarray(constant + np.nan_to_num(np.array(columns) * self.weights, posinf=0, neginf=0).sum(2))
 
     def _usual(self, inputs: Array) -> tuple[Array, Array]:
-        """The row's value when the curve is flat, and the size of its usual departures from that."""
+        """The quantity's value when the curve is flat, and the size of its usual departures from that."""
         *slopes, offset = self._coefficients(inputs)
         space, curve = self.space, self.curve
         coefficients = np.array(slopes).reshape(-1, curve.size)
@@ -66,9 +81,9 @@ class Constrained(Target):
             size = abs(self.estimate - origin)
         return origin, np.where(size < np.inf, np.maximum(unit, size), unit)
 
-    @property
-    def can_magnify(self) -> bool:
-        return not self.logarithmic
+    def refine(self, case: Indices, ends: Ends, side: int) -> None:
+        if not self.logarithmic:
+            magnify(self, case, ends, side)
 
     @cached_property
     def magnified(self) -> "Constrained":
@@ -82,13 +97,10 @@ class Constrained(Target):
     def attained(self, case: Indices, z: Array, position: Array, side: int) -> Array:
         """The quantity's own value at solutions, which the slack lets differ from the one that is held."""
         problems = self.held(case, z, side)
-        found, (target, _, softness) = self.batch.describe(problems, position), problems.table[:, :3].T
+        found = self.batch.describe(problems, position)
         with np.errstate(invalid="ignore"):
-            moved = (
-                (target - found.quantity_value)
-                * found.quantity_linear_variance
-                / (found.quantity_linear_variance + softness)
-            )
+            share = found.quantity_linear_variance / (found.quantity_linear_variance + problems.table[:, SOFTNESS])
+            moved = share * (problems.table[:, TARGET] - found.quantity_value)
         return np.asarray(found.quantity_value + np.where(side * moved > 0, moved, 0))
 
     def _z(self, case: Indices, quantity_value: Array) -> Array:
@@ -107,19 +119,19 @@ class Constrained(Target):
 
     def at_value(self, case: Indices, target: Array | float, side: Array | int, inputs: Array) -> Problems:
         """With an infinite softness, which `solve` replaces."""
-        linear = len(self.space.linear)
-        targets = np.zeros((case.size, 3 + linear + (2 * self.space.shape.inputs + 1) * self.row.points))
-        targets[:, 0], targets[:, 1], targets[:, 2] = target, side, np.inf
-        if self.row.points:
-            targets[:, 3 + linear :][:, : 2 * inputs.shape[1] * self.row.points] = with_logs(inputs)
-            targets[:, -self.row.points :] = self.weights[case]
-        return Problems(self.curve[case], targets, row=self.row)
+        column = self.column
+        targets = np.zeros((case.size, column["quantity_weight"].stop))
+        targets[:, TARGET], targets[:, SIDE], targets[:, SOFTNESS] = target, side, np.inf
+        if self.constraint.points:
+            targets[:, column["quantity_points"]] = with_logs(inputs)
+            targets[:, column["quantity_weight"]] = self.weights[case]
+        return Problems(self.curve[case], targets, constraint=self.constraint)
 
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         return self.at_value(case, self._quantity_value(case, z), side, self.inputs[case])
 
     def unconstrained(self, case: Indices, position: Array) -> tuple[Array, Array]:
-        """The row's value at positions, and its variance for unit noise."""
+        """The quantity's value at positions, and its variance for unit noise."""
         found = self.batch.describe(self.at_value(case, 0.0, 0, self.inputs[case]), position)
         return found.quantity_value, found.quantity_variance
 
@@ -139,10 +151,9 @@ class Constrained(Target):
         value, variance = self.at_estimate
         origin, unit = self._usual(self.inputs)
         with np.errstate(over="ignore", invalid="ignore"):
-            vague = (self.part.status[self.curve] != 0) & ~(
-                variance * (self.batch.total[self.curve] + self.budget) < 1e9 * unit**2
-            )
-            return np.where(vague, np.where(abs(value - origin) > 1e3 * unit, (value - origin) * np.inf, np.nan), value)
+            determined = variance * (self.batch.total[self.curve] + self.budget) < _VAGUE * unit**2
+            limit = np.where(abs(value - origin) > _RUN_OFF * unit, (value - origin) * np.inf, np.nan)
+            return np.where(determined | (self.part.status[self.curve] == Status.ok), value, limit)
 
     @cached_property
     def range(self) -> Range:
@@ -153,15 +164,15 @@ class Constrained(Target):
     def slack_unit(self) -> Array:
         """The softness at which the constraint may be missed by the width of the interval."""
         widest = self.scale[1] ** 2 / self.budget
-        return (
-            np.clip(np.nan_to_num(self.at_estimate[1], nan=np.inf), 1e-6 * widest, widest) if not self.exact else widest
-        )
+        if self.exact:
+            return widest
+        return np.clip(np.nan_to_num(self.at_estimate[1], nan=np.inf), _NARROWEST * widest, widest)
 
     def softened(self, case: Indices, problems: Problems, slack: float) -> Problems:
         unit = self.slack_unit[case]
         if self.is_magnified and self.one_sided:
-            unit = np.minimum(unit * self.budget[case], problems.table[:, 0] ** 2 + _FINEST**2) / self.budget[case]
-        problems.table[:, 2] = slack**2 * unit + self.noise[case]
+            unit = np.minimum(unit * self.budget[case], problems.table[:, TARGET] ** 2 + _FINEST**2) / self.budget[case]
+        problems.table[:, SOFTNESS] = slack**2 * unit + self.noise[case]
         return problems
 
     def solve(
@@ -174,9 +185,8 @@ class Constrained(Target):
         accuracy: Accuracy = PROFILE,
     ) -> Optima:
         problems = self.softened(case, self.problems(case, z, side), _EXACT if self.exact else _LOOSE)
-        accuracy = (
-            ESTIMATE if self.is_magnified and accuracy is PROFILE else accuracy
-        )  # its valley is narrow and curved
+        if self.is_magnified and accuracy is PROFILE:
+            accuracy = ESTIMATE  # its valley is narrow and curved
         if start is not None and not globally:
             found = self.batch.polish(problems, start, accuracy)
         else:
@@ -204,7 +214,7 @@ class Constrained(Target):
         """The amplitudes of merging terms grow as one over the gap between them, so the least gap sets no limit."""
         shape, apart = self.space.shape, position.copy()
         for smaller, larger in shape.ordered:
-            touching = position[:, larger] - position[:, smaller] < 1.5 * shape.gap
+            touching = position[:, larger] - position[:, smaller] < TOUCHING * shape.gap
             apart[touching, larger] += (_WIDER - 1) * shape.gap
         found = (apart != position).any(1) & np.isinf(self.range.value[int(side > 0), case])
         if found.any():
@@ -215,15 +225,12 @@ class Constrained(Target):
             found[found] = (near > _WIDER * far) & (side * self.unconstrained(case[found], position[found])[0] > 0)
         return np.asarray(found)
 
-    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
-        return self.from_z(case, self.at(case, position)[0] if not self.exact else z), np.zeros(case.size, bool)
-
 
 class LinearParameter(Constrained):
     def __init__(self, part: Part, budget: Array, index: int) -> None:
         space, count = part.batch.space, part.sse.size
-        row = Constraint(constant=tuple(float(i == index) for i in space.linear))
-        super().__init__(part, budget, row, np.empty((count, 1, 0)), np.empty((count, 0)))
+        constraint = Constraint(constant=tuple(float(i == index) for i in space.linear))
+        super().__init__(part, budget, constraint, np.empty((count, 1, 0)), np.empty((count, 0)))
         self.index, self.exact = index, True
 
     @cached_property
@@ -261,16 +268,16 @@ class Response(Constrained):
         space, shape = self.space, self.space.shape
         if shape.location < 0 or shape.across:
             return None
-        if self.row.points > 1:
+        if self.constraint.points > 1:
             # An area is most extreme with the step at one end of its gap.
             problem, start = np.arange(case.size).repeat(shape.points), space.middle[self.design[case]]
-            start[:, shape.steepness] = shape.power * np.log(200 / space.gaps.typical[self.design[case]])
+            start[:, shape.steepness] = shape.power * np.log(_SHARP / space.gaps.typical[self.design[case]])
             start = start[problem]
             start[:, shape.location] = space.doses(self.design[case]).ravel()
             return problem, start
-        place = problems.table[:, 3 + len(space.linear) + shape.logarithmic]
+        place = problems.table[:, self.column["quantity_points"].start + shape.logarithmic]
         apart = space.doses(self.design[case]) - place[:, None]
-        untested = (abs(apart).min(1) > 1e-9 * space.gaps.span[self.design[case]]) & (place > LOG_ZERO)
+        untested = (abs(apart).min(1) > SAME_DOSE * space.gaps.span[self.design[case]]) & (place > LOG_ZERO)
         neighbours = np.array([np.where(apart < 0, apart, -np.inf).max(1), np.where(apart > 0, apart, np.inf).min(1)])
         side, problem = np.nonzero(np.isfinite(neighbours) & untested)
         if not problem.size:
@@ -280,5 +287,7 @@ class Response(Constrained):
         design = self.design[case[problem]]
         start = space.middle[design]
         start[:, shape.location] = place[problem] + share * gap
-        start[:, shape.steepness] = shape.power * np.log(10 / np.minimum(share * abs(gap), space.gaps.typical[design]))
+        start[:, shape.steepness] = shape.power * np.log(
+            _STEEP / np.minimum(share * abs(gap), space.gaps.typical[design])
+        )
         return problem, start

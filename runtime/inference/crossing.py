@@ -1,110 +1,60 @@
 """The ends of a quantity's confidence set, and the pieces between them."""
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
-from halfmax.inference.estimate import Part
-from halfmax.inference.status import Kind, Status
-from halfmax.inference.target import InnerPoints, Target
+from halfmax.inference.status import Kind
+from halfmax.inference.target import Ends, InnerPoints, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver import walk
-from halfmax.solver.projected.problems import Optima, Problems
-from halfmax.solver.projected.restarts import other_optima
 
-_PIECE_GRID = 48
-CALM_STRIDES = 1.6  # how far from such a basin's optimum, in Wald half-widths, a local solve is trusted
-_WARY_STRIDE = 0.05
-_CALM, _INTRICATE_CALM = 0.7, 0.3  # the Wald half-width, in any coordinate, below which a basin is small
-
-
-class Ends(NamedTuple):
-    """One side, for each case."""
-
-    value: Array
-    kind: NDArray[np.int8]
-    z: Array
-    position: Array
-    jumped: Flags  # the profile passes the cutoff by a jump
-    magnified: Flags  # it was found on the quantity's magnified scale
-
-    @staticmethod
-    def unresolved(target: Target) -> "Ends":
-        value, z = np.full((2, target.cases.size), np.nan)
-        jumped, magnified = np.zeros((2, z.size), bool)
-        return Ends(value, np.zeros(z.size, np.int8), z, target.part.position[target.curve], jumped, magnified)
-
-    def take(self, chosen: Flags) -> "Ends":
-        return Ends._make(field[chosen] for field in self)
-
-    def put(self, case: Indices, found: "Ends") -> None:
-        for name in self._fields:
-            getattr(self, name)[case] = getattr(found, name)
-
-
-class Basins(NamedTuple):
-    optima: Optima  # every distinct local optimum within the threshold, by curve
-    calm: Flags  # curves with one basin, so small that the model is nearly linear across it
-
-
-def basins_within(part: Part, budget: Array) -> Basins:
-    """A curve with no budget has none."""
-    batch, curve = part.batch, np.flatnonzero(budget > 0)
-    found = batch.search(Problems(curve), allowance=budget[curve])
-    found = found._replace(problem=curve[found.problem])
-    calm = (np.bincount(found.problem, minlength=budget.size) == 1) & (part.status == Status.ok)
-    variance = batch.describe(Problems(np.arange(budget.size)), part.position).chart_variance
-    calm &= (variance.max(0, initial=0) * budget < (_INTRICATE_CALM if batch.space.has_ridges else _CALM) ** 2) & (
-        not (batch.space.with_bounds or batch.space.multimodal)
-    )
-    if batch.space.multimodal and not batch.space.shape.across:
-        found = Optima.joined([found, other_optima(batch, curve, part.position[curve])])
-    if batch.space.has_ridges:  # where a column is about to underflow, the last step can lose it
-        found = found._replace(sse=batch.describe(Problems(found.problem), found.position).sse)
-    found = found.take(found.sse <= (part.sse + budget)[found.problem])
-    apart = (abs(found.position - part.position[found.problem]) > 1e-2).any(1)
-    best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
-    found = Optima.joined([best, found.take(np.flatnonzero(apart))])
-    return Basins(found.take(np.argsort(found.problem, kind="stable")), calm)
+LOCAL_STRIDES = 1.6  # how far from a quadratic basin's optimum, in Wald half-widths, a local solve is trusted
+_PIECE_GRID = 48  # a gap narrower than this grid's step can be missed
+_GLOBAL_STRIDE = 0.05  # the least stride where every solve is global, and so dear
+_OVERSHOOT, _LEAST_STRIDE = 1.01, 1e-13  # the first trial aims just past the cutoff, and must survive rounding
+_FEWEST_STRIDES = 6  # across the working range, so that the first does not pass over a feature
 
 
 def root(target: Target, case: Indices, sse: Array) -> Array:
     with np.errstate(over="ignore"):
-        return np.sqrt(np.maximum(sse - target.part.sse[target.curve[case]], 0) / target.budget[case])
+        return np.sqrt(np.maximum(sse - target.best[case], 0) / target.budget[case])
 
 
-def _run(
+def _advance(
     target: Target,
     case: Indices,
     walks: walk.Walk,
     inside: Array,
     side: int,
     one_sided: bool,
-    wary: bool = False,
-) -> Ends:
-    """Walks are on the scale side*z, so that they all move upwards."""
-    walls, rows = target.walls()
-    walls, walks["wall_row"] = side * walls, rows[case]
+    widely: bool = False,
+    to_bracket: bool = False,
+) -> None:
+    """Walks are on the scale side*z, so that they all move upwards. `to_bracket` stops each once it has one."""
+    breakpoints, rows = target.breakpoints()
+    breakpoints, walks["breakpoint_row"] = side * breakpoints, rows[case]
     start, outside = inside.copy(), np.full(inside.shape, np.nan)
     active = np.flatnonzero(walks["state"] == walk.WALKING)
     while active.size:
         globally = walks["globally"][active] > 0
         for flag, turn in ((False, active[~globally]), (True, active[globally])):
             if turn.size:
-                asked = case[turn], side * walks["trial"][turn], side * one_sided, start[turn]
-                found = target.solve_widely(*asked) if wary else target.solve(*asked, flag)
+                asked = case[turn], side * walks["trial"][turn], side * one_sided, start.take(turn, axis=0)
+                found = target.solve_widely(*asked) if widely else target.solve(*asked, flag)
                 roots = root(target, case[turn], found.sse)
-                walk.advance_walks(walks, turn, roots, found.position, inside, outside, start, walls)
+                walk.advance_walks(walks, turn, roots, found.position, inside, outside, start, breakpoints)
         active = active[walks["state"][active] == walk.WALKING]
+        if to_bracket:
+            active = active[walks["outside"][active] >= walks["far"][active]]
 
-    # A narrow ridge leaves no room for the secant's last correction, which is not tried.
+
+def _run(
+    target: Target, case: Indices, walks: walk.Walk, inside: Array, side: int, one_sided: bool, widely: bool = False
+) -> Ends:
+    _advance(target, case, walks, inside, side, one_sided, widely)
     state, which = walks["state"], int(side > 0)
-    z = side * np.where(
-        wary & (state == walk.CROSSING) & (abs(walks["last_root"] - 1) < walk.NEARLY_ARRIVED),
-        walks["last"],
-        walks["end"],
-    )
+    # Where a value is held exactly, a narrow ridge leaves no room for the secant's last correction, which is not tried.
+    tried = (state == walk.CROSSING) & (abs(walks["last_root"] - 1) < walk.NEARLY_ARRIVED)
+    z = side * np.where(tried & (widely and not one_sided), walks["last"], walks["end"])
     reached = state == walk.REACHED
     value = np.where(reached, target.range.value[which, case], target.from_z(case, z))
     kind = np.where(reached, np.where(target.range.bounded[which, case], Kind.bound, Kind.open), Kind.crossing)
@@ -124,8 +74,8 @@ def _run(
 def _begin(target: Target, case: Indices, z: Array, sse: Array, stride: Array, side: int) -> walk.Walk:
     working, far = (side * ends[::side, case] for ends in target.range[:2])
     used = np.minimum(root(target, case, sse), 1)
-    stride = np.where(np.isnan(stride), 1.0, stride) * (1.01 - used)
-    stride = np.minimum(np.maximum(stride, 1e-13), (working[1] - working[0]) / 6)
+    stride = np.where(np.isnan(stride), 1.0, stride) * (_OVERSHOOT - used)
+    stride = np.minimum(np.maximum(stride, _LEAST_STRIDE), (working[1] - working[0]) / _FEWEST_STRIDES)
     return walk.begin(np.maximum(side * z, far[0]), used, stride, working[0], working[1], far[1])
 
 
@@ -133,26 +83,33 @@ def walk_from(
     target: Target,
     start: InnerPoints,
     side: int,
-    calm: Flags | bool = False,
-    wary: bool = False,
-    leaping: bool = False,
+    quadratic: Flags | bool = False,
+    widely: bool = False,
+    any_stride: bool = False,
 ) -> Ends:
-    """A `wary` walk searches widely at every step. A `leaping` one may cross its whole range in a step."""
+    """`widely` searches so at every step. With `any_stride`, one step may cross the whole range."""
     case, position, sse, z, stride = start
     walks = _begin(target, case, z, sse, stride, side)
-    walks["calm"] = np.where(calm, side * z + CALM_STRIDES * stride, -np.inf)
-    if leaping:
+    walks["local_until"] = np.where(quadratic, side * z + LOCAL_STRIDES * stride, -np.inf)
+    if any_stride:
         walks["stride"] = np.inf
-    if (careful := np.flatnonzero(target.wary(case, position) | wary)).size:
+    if (careful := np.flatnonzero(target.needs_global(case, position) | widely)).size:
         own = walks[careful]
-        own["wary"], own["globally"], own["stride"] = 1, 1, np.maximum(own["stride"], _WARY_STRIDE)
-        own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + _WARY_STRIDE), own["far"])
+        own["always_global"], own["globally"], own["stride"] = 1, 1, np.maximum(own["stride"], _GLOBAL_STRIDE)
+        own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + _GLOBAL_STRIDE), own["far"])
         walks[careful] = own
-    return _run(target, case, walks, position.copy(), side, target.one_sided, wary)
+    return _run(target, case, walks, position.copy(), side, target.one_sided, widely)
+
+
+def is_open(target: Target, start: InnerPoints, side: int) -> Flags:
+    """Whether each walk reaches the edge of the domain. It is much cheaper than finding the end that it meets."""
+    walks = _begin(target, start.case, start.z, start.sse, start.stride, side)
+    _advance(target, start.case, walks, start.position.copy(), side, target.one_sided, to_bracket=True)
+    return np.asarray((walks["state"] == walk.REACHED) & ~target.range.bounded[int(side > 0), start.case])
 
 
 def pieces(target: Target, known: InnerPoints, lower: Ends, upper: Ends) -> list[list[tuple[float, float]]]:
-    """For each case, the separate ranges that make up its set, found between the inner_points and on a grid."""
+    """For each case, the separate ranges that make up its set, found between the inner points and on a grid."""
     usable = np.flatnonzero((lower.kind != Kind.unresolved) & (upper.kind != Kind.unresolved))
     spread = np.bincount(known.case, minlength=target.cases.size)[usable] > 1
     wide = usable[spread]  # with one optimum the set is connected
@@ -174,7 +131,7 @@ def pieces(target: Target, known: InnerPoints, lower: Ends, upper: Ends) -> list
         walks = _begin(target, case[last], z[last], found.sse[last], abs(z[last + side] - z[last]) / 2, side)
         walks["outside"] = side * z[last + side]
         walks["trial"], walks["near"] = (walks["inside"] + walks["outside"]) / 2, -np.inf
-        walks["wary"] = walks["globally"] = walks["confirmed"] = 1
+        walks["always_global"] = walks["globally"] = walks["confirmed"] = 1
         for index, value in zip(
             case[last], _run(target, case[last], walks, found.position[last], side, False).value, strict=True
         ):

@@ -1,6 +1,6 @@
 """How far the sum of squares may rise inside a confidence set, and the statistic that measures the rise."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,32 +20,44 @@ def check_level(level: float) -> None:
         raise InputError(f"The level must lie between 0 and 1, such as 0.95, not {level!r}.")
 
 
-def multiplier(solution: Solution, level: float, normal: bool = False) -> Array:
-    """z where sigma is known, and t where it is estimated."""
+def critical_value(df: Any, level: float) -> Any:
+    """t on these degrees of freedom, or z if they are None because every sigma is known."""
     check_level(level)
+    return ndtri((1 + level) / 2) if df is None else stdtrit(df, (1 + level) / 2)
+
+
+def multiplier(solution: Solution, level: float, normal: bool = False) -> Array:
     if normal or solution.data.sigma is not None:
-        return np.full(solution.count, ndtri((1 + level) / 2))
+        return np.full(solution.count, critical_value(None, level))
     if solution.data.complete and solution.count:
-        return np.full(solution.count, stdtrit(solution.df[0], (1 + level) / 2))
+        return np.full(solution.count, critical_value(solution.df[0], level))
     distinct, back = np.unique(solution.df, return_inverse=True)
-    return np.asarray(stdtrit(distinct, (1 + level) / 2)[back])
+    return np.asarray(critical_value(distinct, level)[back])
 
 
-def statistic_cutoff(solution: Solution, level: float, cutoff: Cutoff) -> Array:
-    """The largest profile statistic inside the set, for each curve."""
+def chosen_cutoff(cutoff: Cutoff, level: float, count: int, n: Any, df: Any, t: Any) -> Array:
+    """The largest profile statistic inside the set, for each of `count` fits.
+
+    "auto" is χ² where `df` is None, and otherwise the F test of `n` points, with the critical value `t`.
+    """
     check_level(level)
     if not isinstance(cutoff, str):
-        given = per_curve(cutoff, solution.count, "The cutoff")
+        given = per_curve(cutoff, count, "The cutoff")
         if not np.all((given > 0) & (given < np.inf)):
             raise InputError("A cutoff must be positive and finite.")
-        return given * np.ones(solution.count)
+        return given * np.ones(count)
     if cutoff == "simulated":
         raise InputError('A simulated cutoff is for a profile interval from `Fit.interval`. Use "auto" here.')
     if cutoff not in ("auto", "chi2"):
         raise unknown_name("cutoff", cutoff, ["auto", "chi2", "simulated"])
-    if cutoff == "chi2" or solution.data.sigma is not None:
-        return np.full(solution.count, chdtri(1, 1 - level))
-    return np.asarray(solution.n * np.log1p(multiplier(solution, level) ** 2 / np.maximum(solution.df, 1)))
+    if cutoff == "chi2" or df is None:
+        return np.full(count, chdtri(1, 1 - level))
+    return np.atleast_1d(n * np.log1p(t**2 / np.maximum(df, 1)))
+
+
+def statistic_cutoff(solution: Solution, level: float, cutoff: Cutoff) -> Array:
+    df, t = (solution.df, multiplier(solution, level)) if solution.data.sigma is None else (None, None)
+    return chosen_cutoff(cutoff, level, solution.count, solution.n, df, t)
 
 
 def budget(solution: Solution, level: float, cutoff: Cutoff) -> Array:

@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike, NDArray
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.controls import CHECK_CONTROLS, Controls, checked, constraints, contradicted, plateaus
 from halfmax.inference.model import Model
+from halfmax.inference.noise import CONSTANT, check_options, noise_named, unusable
 from halfmax.inference.weights import Suspect, by_rule
 from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import DOMAINS, Array, Flags
-from halfmax.noise.models import CONSTANT, check_options, noise_named, unusable
 
 Bounds = Mapping[str, tuple[ArrayLike | None, ArrayLike | None]]
 
@@ -89,9 +89,12 @@ def numbers(values: object, what: str) -> Array:
         raise InputError(f"{what} must be numbers, in rows of equal length with NaN for gaps ({error}).") from None
 
 
+def _has_columns(x: Any, names: tuple[str, ...]) -> bool:
+    return hasattr(x, "columns") and all(name in x.columns for name in names)
+
+
 def named_inputs(model: Model, x: Any) -> dict[str, Any]:
-    is_frame = hasattr(x, "columns") and all(name in x.columns for name in model.inputs)
-    if isinstance(x, np.ndarray) or not (is_frame or isinstance(x, Mapping)):
+    if isinstance(x, np.ndarray) or not (isinstance(x, Mapping) or _has_columns(x, model.inputs)):
         if len(model.inputs) > 1:
             raise InputError(f"This model has the inputs {', '.join(model.inputs)}. Pass x as a mapping of them.")
         return {model.inputs[0]: x}

@@ -11,17 +11,24 @@ from halfmax.inference.limits import UNDETERMINED, Divergence, LimitProbe
 from halfmax.inference.model import Model
 from halfmax.inference.status import Status
 from halfmax.inference.ties import break_ties
+from halfmax.kernel import statistics
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 from halfmax.notation import variables
+from halfmax.solver.plan import ORDER_GAP
 from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.descent import Optima
 from halfmax.solver.projected.description import Description
+from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
 from halfmax.solver.projected.peaks import find_peaks, may_hide_peaks
-from halfmax.solver.projected.problems import PATIENT, Optima, Problems
+from halfmax.solver.projected.problems import PATIENT, Problems
 from halfmax.solver.projected.restarts import restart
 
 _WELL_DETERMINED = 0.4  # the largest standard error of any coordinate
 _STALLED = 1e-5  # a relative gain, over thousands of steps, that counts as none
-_MET = 1e-4  # the margin of an order whose sides are as good as equal
+_MET = 3 * ORDER_GAP  # the margin of an order whose sides are as good as equal
+# The Jacobian's rank is tried at this many random positions, on at most this many points.
+_RANK_TRIALS, _RANK_POINTS, _SINGULAR = 4, 256, 1e-12
+_ON_BOUND = 1e-10  # the share by which a value can differ from its bound, after the way through its coordinate
 _BY_CONVERGENCE = np.array([Status.failed, Status.ok], np.int8)
 
 
@@ -41,6 +48,7 @@ class Part:
     model: Model  # the one that was searched, which may be a branch of the user's
     # By row, (parameters, solutions): other optima that fit exactly as well.
     ties: dict[int, Array] = field(default_factory=dict)
+    noise: Array | None = None  # the likelihood's own parameters, unless it is least squares
     stated: Array | None = None  # `box`, where the search's own is narrower
 
     @property
@@ -66,6 +74,11 @@ class Part:
         rows = self.batch.rows
         first, last = rows.item(0), rows.item(-1)
         return slice(first, last + 1) if len(self.batch.space.lower) == 1 and last - first == rows.size - 1 else rows
+
+    def mean_at_doses(self) -> Array:
+        """(curves, distinct doses)."""
+        x = self.batch.space.designs.x
+        return self.predict(slice(None), list((x if len(x) == 1 else x[self.batch.design_of]).transpose(1, 0, 2)))
 
     def predict(self, curve: Indices | slice, inputs: list[Array]) -> Array:
         """The fitted curves at inputs of shape (curves or 1, k)."""
@@ -94,46 +107,45 @@ def _unidentified(model: Model, batch: Batch, curve: Indices) -> Flags:
     if points < free.size or not free.size or (model.built_in and points > free.size + 1):
         return np.full(curve.size, points < free.size)
     design, back = np.unique(batch.design_of[curve], return_inverse=True)
-    inputs = space.designs.x[design][..., :: max(1, points // 256)].transpose(1, 0, 2)
+    inputs = space.designs.x[design][..., :: max(1, points // _RANK_POINTS)]
     short, generator = np.ones(design.size, bool), np.random.default_rng(0)
-    for _ in range(4):
+    for _ in range(_RANK_TRIALS):
         position = space.middle[design] + generator.uniform(-1, 1, space.shape.nonlinear)
         linear = space.linear_units[design].T * generator.uniform(1, 2, (len(space.linear), 1))
         with np.errstate(all="ignore"):
             values = space.parameters(position, linear, design)
-            slopes = np.broadcast_arrays(inputs[0], *model.module.jacobian(*inputs, *values[..., None]))[1:]
-            jacobian = np.stack(slopes, axis=-1)[..., free]
+            jacobian = statistics.jacobian(model.spec, inputs, values)[free].transpose(1, 2, 0)
             jacobian = np.nan_to_num(jacobian / np.linalg.norm(jacobian, axis=1, keepdims=True), posinf=0, neginf=0)
-        short &= np.linalg.svd(jacobian, compute_uv=False)[:, -1] < 1e-12
+        short &= np.linalg.svd(jacobian, compute_uv=False)[:, -1] < _SINGULAR
     return short[back]
 
 
 def _report_limits(model: Model, part: Part, curve: Indices, divergence: Divergence) -> None:
     batch, space = part.batch, part.batch.space
-    fate = np.zeros((len(space.fixed), curve.size))
-    fate[space.nonlinear], fate[space.linear] = divergence.nonlinear, divergence.linear
-    merged = np.zeros(fate.shape, bool)
+    runs_to = np.zeros((len(space.fixed), curve.size))
+    runs_to[space.nonlinear], runs_to[space.linear] = divergence.nonlinear, divergence.linear
+    merged = np.zeros(runs_to.shape, bool)
     merged[space.nonlinear] = divergence.merged
     unidentified = _unidentified(model, batch, curve)
-    fate[(fate != 0) & unidentified] = np.nan
+    runs_to[(runs_to != 0) & unidentified] = np.nan
     if unidentified.any():
         # A step can pin a plateau to one point, which any other of the equally good curves would leave free.
         own = curve[unidentified]
         variance = batch.describe(Problems(own), space.middle[batch.design_of[own]]).variance[space.linear]
         loose = variance > UNDETERMINED * space.linear_units[batch.design_of[own]].T ** 2
-        fate[np.ix_(np.array(space.linear, int), np.flatnonzero(unidentified))] += np.where(loose, np.nan, 0)
+        runs_to[np.ix_(np.array(space.linear, int), np.flatnonzero(unidentified))] += np.where(loose, np.nan, 0)
     lowest, highest = domains(model)
-    values = np.where(fate < 0, lowest.T, np.where(fate > 0, highest.T, part.values[:, curve] + fate))
-    variance = np.where((fate == 0) & ~merged & np.isfinite(values), part.variance[:, curve], np.nan)
+    values = np.where(runs_to < 0, lowest.T, np.where(runs_to > 0, highest.T, part.values[:, curve] + runs_to))
+    variance = np.where((runs_to == 0) & ~merged & np.isfinite(values), part.variance[:, curve], np.nan)
     if divergence.on_dose.any():
         i, own = space.nonlinear[space.shape.location], curve[divergence.on_dose]
         doses = space.designs.x[batch.design_of[own], 0]
         nearest = abs(doses - part.values[i, own, None]).argmin(1)
         if not space.fixed[i]:
-            values[i, divergence.on_dose] = doses[np.arange(own.size), nearest] + fate[i, divergence.on_dose]
+            values[i, divergence.on_dose] = doses[np.arange(own.size), nearest] + runs_to[i, divergence.on_dose]
         variance[i, divergence.on_dose] = np.nan
     part.values[:, curve], part.variance[:, curve], part.merged[:, curve] = values, variance, merged
-    limit = ((fate != 0) | merged | np.isinf(values)).any(0)
+    limit = ((runs_to != 0) | merged | np.isinf(values)).any(0)
     part.status[curve] = np.where(
         unidentified, Status.not_identified, np.where(limit, Status.limit, part.status[curve])
     )
@@ -156,7 +168,7 @@ def _mark_bounds(model: Model, part: Part) -> None:
         for end, edge in zip(
             (space.lower[design, i], space.upper[design, i]), DOMAINS[model.spec.parameters[i].domain], strict=True
         ):
-            there = np.isfinite(end) & np.isclose(part.values[i], end, rtol=1e-10, atol=0)
+            there = np.isfinite(end) & np.isclose(part.values[i], end, rtol=_ON_BOUND, atol=0)
             part.values[i, there], part.variance[i, there] = end[there], np.nan
             part.at_bound[i] |= there & (end != edge)
             regular = there & (part.status == Status.ok)
@@ -174,14 +186,13 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     everyone = Problems(np.arange(batch.rows.size))
     optima, leaders, found = batch.conclude(everyone, _start_position(batch, start) if start else None)
     position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
-    at_bound, merged = np.zeros((2, *found.values.shape), bool)
-    for search in [find_peaks] * may_hide_peaks(batch) + [restart] * batch.space.has_ridges:
+    for search in (find_peaks,) * may_hide_peaks(batch) + (restart,) * batch.space.has_ridges:
         curve = _unsure(batch, found) if search is restart and not batch.space.multimodal else everyone.curve
         if curve.size and (better := search(batch, curve, position[curve], found.sse[curve])).problem.size:
             position[better.problem], converged[better.problem] = better.position, better.converged
             found, optima = batch.describe(everyone, position), Optima.joined([optima, better])
 
-    if not converged.all():
+    if np.count_nonzero(converged) < converged.size:
         # On a ridge to a limit the steps may never shrink, though they have stopped gaining.
         curve = np.flatnonzero(~converged)
         further = batch.polish(Problems(curve), position[curve], PATIENT)
@@ -205,6 +216,7 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
         for name in ("sse", "values", "variance", "linear"):
             getattr(found, name)[..., curve] = getattr(changed, name)
     results = found.linear.copy(), found.sse.copy(), found.values.copy(), found.variance.copy()
+    at_bound, merged = np.zeros(found.values.shape, bool), np.zeros(found.values.shape, bool)
     part = Part(batch, position, *results, _BY_CONVERGENCE.take(converged), at_bound, merged, model, ties)
     if curve.size:
         _report_limits(model, part, curve, divergence)
@@ -213,7 +225,11 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     broken = ~np.isfinite(part.sse)
     if batch.space.nonlinear and batch.space.shape.location < 0:
         broken |= (found.suspect == 0) & batch.strained(everyone.curve, part.linear)
-    if broken.any():
+    if isinstance(batch, LikelihoodBatch):
+        mean = part.mean_at_doses()
+        part.noise = batch.own_parameters(position, mean)
+        broken |= batch.is_unbounded(mean, part.noise)
+    if np.count_nonzero(broken):
         part.status[broken] = Status.failed
         part.sse[broken] = part.values[:, broken] = part.variance[:, broken] = np.nan
     _mark_bounds(model, part)

@@ -5,13 +5,28 @@ from functools import cached_property
 import numpy as np
 
 from halfmax.inference.constraints import Constrained
+from halfmax.inference.curve_target import Coordinate
 from halfmax.inference.estimate import Part
-from halfmax.inference.target import Coordinate, InnerPoints, Range, Target
+from halfmax.inference.status import Status
+from halfmax.inference.target import InnerPoints, Range, Target
 from halfmax.kernel.contract import Array, Expression, Flags, Indices
-from halfmax.solver.projected.plan import Accuracy, Constraint
-from halfmax.solver.projected.problems import PROFILE, Optima, Problems
+from halfmax.kernel.elementary import LOG_ZERO
+from halfmax.solver.plan import Accuracy
+from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.plan import Constraint
+from halfmax.solver.projected.problems import PROFILE, Problems
 
 _BACK = 2.0  # the step, in coordinates, by which an expression's trend is measured at an edge
+_MOVING, _UNSLOWED = 1e-3, 0.9  # the least change over that step, and its least share of the one before, to run off
+_LOG_UNIT, _LOG_UNITS = 3.0, 200  # of a logarithm's z scale, and to its far end. Past e^600 a value is no number.
+_VAGUE = 1e5  # a logarithm's variance, for noise as large as the signal, at which it is undetermined
+_ENORMOUS = -1e-10 * LOG_ZERO
+_LINEARISATIONS, _SETTLED, _NO_GAIN = 30, 1e-6, 1e-9  # the most, and changes in the parameters and SSE that end them
+
+
+def endless(value: Array) -> Array:
+    """The stand-in for log 0 comes through as an enormous number."""
+    return np.where(abs(value) > _ENORMOUS, value * np.inf, value)
 
 
 class Formula(Constrained):
@@ -30,8 +45,7 @@ class Formula(Constrained):
     def evaluate(expression: Expression, odds: float | None, parameters: Array) -> Array:
         with np.errstate(all="ignore"):
             value = expression.value(*([] if odds is None else [odds]), *parameters) + np.zeros(parameters.shape[1:])
-            # The stand-in for log 0 comes through as an enormous number.
-            return np.where(abs(value) > 1e90, value * np.inf, value)
+            return endless(value)
 
     def value(self, parameters: Array) -> Array:
         return self.evaluate(self.expression, self.odds, parameters)
@@ -39,19 +53,19 @@ class Formula(Constrained):
     @cached_property
     def scale(self) -> tuple[Array, Array]:
         if self.logarithmic:
-            return self._usual(self.inputs)[0], np.full(self.cases.size, 3.0)
+            return self._usual(self.inputs)[0], np.full(self.cases.size, _LOG_UNIT)
         return super().scale
 
     @cached_property
     def estimate(self) -> Array:
         direct = self.value(self.part.values)
         if not self.logarithmic:
-            finite = np.isfinite(self.part.values).all(0) & (self.part.status == 0)
+            finite = np.isfinite(self.part.values).all(0) & (self.part.status == Status.ok)
             return np.where(finite, direct, super().estimate)
         value, variance = self.at_estimate
         with np.errstate(over="ignore", invalid="ignore"):
             return np.where(
-                np.isnan(direct) & (variance * self.batch.total < 1e5) & ~self._at_step, np.exp(value), direct
+                np.isnan(direct) & (variance * self.batch.total < _VAGUE) & ~self._at_step, np.exp(value), direct
             )
 
     def standard_error(self) -> Array:
@@ -74,8 +88,7 @@ class Formula(Constrained):
         plain = super().range
         if not self.logarithmic:
             return plain
-        # Past a factor of e^600 a value is no longer a number.
-        return plain._replace(far=np.arcsinh(200) * np.sign(plain.far), value=np.exp(plain.value))
+        return plain._replace(far=np.arcsinh(_LOG_UNITS) * np.sign(plain.far), value=np.exp(plain.value))
 
     def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
         """A coordinate is at the edge of the search, and the expression is moving no more slowly as it gets there."""
@@ -86,9 +99,9 @@ class Formula(Constrained):
                 back = (self._stepped_back(case[own], position[own], k, lean, n * _BACK) for n in range(3))
                 edge, near, far = (side * self.unconstrained(case[own], there)[0] for there in back)
                 with np.errstate(invalid="ignore", over="ignore"):
-                    moving = edge - near > 1e-3 * (1 if self.logarithmic else abs(edge) + self.scale[1][case[own]])
+                    moving = edge - near > _MOVING * (1 if self.logarithmic else abs(edge) + self.scale[1][case[own]])
                     moving &= self.logarithmic | (edge > 0)
-                    found[own] |= moving & (near > far) & (edge - near > 0.9 * (near - far))
+                    found[own] |= moving & (near > far) & (edge - near > _UNSLOWED * (near - far))
         return found
 
     def _stepped_back(self, case: Indices, position: Array, k: int, lean: int, distance: float) -> Array:
@@ -133,7 +146,7 @@ class Potency(Coordinate):
 
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         own = self.formula.at_value(case, self._coordinate(self.design[case], z), 0, self.formula.inputs[case])
-        return Problems(own.curve, own.targets, self.k, self.formula.row._replace(tied=True))
+        return Problems(own.curve, own.targets, self.k, self.formula.constraint._replace(tied=True))
 
     def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
         value, variance = self.formula.unconstrained(case, position)
@@ -202,7 +215,7 @@ class ImplicitFormula(Formula):
 
     def _linearised(self, case: Indices, value: Array, linear: Array) -> Problems:
         problems = self.at_value(case, 0.0, 0, value[:, None, None])
-        problems.table[:, 3 : 3 + len(linear)] = linear.T
+        problems.table[:, self.column["about"]] = linear.T
         return problems
 
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
@@ -236,13 +249,13 @@ class ImplicitFormula(Formula):
     ) -> Optima:
         found = super().solve(case, z, side, start, globally, accuracy)
         problems = self.held(case, z)
-        about = problems.table[:, 3 : 3 + len(self.space.linear)]
-        for _ in range(30):
+        about = problems.table[:, self.column["about"]]
+        for _ in range(_LINEARISATIONS):
             linear = self.batch.describe(problems, found.position).linear.T
-            if not np.any(abs(linear - about) > 1e-6 * abs(linear)):
+            if not np.any(abs(linear - about) > _SETTLED * abs(linear)):
                 break
             about[:] = linear
             previous, found = found, self.batch.polish(problems, found.position, accuracy)
-            if np.allclose(previous.sse, found.sse, rtol=1e-9, atol=0):
+            if np.allclose(previous.sse, found.sse, rtol=_NO_GAIN, atol=0):
                 break
         return found

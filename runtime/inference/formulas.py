@@ -73,6 +73,19 @@ def joint_module(fields: dict[str, Any]) -> ModuleType:
     return generated_module(("joint", fields), write)
 
 
+def joint_quantity(origin: str | dict[str, Any], text: str, is_stream: bool = False) -> ModuleType:
+    def write() -> str:
+        from halfmax.derive.joint import JointDeclaration
+        from halfmax.derive.joint_catalogue import JOINT_CATALOGUE
+        from halfmax.derive.joint_quantity import joint_quantity_source
+
+        known = {entry.name: entry for entry in JOINT_CATALOGUE}
+        declared = known[origin] if isinstance(origin, str) else JointDeclaration(**origin)
+        return joint_quantity_source(declared, text, is_stream)
+
+    return generated_module(("joint", origin, text, is_stream), write)
+
+
 def expression(origin: str | dict[str, Any], text: str) -> Expression:
     def write() -> str:
         from halfmax.derive.emit import quantity_source

@@ -7,13 +7,13 @@ import numpy as np
 
 from halfmax.inference.data import Data, rows_of
 from halfmax.inference.model import Model
+from halfmax.inference.noise import CONSTANT, likelihood_named
 from halfmax.inference.twins import search_spec
 from halfmax.kernel.contract import Array, Indices
-from halfmax.noise.batch import NoisyBatch
-from halfmax.noise.models import CONSTANT, noise_module
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.designs import collapse, distinct_rows
 from halfmax.solver.projected.grids import layouts
+from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
 from halfmax.solver.projected.space import LONG, Space
 
 _CHUNK_CURVES, _CHUNK_POINTS = 8192, 1 << 19
@@ -54,7 +54,7 @@ def batches(model: Model, data: Data, rows: Indices, box: Array | None = None) -
     """`box`, (2, rows or 1, parameters), takes the place of the data's bounds."""
     lower, upper = (rows_of(data.lower, rows), rows_of(data.upper, rows)) if box is None else box
     for batch in _least_squares_batches(model, data, rows, lower, upper):
-        yield batch if data.noise == CONSTANT else NoisyBatch(batch, noise_module(data.noise))
+        yield batch if data.noise == CONSTANT else LikelihoodBatch(batch, likelihood_named(data.noise))
 
 
 def _least_squares_batches(model: Model, data: Data, rows: Indices, lower: Array, upper: Array) -> Iterator[Batch]:

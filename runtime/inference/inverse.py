@@ -1,5 +1,6 @@
 """The dose that gives a response, with the set of doses at which the data allow that response."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import cast
 
@@ -10,19 +11,27 @@ from halfmax.errors import InputError
 from halfmax.inference import cutoff
 from halfmax.inference.constraints import Response
 from halfmax.inference.estimate import Part
+from halfmax.inference.likelihood import relative_weights
 from halfmax.inference.quantities import Quantity
 from halfmax.inference.roots import bracketed_roots
 from halfmax.inference.solution import Solution
 from halfmax.inference.spans import Span, profile_span, scatter, working_budget
-from halfmax.inference.target import InnerPoints, Range
+from halfmax.inference.target import SAME_DOSE, Ends, InnerPoints, Range, Target
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.noise.results import relative_weights
-from halfmax.solver.projected.problems import Optima, Problems
+from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.problems import Problems
 
-_FARTHEST_LOG, _FARTHEST_RANGES = 600.0, 1e9
+# The fitted response minus the reading, for some cases at z, which is (..., cases).
+Excess = Callable[[Indices, Array], Array]
+
+_FARTHEST_LOG, _FARTHEST_RANGES = 600.0, 1e9  # where the search ends, on a log axis and on a plain one
+_WORKING = 0.65  # z a little outside the tested range
+_GRID = 65  # a curve that crosses and comes back between two of these points is missed
+_TIGHTER = 1e-2  # the slack, where no linear parameter can meet the constraint exactly
+_STEP = 1e-6  # in z, for a slope
 _TESTED = np.arcsinh(0.5)  # z at the ends of the tested range
 _OUTSIDE = np.array([0.02, 0.08, 0.25, 1.0])  # how much of the way to the far end to look beyond that range
-_NOTES = np.array(
+NOTES = np.array(
     [
         "",
         "it lies outside the tested doses",
@@ -34,32 +43,78 @@ _NOTES = np.array(
 )
 
 
-class Dose(Response):
+class DoseScale(Target):
     """z is the dose, measured from the middle of the tested range, and the response there is held at the reading."""
 
-    smooth = can_magnify = False
+    smooth = False
+    farthest_log = _FARTHEST_LOG
 
-    def __init__(self, part: Part, budget: Array, readings: Array, noise: Array) -> None:
-        curve = np.arange(part.sse.size).repeat(readings.shape[1])
-        x = part.batch.space.designs.x[:, 0]
-        self.is_log = part.batch.space.spec.input_domains[0] != "real"
-        self.doses = part.batch.space.log_doses() if self.is_log else x
-        span = self.doses[:, -1] - self.doses[:, 0]
-        self.middle, self.span = (self.doses[:, 0] + self.doses[:, -1]) / 2, np.where(span > 0, span, 1.0)
-        super().__init__(part, budget, x[part.batch.design_of[curve], None, -1:], np.ones((curve.size, 1)), curve)
-        self.reading, self.noise = readings.ravel(), noise.ravel()
+    def lay_out(self, doses: Array, row: Indices, is_log: bool, reading: Array) -> None:
+        """`doses` has ascending rows, of logarithms if `is_log`, and `row` has each case's."""
+        span = doses[:, -1] - doses[:, 0]
+        self.doses, self.row, self.is_log, self.reading = doses, row, is_log, reading
+        self.middle, self.span = (doses[:, 0] + doses[:, -1]) / 2, np.where(span > 0, span, 1.0)
 
     def to_z(self, case: Indices, value: Array) -> Array:
         with np.errstate(divide="ignore"):
             place = np.log(value) if self.is_log else value
-        return np.asarray(np.arcsinh((place - self.middle[self.design[case]]) / self.span[self.design[case]]))
+        return np.asarray(np.arcsinh((place - self.middle[self.row[case]]) / self.span[self.row[case]]))
 
     def from_z(self, case: Indices, z: Array) -> Array:
-        place = self.middle[self.design[case]] + self.span[self.design[case]] * np.sinh(z)
+        place = self.middle[self.row[case]] + self.span[self.row[case]] * np.sinh(z)
         return np.asarray(np.exp(place) if self.is_log else place)
 
+    @cached_property
+    def range(self) -> Range:
+        sides = np.array([[-1.0], [1.0]]) * np.ones(self.cases.size)
+        far = np.arcsinh(self.farthest_log / self.span[self.row] if self.is_log else _FARTHEST_RANGES)
+        edges = np.exp(np.inf * sides) if self.is_log else np.inf * sides
+        return Range(_WORKING * sides, far * sides, sides == 0, edges)
+
+    def breakpoints(self) -> tuple[Array, Indices]:
+        return np.arcsinh((self.doses - self.middle[:, None]) / self.span[:, None]), self.row
+
+    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
+        return self.from_z(case, z), np.zeros(case.size, bool)
+
+    def find_crossings(self, excess: Excess, monotone: bool, extrapolates: Flags) -> tuple[Array, Indices]:
+        """z where the fitted curve meets the reading, and a note. A dose in the tested range comes first."""
+        beyond = _TESTED + _OUTSIDE[:, None] * (self.range.far[1] - _TESTED)
+        within = np.linspace(-_TESTED, _TESTED, 3 if monotone else _GRID)[:, None] * np.ones(self.cases.size)
+        z = np.vstack([-beyond[::-1], within, beyond])
+        above = excess(self.cases, z)
+        changes = np.sign(above[:-1]) * np.sign(above[1:]) < 0
+        changes |= (above[1:] == 0) & (above[:-1] != 0) & (abs(z[1:]) <= _TESTED)
+        cell = np.arange(len(changes))[:, None]
+        distance = np.maximum(np.maximum(_OUTSIDE.size - cell, cell + 1 + _OUTSIDE.size - len(changes)), 0)
+        # Past the last dose, a step's or an unidentified fit's curve is an accident of the search.
+        changes &= (distance == 0) | extrapolates
+        first = np.where(changes, distance, len(changes)).argmin(0)
+        case = np.flatnonzero(changes.any(0))
+        found = np.full(self.cases.size, np.nan)
+        bracket = z[first[case], case], z[first[case] + 1, case]
+        found[case] = bracketed_roots(lambda own, trial: excess(case[own], trial), *bracket)
+        note = np.select(
+            [np.isnan(self.reading), np.isnan(found), changes.sum(0) > 1, abs(found) > _TESTED * (1 + SAME_DOSE)],
+            [4, 3, 2, 1],
+        )
+        return found, note
+
+
+def rise(excess: Excess, case: Indices, z: Array) -> Array:
+    """The fitted curve's slope by z."""
+    return np.asarray((excess(case, z + _STEP) - excess(case, z - _STEP)) / (2 * _STEP)) if case.size else z
+
+
+class Dose(DoseScale, Response):
+    def __init__(self, part: Part, budget: Array, readings: Array, noise: Array) -> None:
+        space, curve = part.batch.space, np.arange(part.sse.size).repeat(readings.shape[1])
+        x, is_log = space.designs.x[:, 0], space.spec.input_domains[0] != "real"
+        super().__init__(part, budget, x[part.batch.design_of[curve], None, -1:], np.ones((curve.size, 1)), curve)
+        self.lay_out(space.log_doses() if is_log else x, self.design, is_log, readings.ravel())
+        self.noise = noise.ravel()
+
     def _excess(self, case: Indices, z: Array) -> Array:
-        """The fitted response minus the reading. `z` is (..., cases)."""
         x = self.from_z(case, z).reshape(-1, case.size).T
         return np.asarray((self.part.predict(self.curve[case], [x]).T - self.reading[case]).reshape(z.shape))
 
@@ -68,37 +123,13 @@ class Dose(Response):
         towards = -np.sign(np.nan_to_num(self._excess(case, z))) if case.size else 0
         return self.at_value(case, self.reading[case], towards, self.from_z(case, z)[:, None, None])
 
-    @cached_property
-    def range(self) -> Range:
-        sides = np.array([[-1.0], [1.0]]) * np.ones(self.cases.size)
-        far = np.arcsinh(_FARTHEST_LOG / self.span[self.design] if self.is_log else _FARTHEST_RANGES)
-        return Range(0.65 * sides, far * sides, sides == 0, np.exp(np.inf * sides) if self.is_log else np.inf * sides)
+    def refine(self, case: Indices, ends: Ends, side: int) -> None:
+        """The scale resolves every dose already."""
 
     @cached_property
     def crossings(self) -> tuple[Array, Indices]:
-        """z where the fitted curve meets the reading, and a note. A dose in the tested range comes first."""
-        beyond = _TESTED + _OUTSIDE[:, None] * (self.range.far[1] - _TESTED)
-        within = np.linspace(-_TESTED, _TESTED, 3 if self.space.spec.potency else 65)[:, None] * np.ones(
-            self.cases.size
-        )
-        z = np.vstack([-beyond[::-1], within, beyond])
-        excess = self._excess(self.cases, z)
-        changes = np.sign(excess[:-1]) * np.sign(excess[1:]) < 0
-        changes |= (excess[1:] == 0) & (excess[:-1] != 0) & (abs(z[1:]) <= _TESTED)
-        cell = np.arange(len(changes))[:, None]
-        distance = np.maximum(np.maximum(_OUTSIDE.size - cell, cell + 1 + _OUTSIDE.size - len(changes)), 0)
-        # Past the last dose, a step's or an unidentified fit's curve is an accident of the search.
-        changes &= (distance == 0) | ~np.isnan(self.part.values[:, self.curve]).any(0) | self._extrapolates
-        first = np.where(changes, distance, len(changes)).argmin(0)
-        case = np.flatnonzero(changes.any(0))
-        found = np.full(self.cases.size, np.nan)
-        bracket = z[first[case], case], z[first[case] + 1, case]
-        found[case] = bracketed_roots(lambda own, trial: self._excess(case[own], trial), *bracket)
-        note = np.select(
-            [np.isnan(self.reading), np.isnan(found), changes.sum(0) > 1, abs(found) > _TESTED * (1 + 1e-9)],
-            [4, 3, 2, 1],
-        )
-        return found, note
+        extrapolates = ~np.isnan(self.part.values[:, self.curve]).any(0) | self._extrapolates
+        return self.find_crossings(self._excess, bool(self.space.spec.potency), extrapolates)
 
     @cached_property
     def _extrapolates(self) -> Flags:
@@ -120,7 +151,7 @@ class Dose(Response):
 
     @cached_property
     def slack_unit(self) -> Array:
-        return np.asarray(self.scale[1] ** 2 / self.budget) * (1 if self.exact else 1e-2)
+        return np.asarray(self.scale[1] ** 2 / self.budget) * (1 if self.exact else _TIGHTER)
 
     def inner_points(self, optima: Optima) -> InnerPoints:
         """The estimate, and each far end at which the reading is allowed."""
@@ -129,19 +160,13 @@ class Dose(Response):
         z, position = self.crossings[0][own], self.part.position[self.curve[own]]
         variance = self.batch.describe(self.problems(own, z, 0), position).quantity_variance + self.noise[own]
         with np.errstate(divide="ignore", invalid="ignore"):
-            slope = abs(self._excess(own, z + 1e-6) - self._excess(own, z - 1e-6)) / 2e-6 if own.size else 1.0
-            stride = np.maximum(np.sqrt(variance * self.budget[own]) / slope, 1e-6)
+            stride = np.maximum(np.sqrt(variance * self.budget[own]) / abs(rise(self._excess, own, z)), _STEP)
         return InnerPoints.joined(
             [InnerPoints(own, position, self.part.sse[self.curve[own]], z, stride), *self.far_inner_points(case)]
         )
 
-    def walls(self) -> tuple[Array, Indices]:
-        if self.space.shape.location < 0:
-            return super().walls()
-        return np.arcsinh((self.doses - self.middle[:, None]) / self.span[:, None]), self.design
-
-    def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
-        return self.from_z(case, z), np.zeros(case.size, bool)
+    def breakpoints(self) -> tuple[Array, Indices]:
+        return Target.breakpoints(self) if self.space.shape.location < 0 else super().breakpoints()
 
 
 def dose_quantity(solution: Solution, response: ArrayLike, weight: ArrayLike | None) -> Quantity:
@@ -174,6 +199,6 @@ def dose_span(solution: Solution, quantity: Quantity, level: float, limit: cutof
 
     def notes() -> np.ndarray:
         codes = solution.each(lambda part: cast(Dose, quantity.make(part, working_budget(part, budget))).crossings[1])
-        return np.asarray(_NOTES[scatter(solution, quantity, codes, 0)])
+        return np.asarray(NOTES[scatter(solution, quantity, codes, 0)])
 
     return profile_span(solution, quantity, budget)._replace(notes=notes)

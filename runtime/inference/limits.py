@@ -18,7 +18,11 @@ UNDETERMINED = 1e9
 _SINGULAR, _COLLINEAR = 3e13, 1e19  # and past which a coordinate, or a linear parameter, is lost to rounding
 _RUNAWAY = 1e3  # a linear parameter that is undetermined and this many times its usual size has run off
 _NUDGE = 0.7  # a doubling
-_PROBE, _GLANCE = ESTIMATE._replace(iterations=4), ESTIMATE._replace(iterations=1)
+_OUTSIDE = 6.0  # two coordinates that meet this far past their working range have run off, and not merged
+# A limit ties with the optimum within the errors of the columns at an edge, or of merging ones, or of an exact fit.
+_EDGE_ERROR, _MERGING_ERROR, _EXACT = 1e-8, 1e-7, 1e-20
+# How long the others are given to follow. A transition's chart makes its valleys straight.
+_GLANCE, _STRAIGHT_VALLEY, _CURVED_VALLEY = (ESTIMATE._replace(iterations=steps) for steps in (1, 4, 25))
 
 
 class Divergence(NamedTuple):
@@ -36,23 +40,20 @@ class LimitProbe:
     def __init__(self, batch: Batch, curve: Indices, position: Array, sse: Array, chart_variance: Array) -> None:
         self.batch, self.space, self.curve, self.design = batch, batch.space, curve, batch.design_of[curve]
         self.position, self.total = position, batch.total[curve]
-        # The columns at an edge are good to about eight digits.
-        self.tie = sse + 1e-8 * (sse + np.sqrt(sse * self.total)) + 1e-20 * self.total
+        self.tie = sse + _EDGE_ERROR * (sse + np.sqrt(sse * self.total)) + _EXACT * self.total
         self.vague = ~(chart_variance * self.total <= SUSPECT) | (self.total == 0)
-        self.fate = np.zeros(chart_variance.shape)
+        self.runs_to = np.zeros(chart_variance.shape)
         self.merged = np.zeros(chart_variance.shape, bool)
         self.stepped = np.zeros(curve.size, bool)
         self.elsewhere: list[tuple[Indices, Array]] = []
 
-    def _try(self, index: Indices, k: int, value: Array, globally: bool = True) -> tuple[Indices, Array]:
+    def _try(self, index: Indices, k: int, value: Array, glance: bool = False) -> tuple[Indices, Array]:
         """Which of these curves tie with coordinate k held at a value, and where."""
         if not index.size:
             return index, self.position[index]
-        accuracy = (
-            _GLANCE if not globally else _PROBE if self.space.shape.location >= 0 else ESTIMATE._replace(iterations=25)
-        )
+        accuracy = _GLANCE if glance else _STRAIGHT_VALLEY if self.space.shape.location >= 0 else _CURVED_VALLEY
         problems, transition = Problems(self.curve[index], value[:, None], k), self.space.spec.transition
-        if globally and k == self.space.shape.location and transition and transition.tails != "exponential":
+        if not glance and k == self.space.shape.location and transition and transition.tails != "exponential":
             found = self.batch.search(problems, ESTIMATE, self.position[index]).best(index.size)
         else:
             found = self.batch.polish(problems, self.position[index], accuracy)
@@ -91,23 +92,26 @@ class LimitProbe:
             stay, rest = rest[arrived], rest[~arrived]
             nudged, there = self._try(rest, k, self.position[rest, k] + _NUDGE * outward[rest])
             tied, position = np.r_[tied, stay, nudged], np.vstack([position, self.position[stay], there])
-        self.position[tied], self.fate[k, tied] = position, outward[tied]
+        self.position[tied], self.runs_to[k, tied] = position, outward[tied]
         if k == shape.steepness:
             self.stepped[tied] = outward[tied] == shape.power
         index, edge = self._edge(tied, k, -outward[tied])
-        self.fate[k, self._try(index, k, edge, globally=False)[0]] = np.nan
+        self.runs_to[k, self._try(index, k, edge, glance=True)[0]] = np.nan
 
     def _merge(self, smaller: int, larger: int) -> None:
         axis = self.space.axes[smaller]
         gap, middle = np.diff(self.position[:, [smaller, larger]])[:, 0], self.position[:, [smaller, larger]].mean(1)
         index = np.flatnonzero(
             (gap < NEARLY_MERGED)
-            & (abs(middle - (axis.low + axis.high)[self.design] / 2) < (axis.high - axis.low)[self.design] / 2 + 6)
+            & (
+                abs(middle - (axis.low + axis.high)[self.design] / 2)
+                < (axis.high - axis.low)[self.design] / 2 + _OUTSIDE
+            )
         )
         start = self.position[index]
         start[:, [smaller, larger]] = middle[index, None] + self.space.shape.gap * np.array([-0.5, 0.5])
         found = self.batch.polish(Problems(self.curve[index]), start, _GLANCE)
-        ties = found.sse <= self.tie[index] * (1 + 1e-7)
+        ties = found.sse <= self.tie[index] * (1 + _MERGING_ERROR)
         self.position[index[ties]] = found.position[ties]
         self.merged[smaller, index[ties]] = self.merged[larger, index[ties]] = True
 
@@ -122,11 +126,11 @@ class LimitProbe:
 
         free = ~space.fixed[space.nonlinear, None]
         # A large variance alone is no limit: a weak design can have one at a regular optimum.
-        singular = (self.fate != 0).any(0) | self.merged.any(0) | (self.total == 0)
+        singular = (self.runs_to != 0).any(0) | self.merged.any(0) | (self.total == 0)
         singular |= ~(found.chart_variance * self.total <= _SINGULAR).all(0)
         unknown = free & (~(found.chart_variance * self.total <= UNDETERMINED) | (self.total == 0)) & ~self.merged
         unknown &= singular
-        self.fate[unknown & (self.fate == 0)] = np.nan
+        self.runs_to[unknown & (self.runs_to == 0)] = np.nan
         units = space.linear_units[self.design].T
         loose = found.variance[space.linear] > np.where(singular, UNDETERMINED, _COLLINEAR) * units**2
         for index, position in self.elsewhere:
@@ -135,5 +139,5 @@ class LimitProbe:
         size = (found.linear - np.outer(shape.shift, self.batch.centre[self.curve])) / units
         ran_off = (size**2 > _RUNAWAY**2 * self.total) & ~self.stepped & (self.total > 0)
         linear = np.where(loose, np.where(ran_off, np.sign(size), np.nan), 0.0)
-        on_dose = self.stepped & (self.fate[shape.location] == 0 if shape.location >= 0 else False)
-        return found, Divergence(self.fate, linear, self.merged, on_dose)
+        on_dose = self.stepped & (self.runs_to[shape.location] == 0 if shape.location >= 0 else False)
+        return found, Divergence(self.runs_to, linear, self.merged, on_dose)

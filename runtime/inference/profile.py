@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError
 from halfmax.inference import cutoff
+from halfmax.inference.curve_target import CurveTarget
 from halfmax.inference.data import rows_of
 from halfmax.inference.quantities import Quantity, parameter_quantity
 from halfmax.inference.solution import Solution, check_size
@@ -19,7 +20,8 @@ from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.parallel import in_threads
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE
 
-_GRID_POINTS, _CONTOUR_POINTS = 101, 41
+GRID_POINTS, CONTOUR_POINTS, GRID_LEVEL = 101, 41, 0.999  # of a default grid, and of the interval that it covers
+_MARGIN = 0.05  # of that grid's width, added at each end
 _PROBLEMS_A_CALL = 1 << 14
 _FLAT = 1e-5  # a relative change in the sum of squares below what the solver resolves
 
@@ -80,7 +82,7 @@ def held_fits(solution: Solution, quantity: Quantity, values: Array, with_parame
     result = np.full((*leading, solution.count, values.shape[1]), np.nan)
     budget = 4 * solution.noise_variance
 
-    def fill(job: tuple[Target, int, int]) -> None:
+    def fill(job: tuple[CurveTarget, int, int]) -> None:
         target, first, last = job
         part, accuracy = target.part, ESTIMATE if with_parameters else PROFILE
         # By value and then by curve, so that the curves of a design share each value's scan.
@@ -114,25 +116,27 @@ def held_fits(solution: Solution, quantity: Quantity, values: Array, with_parame
     return result
 
 
+def grid_over(target: Target, ends: Array, points: int) -> Array:
+    """(cases, points): over an interval, or where that is open, over the range in which the curve changes."""
+    working, far = target.range[:2]
+    low, high = target.to_z(target.cases, ends)
+    centre = target.to_z(target.cases, target.estimate)
+    centre, half = np.where(np.isfinite(centre), centre, working.mean(0)), (working[1] - working[0]) / 2
+    outer = np.minimum(working[0] - half / 4, centre - half / 2), np.maximum(working[1] + half / 4, centre + half / 2)
+    low, high = np.fmax(low, np.fmin(outer[0], high - half)), np.fmin(high, np.fmax(outer[1], low + half))
+    margin = _MARGIN * (high - low)
+    z = np.linspace(np.maximum(low - margin, far[0]), np.minimum(high + margin, far[1]), points)
+    return np.asarray(np.clip(target.from_z(target.cases, z), *target.allowed).T)
+
+
 def shapely_grid(solution: Solution, quantity: Quantity, points: int) -> Array:
-    """(curves, points): over the 99.9% interval, or where that is open, over the range in which the curve changes."""
+    """(curves, points)."""
     check_size(solution.count, points)
-    ends = span_of(solution, quantity, 0.999).ends
+    ends = span_of(solution, quantity, GRID_LEVEL).ends
     grid = np.full((solution.count, points), np.nan)
     for part in solution.parts:
         target = quantity.make(part, working_budget(part, solution.noise_variance))
-        working, far = target.range[:2]
-        low, high = target.to_z(target.cases, ends[:, part.rows])
-        centre = target.to_z(target.cases, target.estimate)
-        centre, half = np.where(np.isfinite(centre), centre, working.mean(0)), (working[1] - working[0]) / 2
-        outer = (
-            np.minimum(working[0] - half / 4, centre - half / 2),
-            np.maximum(working[1] + half / 4, centre + half / 2),
-        )
-        low, high = np.fmax(low, np.fmin(outer[0], high - half)), np.fmin(high, np.fmax(outer[1], low + half))
-        margin = (high - low) / 20
-        z = np.linspace(np.maximum(low - margin, far[0]), np.minimum(high + margin, far[1]), points)
-        grid[part.rows] = np.clip(target.from_z(target.cases, z), *target.allowed).T
+        grid[part.rows] = grid_over(target, ends[:, part.rows], points)
     return grid
 
 
@@ -161,7 +165,7 @@ def profile(solution: Solution, quantity: Quantity, values: ArrayLike | None) ->
             None if values is None else quantity.to_base(solution.grid(values, "The values")[0]),
         )
         return replace(base, name=quantity.name, values=quantity.from_base(base.values))
-    table = _checked_values(solution, quantity, values, _GRID_POINTS)
+    table = _checked_values(solution, quantity, values, GRID_POINTS)
     sse = held_fits(solution, quantity, table)
 
     def parameters() -> dict[str, Array]:
@@ -180,7 +184,7 @@ def contour(solution: Solution, names: tuple[str, str], values: tuple[ArrayLike 
     if names[0] == names[1]:
         raise InputError("A contour needs two different parameters.")
     quantities = [parameter_quantity(solution, name) for name in names]
-    first, second = (_checked_values(solution, *pair, _CONTOUR_POINTS) for pair in zip(quantities, values, strict=True))
+    first, second = (_checked_values(solution, *pair, CONTOUR_POINTS) for pair in zip(quantities, values, strict=True))
     check_size(solution.count, first.shape[1], second.shape[1])
     if np.isinf(first).any():
         raise InputError(f"The values of {names[0]} must be finite. Only the second parameter can be at infinity.")

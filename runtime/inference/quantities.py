@@ -11,15 +11,16 @@ import numpy as np
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference import formulas
 from halfmax.inference.constraints import LinearParameter, Response
+from halfmax.inference.curve_target import Coordinate, CurveTarget
 from halfmax.inference.estimate import Part
 from halfmax.inference.expressions import Formula, ImplicitFormula, Midpoint, Potency
 from halfmax.inference.solution import Solution
-from halfmax.inference.target import Coordinate, Target
 from halfmax.inference.twins import twin_expression
 from halfmax.kernel.contract import Array, Expression
 from halfmax.units import molarity, negative_log
 
 _AREA_POINTS = 48
+POTENCY_NAME = re.compile(r"\b(p?)E[CD]([0-9]+(?:\.[0-9]+)?)\b")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Quantity:
     """Something to profile. Each curve has `width` cases of it, or with None just one."""
 
     name: str
-    make: Callable[[Part, Array], Target]
+    make: Callable[[Part, Array], CurveTarget]
     width: int | None = None
     parameter: int | None = None  # if it is one of the model's
     # It may be a monotone function of another quantity, whose interval then carries over exactly.
@@ -43,11 +44,25 @@ class Quantity:
     of_parameters: Callable[[Array], Array] | None = None
 
 
+def checked_name(name: str, parameters: tuple[str, ...]) -> str:
+    if not isinstance(name, str):
+        raise InputError(f"Name a parameter or an expression as text, such as {parameters[0]!r}.")
+    if (name := name.strip()) not in parameters and re.fullmatch(r"p?IC[0-9.]+", name):
+        relative = name.replace("IC", "EC")
+        raise InputError(f"{name} can mean two things. Use {relative!r} for the relative one, or invert(response).")
+    return name
+
+
+def check_percent(name: str, percent: float) -> None:
+    if not 0 < percent < 100:
+        raise InputError(f"{name} is not a potency: the percentage must lie between 0 and 100.")
+
+
 def parameter_quantity(solution: Solution, name: str) -> Quantity:
     index = solution.model.index(name)
     parameter = solution.model.spec.parameters[index]
 
-    def make(part: Part, budget: Array) -> Target:
+    def make(part: Part, budget: Array) -> CurveTarget:
         spec = part.batch.space.spec
         if spec.midpoint and spec.potency and name == spec.ec50:
             return Midpoint(part, budget, spec.potency, 1.0)
@@ -59,7 +74,7 @@ def parameter_quantity(solution: Solution, name: str) -> Quantity:
 
 
 def _expression_quantity(solution: Solution, name: str, expression: Expression, odds: float | None = None) -> Quantity:
-    def make(part: Part, budget: Array) -> Target:
+    def make(part: Part, budget: Array) -> CurveTarget:
         spec, own = part.batch.space.spec, expression
         if spec.midpoint and spec.potency:
             own = twin_expression(spec, expression, name) if odds is None else spec.potency
@@ -100,21 +115,24 @@ def _potency_quantity(solution: Solution, name: str, percent: float) -> Quantity
     spec = solution.model.spec
     if spec.potency is None:
         raise InputError(f"{spec.name} has no two asymptotes to define {name} by. For a response's dose, use invert().")
-    if not 0 < percent < 100:
-        raise InputError(f"{name} is not a potency: the percentage must lie between 0 and 100.")
+    check_percent(name, percent)
     if percent == 50 and spec.ec50:
         return replace(parameter_quantity(solution, spec.ec50), name=name)
     return replace(_expression_quantity(solution, name, spec.potency, percent / (100 - percent)), percent=percent)
 
 
-def area_doses(solution: Solution) -> Array:
-    """(curves, k): midpoints of equal steps over the tested range, in log dose where the model takes doses."""
+def midpoints(low: Array, high: Array, is_log: bool) -> Array:
+    """Of equal steps from one column to the other, over which an area is taken."""
     share = (np.arange(_AREA_POINTS) + 0.5) / _AREA_POINTS
+    return np.asarray(low * (high / low) ** share if is_log else low + (high - low) * share)
+
+
+def area_doses(solution: Solution) -> Array:
+    """(curves, k): over the tested range, in log dose where the model takes doses."""
     low, high = solution.dose_range[..., None]
     if solution.count and (solution.dose_range == solution.dose_range[:, :1]).all():
         low, high = low[:1], high[:1]
-    is_log = solution.model.spec.input_domains[0] != "real"
-    return np.asarray(low * (high / low) ** share if is_log else low + (high - low) * share)
+    return midpoints(low, high, solution.model.spec.input_domains[0] != "real")
 
 
 def band_quantity(solution: Solution, x: object) -> Quantity:
@@ -122,7 +140,7 @@ def band_quantity(solution: Solution, x: object) -> Quantity:
     inputs, scalar = solution.inputs(x)
     doses = np.broadcast_to(np.stack(inputs, axis=-1), (solution.count, inputs[0].shape[1], len(inputs)))
 
-    def make(part: Part, budget: Array) -> Target:
+    def make(part: Part, budget: Array) -> CurveTarget:
         own = doses[part.batch.rows].reshape(-1, len(inputs), 1)
         return Response(part, budget, own, np.ones((len(own), 1)), np.arange(part.sse.size).repeat(doses.shape[1]))
 
@@ -139,7 +157,7 @@ def _area_quantity(solution: Solution) -> Quantity:
         raise InputError("The area under the curve needs a model with one input.")
     doses = np.broadcast_to(area_doses(solution), (solution.count, _AREA_POINTS))
 
-    def make(part: Part, budget: Array) -> Target:
+    def make(part: Part, budget: Array) -> CurveTarget:
         own = doses[part.batch.rows]
         return Response(part, budget, own[:, None], np.full(own.shape, 1 / _AREA_POINTS))
 
@@ -148,17 +166,12 @@ def _area_quantity(solution: Solution) -> Quantity:
 
 def quantity_of(solution: Solution, name: str) -> Quantity:
     model = solution.model
-    if not isinstance(name, str):
-        raise InputError(f"Name a parameter or an expression as text, such as {model.parameters[0]!r}.")
-    name = name.strip()
+    name = checked_name(name, model.parameters)
     if name in model.parameters:
         return parameter_quantity(solution, name)
-    if match := re.fullmatch(r"(p?)E[CD]([0-9]+(?:\.[0-9]+)?)", name):
+    if match := POTENCY_NAME.fullmatch(name):
         dose = _potency_quantity(solution, name.removeprefix("p"), float(match[2]))
         return _p_quantity(solution, name, dose) if match[1] else dose
-    if re.fullmatch(r"p?IC[0-9.]+", name):
-        relative = name.replace("IC", "EC")
-        raise InputError(f"{name} can mean two things. Use {relative!r} for the relative one, or invert(response).")
     if name == "AUC":
         return _area_quantity(solution)
     if name.isidentifier():

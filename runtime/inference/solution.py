@@ -21,6 +21,11 @@ from halfmax.parallel import in_threads
 Result = TypeVar("Result")
 
 MOST_GRID_POINTS = 250_000_000  # 2 GB for each array of results
+EXACT, _EXACT_LIMIT = (
+    1e-24,
+    1e-15,
+)  # shares of the total that an exact fit leaves. A limit's columns have fewer digits.
+_PREDICTED_AT_ONCE = 1 << 16  # which fit the processor's cache
 
 
 def check_size(*sizes: int) -> None:
@@ -117,9 +122,8 @@ class Solution:
         """Whether the residuals can estimate the noise: there are some, and they are more than rounding."""
 
         def rounding(part: Part) -> Array:
-            mass = part.batch.space.designs.weight.sum(1)[part.batch.design_of]
-            exactness = np.where(part.status == Status.ok, 1e-24, 1e-15)  # a limit's columns have fewer digits
-            return np.asarray(exactness * part.batch.total + 1e-30 * mass * part.batch.centre**2)
+            exactness = np.where(part.status == Status.ok, EXACT, _EXACT_LIMIT)
+            return np.asarray(exactness * part.batch.total + part.batch.least_sse)
 
         return np.asarray((self.df > 0) & (self.sse > self.gather(rounding)))
 
@@ -161,7 +165,7 @@ class Solution:
         result = np.full((self.count, inputs[0].shape[1]), np.nan)
 
         def fill(part: Part) -> None:
-            step = max(1, (1 << 16) // max(result.shape[1], 1))
+            step = max(1, _PREDICTED_AT_ONCE // max(result.shape[1], 1))
             for first in range(0, part.sse.size, step):
                 own = slice(first, first + step)
                 result[part.batch.rows[own]] = part.predict(own, [rows_of(x, part.batch.rows[own]) for x in inputs])

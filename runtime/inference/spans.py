@@ -7,16 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from halfmax.inference import crossing, cutoff
-from halfmax.inference.crossing import Basins, Ends
+from halfmax.inference.basins import Basins, find_basins
+from halfmax.inference.curve_target import CurveTarget
 from halfmax.inference.cutoff import Cutoff
-from halfmax.inference.ends import hull_end, witness
+from halfmax.inference.ends import hull_end
 from halfmax.inference.estimate import Part
 from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.status import Kind
-from halfmax.inference.target import InnerPoints, Target
-from halfmax.kernel.contract import Array
+from halfmax.inference.target import Ends, InnerPoints
+from halfmax.kernel.contract import Array, Indices
 from halfmax.parallel import in_threads
+
+_NOMINAL_RISE = 1e-3  # share of a curve's own sum of squares
+_NUDGE = 1e-6  # of a value, for a slope by central differences
+_THREADED_CASES = 200  # with fewer, a thread for each side costs more than it saves
 
 
 class Span(NamedTuple):
@@ -45,41 +50,46 @@ def scatter(
 def working_budget(part: Part, budget: Array) -> Array:
     """A rise in the sum of squares to scale the search by, even where there is no threshold."""
     own = budget[part.batch.rows]
-    return np.where(own > 0, own, np.maximum(1e-3 * part.batch.total, 1e-200))
+    return np.where(own > 0, own, np.maximum(_NOMINAL_RISE * part.batch.total, 1e-200))
 
 
 def basins_within(solution: Solution, budget: Array) -> list[Basins]:
     """Kept, since every interval at one level starts from them."""
     known = solution.kept.get("basins")
     if known is None or not np.array_equal(known[0], budget, equal_nan=True):
-        known = budget, solution.each(lambda part: crossing.basins_within(part, budget[part.batch.rows]))
+        known = budget, solution.each(lambda part: find_basins(part, budget[part.batch.rows]))
         solution.kept["basins"] = known
     return list(known[1])
 
 
-def _witness(target: Target, ends: Ends, side: int) -> Array:
+def _witness(target: CurveTarget, ends: Ends, side: int) -> Array:
     found = np.full((len(target.space.fixed), target.cases.size), np.nan)
     case = np.flatnonzero((ends.kind == Kind.crossing) | (ends.kind == Kind.bound))
-    found[:, case] = witness(target, case, ends, side)
+    found[:, case] = target.witnesses(case, ends, side, polish=True)[0]
     return found
 
 
-def _objects(items: list[Any]) -> np.ndarray:
+def only_case(array: Any) -> Any:
+    """Without its first axis, and as a plain number if that leaves one."""
+    return array[0].item() if array.ndim == 1 and array.dtype != object else array[0]
+
+
+def objects(items: list[Any]) -> np.ndarray:
     return np.fromiter(items, object, len(items))
 
 
 def profile_span(solution: Solution, quantity: Quantity, budget: Array) -> Span:
     basins = basins_within(solution, budget)
 
-    def prepare(index: int) -> tuple[Target, InnerPoints]:
+    def prepare(index: int) -> tuple[CurveTarget, InnerPoints]:
         part = solution.parts[index]
         target = quantity.make(part, working_budget(part, budget))
         return target, target.inner_points(basins[index].optima)
 
     def solve(index: int) -> tuple[Array, Ends, Ends]:
         target, known = prepare(index)
-        spare = solution.threads // len(solution.parts) if target.cases.size > 200 else 1
-        end = partial(hull_end, target, known, basins[index].calm)
+        spare = solution.threads // len(solution.parts) if target.cases.size > _THREADED_CASES else 1
+        end = partial(hull_end, target, known, basins[index].quadratic[target.curve])
         lower, upper = in_threads(end, (-1, 1), max(spare, 1))
         return target.estimate, lower, upper
 
@@ -94,9 +104,9 @@ def profile_span(solution: Solution, quantity: Quantity, budget: Array) -> Span:
         return np.asarray(scatter(solution, quantity, sides, np.nan, (2, len(solution.model.parameters))))
 
     def pieces() -> np.ndarray:
-        lists = in_threads(lambda i: _objects(crossing.pieces(*prepare(i), *found[i][1:])), indices, solution.threads)
+        lists = in_threads(lambda i: objects(crossing.pieces(*prepare(i), *found[i][1:])), indices, solution.threads)
         whole = scatter(solution, quantity, lists, None)
-        return _objects([own or [] for own in whole.flat]).reshape(whole.shape)
+        return objects([own or [] for own in whole.flat]).reshape(whole.shape)
 
     return Span(
         scatter(solution, quantity, [estimate for estimate, _, _ in found], np.nan),
@@ -107,15 +117,15 @@ def profile_span(solution: Solution, quantity: Quantity, budget: Array) -> Span:
     )
 
 
-def plain_span(solution: Solution, estimate: Array, ends: Array, kind: Kind) -> Span:
-    """An interval in one piece that no parameters attain."""
+def plain_span(parameters: int, estimate: Array, ends: Array, kind: Kind | Indices = Kind.crossing) -> Span:
+    """An interval in one piece that none of a model's parameters attain."""
     pairs = ends.reshape(2, -1).T
     return Span(
         estimate,
         ends,
-        np.where(np.isnan(ends), np.int8(Kind.unresolved), np.int8(kind)),
-        lambda: np.full((2, len(solution.model.parameters), *estimate.shape), np.nan),
-        lambda: _objects([[] if np.isnan(pair).any() else [tuple(pair.tolist())] for pair in pairs]).reshape(
+        np.where(np.isnan(ends), Kind.unresolved, kind).astype(np.int8),
+        lambda: np.full((2, parameters, *estimate.shape), np.nan),
+        lambda: objects([[] if np.isnan(pair).any() else [tuple(pair.tolist())] for pair in pairs]).reshape(
             estimate.shape
         ),
     )
@@ -140,16 +150,17 @@ def _wald_span(solution: Solution, quantity: Quantity, multiplier: Array) -> Spa
     if solution.data.sigma is None:
         multiplier = np.where(solution.has_noise, multiplier, np.nan)
     if quantity.to_base:
-        step = 1e-6 * np.maximum(abs(estimate), 1e-300)
+        step = _NUDGE * np.maximum(abs(estimate), 1e-300)
         with np.errstate(invalid="ignore"):
             error = error * abs(quantity.from_base(estimate + step) - quantity.from_base(estimate - step)) / (2 * step)
         estimate = quantity.from_base(estimate)
     reach = (error.T * multiplier).T
-    return plain_span(solution, estimate, np.array([estimate - reach, estimate + reach]), Kind.crossing)
+    return plain_span(len(solution.values), estimate, np.array([estimate - reach, estimate + reach]))
 
 
-def _carried_over(quantity: Quantity, base: Span) -> Span:
-    order = slice(None, None, 1 if quantity.rising else -1)
+def carried_over(base: Span, from_base: Callable[[Array], Array], rising: bool) -> Span:
+    """Through a monotone function."""
+    order = slice(None, None, 1 if rising else -1)
 
     def pieces() -> np.ndarray:
         whole = base.pieces()
@@ -157,13 +168,13 @@ def _carried_over(quantity: Quantity, base: Span) -> Span:
         table = np.full((max(map(len, edges), default=0), len(edges)), np.nan)
         for case, own in enumerate(edges):
             table[: len(own), case] = own
-        table = np.array([quantity.from_base(row.reshape(whole.shape)).ravel() for row in table]).reshape(table.shape)
+        table = np.array([from_base(row.reshape(whole.shape)).ravel() for row in table]).reshape(table.shape)
         mapped = [table[: len(own), case].tolist()[order] for case, own in enumerate(edges)]
-        return _objects([list(zip(own[::2], own[1::2], strict=True)) for own in mapped]).reshape(whole.shape)
+        return objects([list(zip(own[::2], own[1::2], strict=True)) for own in mapped]).reshape(whole.shape)
 
-    ends = np.array([quantity.from_base(end) for end in base.ends])[order]
+    ends = np.array([from_base(end) for end in base.ends])[order]
     return base._replace(
-        estimate=quantity.from_base(base.estimate),
+        estimate=from_base(base.estimate),
         ends=ends,
         kinds=base.kinds[order],
         witnesses=lambda: base.witnesses()[order],
@@ -193,10 +204,11 @@ def span_of(
     """`profiled` finds the profile interval of a quantity that is neither fixed nor a function of another."""
     if quantity.parameter is not None and solution.data.fixed[quantity.parameter]:
         value = solution.values[quantity.parameter]
-        return plain_span(solution, value, np.array([value, value]), Kind.fixed)
+        return plain_span(len(solution.values), value, np.array([value, value]), Kind.fixed)
     if method == "wald" and (quantity.width is None or quantity.base is None):
         normal = isinstance(limit, str) and limit == "chi2"
         return _wald_span(solution, quantity, cutoff.multiplier(solution, level, normal))
     if quantity.base:
-        return _carried_over(quantity, span_of(solution, quantity.base, level, method, limit, profiled))
+        base = span_of(solution, quantity.base, level, method, limit, profiled)
+        return carried_over(base, quantity.from_base, quantity.rising)
     return profiled(solution, quantity, level, limit)

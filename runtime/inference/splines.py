@@ -6,10 +6,12 @@ from scipy.interpolate import CubicSpline, PPoly
 from halfmax.errors import InputError
 from halfmax.inference.data import Data, rows_of
 from halfmax.inference.model import Model
-from halfmax.inference.solution import Solution
+from halfmax.inference.solution import EXACT, Solution
 from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array, Indices
 from halfmax.solver.projected.designs import collapse, distinct_rows
+
+_ROUNDING = 1e-12
 
 
 class Splines(Solution):
@@ -28,7 +30,7 @@ class Splines(Solution):
         ):
             if weight[row].any():
                 self._add(rows, x[row], weight[row])
-        self.has_noise = (self.df > 0) & (self.sse > 1e-24 * np.nansum(weight * data.y**2, axis=1))
+        self.has_noise = (self.df > 0) & (self.sse > EXACT * np.nansum(weight * data.y**2, axis=1))
         if data.single and data.faults:
             raise InputError(data.faults[0])
 
@@ -75,6 +77,6 @@ class Splines(Solution):
             roots = PPoly(shifted, spline.x).roots(discontinuity=False, extrapolate=False)
             lowest = np.array([np.fmin.reduce(found, initial=np.nan) for found in roots.flat]).reshape(own.shape)
             # Rounding can put a root at the last dose just outside it.
-            last = np.isnan(lowest) & np.isclose(spline(spline.x[-1])[:, None], own, rtol=1e-12, atol=0)
+            last = np.isnan(lowest) & np.isclose(spline(spline.x[-1])[:, None], own, rtol=_ROUNDING, atol=0)
             result[rows] = np.where(np.isfinite(own), np.where(last, spline.x[-1], lowest), np.nan)
         return result

@@ -17,6 +17,8 @@ from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array, Expression, Spec
 from halfmax.solver.projected.description import SUSPECT
 
+_PINNED = 1e-12  # a variance times the total, below which a step has pinned the EC50 and it has no standard error
+
 
 @cache
 def _twin_spec(model: Model) -> Spec:
@@ -41,7 +43,7 @@ def twin_expression(spec: Spec, own: Expression, text: str) -> Expression:
 
 
 def restated(part: Part) -> Part:
-    """With the EC50's own variance, and its own fate at a limit."""
+    """With the EC50's own variance, and its own value at a limit."""
     space = part.batch.space
     if space.spec.midpoint is None:
         return part
@@ -54,5 +56,5 @@ def restated(part: Part) -> Part:
         regular |= (variance * part.batch.total < SUSPECT) & (part.batch.total > 0) & (part.status == Status.limit)
         gradual = (steepness > 0) & (steepness < np.inf) & (part.status == Status.limit)
         value = part.values[index] = np.where(regular, np.exp(place), np.where(gradual, beyond, np.nan))
-        part.variance[index] = np.where(regular & (variance * part.batch.total > 1e-12), variance * value**2, np.nan)
+        part.variance[index] = np.where(regular & (variance * part.batch.total > _PINNED), variance * value**2, np.nan)
     return part

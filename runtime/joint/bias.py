@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfmax.joint.information import Errors, diagonal, eliminate, gentle_ridge, product, sweep, unpacked
+from halfmax.joint.information import ROUNDING, Errors, diagonal, eliminate, gentle_ridge, product, sweep, unpacked
 from halfmax.joint.problem import Problem, State
 from halfmax.kernel.contract import Array
 
@@ -57,7 +57,7 @@ def _curvature(problem: Problem, state: State, sums: Array) -> Array:
     """Of the shared parameters' profile. A subject whose own optimum is flat or constrained gives its expected one."""
     own, shared = np.flatnonzero(problem.moving & problem.own), problem.moving & ~problem.own
     expected, observed, ridge = unpacked(sums), unpacked(sums, observed=True), gentle_ridge(problem, state)
-    ridge = ridge + 1e-14 * diagonal(expected)
+    ridge = ridge + ROUNDING * diagonal(expected)
     swept = sweep(observed, own, ridge)
     sound = (abs(diagonal(observed - swept)) <= _SOUND * diagonal(expected))[shared].all(0)
     both = np.outer(shared, shared)[..., None, None]

@@ -72,6 +72,15 @@ class Design:
         starts = np.arange(0, len(self.subjects), WIDTH if self.across else 1)
         return np.ascontiguousarray(np.maximum.reduceat(self.sizes.take(self.order, axis=1), starts, axis=1).T)
 
+    def doses(self, axis: int, stream: int, subjects: Indices, positive: bool) -> Array:
+        """A row for each subject: an input's values in a stream, ascending and padded with repeats."""
+        cell = stream * len(self.subjects) + subjects
+        sizes = np.maximum(self.sizes.ravel()[cell], 1)[:, None]
+        x = self.inputs[axis].take(self.first[cell, None] + np.arange(sizes.max()) % sizes, mode="clip")
+        if positive:
+            x = np.where(x > 0, x, np.where(x.max(1) > 0, x.max(1), 1)[:, None])
+        return np.sort(x)
+
     def take(self, subjects: Indices) -> "Design":
         """`subjects` ascend."""
         sizes = self.sizes.take(subjects, axis=1)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri, ndtri, stdtrit
 
+from halfmax.inference.cutoff import critical_value
 from halfmax.joint.bias import estimate_bias
 from halfmax.joint.information import Errors, carried_variance, errors
 from halfmax.joint.problem import Problem, State
@@ -42,7 +42,7 @@ def _has_incidental(stages: Sequence[Problem]) -> bool:
 
 def plain(problem: Problem, likeliest: State) -> Estimate:
     found, nothing = errors(problem, likeliest), np.zeros(likeliest.values.shape[::-2])
-    variance, corrected = found.blocks.variance, np.zeros(len(likeliest.values), bool)
+    variance, corrected = found.variance, np.zeros(len(likeliest.values), bool)
     return Estimate(likeliest, likeliest, found, variance, nothing + np.nan, nothing, nothing + 1, corrected, False)
 
 
@@ -62,7 +62,9 @@ def _corrected(stages: Sequence[Problem], estimate: Estimate, sigma: Array, rand
     if not (shared.any() and _has_incidental(stages)):
         return estimate
     bias = estimate_bias(stages, optimum, sigma, estimate.errors, random)
-    usable = (estimate.errors.regular[shared, :, 0] & np.isfinite(bias.shift + bias.inflation)[shared]).all(0)
+    # The correction is of first order, so it says nothing where it would change a parameter by its whole size.
+    size = np.where(problem.positive, 1, np.maximum(abs(optimum.values[:, 0]), problem.typical)).T
+    usable = (estimate.errors.regular[..., 0] & (abs(bias.shift) < size) & np.isfinite(bias.inflation))[shared].all(0)
     with np.errstate(invalid="ignore"):
         notable = abs(bias.shift) > NOTABLE_BIAS * np.sqrt(estimate.variance[..., 0])
     corrected = np.asarray(usable & notable[shared].any(0))
@@ -75,7 +77,7 @@ def _corrected(stages: Sequence[Problem], estimate: Estimate, sigma: Array, rand
     state = problem.solve(optimum._replace(values=values), problem.own[None, None])
     state = state._replace(converged=optimum.converged)
     found = errors(problem, state)
-    variance = np.where((shift != 0)[..., None], bias.variance[..., None], found.blocks.variance)
+    variance = np.where((shift != 0)[..., None], bias.variance[..., None], found.variance)
     return estimate._replace(
         state=state, errors=found, variance=variance, shift=shift, inflation=inflation, corrected=corrected
     )
@@ -107,20 +109,10 @@ def second_estimate(
 
 def standard_errors(problem: Problem, estimate: Estimate, conditional: bool = False) -> Array:
     """(K, P, subjects), on each parameter's own scale. NaN unless the estimate is a regular one."""
-    variance = estimate.errors.blocks.variance if conditional else estimate.variance
+    variance = estimate.errors.variance if conditional else estimate.variance
     slope = np.where(problem.positive[:, None, None], problem.by_parameter(estimate.state.values), 1)
     return np.asarray(np.sqrt(np.where(estimate.errors.regular & (variance >= 0), variance, np.nan)) * slope)
 
 
 def multiplier(stages: Sequence[Problem], level: float) -> float:
-    """z where every sigma is known, and otherwise t."""
-    df = [stage.df for stage in stages if stage.estimated.any()]
-    return float(stdtrit(min(df), (1 + level) / 2) if df else ndtri((1 + level) / 2))
-
-
-def statistic_cutoff(problem: Problem, estimate: Estimate, level: float) -> float:
-    """Chi-square where every sigma is known, and otherwise the rule that is an F test for one stream."""
-    if not problem.estimated.any():
-        return float(chdtri(1, 1 - level))
-    n = problem.df + np.count_nonzero(problem.moving & ~problem.own) if estimate.reweighted else problem.n
-    return float(n * np.log1p(multiplier([problem], level) ** 2 / max(problem.df, 1)))
+    return float(critical_value(min((stage.df for stage in stages if stage.estimated.any()), default=None), level))

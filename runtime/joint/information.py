@@ -11,11 +11,16 @@ import numpy as np
 
 from halfmax.joint.problem import Problem, State
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.solver.projected.plan import WIDE_GAP
+from halfmax.solver.plan import ORDER_GAP
 
 # A variance this large, outright or beside that with the other parameters known, leaves a parameter undetermined.
 _VAGUE, _REDUNDANT = 1e6, 1e11
-_GENTLE, _HELD = 1e-10, 1e200
+_GENTLE, HELD = 1e-10, 1e200  # ridges: one that only keeps a pivot from 0, and one that holds a parameter
+# Ridges for parameters that have met, and that have run off. A tighter one would understate the others' errors.
+_TETHER, _LOOSE_TETHER = 1e-2, 1e-7
+_TETHERED = 10.0  # a variance that the tether cuts by this factor is set by it, and not by the data
+ROUNDING = 1e-14  # share of a diagonal entry, below which what elimination leaves of it is noise
+_NOT_RUN_OFF = 8.0  # in logarithms from the typical size
 
 
 def product(first: Array, *others: Array) -> Array:
@@ -105,9 +110,9 @@ def eliminate(problem: Problem, information: Array, ridge: Array) -> Blocks:
     """`ridge` is added to the diagonal. A huge one holds a parameter."""
     (own, shared), count = problem.levels, problem.levels[0].size
     moving, raw = np.concatenate(problem.levels), abs(diagonal(information))
-    swept = sweep(information[moving[:, None], moving], np.arange(count), ridge[own] + 1e-14 * raw[own])
+    swept = sweep(information[moving[:, None], moving], np.arange(count), ridge[own] + ROUNDING * raw[own])
     left, cross = swept[count:, count:].sum(-1, keepdims=True), swept[:count, count:]
-    inverse = -sweep(left, np.arange(shared.size), ridge[shared, :, :1] + 1e-14 * raw[shared].sum(-1, keepdims=True))
+    inverse = -sweep(left, np.arange(shared.size), ridge[shared, :, :1] + ROUNDING * raw[shared].sum(-1, keepdims=True))
     variance = np.zeros_like(raw)
     variance[shared] = diagonal(inverse)
     variance[own] = np.einsum("ab...,ab...->a...", product(cross, inverse), cross) - diagonal(swept)[:count]
@@ -127,25 +132,36 @@ def on_bound(problem: Problem, values: Array) -> Flags:
     return np.asarray((values <= problem.box[0, :, None, None]) | (values >= problem.box[1, :, None, None]))
 
 
+def on_users_bound(problem: Problem, values: Array) -> Flags:
+    return np.asarray((values == problem.bounds[0, :, None, None]) | (values == problem.bounds[1, :, None, None]))
+
+
 def _loose(problem: Problem, values: Array) -> Flags:
     return np.asarray(~on_bound(problem, values) & problem.free.T.copy()[:, None])
 
 
 def gentle_ridge(problem: Problem, state: State) -> Array:
     values = problem.by_parameter(state.values)
-    return np.asarray(np.where(_loose(problem, values), _GENTLE / _units(problem, values), _HELD))
+    return np.asarray(np.where(_loose(problem, values), _GENTLE / _units(problem, values), HELD))
 
 
-def redundant(problem: Problem, information: Array, variance: Array) -> Flags:
+def raw_information(problem: Problem, information: Array) -> Array:
+    """Each parameter's, with all the others known."""
     raw = diagonal(information).copy("K")
     for k in problem.levels[1]:
         raw[k] = raw[k].sum(-1, keepdims=True)
+    return raw
+
+
+def redundant(problem: Problem, information: Array, variance: Array) -> Flags:
+    raw = raw_information(problem, information)
     return np.asarray((variance * raw > _REDUNDANT) | (raw == 0))
 
 
 class Errors(NamedTuple):
     information: Array  # expected, at `sigma`
     blocks: Blocks
+    variance: Array  # as for a curve, and unlike that of `blocks`, it leaves a nonlinear parameter on a bound free
     sigma: Array  # (P, streams): as given, or else sqrt(RSS/df)
     df: Array  # (P, streams): the points, less each parameter's share in fitting them
     own_df: Array  # the same, less the subjects' own parameters alone
@@ -160,24 +176,25 @@ def errors(problem: Problem, state: State) -> Errors:
         by_stream = problem.sums(state, estimating, _places(len(problem.own)))
         values = problem.by_parameter(state.values)
         loose, size = _loose(problem, values), _units(problem, values)
-        ridge = np.where(loose, _GENTLE / size, _HELD)
+        ridge = np.where(loose, _GENTLE / size, HELD)
         information = by_stream.sum(0) if estimating else by_stream
         blocks = eliminate(problem, information, ridge)
         variance, merged = blocks.variance, np.zeros_like(loose)
         for a, b in problem.pairs:
             gap = state.values[..., b] - state.values[..., a]
-            merged[[a, b]] |= (gap < 3 * WIDE_GAP * abs(state.values[..., b])) & loose[a] & loose[b]
+            merged[[a, b]] |= (gap < 3 * ORDER_GAP * abs(state.values[..., b])) & loose[a] & loose[b]
         for order, side, keeping in problem.orders:
-            merged[keeping] |= (side * order.margin(*state.values.transpose(2, 0, 1)) < 3 * WIDE_GAP) & loose[keeping]
+            merged[keeping] |= (side * order.margin(*state.values.transpose(2, 0, 1)) < 3 * ORDER_GAP) & loose[keeping]
         vague = loose & (~(variance < _VAGUE * size) | redundant(problem, information, variance))
         if (vague | merged).any():
             # A loose tether leaves free any combination of them that the data determine.
-            ridge = np.where(vague | merged, 1e-2 / size, ridge)
+            ridge = np.where(merged, _TETHER / size, np.where(vague, _LOOSE_TETHER / size, ridge))
             blocks = eliminate(problem, information, ridge)
+            vague |= loose & (variance > _TETHERED * blocks.variance) & ~merged.any((0, 2), keepdims=True)
             for a, b in problem.pairs:  # where two rates meet, slopes cancel and nothing has run off
                 vague &= ~(
                     merged[a]
-                    & (abs(np.log(state.values / problem.typical)).transpose(2, 0, 1) < 8)
+                    & (abs(np.log(state.values / problem.typical)).transpose(2, 0, 1) < _NOT_RUN_OFF)
                     & (problem.own == problem.own[b])[:, None, None]
                 )
 
@@ -195,7 +212,10 @@ def errors(problem: Problem, state: State) -> Errors:
             scale = np.where(problem.streams, sigma**-2 / state.precision, 0)
             information = np.einsum("rabps,pr->abps", by_stream, scale)
             blocks = eliminate(problem, information, ridge)
-    return Errors(information, blocks, sigma, df, own_df, vague, merged & ~vague, loose & ~vague & ~merged)
+        variance = blocks.variance
+        if (bounded := (problem.free & problem.nonlinear).T[:, None] & on_users_bound(problem, values)).any():
+            variance = eliminate(problem, information, np.where(bounded, _LOOSE_TETHER / size, ridge)).variance
+    return Errors(information, blocks, variance, sigma, df, own_df, vague, merged & ~vague, loose & ~vague & ~merged)
 
 
 def carried_variance(first: Errors, second: Errors) -> Array:
@@ -209,7 +229,7 @@ def carried_variance(first: Errors, second: Errors) -> Array:
         (blocks.within[moving[:, None], moving], blocks.lift[moving[:, None], blocks.levels[1]])
         for blocks, moving in ((earlier, early), (later, late))
     )
-    crossed, variance = -second.information[late[:, None], early], later.variance.copy("K")
+    crossed, variance = -second.information[late[:, None], early], second.variance.copy("K")
     with np.errstate(all="ignore"):
         on_own, on_shared = product(late_within, crossed), product(later.inverse, transposed(late_lift), crossed)
         pooled = product(on_shared, early_within, transposed(on_shared)).sum(-1, keepdims=True)

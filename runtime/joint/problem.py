@@ -6,26 +6,43 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
 
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel
-from halfmax.kernel.compiler import address
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices, Inequality
-from halfmax.kernel.lanes import WIDTH, rows
+from halfmax.kernel.lanes import WIDTH
+from halfmax.kernel.layout import scratch
 from halfmax.notation import variables
 from halfmax.parallel import in_threads
-from halfmax.solver.blocks import solver
-from halfmax.solver.blocks.job import Job, scratch_rows
+from halfmax.solver.blocks.descent import descend
+from halfmax.solver.blocks.plan import Job, Kernel, Stage, Structure, plans_for, record_rows
 from halfmax.solver.blocks.records import measure
-from halfmax.solver.projected.plan import scratch
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
-_REACH = np.exp(80.0)  # how far a parameter can run from its typical size
-_POINTS_A_CALL = 1 << 15
-_KERNEL = types.none(types.intp, rows, rows, rows)
-_ONCE_EACH = np.ones((1, 1))
+_PRELUDE_TOLERANCE = 1e-3  # for a stage that only gives the next its start
+# How far a parameter can run from its typical size, in logarithms. Further, its square would overflow. One without
+# units may be an exponent, which if it were smaller would no longer tell dose 0 from the others.
+_REACH, _REACH_WITHOUT_UNITS = 300.0, 80.0
+_FRACTION_INSET = 1e-12  # keeps a fraction off 0 and 1, where its logarithms fail
+_EXACT, _TINY = 1e-24, 1e-200  # what rounding leaves of an exact fit: a share of the responses' squares, and a number
+_POINTS_A_CALL = 1 << 15  # few enough to share out among threads, and enough to hide the cost of a call
+_ONCE_EACH, _NOTHING_HELD = np.ones((1, 1)), np.empty((1, 0))
 _SHARED_FACTS = "typical", "box", "least_rss"
+
+
+class Held(NamedTuple):
+    """One more observation for each of P problems: of a weighted sum of some function at points of one subject."""
+
+    kernel: Kernel
+    subject: Indices
+    points: Array  # (P, inputs + 1, n): each input, and then the weights
+    target: Array
+    precision: Array
+    side: Array  # 0, or the side on which the quantity may pass its target at no cost
+
+    def table(self) -> Array:
+        facts = np.broadcast_arrays(self.subject, self.target, self.precision, self.side)
+        return np.column_stack([*facts, self.points.reshape(len(self.points), -1)]).astype(float)
 
 
 class State(NamedTuple):
@@ -37,16 +54,21 @@ class State(NamedTuple):
     y: Array
     rss: Array  # (P, subjects, streams)
     converged: Flags
+    penalty: Array  # (P,): for missing a held quantity's target
 
-    def take(self, index: Any) -> "State":
-        y = self.y if len(self.y) == 1 else self.y[index]
-        return State(
-            self.values[index], self.precision[index], self.counts[index], y, self.rss[index], self.converged[index]
-        )
+    def take(self, index: Any, values: Array | None = None) -> "State":
+        """Some of the problems, perhaps at other values."""
+
+        def chosen(field: np.ndarray) -> Any:
+            if field is self.y and len(field) == 1:
+                return field
+            return field[index] if isinstance(index, slice) else field.take(index, axis=0)
+
+        return State(chosen(self.values) if values is None else values, *map(chosen, self[1:]))
 
     def at(self, values: Array) -> "State":
         """One problem's noise, for each of many starts."""
-        return self.take(np.zeros(len(values), int))._replace(values=values)
+        return self.take(np.zeros(len(values), int), values)
 
 
 def joined(*states: State) -> State:
@@ -57,13 +79,13 @@ def joined(*states: State) -> State:
 class Traits(NamedTuple):
     """What follows from the model alone. The arrays are shared by every fit of it."""
 
-    kernels: Indices  # (streams,) addresses
     own: Flags
     positive: Flags
     fraction: Flags
     uses: Flags  # (streams, parameters)
     bends: Flags  # (streams, parameters): is used, and not linearly
     powers: Array  # (parameters, scales)
+    reach: Array
     domains: Array  # (2, parameters)
     pairs: Indices  # an order tells terms apart that could be swapped, as a shared one and a subject's own cannot
 
@@ -75,14 +97,15 @@ def traits(model: JointModel) -> Traits:
     domains = np.array([parameter.domain for parameter in spec.parameters])
     uses = np.array([[name in stream.parameters for name in names] for stream in spec.streams])
     pairs = [tuple(map(model.index, pair)) for pair in spec.ordered]
+    powers = np.array([parameter.dimension for parameter in spec.parameters])
     return Traits(
-        np.array([address(stream.sums, _KERNEL) for stream in spec.streams]),
         own,
         domains == "positive",
         domains == "fraction",
         uses,
         uses & ~np.array([[name in stream.linear for name in names] for stream in spec.streams]),
-        np.array([parameter.dimension for parameter in spec.parameters]),
+        powers,
+        np.where(powers.any(1), _REACH, _REACH_WITHOUT_UNITS),
         np.array([DOMAINS[parameter.domain] for parameter in spec.parameters]).T,
         np.array([(a, b) for a, b in pairs if own[a] == own[b]], np.int64).reshape(-1, 2),
     )
@@ -132,9 +155,10 @@ class Problem:
         return found
 
     @cached_property
-    def walls(self) -> Indices:
-        rows = [(address(order.kernels, _KERNEL), side, keeping[0]) for order, side, keeping in self.orders]
-        return np.array(rows, np.int64).reshape(-1, 3)
+    def _structure(self) -> Structure:
+        walls = tuple((order.kernels, side, keeping[0]) for order, side, keeping in self.orders if order.kernels)
+        own, positive, pairs = self.own.tolist(), self.positive.tolist(), map(tuple, self.pairs.tolist())
+        return Structure(len(self.model.inputs), tuple(own), tuple(positive), tuple(pairs), walls)
 
     @cached_property
     def free_counts(self) -> Indices:
@@ -166,16 +190,17 @@ class Problem:
 
     @cached_property
     def box(self) -> Array:
-        highest, inset = self.typical * _REACH, 1e-12 * traits(self.model).fraction
-        ends = np.array([np.where(self.positive, self.typical / _REACH, -highest), highest])
+        known = traits(self.model)
+        highest, inset = self.typical * np.exp(known.reach), _FRACTION_INSET * known.fraction
+        ends = np.array([np.where(self.positive, self.typical * np.exp(-known.reach), -highest), highest])
         lower, upper = np.minimum(np.maximum(ends, self.bounds[0]), self.bounds[1])
-        return np.array([lower + inset, upper - inset, self.typical, self.positive])
+        return np.array([lower + inset, upper - inset, self.typical])
 
     @cached_property
     def least_rss(self) -> Array:
         """Below this the residuals are rounding."""
         y, weight, spans = self.design.y, self.design.weight, map(self.design.span, range(len(self.sigma)))
-        return np.array([1e-24 * np.einsum("i,i,i", weight[span], y[span], y[span]) + 1e-200 for span in spans])
+        return np.array([_EXACT * np.einsum("i,i,i", weight[span], y[span], y[span]) + _TINY for span in spans])
 
     @cached_property
     def n(self) -> int:
@@ -211,7 +236,9 @@ class Problem:
         shape = len(values), len(self.sigma)
         y = self.design.y[None] if y is None else y
         rss = np.zeros((*values.shape[:2], shape[1]))
-        return State(values, precision + np.zeros(shape), np.zeros(shape), y, rss, np.zeros(shape[0], bool))
+        return State(
+            values, precision + np.zeros(shape), np.zeros(shape), y, rss, np.zeros(shape[0], bool), np.zeros(shape[0])
+        )
 
     def with_noise_free(self, state: State) -> State:
         """Lets each estimated sigma move, as maximum likelihood has it."""
@@ -222,7 +249,7 @@ class Problem:
         rss = np.einsum("psr->pr", state.rss)
         with np.errstate(all="ignore"):
             terms = np.where(state.counts > 0, state.counts * np.log(rss + self.least_rss), state.precision * rss)
-        return np.asarray(np.fmin(terms[:, self.streams].sum(1), np.inf))
+        return np.asarray(np.fmin(terms[:, self.streams].sum(1) + state.penalty, np.inf))
 
     def mean(self, values: Array) -> Array:
         """(P, points)."""
@@ -242,21 +269,24 @@ class Problem:
         copies: Array | None = None,
         tolerance: float = TOLERANCE,
         preludes: Flags | None = None,
+        held: Held | None = None,
     ) -> State:
         """Each problem's local optimum. `free`, (P or 1, subjects or 1, parameters), may hold more than `self.free`.
 
         preludes: rows of flags for the streams and then the parameters, each lot to be fitted alone first.
         """
-        shape, streams, lengths = state.values.shape, len(self.sigma), self.design.lengths
-        rss, converged = np.empty((*shape[:2], streams)), np.empty(shape[0], bool)
-        found = State(state.values.copy(), state.precision.copy(), state.counts, state.y, rss, converged)
-        earlier = np.empty((0, streams + shape[2]), bool) if preludes is None else preludes
-        needed = scratch_rows(shape[2], streams, len(self.design.inputs), len(lengths), int(lengths.sum()))
+        (count, subjects, size), streams, lengths = state.values.shape, len(self.sigma), self.design.lengths
+        outcome = np.empty((count, subjects, streams)), np.empty(count, bool), np.empty(count)
+        found = State(state.values.copy(), state.precision.copy(), state.counts, state.y, *outcome)
+        earlier = () if preludes is None else preludes
+        stages = [self._stage(row[:streams], row[streams:], _PRELUDE_TOLERANCE) for row in earlier]
+        plans, layout = plans_for(self._holding(held), (*stages, self._stage(True, True, tolerance)))
+        rows = layout.end + record_rows(size, streams, len(self.design.inputs), len(lengths), int(lengths.sum()))
 
         def work(job: Job) -> None:
-            solver.solve(job, earlier, np.empty(streams + shape[2] + 1, np.int64), scratch(needed))
+            descend(plans, job, scratch(rows, layout.fences))
 
-        self._run(work, found, self.free[None] if free is None else self.free & free, copies, tolerance)
+        self._run(work, found, self.free[None] if free is None else self.free & free, copies, held)
         return found
 
     def sums(self, state: State, by_stream: bool = False, wanted: Indices | None = None) -> Array:
@@ -266,12 +296,13 @@ class Problem:
         """
         design, (_, subjects, size), streams = self.design, state.values.shape, len(self.sigma)
         chosen = np.arange((size + 1) ** 2) if wanted is None else wanted
-        needed = scratch_rows(size, streams, len(design.inputs), 1, int(design.lengths.sum(1).max()))
+        plans, layout = plans_for(self._structure, (self._stage(True, False, 0.0),))
+        rows = layout.end + record_rows(size, streams, len(design.inputs), 1, int(design.lengths.sum(1).max()))
 
         def work(job: Job) -> Array:
             count, shape = job.converged.size, (streams if by_stream else 1, *chosen.shape)
             sums = np.empty((shape[0], chosen.size, count * subjects))
-            measure(job, chosen.ravel(), sums, scratch(needed))
+            measure(plans, job, chosen.ravel(), sums, scratch(rows, layout.fences))
             return (
                 sums.reshape(*shape, count, -1) if design.across else sums.reshape(*shape, -1, count).swapaxes(-1, -2)
             )
@@ -281,24 +312,34 @@ class Problem:
         found = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-2)
         return np.asarray(found if by_stream else found[0])
 
+    def _holding(self, held: Held | None) -> Structure:
+        return self._structure._replace(held=held.kernel, held_points=held.points.shape[2]) if held else self._structure
+
+    def _stage(self, streams: Flags | bool, parameters: Flags | bool, tolerance: float) -> Stage:
+        fitted = zip(self.model.spec.streams, (self.streams & streams).tolist(), strict=True)
+        kernels = tuple(stream.sums if chosen else None for stream, chosen in fitted)
+        return Stage(kernels, tuple((self.moving & parameters).tolist()), tolerance)
+
     def _run(
-        self, work: Callable[[Job], Any], state: State, free: Flags, copies: Array | None = None, tolerance: float = 0.0
+        self,
+        work: Callable[[Job], Any],
+        state: State,
+        free: Flags,
+        copies: Array | None = None,
+        held: Held | None = None,
     ) -> list[Any]:
         """The work's result for each run of problems."""
         design, counts = self.design, state.counts * self.streams
-        kernels, step = traits(self.model).kernels * self.streams, max(1, _POINTS_A_CALL // design.y.size)
+        step = max(1, _POINTS_A_CALL // design.y.size)
         step = step if design.across else -(-step // WIDTH) * WIDTH
-        given: tuple[Any, ...] = state.y, free, _ONCE_EACH if copies is None else copies
+        common = design.across, design.first, design.order, design.lengths, design.inputs, design.weight
+        given: tuple[np.ndarray, ...] = state.y, free, _ONCE_EACH if copies is None else copies
+        given += (held.table() if held else _NOTHING_HELD,)
+        changing = counts, state.values, state.precision, state.rss, state.penalty, state.converged
 
         def run(first: int) -> Any:
             part = slice(first, first + step)
-            y, own_free, own_copies = (np.ascontiguousarray(a if len(a) == 1 else a[part]) for a in given)
-            fields: tuple[Any, ...] = (
-                *(kernels, *self.levels, tolerance, design.first, design.order, design.lengths, design.inputs),
-                *(design.weight, y, self.pairs, self.walls, self.box),
-                *(own_free, own_copies, counts[part], self.least_rss),
-                *(state.values[part], state.precision[part], state.rss[part], state.converged[part], design.across),
-            )
-            return work(Job(*fields))
+            own = (np.ascontiguousarray(array if len(array) == 1 else array[part]) for array in given)
+            return work(Job._make([*common, self.box, self.least_rss, *own, *(array[part] for array in changing)]))
 
         return in_threads(run, range(0, len(state.values), step), self.threads)

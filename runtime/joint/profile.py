@@ -1,147 +1,97 @@
-"""Profiles of one parameter of a joint fit, and the ends of their intervals.
+"""A joint fit's intervals and profiles. Each is moved and widened as a correction for bias moved the estimate."""
 
-A *case* is a subject whose own value is held, or for a shared parameter the only one there is. The search runs in z,
-the logarithm of a positive parameter over its typical size, or the inverse sinh of a real one.
-"""
-
-import math
-from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
+from halfmax.inference import crossing
+from halfmax.inference.ends import hull_end
+from halfmax.inference.spans import Span, objects, plain_span
 from halfmax.inference.status import Kind
-from halfmax.joint import search
-from halfmax.joint.problem import Problem, State, joined
-from halfmax.kernel.contract import DOMAINS, Array, Indices
+from halfmax.joint.holding import Parameter
+from halfmax.joint.quantities import JointQuantity
+from halfmax.joint.surface import Surface
+from halfmax.joint.target import JointTarget
+from halfmax.kernel.contract import Array, Indices
 
-FAR = 30.0
-_LEVELLED, _LONGEST_STEP, _CLOSE = 8.0, 4.0, 1e-7
-_MOST_STARTS = 16
-
-# It yields a z and whether to search widely there, is sent the root statistic less the cutoff's, and returns an end.
-Walk = Generator[tuple[float, bool], float, tuple[float, Kind]]
+_CASES_AT_ONCE, _VALUES_AT_ONCE = 100, 8  # each has a copy of every subject's parameters, for each of its starts
 
 
-def _walk(z: float, gap: float, step: float, limit: float) -> Walk:
-    """Upwards from a point inside the set. A walk can stray onto a poor branch, so each end is searched again."""
-    for _ in range(6):
-        outside, (last, last_gap) = math.inf, (z, gap)
-        trial = min(z + step, limit)
-        for _ in range(80):
-            found = yield trial, False
-            if abs(found) < _CLOSE:
-                break
-            if found < 0 and outside == math.inf:
-                levelled = trial > _LEVELLED and trial - z >= 2 and abs(found - gap) < 1e-5
-                if levelled or trial >= limit:
-                    known = levelled or limit < FAR or found - gap <= -0.1 * found
-                    return trial, Kind.unresolved if not known else Kind.bound if trial >= limit < FAR else Kind.open
-            z, gap, outside = (trial, found, outside) if found < 0 else (z, gap, trial)
-            if outside - z < 1e-10:
-                trial = outside
-                break
-            slope = (found - last_gap) / (trial - last) if trial != last else 0.0
-            secant, stride = trial - found / slope if 0 < slope < math.inf else math.inf, abs(trial - last)
-            last, last_gap = trial, found
-            if outside < math.inf:
-                trial = secant if z < secant < outside else (z + outside) / 2
-            else:
-                trial = min(secant, z + min(4 * stride, _LONGEST_STEP), limit)
-        else:
-            break
-        found = yield trial, True
-        if found > -1e-3:
-            return trial, Kind.crossing
-        z, gap, step = trial, found, min(step, 1.0)
-    return math.nan, Kind.unresolved
+def wald_span(surface: Surface, quantity: JointQuantity, multiplier: float) -> Span:
+    target, shape = quantity.make(surface, np.arange(quantity.subject.size), 1.0), quantity.subject.shape
+    estimate, reach = target.estimate, np.where(quantity.fixed, 0, multiplier * target.standard_error())
+    ends, kind = np.array([estimate - reach, estimate + reach]), np.where(quantity.fixed, Kind.fixed, Kind.crossing)
+    return plain_span(len(surface.problem.own), estimate.reshape(shape), ends.reshape(2, *shape), kind.reshape(shape))
 
 
-@dataclass(frozen=True)
-class Profiler:
-    problem: Problem
-    pool: State  # local optima, the best first
-    k: int
+def profile_span(surface: Surface, quantity: JointQuantity, cutoff: float) -> Span:
+    """Its witnesses are each case's subject's parameters or, for one case alone, (2, parameters, subjects)."""
+    plain, loose, found = wald_span(surface, quantity, np.nan), np.flatnonzero(~quantity.fixed), []
+    ends, kinds = plain.ends.reshape(2, -1), plain.kinds.reshape(2, -1)
+    ends[:, quantity.fixed], kinds[:, quantity.fixed] = plain.estimate.ravel()[quantity.fixed], Kind.fixed
+    for first in range(0, loose.size, _CASES_AT_ONCE):
+        target = quantity.make(surface, case := loose[first : first + _CASES_AT_ONCE], cutoff)
+        known, quadratic = target.inner_points(), np.full(case.size, target.quadratic)
+        sides = [hull_end(target, known, quadratic, side) for side in (-1, 1)]
+        ends[:, case] = [target.corrected(target.cases, end.value) for end in sides]
+        pushed = (ends[:, case] == target.range.value) & target.range.bounded
+        kinds[:, case] = np.where(pushed, Kind.bound, [end.kind for end in sides])
+        found.append((case, target, known, sides))
 
-    def to_z(self, value: Array) -> Array:
-        with np.errstate(divide="ignore"):
-            return np.asarray(
-                (np.log if self.problem.positive[self.k] else np.arcsinh)(value / self.problem.typical[self.k])
-            )
+    def witnesses() -> Array:
+        subjects, size = surface.problem.free.shape
+        whole = quantity.single and quantity.subject.ndim == 1
+        values = np.full((2, size, subjects if whole else quantity.subject.size), np.nan)
+        for case, target, _, sides in found:
+            for row, side, end in zip(values, (-1, 1), sides, strict=True):
+                own = np.flatnonzero((end.kind == Kind.crossing) | (end.kind == Kind.bound))
+                there = target.witnesses(own, end, side, polish=True)[0].reshape(subjects, size, own.size)
+                if whole and own.size:
+                    row[:] = there[..., 0].T
+                elif own.size:
+                    row[:, case[own]] = there[target.subject[own], :, np.arange(own.size)].T
+        return values if whole else values.reshape(2, size, *quantity.subject.shape)
 
-    def from_z(self, z: Array) -> Array:
-        return np.asarray((np.exp if self.problem.positive[self.k] else np.sinh)(z) * self.problem.typical[self.k])
+    def pieces() -> np.ndarray:
+        lists = objects([[(value, value)] for value in plain.estimate.ravel().tolist()])
+        for case, target, known, sides in found:
+            for own, pairs in enumerate(crossing.pieces(target, known, *sides)):
+                lists[case[own]] = [tuple(target.corrected(np.full(2, own), np.array(pair)).tolist()) for pair in pairs]
+        return lists.reshape(quantity.subject.shape)
 
-    def hold(self, cases: Indices, values: Array, starts: Array, widely: bool = False) -> tuple[State, Array]:
-        """The best fit and the statistic for each case, from a start for each and, `widely`, from many more."""
-        problem, best = self.problem, self.pool.take(slice(1))
-        tries = starts[:, None]
-        if widely:
-            count = min(
-                _MOST_STARTS // (4 if problem.design.across else 1), 4 * search.start_count(problem) // len(cases)
-            )
-            others = np.concatenate([self.pool.values[: 1 + count], search.scattered(problem, problem.values, count)])
-            tries = np.concatenate([tries, np.broadcast_to(others, (len(cases), *others.shape))], axis=1)
-        held = np.zeros((len(cases), 1, *starts.shape[1:]), bool)
-        held[np.arange(len(cases)), :, cases if problem.own[self.k] else slice(None), self.k] = True
-        tries = np.where(held, values[:, None, None, None], tries)
-        state = best.at(tries.reshape(-1, *starts.shape[1:]))
-        free = ~held.repeat(tries.shape[1], 1).reshape(state.values.shape)
-        found = problem.solve(search.descend(problem, state, free) if widely else state, free)
-        deviance = problem.deviance(found).reshape(len(cases), -1)
-        chosen = found.take(deviance.argmin(1) + np.arange(len(cases)) * tries.shape[1])
-        return chosen, np.maximum(deviance.min(1) - problem.deviance(best), 0)
+    return plain._replace(witnesses=witnesses, pieces=pieces)
 
-    def curve(self, case: int, values: Array) -> tuple[State, Array]:
-        """Walks outwards from the estimate, and searches each point widely."""
-        z, centre = np.clip(self.to_z(values), -FAR, FAR), self.to_z(self.pool.values[0, case, self.k])
-        starts, cases = np.empty((len(values), *self.pool.values.shape[1:])), np.full(len(values), case)
-        for side in (-1, 1):
-            here, start = centre, self.pool.values[:1]
-            for j in (j for j in np.argsort(side * z) if side * (z[j] - centre) >= 0):
-                for stop in np.linspace(here, z[j], 2 + int(abs(z[j] - here) / _LONGEST_STEP))[1:]:
-                    start = self.hold(cases[:1], self.from_z(stop[None]), start)[0].values
-                here, starts[j] = z[j], start[0]
-        pieces = np.array_split(np.arange(len(values)), -(-len(values) // 16))
-        found = [self.hold(cases[j], self.from_z(z[j]), starts[j], widely=True) for j in pieces]
-        return joined(*(state for state, _ in found)), np.concatenate([statistic for _, statistic in found])
 
-    def ends(self, cases: Indices, cutoff: float, steps: Array, run_off: Array) -> tuple[Array, np.ndarray, Array]:
-        """(2, cases): the hull's ends, their kinds, and the values (2, cases, subjects, parameters) that attain them.
+def held_fits(target: JointTarget, values: Array) -> tuple[Array, Array, Array]:
+    """With its one case held at each value: the objective, the SSE, and (values, subjects, parameters)."""
+    case, (lowest, highest) = np.zeros(values.size, int), target.range.far[:, 0]
+    z = np.clip(np.nan_to_num(target.to_z(case, target.corrected(case, values, -1)), nan=lowest), lowest, highest)
+    position, objective = target.best_position(case), np.empty(values.size)
+    # Outwards from the estimate, so that each lot starts from the last.
+    for side in (-1, 1):
+        own: Indices = np.flatnonzero((z >= np.nan_to_num(target.centre)) == (side > 0))
+        own, start = own[np.argsort(side * z[own])], target.best_position(case[:1])
+        for some in np.split(own, range(_VALUES_AT_ONCE, own.size, _VALUES_AT_ONCE)) if own.size else ():
+            position[some], objective[some] = target.solve(case[some], z[some], 0, start.repeat(some.size, 0), True)
+            start = position[some[-1:]]
+    excluded = (values < target.allowed[0]) | (values > target.allowed[1])
+    problem, found = target.problem, target.values_at(position)
+    weight = problem.design.weight
+    if len(problem.sigma) > 1:
+        weight = weight / target.fit.errors.sigma[0, problem.design.stream] ** 2
+    sse = [((problem.design.y - problem.mean(own[None])[0]) ** 2 * weight).sum() for own in found]
+    return np.where(excluded, np.inf, objective), np.where(excluded, np.inf, sse), found
 
-        steps: each case's first, in z. run_off: -1 or 1 where the estimate itself is at that edge.
-        """
-        problem, goal = self.problem, math.sqrt(cutoff)
-        deviance = problem.deviance(self.pool)
-        gaps = np.sqrt(np.maximum(deviance - deviance[0], 0)) - goal
-        sides, case = np.repeat([-1, 1], len(cases)), np.tile(cases, 2)
-        z = np.where(gaps[:, None] < 0, sides * self.to_z(self.pool.values[:, case, self.k]), -np.inf)
-        outermost = z.argmax(0)
-        inside, z = self.pool.values[outermost], z.max(0)
-        bounds = problem.bounds[(sides + 1) // 2, self.k]
-        limits = np.minimum(sides * self.to_z(bounds), FAR)
-        ends, kinds = np.where(limits < FAR, limits, FAR), np.full(sides.size, Kind.open, np.int8)
-        walks = {
-            j: _walk(z[j], gaps[outermost[j]], steps[j % len(cases)], max(limits[j], z[j]))
-            for j in range(sides.size)
-            if run_off[j % len(cases)] != sides[j]
-        }
-        asked = {j: next(walk) for j, walk in walks.items()}
-        while asked:
-            widely = all(wide for _, wide in asked.values())
-            batch = np.array([j for j, (_, wide) in asked.items() if wide == widely])
-            values = self.from_z(sides[batch] * np.array([asked[j][0] for j in batch]))
-            found, statistic = self.hold(case[batch], values, inside[batch], widely)
-            for j, reached, gap in zip(batch.tolist(), found.values, np.sqrt(statistic) - goal, strict=True):
-                inside[j] = reached if gap < _CLOSE else inside[j]
-                try:
-                    asked[j] = walks[j].send(float(gap))
-                except StopIteration as end:
-                    ends[j], kinds[j] = end.value
-                    del asked[j]
-        domain = np.array(DOMAINS[problem.model.spec.parameters[self.k].domain])[(sides + 1) // 2]
-        at_limit = (kinds == Kind.open) | (kinds == Kind.bound)
-        kinds[at_limit] = np.where(bounds == domain, Kind.open, Kind.bound)[at_limit]
-        values = np.select([at_limit, kinds == Kind.crossing], [bounds, self.from_z(sides * ends)], np.nan)
-        inside[(kinds == Kind.open) | (kinds == Kind.unresolved)] = np.nan
-        return values.reshape(2, -1), kinds.reshape(2, -1), inside.reshape(2, len(cases), *inside.shape[1:])
+
+def held_pairs(first: Parameter, second: Parameter, values: tuple[Array, Array]) -> tuple[Array, Array]:
+    """The objective and the SSE, with a row for each value of the first parameter."""
+    surface, case, rows = first.surface, np.zeros(values[0].size, int), []
+    held = np.zeros(surface.problem.free.shape, bool)
+    held[first.subject if first.own else slice(None), first.k] = True
+    for value, moved in zip(values[0], first.corrected(case, values[0], -1), strict=True):
+        problem = replace(surface.problem, free=surface.problem.free & ~held)
+        problem = replace(problem, values=np.where(held, moved, problem.values))
+        target = Parameter(replace(surface, problem=problem), second.subject, second.cutoff, second.k)
+        allowed = first.allowed[0, 0] <= value <= first.allowed[1, 0]
+        rows.append(np.where(allowed, held_fits(target, values[1])[:2], np.inf))
+    return np.array(rows)[:, 0], np.array(rows)[:, 1]

@@ -9,63 +9,30 @@ from functools import lru_cache
 import numpy as np
 
 from halfmax.joint.model import JointModel
-from halfmax.joint.problem import Problem, State, joined, traits
+from halfmax.joint.problem import Held, Problem, State, joined, traits
+from halfmax.joint.starts import extremes, places, scattered, start_count, with_linear_solved
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.solver.blocks.solver import MANY_SUBJECTS
+from halfmax.solver.blocks.descent import MANY_SUBJECTS
 
-_MOST_STARTS, _FEWEST_STARTS, _SUBJECT_STARTS = 32, 3, 8
-_POINTS = 1 << 13  # starts times points, beyond which there are fewer starts
-_ROUGH = 1e-6  # the tolerance for a fit that is only a start
-_RETRIED_SUBJECTS, _RETRIES = 64, 3
-_KEPT, _PLACINGS = 8, 16
+_FEWEST_STARTS, _SUBJECT_STARTS = 3, 8  # of a stage however large, and of a subject that is tried again
+ROUGH = 1e-6  # the tolerance for a fit that is only a start
+SAME_OPTIMUM = 1e-3  # in deviance
+_RETRIED_SUBJECTS, _RETRIES = 64, 3  # more would find more subjects' own optima, and cost more than the fit
+_RETRIED_SHARE, _GAIN = 20, 1e-4  # at least one subject in so many is tried again, and must gain this in deviance
+_NOISE_GUESS = 10.0  # a response's size over its noise, until a stage says better
+_ABOVE_ROUNDING = 1e16  # the least sum of squares by which a stage may weight its stream, over `least_rss`
+_KEPT, _PLACINGS = 8, 16  # the optima that are kept for profiles, and the starts for a subject among steep curves
 _PILOT, _PILOT_POINTS = 64, 1024  # the subjects on which starts are compared, and the points for a shared parameter
 _SKETCH = 1e-2  # the tolerance for a start that the joint fit will polish
 _ASTRAY = 4.0  # in logarithms: a sample that puts a parameter this far out has not determined it
 _NEAR_EDGE = 3.5  # in logarithms: where a hint of 0 or infinity starts
 
 
-def _even_points(size: int) -> Array:
-    """Points from -1 to 1 that fill a cube evenly however few are taken: Roberts' sequence. The first is the centre."""
-    ratio = 2.0
-    for _ in range(40):
-        ratio = (1 + ratio) ** (1 / (size + 1))
-    return np.asarray(2 * ((0.5 + np.outer(np.arange(_MOST_STARTS + 1), ratio ** -np.arange(1.0, size + 1))) % 1) - 1)
-
-
-@lru_cache(256)
-def _factors(model: JointModel, moving: tuple[int, ...]) -> Array:
-    """Each start as multiples of the typical sizes, or for a fraction as it is."""
-    known, unit = traits(model), np.zeros((_MOST_STARTS + 1, len(model.parameters)))
-    unit[:, list(moving)] = _even_points(len(moving))
-    factors = np.where(known.positive, np.exp(np.where(known.powers.any(1), 3.0, 1.5) * unit), 1 + 3 * unit)
-    return np.where(known.fraction, 0.5 + 0.45 * unit, factors)
-
-
-def scattered(problem: Problem, base: Array, count: int) -> Array:
-    """(count, subjects, parameters): `base`, with the free parameters spread about their typical sizes."""
-    moving = problem.moving.nonzero()[0]
-    factors, fraction = _factors(problem.model, tuple(moving.tolist()))[:count], traits(problem.model).fraction
-    starts = np.minimum(np.maximum(np.where(fraction, 1, problem.typical) * factors, problem.box[0]), problem.box[1])
-    for a, b in problem.pairs:
-        if problem.moving[a] and problem.moving[b]:
-            low, high = np.sort(starts[:, [a, b]]).T
-            starts[:, a], starts[:, b] = low - abs(low) / 2, high + abs(high)
-    values = base[None].repeat(count, axis=0)
-    for k in moving:
-        np.copyto(values[..., k], starts[:, k, None], where=problem.free[:, k])
-    return values
-
-
-def start_count(problem: Problem) -> int:
-    """Many points make for a simple surface, and dear starts."""
-    return min(_MOST_STARTS, _POINTS // problem.n)
-
-
-def descend(problem: Problem, starts: State, free: Flags | None = None, tolerance: float = _ROUGH) -> State:
+def descend(problem: Problem, starts: State, free: Flags | None = None, held: Held | None = None) -> State:
     """The linear parameters go first, so that the others see a curve of the right size."""
     linear = problem.moving & ~problem.nonlinear
     preludes = np.concatenate([problem.streams, linear])[None] if linear.any() and problem.nonlinear.any() else None
-    return problem.solve(starts, free, tolerance=tolerance, preludes=preludes)
+    return problem.solve(starts, free, tolerance=ROUGH, preludes=preludes, held=held)
 
 
 def _best_by_subject(found: State) -> tuple[Array, Array]:
@@ -82,7 +49,9 @@ def _ranked(problem: Problem, found: State) -> State:
     order = np.argsort(deviance, kind="stable")
     with np.errstate(invalid="ignore"):
         return found.take(
-            order[np.diff(deviance[order], prepend=-np.inf) > 1e-3][:_KEPT] if np.isfinite(deviance).any() else [0]
+            order[np.diff(deviance[order], prepend=-np.inf) > SAME_OPTIMUM][:_KEPT]
+            if np.isfinite(deviance).any()
+            else [0]
         )
 
 
@@ -92,12 +61,12 @@ def _with_subjects_retried(problem: Problem, best: State) -> State | None:
         return None
     objective = np.einsum("sr,r->s", best.rss[0], best.precision[0])  # not @, whose threads cost more than they save
     own, merit = problem.levels[0].size, -objective / (problem.design.sizes[problem.streams].sum(0) + 1)
-    count = min(merit.size, max(_RETRIED_SUBJECTS * own**2, merit.size // 20))
+    count = min(merit.size, max(_RETRIED_SUBJECTS * own**2, merit.size // _RETRIED_SHARE))
     worst = np.sort(merit.argpartition(count - 1)[:count])
     part = problem.take(worst, problem.own)
     starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * own))
     values, tried = _best_by_subject(descend(part, part.state(starts, best.precision[0])))
-    better = tried.min(0) < objective[worst] - 1e-4
+    better = tried.min(0) < objective[worst] - _GAIN
     if not better.any():
         return None
     improved = best.values.copy()
@@ -132,7 +101,7 @@ def _shared_by_pilot(stage: Problem, base: Array, precision: Array, starts: int)
 def _own_by_pilot(stage: Problem, base: Array, precision: Array, starts: int) -> State | None:
     """If every start takes each subject of a sample to the same optimum, one start from their middle will do."""
     values, objective = _best_by_subject(_pilot(stage, base, precision, starts, _PILOT))
-    if not (objective.max(0) < 1.001 * objective.min(0) + 1e-3).all():
+    if not (objective.max(0) < (1 + SAME_OPTIMUM) * objective.min(0) + SAME_OPTIMUM).all():
         return None
     middle = np.sort(values, axis=0)[len(values) // 2]
     return stage.solve(stage.state(np.where(stage.free, middle, base)[None], precision), tolerance=_SKETCH)
@@ -149,7 +118,7 @@ def _fit_stage(stage: Problem, base: Array, precision: Array) -> tuple[State, in
         return found, stage.df
     found = descend(stage, stage.state(scattered(stage, base, count), precision))
     if count > 1 and not shared.size:
-        found = stage.solve(found.at(_best_by_subject(found)[0][None]), tolerance=_ROUGH)
+        found = stage.solve(found.at(_best_by_subject(found)[0][None]), tolerance=ROUGH)
     return _ranked(stage, found), stage.df
 
 
@@ -169,7 +138,7 @@ def _stage_by_stage(problem: Problem) -> tuple[State, Flags | None]:
     Linear stages with known noise leave nothing to choose. They are returned undone, for the solver to run in one go.
     """
     stages, linear = _stages(problem.model, problem.streams.tobytes(), problem.moving.tobytes())
-    guess = np.where(np.isnan(problem.sigma), problem.scales[len(problem.model.inputs) :] / 10, problem.sigma)
+    guess = np.where(np.isnan(problem.sigma), problem.scales[len(problem.model.inputs) :] / _NOISE_GUESS, problem.sigma)
     values, precision = scattered(problem, problem.values, 1), guess**-2.0
     if linear and not problem.estimated.any():
         return problem.state(values, precision), stages
@@ -179,7 +148,7 @@ def _stage_by_stage(problem: Problem) -> tuple[State, Flags | None]:
         values = found.values
         if problem.estimated[r]:
             # A stage may fit its stream exactly, and must not tie the joint fit to that.
-            precision[r] = max(df, 1) / np.fmax(found.rss[0, :, r].sum(), 1e16 * problem.least_rss[r])
+            precision[r] = max(df, 1) / np.fmax(found.rss[0, :, r].sum(), _ABOVE_ROUNDING * problem.least_rss[r])
     return problem.state(values, precision), None
 
 
@@ -207,12 +176,16 @@ def search(problem: Problem, hints: Array | None = None) -> State:
         hinted = staged.at(np.where(np.isfinite(hints) & problem.free, hints, staged.values[0]))
         if count >= _KEPT and (problem.own & problem.nonlinear).any() and problem.levels[1].size:
             # A steep curve has an optimum between any two doses, and which is best changes with what is shared.
-            hinted = problem.solve(joined(hinted, _with_subjects_placed(problem, hinted)), tolerance=_ROUGH)
+            hinted = problem.solve(joined(hinted, _with_subjects_placed(problem, hinted)), tolerance=ROUGH)
             hinted = joined(hinted, _with_subjects_placed(problem, hinted))
         found.append(problem.solve(hinted))
     if count >= _KEPT and problem.streams.sum() > 1:
         found.append(problem.solve(descend(problem, staged.at(scattered(problem, problem.values, count // 2)))))
     pool = _ranked(problem, joined(*found)) if len(found) > 1 else _ranked(problem, found[0])
+    if (count >= _KEPT or not problem.levels[0].size) and places(problem):
+        table = extremes(problem)[:, None]
+        starts = pool.at(np.where(np.isnan(table) | ~problem.free, pool.values[0], table))
+        pool = _ranked(problem, joined(pool, problem.solve(with_linear_solved(problem, starts, problem.free))))
     for _ in range(_RETRIES):
         if (start := _with_subjects_retried(problem, pool.take(slice(1)))) is None:
             break

@@ -1,4 +1,4 @@
-"""One solved problem, which is a joint fit or one of two stages: its reported values, statuses and their reasons."""
+"""One solved problem, which is a joint fit or one of two stages: its reported values and statuses."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,16 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from halfmax.errors import InputError
-from halfmax.formatting import number
 from halfmax.inference.status import Status
-from halfmax.joint import information, search
+from halfmax.joint import information, search, starts
 from halfmax.joint.branches import on_branch
 from halfmax.joint.estimate import Estimate, plain, standard_errors
-from halfmax.joint.problem import Problem, State, joined
+from halfmax.joint.problem import Problem, State, traits
 from halfmax.kernel.contract import Array, Flags
 
 _RUN_OFF = 12.0  # an undetermined parameter that is this factor from its typical size is at an edge
-_NAMED = 5
+_ROUNDING = 1e4  # times what an exact fit leaves, since one that is reached in a limit has fewer digits
+_PART_WAY = 7.0  # in logits: a dose further than this from a step's middle is on a plateau
 
 
 @dataclass(frozen=True)
@@ -36,14 +36,14 @@ class Stage:
         problem, vague = self.problem, self.estimate.errors.vague[:, 0]
         if not vague.any() or ((problem.design.sizes[problem.streams] > 0).all() and self._sized_up(vague)):
             return np.zeros(vague.shape, bool)
-        points = search.scattered(problem, self._raw.T, 3)
+        points = starts.scattered(problem, self._raw.T, 3)
         jitter = np.random.default_rng(0).uniform(0.7, 1.0, points.shape)  # subjects that are alike would tell less
         generic = problem.state(
             np.where(problem.free & problem.own, jitter, 1) * points, self.estimate.state.precision[0]
         )
         with np.errstate(all="ignore"):
             matrix = information.unpacked(problem.sums(generic))
-            ridge = np.where(problem.free.T[:, None], 1e-100, 1e200) * np.ones((1, 3, 1))
+            ridge = np.where(problem.free.T[:, None], information.HELD**-0.5, information.HELD) * np.ones((1, 3, 1))
             variance = information.eliminate(problem, matrix, ridge).variance
             return np.asarray(vague & information.redundant(problem, matrix, variance).all(1))
 
@@ -53,17 +53,60 @@ class Stage:
         return bool(own.sum() == 1 and not vague[~own].any() and (self._direction[vague] != 0).all())
 
     @cached_property
+    def _doses(self) -> dict[int, Array]:
+        """For each parameter that is a place among the doses, a row of them for each subject, or one for all."""
+        problem, everyone = self.problem, np.arange(len(self.problem.free))
+        places = starts.places(problem).items()
+        rows = {k: problem.design.doses(*place, everyone, True) for k, place in places if problem.positive[k]}
+        return {k: own if problem.own[k] else np.unique(own)[None] for k, own in rows.items()}
+
+    @cached_property
     def _direction(self) -> Array:
-        typical = self.problem.typical[:, None]
+        typical = self.problem.typical[:, None] + np.zeros(self._raw.shape)
         low = np.where(self.problem.positive[:, None], typical / _RUN_OFF, -typical * _RUN_OFF)
-        return np.asarray(np.subtract(self._raw > typical * _RUN_OFF, self._raw < low, dtype=np.int8))
+        high = typical * _RUN_OFF
+        for k, doses in self._doses.items():
+            low[k], high[k] = doses[:, 0] / _RUN_OFF, doses[:, -1] * _RUN_OFF
+        return np.asarray(np.subtract(self._raw > high, self._raw < low, dtype=np.int8))
+
+    @cached_property
+    def _steps(self) -> dict[int, tuple[Flags, Array]]:
+        """By place: the subjects whose curve has become a step, and its dose if one is part way up, or else NaN."""
+        if not self.estimate.errors.vague.any():
+            return {}
+        powers, found = traits(self.problem.model).powers, {}
+        steep = (self.run_off > 0) & (self.problem.nonlinear & ~powers.any(1))[:, None]
+        for k, doses in self._doses.items() if steep.any() else ():
+            apart = abs(np.log(doses / self._raw[k, :, None]))
+            nearest = np.take_along_axis(np.broadcast_to(doses, apart.shape), apart.argmin(1)[:, None], 1)[:, 0]
+            on_dose = apart.min(1) * np.where(steep, self._raw, 0).max(0) < _PART_WAY
+            # On the last dose, a plateau can make up for any other place beyond it.
+            on_dose &= (doses[:, 0] < nearest) & (nearest < doses[:, -1])
+            stepped = steep.any(0) if self.problem.own[k] else steep.any(0).all()
+            stepped = stepped & self.problem.free[:, k] & (self.run_off[k] == 0) & ~self._stuck[0][k]
+            found[k] = stepped, np.where(on_dose, nearest, np.nan)
+        return found
+
+    @cached_property
+    def _unseen(self) -> Flags:
+        """A step with one dose beyond it could as well stand on that dose, with any plateau further out."""
+        values = self._raw.copy() if self._steps else self._raw
+        for k, (stepped, dose) in self._steps.items():
+            doses, place = self._doses[k], self._raw[k, :, None]
+            for end in (doses[:, :1], doses[:, -1:]):
+                outermost = ~((doses - place) * (doses - end) < 0).any(1)
+                values[k] = np.where(stepped & np.isnan(dose) & outermost, end[:, 0], values[k])
+        if not self._steps or not (moved := (values != self._raw).any(0)).any():
+            return np.zeros(values.shape, bool)
+        there = information.errors(self.problem, self.estimate.state._replace(values=values.T[None]))
+        return np.asarray(there.vague[:, 0] & ~self.problem.nonlinear[:, None] & (moved | ~self.problem.own[:, None]))
 
     @cached_property
     def _stuck(self) -> tuple[Flags, Flags]:
         """On a bound of the user's, and at the end of the solver's reach."""
         problem = self.problem
         stuck = information.on_bound(problem, self._raw[:, None])[:, 0] & problem.free.T
-        users = stuck & ((self._raw == problem.bounds[0, :, None]) | (self._raw == problem.bounds[1, :, None]))
+        users = stuck & information.on_users_bound(problem, self._raw[:, None])[:, 0]
         return users, stuck & ~users
 
     @cached_property
@@ -78,17 +121,25 @@ class Stage:
             return self._raw
         lower, upper = self.problem.bounds[..., None]
         finite = np.where(self.estimate.errors.vague[:, 0], np.nan, self._raw)
-        return np.where(self.run_off < 0, lower, np.where(self.run_off > 0, upper, finite))
+        for k, (stepped, dose) in self._steps.items():
+            finite[k, stepped] = dose[stepped]
+        found = np.where(self.run_off < 0, lower, np.where(self.run_off > 0, upper, finite))
+        return np.where(self._unseen, np.nan, found)
 
     @cached_property
     def se(self) -> Array:
-        return np.asarray(standard_errors(self.problem, self.estimate)[:, 0])
+        se = np.asarray(standard_errors(self.problem, self.estimate)[:, 0])
+        for k, (stepped, _) in self._steps.items():
+            se[k, stepped] = np.nan
+        return np.where(self._unseen, np.nan, se) if self._steps else se
 
     @cached_property
     def status(self) -> np.ndarray:
         errors = self.estimate.errors
         status = np.where(self._stuck[0], Status.bound, Status.ok)
-        status[errors.vague[:, 0] | errors.merged[:, 0] | self._stuck[1]] = Status.limit
+        status[errors.vague[:, 0] | errors.merged[:, 0] | self._stuck[1] | self._unseen] = Status.limit
+        for k, (stepped, _) in self._steps.items():
+            status[k, stepped] = Status.limit
         status[self.unidentified] = Status.not_identified
         return status
 
@@ -97,40 +148,15 @@ class Stage:
         shared = self.status[~self.problem.own, 0]
         return not self.estimate.optimum.converged[0] and bool((shared == Status.ok).all())
 
+    @property
+    def rounding(self) -> Array:
+        """For each stream, a sum of squares that may be no more than rounding."""
+        return _ROUNDING * self.problem.least_rss
+
     @cached_property
     def has_noise(self) -> bool:
-        rss, problem = self.estimate.optimum.rss[0].sum(0), self.problem
-        return not problem.estimated.any() or (
-            problem.df > 0 and bool((rss > 1e4 * problem.least_rss)[problem.estimated].all())
-        )
-
-    def remarks(self, own: bool, subject: int = 0) -> list[str]:
-        """What is amiss with a subject's own parameters, or with the shared ones."""
-        found, errors = [], self.estimate.errors
-        for k in np.flatnonzero((self.problem.own == own) & (self.status[:, subject] != Status.ok)):
-            name, value = self.problem.model.parameters[k], self.values[k, subject]
-            if self.status[k, subject] == Status.bound:
-                found.append(f"{name} lies on your bound")
-            elif errors.merged[k, 0, subject]:
-                found += [f"{name} = {self.problem.model.parameters[b]}" for a, b in self.problem.pairs if a == k]
-                found += [
-                    f"{order.smaller} = {order.larger}" for order, _, keeping in self.problem.orders if keeping[0] == k
-                ]
-            else:
-                found.append(f"{name} is undetermined" if np.isnan(value) else f"{name} → {number(value)}")
-        return found
-
-
-def _at_the_limit(stage: Stage) -> State | None:
-    """Where a finite point ties with a limit, its other parameters look undetermined. At the limit they are not."""
-    problem, best = stage.problem, stage.pool.take(slice(1))
-    running = (stage.run_off != 0) & np.isnan(stage.values).any(0) & (problem.positive & problem.own)[:, None]
-    if not running.any():
-        return None
-    pushed = np.where(running.T, np.clip(best.values * np.exp(12 * stage.run_off.T), *problem.box[:2]), best.values)
-    found = problem.solve(problem.state(pushed, best.precision), problem.own & ~running.T[None])
-    tied = (found.rss - best.rss)[0] @ best.precision[0] < 1e-6
-    return problem.solve(best._replace(values=np.where(tied[:, None], found.values, best.values)))
+        problem, noisy = self.problem, self.estimate.optimum.rss[0].sum(0) > self.rounding
+        return not problem.estimated.any() or (problem.df > 0 and bool(noisy[problem.estimated].all()))
 
 
 def likeliest(problem: Problem, hints: Array | None, start: Array | None) -> Stage:
@@ -139,10 +165,7 @@ def likeliest(problem: Problem, hints: Array | None, start: Array | None) -> Sta
     if not np.isfinite(problem.deviance(pool)[0]):
         raise InputError("The model has no finite value at any start. Check it at these inputs, or pass `start`.")
     problem, pool = on_branch(problem, pool, start)
-    stage = Stage(problem, pool, plain(problem, pool.take(slice(1))))
-    if not stage.estimate.errors.vague.any() or (best := _at_the_limit(stage)) is None:
-        return stage
-    return Stage(problem, joined(best, pool.take(slice(1, None))), plain(problem, best))
+    return Stage(problem, pool, plain(problem, pool.take(slice(1))))
 
 
 def worst(status: np.ndarray) -> np.ndarray:
@@ -151,9 +174,3 @@ def worst(status: np.ndarray) -> np.ndarray:
     for graver in (Status.bound, Status.limit, Status.not_identified):
         found[(status == graver).any(0)] = graver
     return found
-
-
-def subject_sentence(reasons: dict[object, str], noun: str) -> str:
-    named = [f"{name} ({reason})" for name, reason in list(reasons.items())[:_NAMED]]
-    more = f", and {len(reasons) - _NAMED:,} more" * (len(reasons) > _NAMED)
-    return f"No regular estimate for {noun}{'s' * (len(reasons) > 1)} {', '.join(named)}{more}." * bool(reasons)

@@ -43,7 +43,7 @@ def cache_folder() -> Path:
     """Named after all that compiled code depends on, including every source file that it can call."""
     package = Path(__file__).parent.parent
     sources = sorted(path for part in _COMPILED_FOLDERS for path in package.glob(f"{part}/**/*.py"))
-    tools = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
+    tools = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__, numba.config.BOUNDSCHECK
     root = os.environ.get("HALFMAX_CACHE_DIR") or platformdirs.user_cache_dir("halfmax")
     return Path(root, digest(tools, _processor(), hashlib.sha256(b"".join(map(Path.read_bytes, sources))).digest()))
 

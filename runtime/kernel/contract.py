@@ -33,7 +33,7 @@ A derived quantity, such as an EC90, is a pair of the same kernels, evaluated at
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,6 +83,30 @@ class Kernels(NamedTuple):
     kept: int
 
 
+class Statistics(NamedTuple):
+    """A curve's calculus, by each of its P parameters on its own scale. `halfmax.kernel.statistics` runs these.
+
+    They know no likelihood, but take its derivatives by the mean at each point: the log-likelihood's slope (pull),
+    minus its second derivative (bend), and the expectation of that (weight). Under normal errors of a fixed variance,
+    bend and weight are its inverse, and pull is weight times residual.
+
+    kernel(n, points, at, out, sums)
+        points  each input, and then what the kernel takes for each point
+        at      the parameters
+        out     written for each point
+        sums    written. A symmetric matrix is its lower triangle, row by row
+    """
+
+    residual: Callable[..., None]  # takes y, and writes `out`
+    jacobian: Callable[..., None]  # writes P quantities of `out`
+    score: Callable[..., None]  # takes pull, and writes `sums`
+    expected_information: Callable[..., None]  # takes weight, and writes `sums`
+    observed_information: Callable[..., None]  # takes bend and pull, and writes `sums`
+    # Reads no points, and has an information matrix I as `at`. For each parameter p, with n all the others, `sums` is
+    # I[p,p] - I[p,n] I[n,n]^-1 I[n,p], and at least 0. One that is redundant with others takes no more away.
+    profile_information: Callable[..., None]
+
+
 @dataclass(frozen=True)
 class Limit:
     """The curve that remains when a parameter runs to an edge of its domain and the linear ones follow."""
@@ -115,9 +139,7 @@ class Inequality:
     smaller: str
     larger: str
     margin: Callable[..., Array]  # of all the parameters: larger - smaller, as a share of their sizes
-    # For a curve, `Kernels` whose offset is positive where it holds. For a joint model, one kernel that takes `at` as
-    # `Stream.sums` does, and writes that offset and then its slope by each parameter.
-    kernels: Any = None
+    kernels: Kernels | None = None  # whose offset is positive where it holds
 
 
 @dataclass(frozen=True)
@@ -146,6 +168,7 @@ class Spec:
     inputs: tuple[str, ...]
     parameters: tuple[Parameter, ...]
     kernels: Kernels | None
+    statistics: Statistics | None = None
     description: str = ""
     aliases: tuple[str, ...] = ()
     field_of_use: str = ""
@@ -217,9 +240,37 @@ class JointSpec:
     symmetries: Symmetries | None = None
 
 
-def summed(*terms: Array | float) -> Array:
-    """Each term summed over the points, which are the last axis, and stacked along a new last axis."""
-    return np.stack([term.sum(-1) for term in np.broadcast_arrays(*terms)], axis=-1)
+@dataclass(frozen=True)
+class Likelihood:
+    """How responses scatter about their mean mu, with M parameters of its own.
+
+    Multiplying all of them by one factor multiplies every standard deviation by it.
+
+    terms(n, data, mean, own, out, sums)
+        data    the pooled replicates at each point: their count, their total weight w, their weighted mean y on the
+                normal scale, and their weighted sum of squares about that
+        mean    mu at each point
+        own     the M parameters' values. Derivatives are by their logarithms, so one that is 0 has none
+        out     written for each point, 3 + 2*M quantities: the log-likelihood's slope by mu; the observed
+                information's row for mu (by mu, and then by each parameter); and the same row of the expected
+        sums    written, 2 + M + M*(M + 1) rows: sum(squares/variance) and sum(count*log(variance)), which add up to
+                the deviance; the M scores; the lower triangle, row by row, of the parameters' observed information;
+                and that of their expected
+
+    It also runs uncompiled on arrays, with n = 1 and lists for rows. Each of `sums` is then an array of terms.
+    """
+
+    name: str
+    parameters: tuple[str, ...]
+    dimensions: tuple[float, ...]  # for each parameter, its power of the response's unit
+    # Values of the parameters to start from, in units of the curve's largest response to that power. The last is the
+    # one nearest to constant noise.
+    starts: tuple[tuple[float, ...], ...]
+    positive: bool  # whether the responses and the mean must exceed 0
+    terms: Callable[..., None]
+    variance: Callable[..., Array]  # (mu, *parameters): of a point of weight 1, on the normal scale
+    scale: Callable[..., tuple[Array, Array]]  # (mu): the scale on which errors are normal, and its slope
+    draw: Callable[..., Array]  # (error, mu, *parameters): the response for a standard normal error
 
 
 def symmetric(lower: Array) -> Array:
@@ -229,18 +280,3 @@ def symmetric(lower: Array) -> Array:
     matrix = np.empty((*lower.shape[:-1], size, size))
     matrix[..., row, column] = matrix[..., column, row] = lower
     return matrix
-
-
-def schur_complements(information: Array) -> Array:
-    """For each parameter p, I[p,p] - I[p,n] I[n,n]^-1 I[n,p], where n is all the others."""
-    size = information.shape[-1]
-    result = np.empty(information.shape[:-1])
-    for kept in range(size):
-        rest = information.copy()
-        for other in set(range(size)) - {kept}:
-            pivot = rest[..., other, other]
-            # A parameter that is redundant with those already removed takes no more information away.
-            pivot = np.where(pivot > 1e-14 * information[..., other, other], pivot, np.inf)
-            rest -= rest[..., :, other, None] * (rest[..., other, :] / pivot[..., None])[..., None, :]
-        result[..., kept] = np.maximum(rest[..., kept, kept], 0)
-    return result

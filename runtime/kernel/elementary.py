@@ -28,8 +28,8 @@ from halfmax.kernel.lanes import (
     lanes,
     llvm,
     mask,
-    rows,
 )
+from halfmax.kernel.rows import rows, rows_at
 
 # Stands for log 0. Any slope times it underflows `exp` to exactly 0, and 0 times its square is 0, not NaN.
 LOG_ZERO = -1e100
@@ -275,7 +275,8 @@ erfinv = _vectorised(_erfinv)(_erfinv)
 @intrinsic
 def _stack_rows(_: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return cgutils.alloca_once(builder, VECTOR, size=3 * _MOST_NODES)
+        first = cgutils.alloca_once(builder, VECTOR, size=3 * _MOST_NODES)
+        return rows_at(builder, first, ir.IntType(64)(3 * _MOST_NODES * 8 * WIDTH))
 
     return rows(), emit
 

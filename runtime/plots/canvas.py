@@ -40,7 +40,7 @@ def legend(ax: "Axes") -> None:
 
 def one_curve(fit: Fit) -> Fit:
     if not isinstance(fit, Fit):
-        remedy = " Its profile(name) has the values and the statistic to draw." * hasattr(fit, "profile")
+        remedy = " Its contour(first, second) has the values and the statistic to draw." * hasattr(fit, "contour")
         raise InputError(f"Give the result of hm.fit, not {type(fit).__name__}.{remedy}")
     if len(fit) != 1:
         raise InputError(f"This picture shows one curve, and the fit has {len(fit):,}. Pick one, as in fit[0].")

@@ -1,5 +1,6 @@
 """The numbers behind a picture, for a whole batch at once. Arrays have the curves first."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from halfmax.calls.request import unsimulated
 from halfmax.inference import cutoff
 from halfmax.inference.profile import shapely_grid
 from halfmax.inference.quantities import quantity_of
+from halfmax.inference.spans import Span
 from halfmax.kernel.contract import Array, Flags
 from halfmax.results.fit import Fit
 from halfmax.results.interval import Interval
@@ -63,23 +65,32 @@ class ProfileTrace(NamedTuple):
     cutoff: Array
 
 
-def profile_trace(fit: Fit, interval: Interval, points: int, limit: cutoff.Cutoff) -> ProfileTrace:
-    """The estimate and the interval's ends are among the values, so that the line meets them."""
-    solution, span, near = fit.solution, interval.span, points // 3
-    quantity, log = quantity_of(solution, interval.name), is_logarithmic(fit, interval.name)
-    if quantity.to_base and quantity.base:
-        grid = quantity.from_base(shapely_grid(solution, quantity.base, points - near - 3))
-    else:
-        grid = shapely_grid(solution, quantity, points - near - 3)
-    low, high = (end[:, None] for end in extent(np.where(log & (grid <= 0), np.nan, grid)))
+def through_interval(grid: Callable[[int], Array], span: Span, log: bool, points: int) -> tuple[Array, Flags]:
+    """A row of values for each curve, from a `grid` of so many, and which rows are usable.
+
+    The estimate and the interval's ends are among them, so that the line meets them.
+    """
+    near = points // 3
+    wide = grid(points - near - 3)
+    low, high = (end[:, None] for end in extent(np.where(log & (wide <= 0), np.nan, wide)))
     # That grid can be far wider than the interval, whose own shape needs points too.
     lower, upper = np.clip(span.ends[..., None], low, high)
     share = np.linspace(-0.4, 1.4, near)
     with np.errstate(all="ignore"):
         around = lower * (upper / lower) ** share if log else lower + (upper - lower) * share
-    values = np.column_stack([grid, around, span.estimate, *span.ends])
-    values = np.sort(np.where((low <= values) & (values <= high), values, low), axis=1)
-    usable = low < high
+    values = np.column_stack([wide, around, span.estimate, *span.ends])
+    return np.sort(np.where((low <= values) & (values <= high), values, low), axis=1), low < high
+
+
+def profile_trace(fit: Fit, interval: Interval, points: int, limit: cutoff.Cutoff) -> ProfileTrace:
+    solution, quantity = fit.solution, quantity_of(fit.solution, interval.name)
+
+    def grid(count: int) -> Array:
+        if quantity.to_base and quantity.base:
+            return quantity.from_base(shapely_grid(solution, quantity.base, count))
+        return shapely_grid(solution, quantity, count)
+
+    values, usable = through_interval(grid, interval.span, is_logarithmic(fit, interval.name), points)
     statistic = np.atleast_2d(fit.profile(interval.name, np.where(usable, values, 1)).statistic)
     threshold = cutoff.statistic_cutoff(solution, interval.level, unsimulated(limit))
     return ProfileTrace(values, np.where(usable, statistic, np.nan), threshold)

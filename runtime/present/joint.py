@@ -8,6 +8,7 @@ import polars as pl
 from halfmax.formatting import aligned, number
 from halfmax.inference.status import STATUS_NAMES
 from halfmax.joint.stage import worst
+from halfmax.present import joint_wording
 from halfmax.present.wording import interval_line
 
 if TYPE_CHECKING:
@@ -35,10 +36,10 @@ def frame(fit: "Result", level: float) -> pl.DataFrame:
         values = fit.params[name], fit.se[name], found.lower, found.upper
         for ending, value in zip(("", "_se", "_lower", "_upper"), values, strict=True):
             columns[name + ending + "_" * (name + ending in columns)] = np.broadcast_to(value, count)
-    shared_remarks = [remark for stage in fit.stages for remark in stage.remarks(False)]
+    shared_remarks = joint_wording.remarks(fit)
     columns |= {f"{fit._noun}_intervals": [method] * count for method in methods}
     columns["bias_corrected"] = [fit.corrected] * count
-    remarks = (", ".join(filter(None, [*shared_remarks, fit.subject_reasons.get(s)])) for s in fit.subjects)
+    remarks = (", ".join(filter(None, [shared_remarks, fit.subject_reasons.get(s)])) for s in fit.subjects)
     columns["reason"] = [
         ". ".join(filter(None, [own, fit._rivals.get(s)])) for s, own in zip(fit.subjects, remarks, strict=True)
     ]

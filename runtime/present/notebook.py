@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from halfmax.assess import criteria
 from halfmax.calls.request import has_potency
 from halfmax.formatting import number
 from halfmax.inference.status import Status
@@ -107,14 +106,8 @@ def comparison_html(result: "Comparison") -> str:
         names, wins = np.unique(result.best, return_counts=True)
         counts = [(names[i] or "not ranked", f"{wins[i]:,}") for i in np.argsort(-wins)]
         return panel(lines[:1], ["model", "curves"], counts, [])
-    rows = [
-        (
-            *(name, fit.status, criteria.estimated(fit.solution)[0], f"{fit.sse:.5g}"),
-            *(f"{result.aicc[name]:.3f}", f"{result.delta[name]:.2f}", f"{result.weights[name]:.3f}"),
-        )
-        for name, fit in sorted(result.fits.items(), key=lambda item: result.aicc[item[0]])
-    ]
-    return panel([], ["model", "status", "K", "SSE", "AICc", "ΔAICc", "weight"], rows, lines[1 + len(rows) :])
+    headings, *rows = result._rows()
+    return panel([], list(headings), rows, lines[1 + len(rows) :])
 
 
 def assay_html(result: "Assay", counts: Iterable[str]) -> str:
@@ -136,7 +129,7 @@ def joint_html(result: "Result") -> str:
             cases = zip(result.subjects if own else [""], interval_cells(result.interval(name)), strict=True)
             rows += [(name, subject, *cells) for subject, cells in cases]
     lines = [line for line in repr(result).splitlines() if not line.startswith(" ")]
-    noise = "Sigma: " + ", ".join(f"{stream} {number(size)}" for stream, size in result.sigma.items())
+    noise = "Sigma: " + ", ".join(f"{stream} {number(size)}" for stream, size in result._sigmas.items())
     return panel(lines, ["", "of", "best fit", "interval", "note"], rows, [noise])
 
 

@@ -13,29 +13,40 @@ from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.spans import Span
 from halfmax.inference.status import Kind, Status
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Flags
 from halfmax.notation import variables
 from halfmax.present.shapes import shape_name, simple_shapes
 from halfmax.solver.projected.designs import distinct_rows
 
 _REMOTE = 10  # ranges of the doses between them and 0
 RIVAL = "The same fit has"
+NO_NOISE = "the residuals cannot estimate the noise: pass sigma"
+_ANY_CAUSES = "the data do not rule out smaller values", "the data do not rule out larger values"
+_END_PHRASES = {
+    Kind.open: "no {side} limit: {cause}",
+    Kind.bound: "the {side} end is {bound}, not a limit set by the data",
+    Kind.unresolved: "the {side} end could not be found",
+}
+# Any fit's status in words. `points` are doses or observations.
+STATUS_SENTENCES = {
+    Status.limit: "The best {fit} is reached only in a limit ({detail}).",
+    Status.bound: "{detail} lies on your bound, so the data do not support its value.",
+    Status.not_identified: "These {points} cannot separate the parameters{detail}. {more}, or fix a parameter.",
+    Status.failed: "The search did not converge. Check the model at these {points}, or pass start.",
+}
 
 
 def _open_causes(solution: Solution, quantity: Quantity, levelled: tuple[bool, bool]) -> tuple[str, str]:
     """Why the lower and the upper end would be open. `levelled`: whether the curve starts, and ends, level."""
     if quantity.base and quantity.to_base:
         return _open_causes(solution, quantity.base, levelled)[::-1]
-    spec, plain = (
-        solution.model.spec,
-        ("the data do not rule out smaller values", "the data do not rule out larger values"),
-    )
+    spec = solution.model.spec
     if spec.transition and quantity.name == spec.transition.steepness:
         causes = "the curve may be a straight line in log dose", "the doses are too far apart to show how steep it is"
-        return causes if spec.transition.logarithmic else plain
+        return causes if spec.transition.logarithmic else _ANY_CAUSES
     if quantity.percent:
         return NOISY if levelled[0] else NOT_STARTED, NOISY if levelled[1] else NOT_LEVELLED
-    return plain
+    return _ANY_CAUSES
 
 
 def with_notes(notes: np.ndarray, reasons: np.ndarray) -> np.ndarray:
@@ -56,31 +67,34 @@ def _may_be_a_dose(solution: Solution, index: int) -> bool:
     return undeclared and parameter.dimension[0] == 1 and not any(parameter.dimension[1:])
 
 
+def end_sentence(kinds: tuple[Kind, Kind], causes: tuple[str, str] = _ANY_CAUSES, bound: str = "your bound") -> str:
+    if kinds == (Kind.open, Kind.open):
+        return "no limit on either side: the data do not determine it"
+    sides = zip(kinds, ("lower", "upper"), causes, strict=True)
+    phrases = (_END_PHRASES.get(kind, "").format(side=side, cause=cause, bound=bound) for kind, side, cause in sides)
+    return "; ".join(filter(None, phrases))
+
+
+def with_span_notes(span: Span, reasons: np.ndarray) -> tuple[np.ndarray, Flags]:
+    """Also, the cases that have no ends and no note to say why."""
+    unresolved = (span.kinds == Kind.unresolved).all(0)
+    if not span.notes:
+        return reasons, unresolved
+    notes, absent = span.notes(), np.isnan(span.estimate)
+    return np.where(unresolved & absent, notes, with_notes(notes, reasons)), unresolved & ~absent
+
+
 def interval_reasons(solution: Solution, quantity: Quantity, span: Span) -> np.ndarray:
     bound = "the full effect of the controls" if quantity.name == solution.data.capped else "your bound"
-
-    def sentence(*kinds: Kind, levelled: tuple[bool, bool]) -> str:
-        if kinds == (Kind.open, Kind.open):
-            return "no limit on either side: the data do not determine it"
-        phrases = {
-            Kind.open: "no {side} limit: {cause}",
-            Kind.bound: f"the {{side}} end is {bound}, not a limit set by the data",
-            Kind.unresolved: "the {side} end could not be found",
-        }
-        sides = zip(kinds, ("lower", "upper"), _open_causes(solution, quantity, levelled), strict=True)
-        return "; ".join(phrases[kind].format(side=side, cause=cause) for kind, side, cause in sides if kind in phrases)
-
     shape = (len(Kind), len(Kind), 2, 2)
     ends = levelling(solution)[2:] if quantity.percent else (0, 0)
     distinct, back = np.unique(np.ravel_multi_index((*span.kinds, *ends), shape), return_inverse=True)
     cases = np.transpose(np.unravel_index(distinct, shape)).tolist()
-    sentences = [sentence(Kind(low), Kind(high), levelled=(start, end)) for low, high, start, end in cases]
-    reasons = np.array(sentences, object)[back]
-    unresolved = (span.kinds == Kind.unresolved).all(0)
-    if span.notes:
-        notes = span.notes()
-        reasons = np.where(unresolved & np.isnan(span.estimate), notes, with_notes(notes, reasons))
-        unresolved = unresolved & ~np.isnan(span.estimate)
+    sentences = [
+        end_sentence((Kind(low), Kind(high)), _open_causes(solution, quantity, (start, end)), bound)
+        for low, high, start, end in cases
+    ]
+    reasons, unresolved = with_span_notes(span, np.array(sentences, object)[back])
     if quantity.of_parameters and not np.isnan(solution.rival).all():
         reasons = with_notes(rival_notes(*map(quantity.of_parameters, (solution.values, solution.rival))), reasons)
     if quantity.parameter is not None and _may_be_a_dose(solution, quantity.parameter):
@@ -90,7 +104,7 @@ def interval_reasons(solution: Solution, quantity: Quantity, span: Span) -> np.n
     if not solution.model.spec.kernels:
         reasons[unresolved] = "an interpolation has no intervals"
     elif solution.data.sigma is None:
-        reasons[(unresolved.T & ~solution.has_noise).T] = "the residuals cannot estimate the noise: pass sigma"
+        reasons[(unresolved.T & ~solution.has_noise).T] = NO_NOISE
     reasons[solution.status >= Status.failed] = "the curve was not fitted"
     return np.asarray(reasons)
 
@@ -166,10 +180,10 @@ def rival_tally(count: int, first: object, reason: str) -> str:
 
 def status_reasons(solution: Solution) -> np.ndarray:
     status, reasons = solution.status, np.full(solution.count, "", object)
-    reasons[status == Status.not_identified] = (
-        "These doses cannot separate the parameters. Test more distinct doses, or fix a parameter."
-    )
-    reasons[status == Status.failed] = "The search did not converge. Check the model at these doses, or pass start."
+    for kind in (Status.not_identified, Status.failed):
+        reasons[status == kind] = STATUS_SENTENCES[kind].format(
+            points="doses", detail="", more="Test more distinct doses"
+        )
     if (status == Status.failed).any():
         low, high = solution.dose_range
         reasons[(status == Status.failed) & (np.minimum(abs(low), abs(high)) > _REMOTE * (high - low))] = (
@@ -182,14 +196,16 @@ def status_reasons(solution: Solution) -> np.ndarray:
             "Leave out that dose, or use other noise."
         )
     limits = status == Status.limit
-    reasons[limits] = "The best curve is reached only in a limit (" + limit_names(solution)[limits] + ")."
+    reasons[limits] = [
+        STATUS_SENTENCES[Status.limit].format(fit="curve", detail=name) for name in limit_names(solution)[limits]
+    ]
     at_bound = solution.gather(lambda part: part.at_bound, False, (len(solution.values),))
     for name, own in zip(solution.model.parameters, at_bound, strict=True):
         reasons[own & (reasons != "")] += " "
         reasons[own] += (
             f"{name} is held at the full effect of the controls."
             if name == solution.data.capped
-            else f"{name} lies on your bound, so the data do not support its value."
+            else STATUS_SENTENCES[Status.bound].format(detail=name)
         )
     for curve in np.flatnonzero(~np.isnan(solution.rival).all(0)).tolist():
         sentence = rival_sentence(solution.model.parameters, solution.values[:, curve], solution.rival[:, curve])

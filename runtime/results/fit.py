@@ -11,7 +11,7 @@ from halfmax.assess import criteria, diagnostics, goodness
 from halfmax.calls.activity import MIN_EFFECT, Activity, activity
 from halfmax.calls.request import Request
 from halfmax.errors import InputError
-from halfmax.inference import inverse, quantities
+from halfmax.inference import information, inverse, likelihood, quantities
 from halfmax.inference.controls import Controls
 from halfmax.inference.cutoff import Cutoff
 from halfmax.inference.data import Data
@@ -21,9 +21,9 @@ from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.spans import plain_span
 from halfmax.inference.splines import Splines
-from halfmax.inference.status import STATUS_NAMES, Kind
-from halfmax.kernel.contract import Array, schur_complements
-from halfmax.noise import results
+from halfmax.inference.status import STATUS_NAMES
+from halfmax.kernel import statistics
+from halfmax.kernel.contract import Array
 from halfmax.present import wording
 from halfmax.present.notebook import fit_html
 from halfmax.present.summary import summary
@@ -85,12 +85,12 @@ class Fit:
     @cached_property
     def noise_params(self) -> dict[str, Any]:
         """The noise model's maximum-likelihood estimates, such as "cv". Empty under constant noise."""
-        return {name: self.solution.out(values) for name, values in results.parameters(self.solution).items()}
+        return {name: self.solution.out(values) for name, values in likelihood.parameters(self.solution).items()}
 
     @cached_property
     def loglik(self) -> Any:
         """The greatest log-likelihood, with all its constants, of the responses in their own units."""
-        return self.solution.out(results.log_likelihood(self.solution))
+        return self.solution.out(likelihood.log_likelihood(self.solution))
 
     @cached_property
     def status(self) -> Any:
@@ -110,25 +110,24 @@ class Fit:
     @cached_property
     def score(self) -> dict[str, Any]:
         """The log-likelihood's gradient at the estimates."""
-        return self.solution.by_name(diagnostics.calculus(self.solution, "score").T)
+        return self.solution.by_name(information.score(self.solution).T)
 
-    def _information(self, kind: str) -> np.ndarray:
-        return diagnostics.free_block(self.solution, diagnostics.calculus(self.solution, f"{kind}_information"))
+    def _information(self, observed: bool = False) -> np.ndarray:
+        return information.information(self.solution, observed)
 
     @cached_property
     def information(self) -> Any:
         """The expected (Fisher) information, with a row and a column for each of `free`."""
-        return self.solution.out(self._information("expected"))
+        return self.solution.out(information.free_block(self.solution, self._information()))
 
     @cached_property
     def observed_information(self) -> Any:
-        return self.solution.out(self._information("observed"))
+        return self.solution.out(information.free_block(self.solution, self._information(observed=True)))
 
     @cached_property
     def profile_information(self) -> dict[str, Any]:
         """For each free parameter, the information that is left once the others are estimated: 1/se²."""
-        with np.errstate(invalid="ignore"):
-            complements = schur_complements(self._information("expected")).T
+        complements = statistics.profile_information(self.model.spec, self._information(), ~self.data.fixed).T
         return {name: self.solution.out(values) for name, values in zip(self.free, complements, strict=True)}
 
     @cached_property
@@ -283,7 +282,7 @@ class Interpolation(Fit):
         doses = self.solution.doses(readings)
         doses = doses[:, 0] if scalar else doses
         notes = np.where(np.isnan(doses), "the mean responses never reach this one", "").astype(object)
-        span = plain_span(self.solution, doses, np.full((2, *doses.shape), np.nan), Kind.unresolved)
+        span = plain_span(0, doses, np.full((2, *doses.shape), np.nan))
         return curve_interval(
             self.solution, Quantity("dose", self._refuse), level, "interpolation", span._replace(notes=lambda: notes)
         )

@@ -2,35 +2,40 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, cast
 
 import numpy as np
+import polars as pl
 from numpy.typing import ArrayLike
-from scipy.special import chdtri
 
-from halfmax.errors import InputError, unknown_name
-from halfmax.inference.cutoff import check_level
+from halfmax.assess import joint_criteria, joint_diagnostics
+from halfmax.assess.joint_goodness import ByStream, stream_goodness
+from halfmax.errors import InputError
+from halfmax.inference.cutoff import Cutoff
 from halfmax.inference.data import Bounds, numbers
-from halfmax.inference.profile import Profile
-from halfmax.inference.status import Kind
-from halfmax.joint.estimate import joint_estimate, moved, multiplier, statistic_cutoff
+from halfmax.inference.inverse import NOTES
+from halfmax.inference.profile import CONTOUR_POINTS, GRID_LEVEL, GRID_POINTS, Contour, Profile, grid_over
+from halfmax.inference.spans import Span, carried_over
+from halfmax.joint import quantities
+from halfmax.joint.estimate import joint_estimate, multiplier
+from halfmax.joint.holding import Inverse, Parameter
 from halfmax.joint.information import unpacked
 from halfmax.joint.model import JointModel
 from halfmax.joint.posing import check_noise_is_estimable
-from halfmax.joint.problem import joined
-from halfmax.joint.profile import Profiler
-from halfmax.joint.stage import likeliest
-from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.joint.profile import held_fits, held_pairs, profile_span, wald_span
+from halfmax.joint.quantities import Curve, JointQuantity
+from halfmax.joint.stage import Stage, likeliest
+from halfmax.joint.surface import Surface
+from halfmax.joint.target import JointTarget
+from halfmax.kernel.contract import Array
 from halfmax.present.joint import LISTED_SUBJECTS
-from halfmax.results.interval import Interval
+from halfmax.results.interval import Interval, check_method
 from halfmax.results.joint_result import Result
 from halfmax.results.question import Question, ask
 
 MOST_PROFILED_SUBJECTS = 1000  # each subject's profile refits all the others
-_PROFILED_AT_ONCE = 100  # which bounds the memory
 MOST_PROFILE_VALUES = 10_000
-_GRID_POINTS, _GRID_REACH = 101, 8.0
 
 
 class JointFit(Result):
@@ -38,16 +43,16 @@ class JointFit(Result):
     _most_tabled = LISTED_SUBJECTS  # beyond it, a table has Wald intervals for the subjects' own parameters
 
     def __init__(self, question: Question) -> None:
+        super().__init__(question)
+        (stage,) = self.stages
+        self._stage, self._surface = stage, Surface(stage.problem, stage.estimate, stage.pool, stage.values, stage.se)
+        self._spans: dict[tuple[Any, ...], Span] = {}
+
+    @staticmethod
+    def _solve(question: Question) -> tuple[Stage, ...]:
         check_noise_is_estimable(question.problem)
         stage = likeliest(question.problem, question.hints, question.start)
-        self._stage = replace(stage, estimate=joint_estimate(stage.problem, stage.estimate, question.random()))
-        self._intervals: dict[tuple[Any, ...], Interval] = {}
-        super().__init__(question, [self._stage])
-
-    @cached_property
-    def maximum_likelihood(self) -> "JointFit":
-        """The same fit with no correction for bias, and the streams weighted as the likelihood has them."""
-        return type(self)(self.question.but(correct_bias=False))
+        return (replace(stage, estimate=joint_estimate(stage.problem, stage.estimate, question.random())),)
 
     @cached_property
     def loglik(self) -> float:
@@ -100,111 +105,178 @@ class JointFit(Result):
         found = self._by_name(np.where(estimate.errors.regular[:, 0], left, np.nan))
         return {name: found[name] for name in self.free}
 
-    def _profiler(self, k: int) -> Profiler:
-        stage, problem = self._stage, self._stage.problem
-        optimum, others = stage.estimate.optimum, stage.pool.values[1:]
-        if stage.estimate.reweighted and len(others):
-            return Profiler(problem, joined(optimum, problem.solve(optimum.at(others))), k)
-        return Profiler(problem, optimum if stage.estimate.reweighted else stage.pool, k)
+    @cached_property
+    def r2(self) -> Any:
+        """Of each stream, about its mean over all the subjects."""
+        return self._by_stream(joint_criteria.r_squared)
 
-    def _cutoff(self, level: float, cutoff: str | float) -> float:
-        if isinstance(cutoff, str):
-            if cutoff not in ("auto", "chi2"):
-                raise unknown_name("cutoff", cutoff, ["auto", "chi2"])
-            auto = statistic_cutoff(self.problem, self._stage.estimate, level)
-            return auto if cutoff == "auto" else float(chdtri(1, 1 - level))
-        if not (np.ndim(cutoff) == 0 and 0 < cutoff < np.inf):
-            raise InputError("A cutoff must be one positive, finite number.")
-        return float(cutoff)
+    @cached_property
+    def aic(self) -> float:
+        """Of the maximum-likelihood fit, as is `aicc`."""
+        return joint_criteria.aic(self._stage)
+
+    @cached_property
+    def aicc(self) -> float:
+        return joint_criteria.aicc(self._stage)
+
+    @cached_property
+    def independence(self) -> dict[str, Any]:
+        """For each free parameter: 1 if no other can stand in for it, and 0 if it is redundant."""
+        found = self._by_name(joint_criteria.independence(self._stage))
+        return {name: found[name] for name in self.free}
+
+    @cached_property
+    def _goodness(self) -> ByStream:
+        return stream_goodness(self._stage, self._noun)
+
+    @property
+    def goodness(self) -> Any:
+        """For each stream: standardised residuals, lack of fit, and flags for patterns, uneven spread and outliers."""
+        return self._goodness
+
+    def points(self) -> pl.DataFrame:
+        """A row for each observation. Its standardised residual allows for leverage."""
+        table = super().points()
+        standardised, outlier = np.empty(self.n), np.empty(self.n, bool)
+        for name, own in self._goodness.items():
+            rows = (table["stream"] == name).to_numpy()
+            standardised[rows], outlier[rows] = own.standardised_residuals, own.outliers
+        return table.with_columns(standardised=standardised, outlier=outlier)
+
+    def diagnose(self, level: float = 0.95) -> joint_diagnostics.JointDiagnostics:
+        """Up to as many subjects as a table profiles, `wald_disagrees` has their own parameters too."""
+        names = [name for name in self.model.parameters if self._tabled_method(name) == "profile"]
+        spans = {name: [self.interval(name, level, way).span for way in ("profile", "wald")] for name in names}
+        return joint_diagnostics.diagnose(self._surface, level, spans, self._by_name)
+
+    def _quantity(self, name: str, subject: object) -> JointQuantity:
+        curve = Curve(*self.question.options.get("curve", ()))
+        return quantities.quantity_of(self._stage.problem, curve, name, self._subject(subject))
+
+    def _span(self, quantity: JointQuantity, level: float, method: str, cutoff: Cutoff, kept: bool = False) -> Span:
+        """`kept`: whether its name and subjects tell it from every other, so that the answer can be used again."""
+        check_method(method, level)
+        limit, normal = self._surface.cutoff(level, cutoff), isinstance(cutoff, str) and cutoff == "chi2"
+        if method == "wald" or self._why_no_intervals:
+            reach = np.nan if self._why_no_intervals else multiplier([] if normal else [self.problem], level)
+            return wald_span(self._surface, quantity, reach)
+        if quantity.base:
+            return carried_over(
+                self._span(quantity.base, level, method, cutoff, kept), quantity.from_base, quantity.rising
+            )
+        if len(quantity.subject) > MOST_PROFILED_SUBJECTS and not quantity.fixed.all():
+            raise InputError(
+                f"{quantity.name} can be profiled for up to {MOST_PROFILED_SUBJECTS:,} {self._noun}s at once, since "
+                'each profile refits them all. Name one with `subject`, or use method="wald".'
+            )
+        key = quantity.name, quantity.subject.tobytes(), quantity.single, limit
+        spans = self._spans if kept else {}
+        if key not in spans:
+            spans[key] = profile_span(self._surface, quantity, limit)
+        return spans[key]
 
     def interval(
-        self,
-        name: str,
-        level: float = 0.95,
-        method: str = "profile",
-        cutoff: str | float = "auto",
-        subject: object = None,
+        self, name: str, level: float = 0.95, method: str = "profile", cutoff: Cutoff = "auto", subject: object = None
     ) -> Interval:
-        """For a shared parameter, or for a subject's own: every subject's, unless one is named.
+        """For a parameter or an expression. One that involves a subject's own has every subject's, unless one is named.
 
         `cutoff` is "auto" (by F where a sigma is estimated), "chi2", or a value of the profile statistic.
         """
-        check_level(level)
-        if method not in ("profile", "wald"):
-            raise unknown_name("method", method, ["profile", "wald"])
-        (k, cases, _), limit = self._cases(name, subject), self._cutoff(level, cutoff)
-        if method == "wald" or not self.problem.free[cases, k].any() or not self._stage.has_noise:
-            return self._wald(name, level, method, subject, self._stage.se, normal=cutoff == "chi2")
-        if len(cases) > MOST_PROFILED_SUBJECTS:
-            raise InputError(
-                f"{name} can be profiled for up to {MOST_PROFILED_SUBJECTS:,} {self._noun}s at once, since each "
-                'profile refits them all. Name one with `subject`, or use method="wald".'
-            )
-        key = name, level, limit, subject
-        if key not in self._intervals:
-            self._intervals[key] = self._interval(name, level, method, subject, *self._ends(k, cases, level, limit))
-        return self._intervals[key]
+        quantity = self._quantity(name, subject)
+        return self._interval(quantity, level, method, self._span(quantity, level, method, cutoff, kept=True))
 
-    def _ends(self, k: int, cases: np.ndarray, level: float, cutoff: float) -> tuple[Array, np.ndarray, Array]:
-        stage, problem, profiler = self._stage, self.problem, self._profiler(k)
-        free = problem.free[cases, k]
-        value, reach = stage.values[k, cases[free]], stage.se[k, cases[free]] * multiplier([problem], level)
-        with np.errstate(invalid="ignore"):
-            steps = np.clip(np.nan_to_num(profiler.to_z(value + reach) - profiler.to_z(value), nan=1.0), 1e-9, 1.0)
-        ends, kinds = np.full((2, len(cases)), np.nan), np.zeros((2, len(cases)), np.int8)
-        witnesses = np.full((2, len(cases), *problem.free.shape), np.nan)
-        inflated, run_off = cutoff * stage.estimate.inflation[k, 0], stage.run_off[k, cases[free]]
-        for start in range(0, steps.size, _PROFILED_AT_ONCE):
-            some = slice(start, start + _PROFILED_AT_ONCE)
-            own = np.flatnonzero(free)[some]
-            ends[:, own], kinds[:, own], witnesses[:, own] = profiler.ends(
-                cases[own], inflated, steps[some], run_off[some]
-            )
-        shifted = np.where(kinds == Kind.crossing, moved(problem, ends, -stage.estimate.shift[k, 0], k), ends)
-        return (
-            shifted,
-            np.where((shifted != ends) & np.isin(shifted, problem.bounds[:, k]), Kind.bound, kinds),
-            witnesses,
-        )
+    def band(
+        self,
+        x: Any = None,
+        level: float = 0.95,
+        method: str = "profile",
+        cutoff: Cutoff = "auto",
+        stream: str | None = None,
+        subject: object = None,
+    ) -> Interval:
+        """The interval of a stream's mean for each subject, or for one. Inputs are given as to `predict`."""
+        quantity = quantities.band_quantity(self._stage.problem, x, self._stream(stream), self._subject(subject))
+        span = self._span(quantity, level, method, cutoff)
+        if self.question.options.get("log_response"):
+            span = carried_over(span, partial(np.power, 10.0), rising=True)
+        return self._interval(quantity, level, method, span)
+
+    def invert(
+        self,
+        response: ArrayLike,
+        level: float = 0.95,
+        weight: ArrayLike | None = None,
+        cutoff: Cutoff = "auto",
+        stream: str | None = None,
+        subject: object = None,
+    ) -> Interval:
+        """The first input, such as a dose or a time, at which each subject's mean is `response`. See `Fit.invert`."""
+        readings = numbers(response, "The responses")
+        weights = numbers(np.inf if weight is None else weight, "The readings' weights")
+        if np.isinf(readings).any() or not (weights > 0).all():
+            raise InputError("A response to invert must be finite, or NaN if it is missing, and its weight positive.")
+        if self.question.options.get("log_response"):
+            readings = np.asarray(np.log10(np.where(readings > 0, readings, np.nan)))
+        asked = self._stream(stream), self._subject(subject)
+        dose = quantities.dose_quantity(self._stage.problem, readings, weights, *asked)
+
+        def notes() -> np.ndarray:
+            target = cast(Inverse, dose.make(self._surface, np.arange(dose.subject.size), 1.0))
+            return np.asarray(NOTES[target.crossings(target.of(target.fit.state))[1]].reshape(dose.subject.shape))
+
+        return self._interval(dose, level, "profile", self._span(dose, level, "profile", cutoff)._replace(notes=notes))
+
+    def _tabled_method(self, name: str) -> str:
+        return "wald" if name in self.model.per_subject and len(self.subjects) > self._most_tabled else "profile"
 
     def _tabled(self, name: str, level: float) -> Interval:
-        many = name in self.model.per_subject and len(self.subjects) > self._most_tabled
-        return self.interval(name, level, "wald" if many else "profile")
+        return self.interval(name, level, self._tabled_method(name))
 
-    def _grid(self, name: str, subject: object, profiler: Profiler, centre: Array) -> Array:
-        """Over the 99.9% interval, or where that is open, far enough to show it level off."""
-        low, high = np.nan_to_num(profiler.to_z(np.array(list(self.interval(name, 0.999, subject=subject)))), nan=0)
-        middle = np.clip(profiler.to_z(centre), -_GRID_REACH / 2, _GRID_REACH / 2)
-        low = low if abs(low) < 1e300 else min(middle, high) - _GRID_REACH
-        high = high if abs(high) < 1e300 else max(middle, low) + _GRID_REACH
-        z = np.linspace(low - (high - low) / 20, high + (high - low) / 20, _GRID_POINTS)
-        return np.asarray(np.clip(profiler.from_z(z), *self.problem.bounds[:, profiler.k]))
+    def _axis(self, name: str, subject: object, values: ArrayLike | None, points: int) -> tuple[JointTarget, Array]:
+        """One case's target, and the values at which to hold it."""
+        quantity = self._quantity(name, subject)
+        if quantity.subject.size > 1:
+            raise InputError(f"Each {self._noun} has its own {name}. Name one with `subject`.")
+        if quantity.fixed[0]:
+            raise InputError(f"{name} is fixed, so it has no profile. Fit again with it free.")
+        target = quantity.make(self._surface, np.zeros(1, int), self._surface.cutoff(GRID_LEVEL))
+        if values is None:
+            return target, grid_over(target, self._span(quantity, GRID_LEVEL, "profile", "auto", True).ends, points)[0]
+        grid, (low, high) = np.atleast_1d(numbers(values, f"The values of {name}")), target.limits()[0]
+        if grid.ndim > 1 or not 0 < grid.size <= MOST_PROFILE_VALUES or not np.all((grid >= low) & (grid <= high)):
+            raise InputError(f"Give from 1 to {MOST_PROFILE_VALUES:,} values of {name}, from {low:g} to {high:g}.")
+        return target, grid
+
+    def _statistic(self, objective: Array, inflation: Array) -> Array:
+        return np.asarray(self._surface.statistic(objective) / (inflation if self._stage.has_noise else np.nan))
 
     def profile(self, name: str, values: ArrayLike | None = None, subject: object = None) -> Profile:
-        """The best fit with a parameter held at each value, shifted and scaled like its interval by any correction.
+        """The best fit with a quantity held at each value, shifted and scaled like its interval by any correction.
 
         With several streams `sse` is the sum of each one's over its sigma².
         """
-        (k, cases, single), estimate, problem = self._cases(name, subject), self._stage.estimate, self.problem
-        if not single and len(cases) > 1:
-            raise InputError(f"Each {self._noun} has its own {name}. Name one with `subject`.")
-        if not problem.free[cases[0], k]:
-            raise InputError(f"{name} is fixed, so it has no profile. Fit again with it free.")
-        profiler, (low, high) = self._profiler(k), DOMAINS[self.model.spec.parameters[k].domain]
-        if values is None:
-            values = self._grid(name, self.subjects[cases[0]], profiler, estimate.state.values[0, cases[0], k])
-        grid = np.atleast_1d(numbers(values, f"The values of {name}"))
-        if grid.ndim > 1 or not 0 < grid.size <= MOST_PROFILE_VALUES or not np.all((grid >= low) & (grid <= high)):
-            raise InputError(f"Give from 1 to {MOST_PROFILE_VALUES:,} values of {name}, from {low:g} to {high:g}.")
-        found, statistic = profiler.curve(int(cases[0]), moved(problem, grid, estimate.shift[k, 0], k))
-        excluded = (grid < problem.bounds[0, k]) | (grid > problem.bounds[1, k])
-        sse = found.rss.sum(1) @ (estimate.errors.sigma[0] ** -2.0 if len(self.model.streams) > 1 else np.ones(1))
-        statistic = statistic / estimate.inflation[k, 0] if self._stage.has_noise else statistic * np.nan
-        columns = zip(self.model.parameters, problem.own, found.values.transpose(2, 0, 1), strict=True)
+        target, grid = self._axis(name, subject, values, GRID_POINTS)
+        objective, sse, found = held_fits(target, grid)
+        columns = zip(self.model.parameters, self.problem.own, found.transpose(2, 0, 1), strict=True)
         params = {name: column if own else column[:, 0] for name, own, column in columns}
-        return Profile(
-            name, grid, np.where(excluded, np.inf, sse), np.where(excluded, np.inf, statistic), lambda: params
-        )
+        return Profile(name, grid, sse, self._statistic(objective, target.inflation), lambda: params)
+
+    def contour(
+        self,
+        first: str,
+        second: str,
+        first_values: ArrayLike | None = None,
+        second_values: ArrayLike | None = None,
+        subject: object = None,
+    ) -> Contour:
+        """The best fit with two parameters held at each pair of values. A correction widens it by their mean."""
+        if self.model.index(first) == self.model.index(second):
+            raise InputError("A contour needs two different parameters.")
+        one, rows = self._axis(first, subject, first_values, CONTOUR_POINTS)
+        other, columns = self._axis(second, subject, second_values, CONTOUR_POINTS)
+        objective, sse = held_pairs(cast(Parameter, one), cast(Parameter, other), (rows, columns))
+        statistic = self._statistic(objective, (one.inflation + other.inflation) / 2)
+        return Contour((first, second), (rows, columns), sse, statistic)
 
 
 def fit_joint(

@@ -1,30 +1,27 @@
 """What joint and two-stage fits have in common."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import fields, replace
-from functools import cached_property, partial
-from itertools import islice
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
 
 from halfmax.errors import InputError, unknown_name
-from halfmax.inference.cutoff import check_level
-from halfmax.inference.data import numbers
-from halfmax.inference.spans import Span
+from halfmax.inference.spans import Span, only_case, plain_span
 from halfmax.inference.status import STATUS_NAMES, Kind
 from halfmax.joint.branches import equivalence
 from halfmax.joint.design import Design
-from halfmax.joint.estimate import NOTABLE_BIAS, multiplier
 from halfmax.joint.model import JointModel
-from halfmax.joint.stage import Stage, subject_sentence, worst
-from halfmax.kernel.contract import Array, Indices
+from halfmax.joint.quantities import JointQuantity, input_grid
+from halfmax.joint.stage import Stage, worst
+from halfmax.kernel.contract import Array
+from halfmax.present import joint_wording
 from halfmax.present.joint import frame, summary
 from halfmax.present.notebook import joint_html
-from halfmax.present.wording import rival_notes, rival_sentence
+from halfmax.present.wording import NO_NOISE, rival_notes, rival_sentence
 from halfmax.results.interval import Context, Interval
-from halfmax.results.joint_interval import joint_reasons
 from halfmax.results.question import Question
 
 _PICKLE_FORMAT = 1
@@ -37,11 +34,15 @@ class Result:
     _strategy: ClassVar[str]
     _method: ClassVar[str]
 
-    def __init__(self, question: Question, stages: Sequence[Stage]) -> None:
-        self.question, self.stages = question, tuple(stages)
+    def __init__(self, question: Question) -> None:
+        self.question, self.stages = question, self._solve(question)
         self.model, self.problem, self.design = question.model, question.problem, question.design
         self.n, self.df = self.problem.n, self.problem.df
-        self.corrected = any(bool(stage.estimate.corrected[0]) for stage in stages)  # for bias
+        self.corrected = any(bool(stage.estimate.corrected[0]) for stage in self.stages)  # for bias
+
+    @staticmethod
+    def _solve(question: Question) -> tuple[Stage, ...]:
+        raise NotImplementedError
 
     def _gathered(self, read: Callable[[Stage], Any]) -> Any:
         """Each parameter's row from the stage that fits it."""
@@ -55,6 +56,11 @@ class Result:
     def _by_stream(self, read: Callable[[Stage], Array]) -> Any:
         values = np.where(self.stages[0].problem.streams, read(self.stages[0]), read(self.stages[-1]))
         return dict(zip(self.model.streams, values.tolist(), strict=True))
+
+    @cached_property
+    def maximum_likelihood(self) -> Self:
+        """The same fit with no correction for bias, and the streams weighted as the likelihood has them."""
+        return type(self)(self.question.but(correct_bias=False))
 
     @cached_property
     def subjects(self) -> list[Any]:
@@ -106,6 +112,11 @@ class Result:
         return self._by_stream(lambda stage: stage.estimate.state.rss[0].sum(0))
 
     @cached_property
+    def _sigmas(self) -> Any:
+        """By stream, even where `sigma` is one number."""
+        return Result._by_stream(self, lambda stage: stage.estimate.errors.sigma[0])
+
+    @cached_property
     def sigma(self) -> Any:
         """Each stream's noise: as given, or else sqrt(sse/df), where df allows for every parameter that fits it."""
         return self._by_stream(lambda stage: stage.estimate.errors.sigma[0])
@@ -134,7 +145,7 @@ class Result:
     def subject_reasons(self) -> dict[Any, str]:
         """For each subject whose status is not "ok", what its parameters do."""
         return {
-            self.subjects[s]: ", ".join(remark for stage in self.stages for remark in stage.remarks(True, s))
+            self.subjects[s]: joint_wording.remarks(self, s)
             for s in np.flatnonzero(self.subject_status != "ok").tolist()
         }
 
@@ -149,22 +160,7 @@ class Result:
     @cached_property
     def reason(self) -> str:
         """The status in words, the subjects at an edge or with a rival solution, and any correction for bias."""
-        remarks = ", ".join(remark for stage in self.stages for remark in stage.remarks(False))
-        opening = {
-            "failed": "The search did not converge. Check the model, or pass `start`.",
-            "not_identified": f"These data cannot separate the parameters ({remarks}). Fix one, or add observations.",
-            "limit": f"The best fit is reached only in a limit ({remarks}).",
-            "bound": f"{remarks}, so the data do not support its value.",
-        }.get(self.status if remarks or self.status == "failed" else "", "")
-        sizes = ", ".join(f"{name} {bias:+.3g}" for name, bias in self.bias.items() if not np.isnan(bias))
-        correction = (
-            f"Corrected for the bias from each {self._noun}'s own parameters, which passes {NOTABLE_BIAS:g} standard "
-            f"errors ({sizes}). Turn off `correct_bias` for the plain estimates."
-        )
-        rivals = [f"{self._noun.capitalize()} {name}: {sentence}" for name, sentence in islice(self._rivals.items(), 1)]
-        rivals += [f"The same holds for {len(self._rivals) - 1:,} more."] * (len(self._rivals) > 1)
-        sentences = opening, subject_sentence(self.subject_reasons, self._noun), *rivals, correction * self.corrected
-        return " ".join(filter(None, sentences))
+        return joint_wording.reason(self)
 
     @cached_property
     def _fitted(self) -> Array:
@@ -178,7 +174,7 @@ class Result:
     def points(self) -> pl.DataFrame:
         """A row for each observation, with its fitted value, its residual, and that over its standard deviation."""
         design = self.design
-        sigma = np.array(list(Result._by_stream(self, lambda stage: stage.estimate.errors.sigma[0]).values()))
+        sigma = np.array(list(self._sigmas.values()))
         columns = {
             **dict(zip(self.model.inputs, design.inputs, strict=True)),
             self._noun: pl.Series(self.subjects)[design.subject],
@@ -190,17 +186,15 @@ class Result:
         }
         return pl.DataFrame({self._noun: None, "stream": None} | columns)[np.argsort(design.row)]
 
-    def _subject_constant(self, name: str, stream: int) -> Array:
-        """An input that never changes within a subject, such as the dose."""
-        design, reading = self.design, np.array([name in s.inputs for s in self.model.spec.streams])
-        x, subject = (
-            array[reading[design.stream]] for array in (design.inputs[self.model.inputs.index(name)], design.subject)
-        )
-        values = np.full(len(design.subjects), np.nan)
-        values[subject] = x
-        if (values[subject] != x).any():
-            raise InputError(f"To predict {self.model.streams[stream]}, give {name}, as in {{{name!r}: [1, 2, 4]}}.")
-        return values[:, None]
+    def _stream(self, name: str | None) -> int:
+        if name is None and len(self.model.streams) > 1:
+            raise InputError(f"Choose a `stream`: {', '.join(self.model.streams)}.")
+        return self.model.stream(name or self.model.streams[0])
+
+    def _subject(self, name: object) -> int | None:
+        if name is not None and name not in self.subjects:
+            raise unknown_name(self._noun, str(name), map(str, self.subjects[:30]))
+        return None if name is None else self.subjects.index(name)
 
     def predict(self, x: Any = None, stream: str | None = None) -> Array:
         """A stream's mean for each subject: (subjects,) at one point, and (subjects, k) at k.
@@ -208,82 +202,43 @@ class Result:
         x: each input's values, as a number, (k,) or (subjects, k). One that is constant within each subject, such
         as the dose, may be left out. The first input needs no name.
         """
-        if stream is None and len(self.model.streams) > 1:
-            raise InputError(f"Choose a `stream` to predict: {', '.join(self.model.streams)}.")
-        r = self.model.stream(stream or self.model.streams[0])
-        given = x if isinstance(x, Mapping) else {} if x is None else {(*self.model.inputs, "x")[0]: x}
-        for name in set(given) - set(self.model.inputs):
-            raise unknown_name("input", name, self.model.inputs)
-        arrays, needed = {name: numbers(v, name) for name, v in given.items()}, self.model.spec.streams[r].inputs
-        inputs = [
-            arrays[n] if n in arrays else self._subject_constant(n, r) if n in needed else 0.0
-            for n in self.model.inputs
-        ]
+        r = self._stream(stream)
+        grid, scalar = input_grid(self.problem, x, r, np.arange(len(self.subjects)))
         values = self.stages[-1].estimate.state.values[0].T[..., None]
-        try:
-            shape = np.broadcast_shapes(values.shape[1:], *map(np.shape, inputs))
-        except ValueError:
-            raise InputError(f"Give each input as a number, (k,) or ({len(self.subjects)}, k).") from None
         with np.errstate(all="ignore"):
-            mean = np.broadcast_to(self.model.spec.streams[r].mean(*inputs, *values), shape).copy()
-        return np.asarray(mean if any(array.ndim for array in arrays.values()) else mean[:, 0])
+            mean = self.model.spec.streams[r].mean(*grid.transpose(2, 0, 1), *values) + np.zeros(grid.shape[:2])
+        return np.asarray(mean[:, 0] if scalar else mean)
 
-    def _cases(self, name: str, subject: object) -> tuple[int, Indices, bool]:
-        """The parameter, the subjects that are asked about, and whether the answer is one number."""
-        k, own = self.model.index(name), name in self.model.per_subject
-        if subject is not None and subject not in self.subjects:
-            raise unknown_name(self._noun, str(subject), map(str, self.subjects[:30]))
-        if own and subject is None:
-            return k, np.arange(len(self.subjects)), False
-        return k, np.array([self.subjects.index(subject) if own else 0]), True
+    @cached_property
+    def _why_no_intervals(self) -> str:
+        if not all(stage.has_noise for stage in self.stages):
+            return NO_NOISE
+        return "the fit failed" * (self.status == "failed")
 
-    def _interval(
-        self,
-        name: str,
-        level: float,
-        method: str,
-        subject: object,
-        ends: Array,
-        kinds: Any = None,
-        witnesses: Array | None = None,
-    ) -> Interval:
-        k, cases, single = self._cases(name, subject)
-        estimate, free = self._gathered(lambda stage: stage.values)[k, cases], self.problem.free[cases, k]
-        noiseless = not all(stage.has_noise for stage in self.stages)
-        why = (
-            "the residuals cannot estimate the noise: pass sigma"
-            if noiseless
-            else "the fit failed" * (self.status == "failed")
-        )
-        ends = np.where(free, ends * np.nan if why else ends, estimate)
-        kinds = np.where(
-            free, np.where(np.isnan(ends), Kind.unresolved, Kind.crossing if kinds is None else kinds), Kind.fixed
-        )
-        attained = np.full((2, len(cases), 1, len(self.model.parameters)), np.nan) if witnesses is None else witnesses
+    def _interval(self, quantity: JointQuantity, level: float, method: str, span: Span) -> Interval:
+        def out(array: Any) -> Any:
+            return only_case(array) if quantity.single else array
 
         def by_name(side: Array) -> dict[str, Any]:
             """With many cases, each has its own subject's values."""
-            if single:
-                return self._by_name(np.broadcast_to(side[0], self.problem.free.shape).T)
-            return dict(zip(self.model.parameters, side[cases, cases % side.shape[1]].T, strict=True))
+            if quantity.single and quantity.subject.ndim == 1:
+                return self._by_name(np.broadcast_to(side, self.problem.free.T.shape))
+            return dict(zip(self.model.parameters, map(out, side), strict=True))
 
-        def pieces() -> np.ndarray:
-            return np.fromiter(([] if np.isnan(pair).any() else [tuple(pair.tolist())] for pair in ends.T), object)
+        def reasons() -> np.ndarray:
+            rival = np.full(span.estimate.shape, np.nan)
+            if quantity.of_parameters:
+                rival = quantity.of_parameters(self._rival[:, quantity.subject])
+            return joint_wording.interval_reasons(span, rival_notes(span.estimate, rival), self._why_no_intervals)
 
-        def out(array: Any) -> Any:
-            return array if not single else array[0] if array.dtype == object else array[0].item()
+        return Interval.of(quantity.name, level, method, span, Context(out, by_name, reasons))
 
-        notes = partial(rival_notes, estimate, self._rival[k, cases])
-        span = Span(estimate, ends, kinds.astype(np.int8), lambda: attained, pieces, notes)
-        return Interval.of(name, level, method, span, Context(out, by_name, partial(joint_reasons, span, why)))
-
-    def _wald(self, name: str, level: float, method: str, subject: object, se: Array, normal: bool = False) -> Interval:
-        check_level(level)
-        k, cases, _ = self._cases(name, subject)
-        used = [stage.problem for stage in self.stages[: 1 if self.stages[0].problem.moving[k] else None]]
-        reach = se[k, cases] * multiplier([] if normal else used, level)
-        estimate = self._gathered(lambda stage: stage.values)[k, cases]
-        return self._interval(name, level, method, subject, np.array([estimate - reach, estimate + reach]))
+    def _between(self, quantity: JointQuantity, level: float, method: str, ends: Array) -> Interval:
+        """A parameter's interval, from ends that no profile found."""
+        estimate = self._gathered(lambda stage: stage.values)[quantity.parameter, quantity.subject]
+        ends = np.where(quantity.fixed, estimate, np.nan if self._why_no_intervals else ends)
+        kind = np.where(quantity.fixed, Kind.fixed, Kind.crossing)
+        return self._interval(quantity, level, method, plain_span(len(self.model.parameters), estimate, ends, kind))
 
     def interval(self, name: str, level: float = 0.95) -> Interval:
         raise NotImplementedError

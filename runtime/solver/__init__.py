@@ -1,1 +1,5 @@
-"""One Levenberg-Marquardt solver over SIMD lanes, and the scan that gives it starts. It knows no model."""
+"""Levenberg-Marquardt over SIMD lanes. It knows no model.
+
+step, stopping and coordinates are the one step rule. `projected` and `blocks` are the two ways of evaluating a trial
+point for it, and walk finds where a profile crosses its cutoff.
+"""

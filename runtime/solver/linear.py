@@ -1,34 +1,13 @@
-"""Small dense linear algebra, a separate problem in each lane."""
+"""Small symmetric systems by L D L', a separate one in each lane. A matrix is its lower triangle, in rows of `size`."""
 
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import where
-from halfmax.kernel.lanes import Lanes, Rows, splat, total
-from halfmax.solver.projected.plan import Plan
+from halfmax.kernel.lanes import Lanes, Rows, splat
 
 
 @inner
-def gathered(p: Plan, partial: Lanes) -> Lanes:
-    """A sum over the points, completed where they are spread across the lanes."""
-    return splat(total(partial)) if p.across else partial
-
-
-@inner
-def dot(p: Plan, a: Rows, b: Rows) -> Lanes:
-    result = splat(0.0)
-    for i in range(p.n):
-        result += a[i] * b[i]
-    return gathered(p, result)
-
-
-@inner
-def sweep(p: Plan, target: Rows, factor: Lanes, column: Rows, other: Rows) -> tuple[Lanes, Lanes]:
-    """Subtract a multiple of a column, and in the same pass find the target's products with itself and with `other`."""
-    square = product = splat(0.0)
-    for i in range(p.n):
-        entry = target[i] = target[i] - factor * column[i]
-        square += entry * entry
-        product += entry * other[i]
-    return gathered(p, square), gathered(p, product)
+def entry_of(size: int, a: int, b: int) -> int:
+    return max(a, b) * size + min(a, b)
 
 
 @inner
@@ -71,11 +50,3 @@ def backward(size: int, factor: Rows, vector: Rows) -> None:
         for m in range(k + 1, size):
             entry -= factor[m * size + k] * vector[m]
         vector[k] = entry
-
-
-@inner
-def rotate(p: Plan, w: Rows, vector: Rows, stride: int) -> None:
-    """Re-express a function of the linear parameters in the orthogonal basis of their columns, in place."""
-    for j in range(1, p.linear):
-        for m in range(j):
-            vector[j * stride] -= w[p.triangle + m * p.linear + j] * vector[m * stride]

@@ -7,19 +7,26 @@ from numpy.typing import NDArray
 
 from halfmax.kernel.contract import FADED, Array, Indices
 from halfmax.kernel.lanes import WIDTH
-from halfmax.solver.projected.descent import descend
+from halfmax.kernel.layout import Layout, Plan, scratch
+from halfmax.solver.plan import Accuracy
+from halfmax.solver.projected.descent import Optima, descend
 from halfmax.solver.projected.description import Description, detail_rows, unpack
 from halfmax.solver.projected.designs import Designs, summarise
-from halfmax.solver.projected.plan import Accuracy, Plan, make_plan, scratch
-from halfmax.solver.projected.problems import ESTIMATE, PATIENT, PROFILE, Optima, Problems
+from halfmax.solver.projected.loading import Curves, Task
+from halfmax.solver.projected.plan import curve_blocks, make_plan
+from halfmax.solver.projected.problems import ESTIMATE, PATIENT, PROFILE, Problems
 from halfmax.solver.projected.space import Space
 from halfmax.solver.projected.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
+from halfmax.solver.stopping import ROUNDING
 
 _MULTIMODAL_LAST_STEP = 1e-4  # a real coordinate can bend the sum of squares within far less than a step of 1
 _FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of the sum of squares
-_SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-95, 1e145
+_FINEST_GAIN = 1e-15
+_SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-95, 1e145  # past which a column's square is barely a number
 _FADED_SIZE = np.exp(FADED - 10.0)
-_BINS, _TRANSITION_BINS = 96, 40
+_BINS, _TRANSITION_BINS = 96, 40  # of a long curve. More resolve a narrower feature, and slow the scan.
+_HEAT = PROFILE._replace(iterations=40)  # enough to tell which of many starts leads
+_CURVE_FACTS = sum(curve_blocks(0).values())
 _KEEP_ALL, _NO_DETAILS = np.empty(0), np.empty((0, 0))
 
 
@@ -28,12 +35,18 @@ class Batch:
 
     def __init__(self, space: Space, y: Array, rows: Indices, design_of: Indices) -> None:
         self.space, self.y, self.rows, self.design_of = space, y, rows, design_of
-        designs, points = space.designs, space.shape.points
-        self.curves = np.empty((rows.size, points + (-points % WIDTH if space.shape.across else 0) + 3))
-        self.directions = np.empty((rows.size, 0 if space.shape.across else points), np.float32)
+        self.shape, designs = space.shape, space.designs
+        self.curves = np.empty((rows.size, self.shape.padded + _CURVE_FACTS))
+        directions = np.empty((rows.size, 0 if self.shape.across else self.shape.points), np.float32)
         observed = designs.point_of, designs.observation_weight, designs.weight
-        summarise(y, rows, design_of, *observed, space.root_weight, space.centres, self.curves, self.directions)
+        summarise(y, rows, design_of, *observed, space.root_weight, space.centres, self.curves, directions)
         self.centre, self.pure_error, self.total = self.curves[:, -3], self.curves[:, -2], self.curves[:, -1]
+        self.tables = Curves(space.table, self.curves, design_of, directions, _NO_DETAILS)
+
+    @cached_property
+    def least_sse(self) -> Array:
+        """What the rounding of each curve's responses can leave of an exact fit."""
+        return np.asarray(ROUNDING**2 * self.space.designs.weight.sum(1)[self.design_of] * self.centre**2)
 
     def strained(self, curve: Indices, linear: Array) -> NDArray[np.bool_]:
         """Whether these linear parameters, (linear, curves), belong to a column whose square is barely a number."""
@@ -46,13 +59,15 @@ class Batch:
             ).any(0)
         )
 
-    def plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, int]:
+    def plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, Layout]:
         if self.y.shape[1] > _FEW_POINTS:
             share = _FEW_POINTS / self.y.shape[1]
-            accuracy = accuracy._replace(gain=max(share * accuracy.gain, 1e-15), last_error=share * accuracy.last_error)
+            accuracy = accuracy._replace(
+                gain=max(share * accuracy.gain, _FINEST_GAIN), last_error=share * accuracy.last_error
+            )
         if self.space.multimodal:
             accuracy = accuracy._replace(last_step=min(accuracy.last_step, _MULTIMODAL_LAST_STEP))
-        return make_plan(self.space.shape, accuracy, problems.held, problems.row)
+        return make_plan(self.shape, accuracy, problems.held, problems.constraint)
 
     def _run(
         self,
@@ -66,14 +81,14 @@ class Batch:
     ) -> tuple[Optima, Indices, Array]:
         """Each start's optimum, each problem's best start, and its details. Without an accuracy, nothing moves."""
         shape, count, runs = self.space.shape, problems.curve.size, problem.size if accuracy else 0
-        plan, size = self.plan(problems, accuracy or PROFILE)
+        plans, layout = self.plan(problems, accuracy or PROFILE)
         found = Optima(problem, position, np.empty(runs), np.empty(runs, bool))
         leaders = np.empty(count + 2 * WIDTH, np.int64)
         details = (
             np.empty((detail_rows(shape.nonlinear, len(shape.shift)), count + WIDTH)) if described else _NO_DETAILS
         )
-        data = self.space.table, self.curves, self.design_of, problems.curve, problems.table, allowance, known
-        descend(plan, scratch(size + len(details)), *data, *found, leaders, details)
+        task = Task(problems.curve, problems.table, allowance, known)
+        descend(plans, scratch(layout.end + len(details), layout.fences), self.tables, task, found, leaders, details)
         return found, leaders[:count], details[:, :count]
 
     def _description(self, problems: Problems, details: Array) -> Description:
@@ -91,22 +106,36 @@ class Batch:
 
     def polish(self, problems: Problems, start: Array, accuracy: Accuracy = PROFILE) -> Optima:
         """The local optimum from one start for each problem."""
-        return self._run(problems, np.arange(len(start)), np.array(start, order="C"), accuracy)[0]
+        return self._run(
+            problems, np.arange(len(start)), np.array(self.as_position(problems, start), order="C"), accuracy
+        )[0]
 
     def describe(self, problems: Problems, position: Array) -> Description:
-        details = self._run(problems, problems.curve, np.ascontiguousarray(position), None, described=True)[2]
+        position = np.ascontiguousarray(self.as_position(problems, position))
+        details = self._run(problems, problems.curve, position, None, described=True)[2]
         return self._description(problems, details)
+
+    def as_position(self, problems: Problems, start: Array) -> Array:
+        """A start may give the nonlinear parameters' coordinates alone."""
+        return start
+
+    def _starts(self, problems: Problems, allowance: Array | None, sse_only: bool) -> tuple[Indices, Array, Array]:
+        """Each start's problem and position, and `Task.known`."""
+        sse_only = sse_only and allowance is None and readable(self.space, problems)
+        known = np.empty(problems.curve.size) if sse_only else NONE_KNOWN
+        return *starts(self, problems, allowance, known), known
 
     def _search(
         self, problems: Problems, accuracy: Accuracy, also: Array | None, allowance: Array | None, described: bool
     ) -> tuple[Optima, Indices, Array]:
         if accuracy is ESTIMATE and self.space.multimodal:
             accuracy = PATIENT
-        sse_only = accuracy is PROFILE and also is None and allowance is None
-        known = np.empty(problems.curve.size) if sse_only and readable(self.space, problems) else NONE_KNOWN
-        problem, start = starts(self, problems, allowance, known)
+        problem, start, known = self._starts(problems, allowance, accuracy is PROFILE and also is None)
         if also is not None:
-            problem, start = np.concatenate([np.arange(len(also)), problem]), np.concatenate([also, start])
+            problem, start = (
+                np.concatenate([np.arange(len(also)), problem]),
+                np.concatenate([self.as_position(problems, also), start]),
+            )
         allowance = _KEEP_ALL if self.space.multimodal else NO_ALLOWANCE if allowance is None else allowance
         return self._run(problems, problem, start, accuracy, allowance, described, known)
 
@@ -122,7 +151,7 @@ class Batch:
 
     def race(self, problems: Problems, problem: Indices, start: Array) -> Optima:
         """Each problem's best estimate from the given starts, of which the likeliest come first."""
-        optima, leaders, _ = self._run(problems, problem, start, PROFILE._replace(iterations=40), NO_ALLOWANCE)
+        optima, leaders, _ = self._run(problems, problem, start, _HEAT, NO_ALLOWANCE)
         return self.polish(problems, optima.position[leaders], PATIENT if self.space.multimodal else ESTIMATE)
 
     def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:

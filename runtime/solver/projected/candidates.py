@@ -10,21 +10,39 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Array, Indices, Parameter
 from halfmax.kernel.lanes import WIDTH
-from halfmax.solver.projected.scan import ELIGIBLE, LINKS, SMOOTH, Cells
 
+Cells = NDArray[np.int32]
+
+ELIGIBLE, SMOOTH, LINKS = range(3)  # the masks that each block of a lattice has
 FAR = 1e14  # a location this many dose ranges away stands for an infinite one
 _EDGE, _REAL_EDGE = 16.0, 33.0  # how far the edge of any other coordinate lies beyond its working range
-_MOST_ANCHORS = 96
+_WORKING = 2.0  # how far a working range reaches past the data's own scales, in logarithms
+# A real coordinate is linear up to a share of its typical size, and its working range ends at a multiple of that size.
+_LINEAR_SHARE, _REAL_RANGE = 1 / 20, 27.0
+# A steepness, as logits across the doses' span or across their smallest gap: where a transition is nearly a line, and
+# nearly a step; and its edges, of which the flat one must stop sooner if two free columns become alike there.
+_NEARLY_LINE, _NEARLY_STEP = 0.3, 14.0
+_FLATTEST, _FLATTEST_COLLINEAR, _STEEPEST = 1e-12, 1e-6, 1e7
+
+# The rest place the candidates. More of them miss fewer basins, and the scan's time is in proportion to their number.
+_KNOTS = {"frequency": (512, 192, 96), "real": (128, 64, 28), "scale": (48, 32, 20), "exponent": (32, 18, 9)}  # by axes
+_TAIL, _SHORT_TAIL, _FEW_KNOTS = np.array([1.5, 4.0, 8.0]), np.array([1.5, 5.0]), 16  # beyond a working range
+_SHALLOW, _VARIED_SHALLOW = [0.4], [0.02, 0.08, 0.2, 0.4, 0.8]  # in logits across the span
+_GENTLE, _STEEP, _STEP = 1.5, 3.5, 12.0  # across the span, a typical gap, and the smallest gap
+_STEEPNESS_RATIO = 1.6  # between neighbouring knots, from gentle to steep
+_UNEVEN = 1.5  # a typical gap this many times the smallest gets a knot between steep and a step
+_MOST_ANCHORS = 96  # doses beside which a location is tried
 _PLACE_TAIL = np.array([0.02, 0.15, 0.6, 3.0])  # in ranges of the doses
 _LOCATION_TAIL = np.array([0.6, 1.3, 2.2, 4.0, 7.0, 12.0])
 _RESTRAINED_TAIL = np.array([0.6, 1.3, 2.0, 2.7, 3.4, 4.1, 4.8, 5.6, 7.0, 12.0])  # for a small effect of fixed size
 # Within a gap: logits from its nearer end, and caps. Half way across, a sharp step would feel neither dose.
 _GAP = (0, 0), (1.3, 0.25), (1e100, 0.5), (-1.3, 0.25)
 _SHARP_GAP = (0, 0), (1.3, 0.2), (3.5, 0.4), (-3.5, 0.4), (-1.3, 0.2)
-_MOST_GRID_AXES, _SCATTERED_KNOTS, _SCATTERED_CELLS = 3, 128, 8192
+_MOST_GRID_AXES, _SCATTERED_KNOTS, _SCATTERED_CELLS = 3, 128, 8192  # with more axes, candidates are drawn at random
 
 
 class Extent(NamedTuple):
@@ -49,11 +67,12 @@ def plain_axis(parameter: Parameter, extent: Extent, is_place: bool) -> Axis:
     ends = extent.fine * powers, extent.coarse * powers
     low, high = np.minimum(*ends).sum(1), np.maximum(*ends).sum(1)
     if parameter.domain != "real":
-        return Axis(low - 2, high + 2, low - 2 - _EDGE, high + 2 + _EDGE, np.ones(low.size))
-    # Linear up to a twentieth of the typical size, or less if the doses resolve less, and logarithmic beyond.
+        return Axis(low - _WORKING, high + _WORKING, low - _WORKING - _EDGE, high + _WORKING + _EDGE, np.ones(low.size))
     typical = np.exp(extent.coarse @ powers)
-    scale = typical / 20 if is_place else np.minimum(typical / 20, np.exp(low) / 2)
-    top = np.arcsinh(np.maximum(27 * typical, 2 * np.exp(high)) / scale)
+    scale = np.minimum(
+        _LINEAR_SHARE * typical, np.inf if is_place else np.exp(low) / 2
+    )  # less if the doses resolve less
+    top = np.arcsinh(np.maximum(_REAL_RANGE * typical, 2 * np.exp(high)) / scale)
     return Axis(-top, top, -top - _REAL_EDGE, top + _REAL_EDGE, scale)
 
 
@@ -81,10 +100,10 @@ def location_axis(gaps: Gaps) -> Axis:
 
 
 def steepness_axis(gaps: Gaps, power: int, collinear: bool) -> Axis:
-    """`collinear` says that two free columns become alike as the transition flattens, which limits how far it can."""
     shallow, steep = -power * np.log(gaps.span), -power * np.log(gaps.smallest)
-    low, high = shallow + power * math.log(0.3), steep + power * math.log(14)
-    lowest, highest = shallow + power * math.log(1e-6 if collinear else 1e-12), steep + power * math.log(1e7)
+    low, high = shallow + power * math.log(_NEARLY_LINE), steep + power * math.log(_NEARLY_STEP)
+    lowest = shallow + power * math.log(_FLATTEST_COLLINEAR if collinear else _FLATTEST)
+    highest = steep + power * math.log(_STEEPEST)
     ends = (low, high, lowest, highest) if power > 0 else (high, low, highest, lowest)
     return Axis(*ends, np.ones(low.size))
 
@@ -94,10 +113,10 @@ def knot_count(parameter: Parameter, axes: int, oscillates: bool) -> int:
     if axes > _MOST_GRID_AXES:
         return _SCATTERED_KNOTS
     if oscillates and parameter.dimension[0] and parameter.domain != "real":
-        return (512, 192, 96)[axes - 1]
-    if parameter.domain == "real":
-        return (128, 64, 28)[axes - 1]
-    return (48, 32, 20)[axes - 1] if any(parameter.dimension) else (32, 18, 9)[axes - 1]
+        return _KNOTS["frequency"][axes - 1]
+    return _KNOTS["real" if parameter.domain == "real" else "scale" if any(parameter.dimension) else "exponent"][
+        axes - 1
+    ]
 
 
 def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:
@@ -107,7 +126,7 @@ def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:
         negative = count // 3
         steps = np.r_[np.linspace(-1, 0, negative + 1)[:-1], np.linspace(0, 1, count - negative + 1)[1:]]
         return np.outer(axis.high, steps)
-    tail = np.array([1.5, 4.0, 8.0] if count > 16 else [1.5, 5.0])
+    tail = _TAIL if count > _FEW_KNOTS else _SHORT_TAIL
     working = np.linspace(axis.low, axis.high, count - 2 * tail.size, axis=1)
     return np.hstack([working[:, :1] - tail[::-1], working, working[:, -1:] + tail])
 
@@ -115,17 +134,18 @@ def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:
 def steepness_knots(gaps: Gaps, points: int, power: int, varied: bool) -> Array:
     """From nearly a line to a step. `varied` asks for more of the shallow ones."""
     span, typical, smallest = gaps[2:]
-    shallow = np.log(np.array([0.02, 0.08, 0.2, 0.4, 0.8] if varied else [0.4]) / span[:, None])
-    rows = math.ceil(math.log(2.3 * max(min(points, _MOST_ANCHORS) - 1, 2)) / math.log(1.6)) + 1
-    gentle, steep, step = np.log(1.5 / span), np.log(3.5 / typical), np.log(12 / smallest)
+    shallow = np.log(np.array(_VARIED_SHALLOW if varied else _SHALLOW) / span[:, None])
+    intervals = max(min(points, _MOST_ANCHORS) - 1, 2)
+    rows = math.ceil(math.log(_STEEP / _GENTLE * intervals, _STEEPNESS_RATIO)) + 1
+    gentle, steep, step = np.log(_GENTLE / span), np.log(_STEEP / typical), np.log(_STEP / smallest)
     sigmoid = gentle[:, None] + np.outer(steep - gentle, np.arange(rows) / (rows - 1))
-    between = [(steep + step) / 2] * bool((typical > 1.5 * smallest).any())
+    between = [(steep + step) / 2] * bool((typical > _UNEVEN * smallest).any())
     return np.asarray(power * np.column_stack([shallow, sigmoid, *between, step]))
 
 
 def steepness_ends(gaps: Gaps, power: int, count: int) -> Array:
     """With the location held, the scan places `count` values itself, from these ends."""
-    return power * np.linspace(np.log(0.3 / gaps.span), np.log(14 / gaps.smallest), count, axis=1)
+    return power * np.linspace(np.log(_NEARLY_LINE / gaps.span), np.log(_NEARLY_STEP / gaps.smallest), count, axis=1)
 
 
 @lru_cache(maxsize=256)

@@ -1,83 +1,108 @@
 """Run many starts to their local optima. A lane takes the next start as soon as it finishes."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from halfmax.kernel.compiler import entry, inner
-from halfmax.kernel.contract import Array, Indices
-from halfmax.kernel.lanes import WIDTH, Rows, aligned_rows, as_rows, bits, lowest_lane, store_shifted
-from halfmax.solver.projected.chart import confine, enter
+from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.kernel.elementary import maximum, where
+from halfmax.kernel.lanes import WIDTH, Lanes, Mask, Rows, bits, lowest_lane, splat
+from halfmax.kernel.layout import Plan, on_stack
+from halfmax.kernel.rows import aligned_rows, as_rows, call, store_shifted
+from halfmax.solver.coordinates import confine
+from halfmax.solver.lowest import lowest_of_each
+from halfmax.solver.projected.chart import enter, leave, sharpness
 from halfmax.solver.projected.curvature import differentiate
 from halfmax.solver.projected.description import describe
-from halfmax.solver.projected.loading import hold, keep_logit, load_all, load_lane
-from halfmax.solver.projected.plan import Plan
-from halfmax.solver.projected.projection import project
-from halfmax.solver.step import CONVERGED, advance
+from halfmax.solver.projected.loading import Curves, Task, hold, load_lane, load_start
+from halfmax.solver.projected.projection import evaluate_columns, project
+from halfmax.solver.step import FIRST_DAMPING, advance
+from halfmax.solver.stopping import CONVERGED, EXHAUSTED, RUNNING, is_outrun, joins_rival
+
+_MODELLED_STEP = 1.5  # a start is judged by its prediction only if its step is shorter than this, and lightly damped
+
+
+class Optima(NamedTuple):
+    problem: Indices
+    position: Array
+    sse: Array
+    converged: Flags
+
+    def take(self, index: Indices | Flags) -> "Optima":
+        index = index.nonzero()[0] if index.dtype == bool else index
+        return Optima._make(field.take(index, axis=0) for field in self)
+
+    @staticmethod
+    def joined(several: "list[Optima]") -> "Optima":
+        return Optima._make(map(np.concatenate, zip(*several, strict=True)))
+
+    def leaders(self, problems: int) -> Indices:
+        """Which is the lowest for each problem."""
+        return lowest_of_each(self.problem, self.sse, problems)
+
+    def best(self, problems: int) -> "Optima":
+        return self.take(self.leaders(problems))
 
 
 @inner
-def _load(
-    p: Plan,
-    w: Rows,
-    lane: int,
-    designs: Array,
-    design: int,
-    curves: Array,
-    curve: int,
-    targets: Array,
-    problem: int,
-    positions: Array,
-    start: int,
-) -> None:
-    """A design of -1 is in the lane already."""
-    if p.across:
-        if design >= 0:
-            load_all(w, p.points, designs, design, p.lower - p.points)
-        load_all(w, p.response, curves, curve, p.n)
-        load_all(w, p.target, targets, problem, 0)
-        load_all(w, p.position, positions, start, 0)
-        w[p.iteration], w[p.rival_sse] = 0.0, math.inf
+def _evaluate(p: Plan, w: Rows, busy: int, describing: bool) -> None:
+    """Complete the trial from its `position`."""
+    hold(p, w)
+    confine(p, w)
+    enter(p, w)
+    evaluate_columns(p, w)
+    if p.likelihood:
+        call(p.reweighting, busy, int(describing), p, w)
     else:
-        if design >= 0:
-            load_lane(w, p.points, lane, designs, design)
-        load_lane(w, p.response, lane, curves, curve)
-        load_lane(w, p.target, lane, targets, problem)
-        load_lane(w, p.position, lane, positions, start)
-        w[p.iteration, lane], w[p.rival_sse, lane], w[p.bar, lane] = 0.0, math.inf, math.inf
-    if p.held == p.steepness >= 0:
-        keep_logit(p, w, lane)
+        w[p.sse], w[p.response_size] = project(p, w, False), w[p.total]
+        differentiate(p, w)
+
+
+@inner
+def _from_rival(p: Plan, w: Rows, position: Rows) -> Lanes:
+    """How far a position is from the optimum that another start has reached."""
+    distance = splat(0.0)
+    for k in range(p.size):
+        apart = abs(position[k] - w[p.rival + k])
+        distance = maximum(distance, apart * sharpness(p, w) if k == p.location else apart)
+    return distance
+
+
+@inner
+def _step(p: Plan, w: Rows) -> Lanes:
+    """Set `position` to the next trial. A lane that ends has its answer there and in `sse`. Returns the states."""
+    state, last, newton, length = advance(p, w, splat(p.gain), w[p.pure_error], w[p.response_size])
+    leave(p, w)
+    sse, gain = w[p.best_sse] + w[p.pure_error], w[p.predicted]
+    repeated: Mask = w[p.rival_sse] < sse
+    if bits(repeated):
+        modelled = (w[p.damping] <= FIRST_DAMPING) & (length < _MODELLED_STEP)
+        distances = _from_rival(p, w, w + p.position), _from_rival(p, w, w + p.best_position)
+        repeated &= modelled & joins_rival(sse - gain, w[p.rival_sse], distances[0], distances[1], p.nonlinear)
+        hopeless = repeated | (modelled & newton & is_outrun(sse, gain, w[p.bar]))
+        state = where(hopeless & (state == RUNNING), EXHAUSTED, state)
+    for k in range(p.size):
+        w[p.position + k] = where((state > RUNNING) & ~last, w[p.best_position + k], w[p.position + k])
+    found = maximum(0.0, w[p.best_sse] - where(last, gain, 0.0))
+    w[p.sse] = where((found >= 0.0) & ~repeated, found + w[p.pure_error], math.inf)
+    return state
 
 
 @entry
 def descend(
-    plan: Plan,
-    scratch: Array,
-    designs: Array,
-    curves: Array,
-    design_of: Indices,
-    curve_of: Indices,
-    targets: Array,
-    allowances: Array,
-    known: Array,
-    problem_of: Indices,
-    positions: Array,
-    sse: Array,
-    converged: NDArray[np.bool_],
-    leaders: Indices,
-    details: Array,
+    plans: Plan, scratch: Array, curves: Curves, task: Task, optima: Optima, leaders: Indices, details: Array
 ) -> None:
-    """Improve `positions` in place, find each problem's best start, and describe that if `details` has rows.
+    """Improve the starts in `optima` in place, find each problem's best, and describe that if `details` has rows.
 
-    With allowances, a start that cannot come that near its problem's best is given up. Without room for `sse`, each
-    problem's one position is only described. `leaders` and `details` have spare columns, for the lanes' use.
-    The first starts stay as they are where their sum of squares is `known`.
+    Without room for `optima.sse`, each problem's one position is only described. `leaders` and `details` have spare
+    columns, for the lanes' use. The first starts stay as they are where their sum of squares is `task.known`.
     """
-    p, w = plan[0], aligned_rows(scratch)
-    problems, width = curve_of.size, 1 if p.across else WIDTH
+    p, w, (problem_of, positions, sse, converged) = on_stack(plans[0]), aligned_rows(scratch), optima
+    problems, known, allowances = task.curve_of.size, task.known, task.allowances
     start_in, design_in = leaders[problems:], leaders[problems + WIDTH :]
-    describing, vacant, busy, waiting = sse.size == 0, (1 << width) - 1, 0, 0
+    describing, vacant, busy, waiting = sse.size == 0, 1 if p.across else (1 << WIDTH) - 1, 0, 0
     for slot in range(leaders.size):
         leaders[slot] = slot if describing and slot < problems else -1
     while True:
@@ -89,14 +114,13 @@ def descend(
             lane = lowest_lane(vacant)
             vacant, busy = vacant & (vacant - 1), busy | (1 << lane)
             problem, start = (waiting, leaders[waiting]) if describing else (problem_of[waiting], waiting)
-            curve, leader = curve_of[problem], leaders[problem]
-            design = design_of[curve] if design_in[lane] != design_of[curve] else -1
-            _load(p, w, lane, designs, design, curves, curve, targets, problem, positions, start)
+            design, leader = curves.design_of[task.curve_of[problem]], leaders[problem]
+            load_start(p, w, lane, curves, task, problem, positions, start, design_in[lane] != design)
             if leader >= 0 and allowances.size and not (describing or p.across):
-                load_lane(w, p.rival, lane, positions, leader)
+                load_lane(w, p.rival, lane, positions, leader, p.size)
                 w[p.rival_sse, lane] = sse[leader]
                 w[p.bar, lane] = sse[leader] + allowances[min(problem, allowances.size - 1)]
-            start_in[lane], design_in[lane] = waiting, design_of[curve]
+            start_in[lane], design_in[lane] = waiting, design
             waiting += 1
         if not busy:
             if describing or not details.size:
@@ -104,37 +128,24 @@ def descend(
             describing, waiting = True, 0
             continue
 
-        hold(p, w)
-        confine(p, w)
-        enter(p, w)
-        w[p.sse] = project(p, w, False)
-        differentiate(p, w)
+        _evaluate(p, w, -1 if p.across else busy, describing)
         if describing:
-            describe(p, w, w + p.size)
+            describe(p, w, w + p.end)
             for row in range(details.shape[0]):
-                store_shifted(as_rows(details), row * details.shape[1] + start_in[0], w[p.size + row])
+                store_shifted(as_rows(details), row * details.shape[1] + start_in[0], w[p.end + row])
             vacant, busy = vacant | busy, 0
             continue
 
-        state = advance(p, w)
-        ended, arrived = bits(state > 0.0) & busy, bits(state == CONVERGED)
+        state = _step(p, w)
+        ended, arrived = bits(state > RUNNING) & busy, bits(state == CONVERGED)
         vacant, busy = vacant | ended, busy & ~ended
         while ended:
             lane = lowest_lane(ended)
             ended &= ended - 1
             start = start_in[lane]
-            sse[start], converged[start] = w[p.sse, lane] + w[p.pure_error, lane], arrived >> lane & 1
-            for k in range(p.nonlinear):
+            sse[start], converged[start] = w[p.sse, lane], arrived >> lane & 1
+            for k in range(p.size):
                 positions[start, k] = w[p.position + k, lane]
             leader = leaders[problem_of[start]]
             if leader < 0 or sse[start] < sse[leader] or (sse[start] == sse[leader] and start < leader):
                 leaders[problem_of[start]] = start
-
-
-@entry
-def pick_best(problem_of: Indices, sse: Array, best: Indices) -> None:
-    """Each problem's lowest start. `best` comes in as -1, and the first of equals wins."""
-    for start in range(problem_of.size):
-        problem = problem_of[start]
-        if best[problem] < 0 or sse[start] < sse[best[problem]]:
-            best[problem] = start

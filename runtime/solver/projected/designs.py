@@ -11,6 +11,11 @@ from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.elementary import LOG_ZERO
 
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, for Fibonacci hashing
+# Doses closer than these shares, of the least dose or their span and of a typical gap, count as that far apart.
+# Otherwise two that differ by rounding would stretch the scan over scales at which nothing happens.
+_FINEST_SCALE, _FINEST_GAP = 1e-2, 1e-4
+
 
 class Designs(NamedTuple):
     """Designs with the same number of distinct points, each in increasing order of its first input."""
@@ -28,8 +33,8 @@ def _match_rows(table: NDArray[np.uint64], slots: Indices, first: Indices, match
     for row in range(table.shape[0]):
         digest = np.uint64(0)
         for column in range(table.shape[1]):
-            digest = (digest ^ (digest >> np.uint64(32)) ^ table[row, column]) * np.uint64(0x9E3779B97F4A7C15)
-        slot = np.int64(((digest ^ (digest >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33))
+            digest = (digest ^ (digest >> np.uint64(32)) ^ table[row, column]) * _GOLDEN
+        slot = np.int64(((digest ^ (digest >> np.uint64(32))) * _GOLDEN) >> np.uint64(33))
         while True:
             slot = (slot + 1) & (slots.size - 1)
             if slots[slot] < 0:
@@ -119,7 +124,8 @@ def survey(
                 if k == 0 and i and value > x[design, 0, i - 1]:
                     nearest = min(nearest, value - x[design, 0, i - 1])
             least = least if most else 1.0
-            finest = min(least, x[design, 0, n - 1] - x[design, 0, 0] if k == 0 and n > 1 else least) / 100 + 1e-300
+            extent = x[design, 0, n - 1] - x[design, 0, 0] if k == 0 and n > 1 else least
+            finest = _FINEST_SCALE * min(least, extent) + 1e-300
             sizes[0, design, k], sizes[1, design, k] = min(max(nearest, finest), least), most if most else 1.0
         for i in range(n):
             row[2 * inputs * padded + i] = root_weight[design, i]
@@ -140,7 +146,8 @@ def survey(
         span = last - first if count else 1.0
         typical = span / max(count, 1)
         row[row.size - 2], row[row.size - 1], gaps[0, design], gaps[1, design] = first, last, first, last
-        gaps[2, design], gaps[3, design], gaps[4, design] = span, typical, max(min(smallest, span), 1e-4 * typical)
+        smallest = max(min(smallest, span), _FINEST_GAP * typical)
+        gaps[2, design], gaps[3, design], gaps[4, design] = span, typical, smallest
 
 
 @entry

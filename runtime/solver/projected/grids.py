@@ -6,21 +6,25 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
+from halfmax.solver.coordinates import NEGATIVE, POSITIVE
 from halfmax.solver.projected import candidates
 from halfmax.solver.projected.candidates import Axis, Lattice
-from halfmax.solver.projected.chart import NEGATIVE, POSITIVE
 from halfmax.solver.projected.designs import distinct_rows
 from halfmax.solver.projected.plan import Constraint
 from halfmax.solver.projected.space import Space
-from halfmax.solver.projected.tables import MOST_GUARDS, THE_ROW
+from halfmax.solver.projected.tables import MOST_RANGES, THE_QUANTITY
 
 _STAGGER = 0.08  # keeps ordered candidates off the diagonal, where the slope across it is 0
 _LOG_DOSE_STEPS = 4096  # doses that agree to one part in this many have the same layout
-_MARGIN = 0.012
+# A basin is passed on if its best candidate is this near the best of all. More costs descents, and less misses optima.
+_MARGIN, _DENSE_MARGIN = 0.012, 0.0015
+_RESTRAINED_DOUBT = 0.3  # linear parameters that are not free cannot make up for a candidate's being a little off
+_STEPS, _DENSE_STEPS = 31, 63  # which fill two blocks of candidates, or four
+_BESIDE_MERGING, _ROUNDING = 1e-6, 1e-9
 
 
 class Layouts(NamedTuple):
-    """Designs with one layout differ only in their weights, in the ranges of guards, or by a factor in the doses."""
+    """Designs with one layout differ only in their weights, in linear bounds, or by a factor in the doses."""
 
     first: Indices  # a design for each layout
     layout_of: Indices
@@ -30,16 +34,17 @@ class Layouts(NamedTuple):
 
 class Grid(NamedTuple):
     layouts: Layouts
-    guards: Indices
+    ranged: Indices  # linear parameters that must stay in a range, or THE_QUANTITY
+    centred: bool
     level_removed: bool  # whether the table leaves out the level about which the responses are taken
     knots: Array  # for each layout
     lattice: Lattice
-    steps: int
+    steps: int  # of the steepness, which with the location held the scan places itself
     margin: float  # the most that the grid's coarseness adds to a score, as a share of what the model explains
     doubt: float  # and as a share of what it leaves
 
 
-def _guarded(space: Space) -> tuple[list[int], bool]:
+def _ranged(space: Space) -> tuple[list[int], bool]:
     """The linear parameters that are bounded. If a fixed one differs between designs, the fixed ones count too."""
     varying = any(space.fixed[i] and np.ptp(space.lower[:, i]) > 0 for i in space.linear)
     return [j for j, i in enumerate(space.linear) if space.limited[i] or (varying and space.fixed[i])], varying
@@ -60,16 +65,16 @@ def _scalable(space: Space) -> bool:
     x, here, first = space.designs.x[:1, 0], space.middle[:1], slice(0, 1)
     pair = (space.columns(shape.kernels, [x * np.exp(u)], here + u * _dose_powers(space), first) for u in (0.0, 0.5))
     sizes = [*np.exp(0.5 * np.array([parameters[i].dimension[0] for i in space.linear])), 1.0]
-    alike = (np.allclose(a, b * size, rtol=1e-9, atol=0) for a, b, size in zip(*pair, sizes, strict=True))
+    alike = (np.allclose(a, b * size, rtol=_ROUNDING, atol=0) for a, b, size in zip(*pair, sizes, strict=True))
     return bool(space.designs.x.min() >= 0 and space.designs.x[:, 0, -1].all()) and all(alike)
 
 
-def _layouts(space: Space, guarded: list[int], may_scale: bool) -> Layouts:
+def _layouts(space: Space, bounded: list[int], may_scale: bool) -> Layouts:
     x, count = space.designs.x, len(space.lower)
     shifts = np.zeros((count, space.shape.nonlinear))
     if count == 1:
         return Layouts(*np.zeros((3, 1), np.int64), shifts)  # type: ignore[call-arg]
-    kept = [i for i in range(len(space.fixed)) if i not in [space.linear[j] for j in guarded]]
+    kept = [i for i in range(len(space.fixed)) if i not in [space.linear[j] for j in bounded]]
     ends = [end[:, kept] for end in (space.lower, space.upper) if end.strides[0]]
     rest = distinct_rows(np.column_stack([*ends, space.response_size]))[1]
     first, doses = distinct_rows(x.reshape(count, -1))
@@ -85,8 +90,8 @@ def _layouts(space: Space, guarded: list[int], may_scale: bool) -> Layouts:
 
 def layouts(space: Space, may_scale: bool = True) -> Layouts:
     if ("layouts", may_scale) not in space.kept:
-        guarded = _guarded(space)[0]
-        space.kept["layouts", may_scale] = _layouts(space, guarded * (len(guarded) <= MOST_GUARDS), may_scale)
+        bounded = _ranged(space)[0]
+        space.kept["layouts", may_scale] = _layouts(space, bounded * (len(bounded) <= MOST_RANGES), may_scale)
     found: Layouts = space.kept["layouts", may_scale]
     return found
 
@@ -94,7 +99,7 @@ def layouts(space: Space, may_scale: bool = True) -> Layouts:
 def _merging(space: Space) -> list[float]:
     """Just to each side of each steepness at which columns merge, since the parameters run off in opposite ways."""
     values = space.spec.transition.merging if space.spec.transition else ()
-    return [math.log(value) + side for value in values for side in (-1e-6, 1e-6)]
+    return [math.log(value) + side for value in values for side in (-_BESIDE_MERGING, _BESIDE_MERGING)]
 
 
 def _knots(
@@ -132,36 +137,37 @@ def _knots(
     return table, counts
 
 
-def _grid(space: Space, held: int, row: Constraint | None, dense: bool) -> Grid:
+def _grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -> Grid:
     shape = space.shape
     pinned = [k == held or bool(space.fixed[i]) for k, i in enumerate(space.nonlinear)]
-    axes, (guards, varying) = pinned.count(False), _guarded(space)
+    axes, (ranged, varying) = pinned.count(False), _ranged(space)
     may_scale = held < 0 or not _dose_powers(space)[held]
-    if row and not row.tied:
-        # A row that is one of the guarded parameters takes its place.
-        first = THE_ROW if row.kernels else row.constant.index(1.0)
-        guards = [first, *(j for j in guards if j != first)]
-        may_scale &= first != THE_ROW and not space.spec.parameters[space.linear[first]].dimension[0]
+    if constraint and not constraint.tied:
+        # A quantity that is one of the bounded parameters takes its place.
+        first = THE_QUANTITY if constraint.kernels else constraint.constant.index(1.0)
+        ranged = [first, *(j for j in ranged if j != first)]
+        may_scale &= first != THE_QUANTITY and not space.spec.parameters[space.linear[first]].dimension[0]
     own = layouts(space, may_scale)
 
     placed, steep = (shape.location >= 0 and pinned[k] for k in (shape.location, shape.steepness))
-    steps = (63 if dense and axes == 1 else 31) * (placed and not steep)
-    knots, counts = _knots(space, own.first, pinned, steps, bool(guards or space.fixed[space.linear].any()))
+    steps = (_DENSE_STEPS if dense and axes == 1 else _STEPS) * (placed and not steep)
+    knots, counts = _knots(space, own.first, pinned, steps, bool(ranged or space.fixed[space.linear].any()))
     lattice = candidates.lattice(
         counts, shape.ordered, -1 if placed or steep else shape.steepness, 1 + len(_merging(space))
     )
     if steep and not placed:
         # A step has plateaus between its candidates, on which a refined start would stall.
         lattice = lattice._replace(axes=0)
-    margin = 1e300 if space.multimodal else _MARGIN / 8 if steps > 31 else _MARGIN
-    # Linear parameters that are not free cannot make up for a candidate's being a little off.
-    doubt = 0.3 if guards or space.fixed[space.linear].all() else min(margin, 1) / 2
-    return Grid(own, np.array(guards, np.int64), space.centred or varying, knots, lattice, steps, margin, doubt)
+    margin = 1e300 if space.multimodal else _DENSE_MARGIN if steps == _DENSE_STEPS else _MARGIN
+    doubt = _RESTRAINED_DOUBT if ranged or space.fixed[space.linear].all() else min(margin, 1) / 2
+    return Grid(
+        own, np.array(ranged, np.int64), space.centred, space.centred or varying, knots, lattice, steps, margin, doubt
+    )
 
 
-def grid(space: Space, held: int, row: Constraint | None, dense: bool) -> Grid:
+def grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -> Grid:
     """For problems with coordinate `held` (or none, at -1) given. Those that share a table can afford it `dense`."""
-    if (held, row, dense) not in space.kept:
-        space.kept[held, row, dense] = _grid(space, held, row, dense)
-    found: Grid = space.kept[held, row, dense]
+    if (held, constraint, dense) not in space.kept:
+        space.kept[held, constraint, dense] = _grid(space, held, constraint, dense)
+    found: Grid = space.kept[held, constraint, dense]
     return found

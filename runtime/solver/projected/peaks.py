@@ -10,7 +10,8 @@ import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
 from halfmax.solver.projected.batch import Batch
-from halfmax.solver.projected.problems import Optima, Problems
+from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.problems import Problems
 from halfmax.solver.projected.restarts import improve
 
 _MANY_POINTS = 40

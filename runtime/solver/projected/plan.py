@@ -1,32 +1,20 @@
-"""One record that tells compiled code the problem's shape, its kernels, and where each value lives in scratch.
-
-Scratch is an array of rows, each with a number for every lane. A field of `_SCRATCH` is the first row of a block.
-"""
+"""The projected solver's plan: the problem's shape, its kernels, and where each value lives."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
+from numba import from_dtype, types
 
 from halfmax.kernel.compiler import address
-from halfmax.kernel.contract import MAX_PARAMETERS, Array, Kernels
-from halfmax.kernel.lanes import WIDTH, rows
+from halfmax.kernel.contract import Kernels, Likelihood
+from halfmax.kernel.lanes import WIDTH
+from halfmax.kernel.layout import Blocks, Layout, Plan, kernel_address, lay_out, listed, make_plans
+from halfmax.kernel.rows import rows
+from halfmax.solver.plan import ORDER_GAP, PAIR_GAP, Accuracy, Orders, step_blocks, step_fields
+from halfmax.solver.projected import reweighting
 
-Plan: TypeAlias = Any
-
-# Ordered coordinates stay this far apart, where their columns are still distinct in floating point. With more
-# coordinates that can merge, it takes the wider gap for the valley between them to be followed.
-ORDER_GAP, WIDE_GAP = 1e-6, 1e-4
-
-
-class Accuracy(NamedTuple):
-    """When a lane stops. Gains are relative to the sum of squares, and steps are in coordinates."""
-
-    gain: float  # the predicted gain is below this, or
-    last_step: float  # a Newton step is below this, and
-    last_error: float  # its gain times its length is below this, so that it can be taken without a look at the result
-    iterations: int
+_CLIFF_DAMPING = 4.0  # a step that more has made short may end just before a mean that the likelihood forbids
 
 
 class Constraint(NamedTuple):
@@ -62,108 +50,125 @@ class Shape(NamedTuple):
     walls: tuple[Kernels, ...] = ()  # orders between expressions
     corners: tuple[int, ...] = ()  # coordinates by which the sum of squares has a corner at each dose
     across: bool = False  # whether the lanes share out one long curve's points, instead of taking a problem each
+    likelihood: Likelihood | None = None  # without one, it is least squares
 
     @property
     def gap(self) -> float:
-        return WIDE_GAP if self.nonlinear > 2 else ORDER_GAP
+        return ORDER_GAP if self.nonlinear > 2 else PAIR_GAP
+
+    @property
+    def size(self) -> int:
+        """The step's coordinates: the nonlinear parameters', and then the logarithms of the likelihood's own."""
+        return self.nonlinear + (len(self.likelihood.parameters) if self.likelihood else 0)
+
+    @property
+    def padded(self) -> int:
+        """The points, and those of no weight that fill a long curve's last row."""
+        return self.points + -self.points % WIDTH * self.across
 
 
-def _blocks(n: int, inputs: int, k: int, linear: int, kept: int, row: Constraint, walls: int) -> dict[str, int]:
-    row_columns = linear + 1 + (row.kernels.kept if row.kernels else 0)
-    sums = (linear + k) * k
-    state = {"sse": 1, "position": k, "chart": k, "anchor": 1, "floor": k, "ceiling": k, "descent": k}
-    state |= {"newton": k * k, "gauss": k * k, "normals": walls * k, "distances": walls}
+# A design, a curve, a target and a curve's observations are each a row of an array, which is copied in whole.
+
+
+def design_blocks(shape: Shape, n: int) -> dict[str, int]:
+    points = {"points": 2 * shape.inputs * n, "root_weight": n}
+    linear = dict.fromkeys(("linear_lower", "linear_upper"), len(shape.shift))
+    ends = {"lower": shape.size, "upper": shape.size, "scale": shape.nonlinear, **linear}
+    return points | ends | {"first_dose": 1, "last_dose": 1}
+
+
+def curve_blocks(n: int) -> dict[str, int]:
+    return {"response": n, "centre": 1, "pure_error": 1, "total": 1}
+
+
+def target_blocks(shape: Shape, points: int) -> dict[str, int]:
+    """What holds a constraint's quantity.
+
+    `side` is the one on which it may pass the target, or 0, and `softness` the variance with which that is imposed.
+    `about` has the linear parameters to linearise about. Each input at the points is followed by its logarithms.
+    """
+    quantity = {"about": len(shape.shift), "quantity_points": 2 * shape.inputs * points, "quantity_weight": points}
+    return {"target": 1, "side": 1, "softness": 1, **quantity}
+
+
+TARGET, SIDE, SOFTNESS = range(3)  # the first of those columns
+
+
+def observed_blocks(n: int) -> dict[str, int]:
+    """The data of `Likelihood.terms`, a first guess at the mean, the number of points, and the mean log Jacobian."""
+    return {"pooled": 4 * n, "guess": n, "count": 1, "log_jacobian": 1}
+
+
+def places(blocks: dict[str, int]) -> dict[str, slice]:
+    """Each block's columns in such an array."""
+    first = lay_out({"row": blocks}).first
+    return {name: slice(first[name], first[name] + size) for name, size in blocks.items()}
+
+
+def _blocks(shape: Shape, n: int, constraint: Constraint, orders: Orders) -> Blocks:
+    nonlinear, linear, size, points = shape.nonlinear, len(shape.shift), shape.size, constraint.points
+    sums, own, noisy = (linear + nonlinear) * nonlinear, size - nonlinear, bool(shape.likelihood)
+    chart = {"chart": size, "anchor": 1, "floor": size, "ceiling": size}
+    at = {"coordinates": nonlinear, "anchors": nonlinear, "linear_values": linear, "at_about": linear}
+    quantity_columns = linear + 1 + (constraint.kernels.kept if constraint.kernels else 0)
     return {
-        # A design, a curve and a target are each copied in whole, so their blocks are in the order of those arrays.
-        **{"points": 2 * inputs * n, "root_weight": n, "lower": k + linear, "upper": k + linear, "scale": k},
-        **{"first_dose": 1, "last_dose": 1},
-        **{"response": n, "centre": 1, "pure_error": 1, "total": 1},
-        **{"target": 1, "side": 1, "softness": 1, "about": linear},
-        **{"row_points": 2 * inputs * row.points, "row_weight": row.points},
+        "design": design_blocks(shape, n),
+        "curve": curve_blocks(n),
+        "targets": target_blocks(shape, points),
+        **step_blocks(size, orders, chart),
         # What another start has already reached for this problem.
-        **{"rival": k, "rival_sse": 1, "bar": 1},
-        # The point being tried, then the best one so far.
-        **state,
-        **{f"best_{name}": size for name, size in state.items()},
-        **{"damping": 1, "predicted": 1, "iteration": 1, "step": k, "last_step": k, "factor": k * k, "moving": k},
-        **{"room": k, "joined": MAX_PARAMETERS * (k > 1), "wall_out": (linear + 1) * (walls > 0)},
-        **{"at": 2 * (k + linear) + 1, "out": (linear + 1 + kept) * n, "basis": linear * n, "residual": n, "pull": n},
-        **{"slopes": k * n, "sums": sums, "triangle": linear * linear, "overlap": linear * k},
-        **dict.fromkeys(("inverse", "give", "coefficient", "active", "row_rotated", "first_rotated"), linear),
-        **{"means": linear + 1, "right": linear + 1},
-        **{"row_out": row_columns * row.points, "row_pull": row.points, "row_slopes": k * row.points},
-        **{
-            "row_sums": sums,
-            "row": linear + 1,
-            "row_slope": k,
-            "quantity_value": 1,
-            "quantity_variance": 1,
-            "multiplier": 1,
-        },
+        **{"rival": size, "rival_sse": 1, "bar": 1},
+        "response_size": 1,  # the weighted responses' sum of squares
+        # The kernels' arguments, and the projection.
+        "at": at | {"nearest_place": 1},
+        **{"out": (linear + 1 + shape.kernels.kept) * n, "basis": linear * n, "residual": n, "pull": n},
+        **{"slopes": size * n, "sums": sums, "triangle": linear * linear, "overlap": linear * size},
+        **dict.fromkeys(("inverse", "give", "coefficient", "active", "quantity_rotated", "first_rotated"), linear),
+        **dict.fromkeys(("means", "right", "quantity_row"), linear + 1),
+        # The quantity that is held.
+        **{"quantity_out": quantity_columns * points, "quantity_pull": points, "quantity_slopes": size * points},
+        **{"quantity_sums": sums, "quantity_slope": size, "quantity_value": 1, "quantity_variance": 1, "multiplier": 1},
+        # The likelihood.
+        "observed": observed_blocks(n * noisy),
+        **dict.fromkeys(("mean", "expanded_at", "fitted"), n * noisy),
+        **{"own": own, "terms": (3 + 2 * own) * n * noisy, "term_sums": 2 + own * (own + 2), "unit": 1},
     }
 
 
-_SCRATCH = tuple(_blocks(0, 0, 0, 0, 0, Constraint(), 0))
-_COUNTS = "n nonlinear linear location steepness power axis bounded across pairs held tied has_row row_n iterations"
-_COUNTS += " normal_tails walls corners"
-_KERNELS = "columns derivatives row_columns row_derivatives"
-_RECORD = np.dtype(
-    [(name, np.int64) for name in (*_COUNTS.split(), *_KERNELS.split(), *_SCRATCH, "size")]
-    + [(name, np.float64) for name in ("reach_below", "reach_above", "gain", "final_step", "final_error", "gap")]
-    + [(name, np.float64, MAX_PARAMETERS) for name in ("shift", "row_constant")]
-    + [(name, np.int64, MAX_PARAMETERS) for name in ("smaller", "larger", "transform", "slot", "corner")]
-    + [(name, np.int64, MAX_PARAMETERS) for name in ("wall_columns", "wall_derivatives")],
-    align=True,
-)
-
-
-def _addresses(kernels: Kernels) -> tuple[int, int]:
-    return (
-        address(kernels.columns, types.none(types.intp, *[rows] * 3)),
-        address(kernels.derivatives, types.none(types.intp, *[rows] * 6)),
-    )
-
-
 @lru_cache(maxsize=1024)
-def make_plan(shape: Shape, accuracy: Accuracy, held: int = -1, row: Constraint | None = None) -> tuple[Plan, int]:
-    """With `held`, each problem's target is a value for that coordinate; with `row`, for that quantity.
-
-    Also returns the number of rows of scratch.
-    """
-    n = -(-shape.points // WIDTH) if shape.across else shape.points
-    linear = len(shape.shift)
-    blocks = _blocks(
-        n, shape.inputs, shape.nonlinear, linear, shape.kernels.kept, row or Constraint(), len(shape.walls)
-    )
-    plan = np.zeros(1, _RECORD)
-    fields: dict[str, Any] = dict(zip([*blocks, "size"], np.cumsum([0, *blocks.values()]), strict=True))
-    fields |= {name: getattr(shape, name) for name in ("nonlinear", "location", "steepness", "power", "bounded")}
-    fields |= {"n": n, "linear": linear, "axis": n * shape.logarithmic, "across": shape.across, "held": held}
-    fields |= {"reach_below": shape.reach[0], "reach_above": shape.reach[1], "pairs": len(shape.ordered)}
-    fields |= dict(zip(("gain", "final_step", "final_error", "iterations"), accuracy, strict=True))
-    fields["columns"], fields["derivatives"] = _addresses(shape.kernels)
-    plan["shift"][0, :linear] = shape.shift
-    plan["transform"][0, : shape.nonlinear], plan["slot"][0, : len(shape.slots)] = shape.transforms, shape.slots
-    for k, pair in enumerate(shape.ordered):
-        plan["smaller"][0, k], plan["larger"][0, k] = pair
-    fields |= {"normal_tails": shape.normal_tails, "walls": len(shape.walls), "corners": len(shape.corners)}
-    fields["gap"] = shape.gap
-    plan["corner"][0, : len(shape.corners)] = shape.corners
-    for k, kernels in enumerate(shape.walls):
-        plan["wall_columns"][0, k], plan["wall_derivatives"][0, k] = _addresses(kernels)
-    if row:
-        fields |= {"has_row": not row.tied, "tied": row.tied, "row_n": row.points}
-        plan["row_constant"][0, : len(row.constant)] = row.constant
-        if row.kernels:
-            fields["row_columns"], fields["row_derivatives"] = _addresses(row.kernels)
-    if shape.bounded or shape.walls or (row and row.tied):
+def make_plan(shape: Shape, accuracy: Accuracy, held: int, quantity: Constraint | None) -> tuple[Plan, Layout]:
+    """With `held`, each problem's target is a value for that coordinate; with `quantity`, for that."""
+    n, linear, constraint = shape.padded // (WIDTH if shape.across else 1), len(shape.shift), quantity or Constraint()
+    known = [k if k < shape.nonlinear else -1 for k in range(shape.size)]
+    orders = Orders(shape.ordered, [(wall, 1) for wall in shape.walls], shape.gap, known, shape.nonlinear, linear)
+    layout = lay_out(_blocks(shape, n, constraint, orders))
+    if shape.bounded or shape.walls or constraint.tied:
         # A step that is not tried could pass a linear parameter's bound or a wall, or leave a tied location behind.
-        fields["final_error"] = -np.inf
-    for name, value in fields.items():
-        plan[name] = value
-    return plan, int(fields["size"])
-
-
-def scratch(rows: int) -> Array:
-    """Zeroed memory for that many rows, with room for `aligned_rows` to start them on a cache line."""
-    return np.zeros(rows * WIDTH + 8)
+        accuracy = accuracy._replace(last_error=-np.inf)
+    if shape.likelihood:
+        accuracy = accuracy._replace(last_damping=_CLIFF_DAMPING)
+    copied = "nonlinear", "location", "steepness", "power", "bounded", "across", "normal_tails"
+    fields: dict[str, Any] = {
+        **step_fields(shape.size, orders, accuracy, layout.first, shape.corners),
+        **{name: getattr(shape, name) for name in copied},
+        **{"end": layout.end, "n": n, "linear": linear, "axis": n * shape.logarithmic, "held": held},
+        **{"reach_below": float(shape.reach[0]), "reach_above": float(shape.reach[1])},
+        **{"shift": listed(shape.shift, float), "transform": listed(shape.transforms), "slot": listed(shape.slots)},
+        "columns": kernel_address(shape.kernels.columns),
+        "derivatives": kernel_address(shape.kernels.derivatives),
+        "constrained": bool(quantity) and not constraint.tied,
+        "tied": constraint.tied,
+        "quantity_n": constraint.points,
+        "quantity_constant": listed(constraint.constant, float),
+        "quantity_columns": kernel_address(constraint.kernels.columns if constraint.kernels else None),
+        "quantity_derivatives": kernel_address(constraint.kernels.derivatives if constraint.kernels else None),
+        "likelihood": kernel_address(shape.likelihood.terms if shape.likelihood else None),
+        "positive_mean": bool(shape.likelihood and shape.likelihood.positive),
+        "reweighting": 0,
+    }
+    plans = make_plans(fields)
+    if shape.likelihood:
+        plans["reweighting"] = address(
+            reweighting.evaluate, types.none(types.intp, types.intp, from_dtype(plans.dtype), rows)
+        )
+    return plans, layout

@@ -1,4 +1,6 @@
-"""The best linear parameters at a point, and the sum of squares that they leave (variable projection).
+"""The best linear parameters at a point, and the sum of squares that they leave.
+
+This is variable projection: Golub and Pereyra, SIAM J. Numer. Anal. 10 (1973).
 
 Columns are made orthogonal by modified Gram-Schmidt and the residual is formed explicitly, so accuracy falls with
 the condition number and not its square. That is what lets the search reach a model's limits.
@@ -8,25 +10,27 @@ import math
 
 from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, where
-from halfmax.kernel.lanes import Lanes, Rows, bits, call, splat
-from halfmax.solver.linear import dot, gathered, rotate, sweep
-from halfmax.solver.projected.plan import Plan
+from halfmax.kernel.lanes import Lanes, Rows, bits, splat
+from halfmax.kernel.layout import Plan
+from halfmax.kernel.rows import call
+from halfmax.solver.projected.columns import dot, gathered, rotate, sweep
 
 # A column is left out when less than this share of its square is new, or when it is about to underflow.
 _NEW_SHARE, _TINY = 1e-21, 1e-200
+_RELEASES = 4  # for each linear parameter. Rounding can make the pivots cycle, so after that many they may only hold.
 
 
 @inner
-def _evaluate_row(p: Plan, w: Rows) -> None:
-    if p.row_n:
+def _evaluate_quantity(p: Plan, w: Rows) -> None:
+    if p.quantity_n:
         for j in range(p.linear):
-            w[p.at + 2 * p.nonlinear + p.linear + j] = w[p.about + j]
-        call(p.row_columns, p.row_n, w + p.row_points, w + p.at, w + p.row_out)
+            w[p.at_about + j] = w[p.about + j]
+        call(p.quantity_columns, p.quantity_n, w + p.quantity_points, w + p.at, w + p.quantity_out)
     for j in range(p.linear + 1):
-        entry = splat(p.row_constant[j] if j < p.linear else 0.0)
-        for i in range(p.row_n):
-            entry += w[p.row_weight + i] * w[p.row_out + j * p.row_n + i]
-        w[p.row + j] = entry
+        entry = splat(p.quantity_constant[j] if j < p.linear else 0.0)
+        for i in range(p.quantity_n):
+            entry += w[p.quantity_weight + i] * w[p.quantity_out + j * p.quantity_n + i]
+        w[p.quantity_row + j] = entry
 
 
 @inner
@@ -38,8 +42,8 @@ def _orthogonalise(p: Plan, w: Rows) -> Lanes:
         residual[i] = w[p.response + i] - root_weight[i] * out[linear * n + i]
     for j in range(linear):
         side = w[p.active + j]
-        bound = where(side > 0.0, w[p.upper + p.nonlinear + j], w[p.lower + p.nonlinear + j])
-        w[p.at + 2 * p.nonlinear + j] = bound
+        bound = where(side > 0.0, w[p.linear_upper + j], w[p.linear_lower + j])
+        w[p.linear_values + j] = bound
         if bits(abs(side) > 0.0):
             held = where(side == 0.0, 0.0, bound - p.shift[j] * w[p.centre])
             for i in range(n):
@@ -67,13 +71,13 @@ def _orthogonalise(p: Plan, w: Rows) -> Lanes:
 
 
 @inner
-def measure_row(p: Plan, w: Rows) -> None:
-    """The value that the linear function in `row` takes when nothing holds it, and its variance."""
-    rotated, value, variance = w + p.row_rotated, w[p.row + p.linear], splat(0.0)
+def measure_quantity(p: Plan, w: Rows) -> None:
+    """The value that the linear function in `quantity_row` takes when nothing holds it, and its variance."""
+    rotated, value, variance = w + p.quantity_rotated, w[p.quantity_row + p.linear], splat(0.0)
     for j in range(p.linear):
-        rotated[j] = w[p.row + j]
-        known = where(w[p.active + j] == 0.0, p.shift[j] * w[p.centre], w[p.at + 2 * p.nonlinear + j])
-        value += w[p.row + j] * known
+        rotated[j] = w[p.quantity_row + j]
+        known = where(w[p.active + j] == 0.0, p.shift[j] * w[p.centre], w[p.linear_values + j])
+        value += w[p.quantity_row + j] * known
     rotate(p, w, rotated, 1)
     for j in range(p.linear):
         value += rotated[j] * w[p.coefficient + j]
@@ -87,8 +91,8 @@ def _constrain(p: Plan, w: Rows, sse: Lanes) -> Lanes:
 
     The target acts as one more observation, whose variance is `softness`.
     """
-    measure_row(p, w)
-    rotated, value, variance = w + p.row_rotated, w[p.quantity_value], w[p.quantity_variance]
+    measure_quantity(p, w)
+    rotated, value, variance = w + p.quantity_rotated, w[p.quantity_value], w[p.quantity_variance]
     short = w[p.target] - value
     multiplier = where(w[p.side] * short < 0.0, 0.0, short / (variance + w[p.softness]))
     w[p.multiplier] = multiplier
@@ -104,7 +108,7 @@ def _solve_linear(p: Plan, w: Rows) -> None:
     for j in range(p.linear - 1, -1, -1):
         for m in range(j + 1, p.linear):
             w[p.coefficient + j] -= w[p.triangle + j * p.linear + m] * w[p.coefficient + m]
-        slot = p.at + 2 * p.nonlinear + j
+        slot = p.linear_values + j
         w[slot] = where(w[p.active + j] == 0.0, w[p.coefficient + j] + p.shift[j] * w[p.centre], w[slot])
 
 
@@ -113,14 +117,14 @@ def _pivot(p: Plan, w: Rows, release: bool) -> bool:
     """Hold the first linear parameter that is out of bounds, or free the first that pulls inwards (Murty's rule)."""
     changed = splat(0.0)
     for j in range(p.linear):
-        value, side = w[p.at + 2 * p.nonlinear + j], w[p.active + j]
-        lower, upper = w[p.lower + p.nonlinear + j], w[p.upper + p.nonlinear + j]
+        value, side = w[p.linear_values + j], w[p.active + j]
+        lower, upper = w[p.linear_lower + j], w[p.linear_upper + j]
         wanted = where(value < lower, -1.0, where(value > upper, 1.0, side))
         if release:
             pull = splat(0.0)
             for i in range(p.n):
                 pull += w[p.root_weight + i] * w[p.out + j * p.n + i] * w[p.residual + i]
-            pull = gathered(p, pull) + w[p.multiplier] * w[p.row + j]
+            pull = gathered(p, pull) + w[p.multiplier] * w[p.quantity_row + j]
             wanted = where((side * pull < 0.0) & (lower < upper), 0.0, wanted)
         w[p.active + j] = where(changed > 0.0, side, wanted)
         changed += abs(wanted - side)
@@ -128,23 +132,27 @@ def _pivot(p: Plan, w: Rows, release: bool) -> bool:
 
 
 @inner
+def evaluate_columns(p: Plan, w: Rows) -> None:
+    """At the coordinates in `at`."""
+    call(p.columns, p.n, w + p.points, w + p.at, w + p.out)
+    if p.constrained:
+        _evaluate_quantity(p, w)
+
+
+@inner
 def project(p: Plan, w: Rows, as_is: bool) -> Lanes:
-    """The sum of squares at the coordinates in `at`, with any penalty. The linear parameters are left in `at`.
+    """The least sum of squares on those columns, with any penalty. The linear parameters are left in `linear_values`.
 
     With `as_is`, stop at the orthogonal basis, before any target or bound is imposed.
     """
-    call(p.columns, p.n, w + p.points, w + p.at, w + p.out)
-    if p.has_row:
-        _evaluate_row(p, w)
     rounds = 0
     while True:
         sse = _orthogonalise(p, w)
         if as_is:
             return sse
-        if p.has_row:
+        if p.constrained:
             sse = _constrain(p, w, sse)
         _solve_linear(p, w)
         rounds += 1
-        # Rounding can make the pivots cycle, so after a while they may only hold.
-        if not (p.bounded and _pivot(p, w, rounds <= 4 * p.linear)):
+        if not (p.bounded and _pivot(p, w, rounds <= _RELEASES * p.linear)):
             return sse

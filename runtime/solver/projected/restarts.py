@@ -9,19 +9,24 @@ from itertools import permutations, product
 import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
+from halfmax.solver.coordinates import POSITIVE
 from halfmax.solver.projected.batch import Batch
-from halfmax.solver.projected.chart import POSITIVE
-from halfmax.solver.projected.problems import Optima, Problems
+from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.problems import Problems
 from halfmax.solver.projected.space import Space
 
 # From some curves and their best optima: which of them each further start is for, and the starts.
 Starts = Callable[[Batch, Indices, Optima], tuple[Indices, Array]]
 
+# How many values of each coordinate are tried, and how often the search repeats. Each costs a descent.
 _VALUES, _MULTIMODAL_VALUES, _MULTIMODAL_ROUNDS = 5, 24, 4
 _MOST_STEPS = 24  # doses at which a step is tried
 # In coordinates: a step's slope, a power law's slope and how far off its scale lies, and half the gap of merging terms.
 _STEEP, _SHALLOW, _FAR_SCALE, _CLOSE = 2.2, -1.5, 12.0, 0.02
 _OUTSIDE = 5.0  # how far beyond its range a coordinate is started
+_RUN_OFF = 2.0  # and how far beyond it one has run to a limit
+_BETTER, _ROUNDING = 1e-7, 1e-20  # the shares, of the sum of squares and of the total, by which an optimum must gain
+_STARTS_A_COORDINATE = 50  # roughly, for dividing the work
 _DISTINCT = 1e-4  # the share by which two optima's sums of squares must differ
 _STARTS_A_CALL = 1 << 17
 
@@ -69,7 +74,8 @@ def _with(base: Array, values: dict[int, Array]) -> Array:
 def further_starts(space: Space, position: Array, design: Indices, held: int = -1) -> Array:
     """(starts, curves, coordinates). A coordinate that has run to a limit is brought back to where it matters."""
     low, high = (np.array([axis[end][design] for axis in space.axes]).T for end in (0, 1))
-    base = np.where((position < low - 2) | (position > high + 2), np.clip(position, low, high), position)
+    base, own = position.copy(), position[:, : len(space.axes)]
+    base[:, : len(space.axes)] = np.where((own < low - _RUN_OFF) | (own > high + _RUN_OFF), own.clip(low, high), own)
     free = [k for k, i in enumerate(space.nonlinear) if not space.fixed[i] and k != held]
     count = _MULTIMODAL_VALUES if space.multimodal else _VALUES
     afresh = (_with(base, {k: _across(space, k, design, count)}) for k in free)
@@ -90,7 +96,7 @@ def improve(batch: Batch, curve: Indices, position: Array, sse: Array, starts: S
     active = np.arange(curve.size)
     for _ in range(rounds):
         improved = []
-        for own in np.array_split(active, 1 + active.size * 50 * position.shape[1] // _STARTS_A_CALL):
+        for own in np.array_split(active, 1 + active.size * _STARTS_A_COORDINATE * position.shape[1] // _STARTS_A_CALL):
             problem, start = starts(batch, curve[own], best.take(own))
             tried, problem = np.unique(problem, return_inverse=True)
             if not (own := own[tried]).size:
@@ -98,7 +104,7 @@ def improve(batch: Batch, curve: Indices, position: Array, sse: Array, starts: S
             found = batch.race(Problems(curve[own]), problem, start)
             # Where columns are merging, the last step can promise a gain that rounding takes away.
             found = found._replace(sse=batch.describe(Problems(curve[own]), found.position).sse)
-            better = found.sse < best.sse[own] * (1 - 1e-7) - 1e-20 * batch.total[curve[own]]
+            better = found.sse < best.sse[own] * (1 - _BETTER) - _ROUNDING * batch.total[curve[own]]
             for whole, field in zip(best[1:], found[1:], strict=True):
                 whole[own[better]] = field[better]
             improved.append(own[better])
@@ -114,7 +120,9 @@ def restart(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima
 def other_optima(batch: Batch, curve: Indices, position: Array) -> Optima:
     """The distinct optima that a second search reaches from each curve's best, by curve."""
     found = []
-    for own in np.array_split(np.arange(curve.size), 1 + curve.size * 50 * position.shape[1] // _STARTS_A_CALL):
+    for own in np.array_split(
+        np.arange(curve.size), 1 + curve.size * _STARTS_A_COORDINATE * position.shape[1] // _STARTS_A_CALL
+    ):
         starts = further_starts(batch.space, position[own], batch.design_of[curve[own]])
         each = np.tile(curve[own], len(starts))
         reached = batch.polish(Problems(each), starts.reshape(each.size, position.shape[1]))._replace(problem=each)

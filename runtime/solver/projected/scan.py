@@ -4,41 +4,64 @@ Lanes hold candidates here. Consecutive problems with the same doses share a tab
 """
 
 import math
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from halfmax.kernel.compiler import entry, inner
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.elementary import log, maximum, minimum
-from halfmax.kernel.lanes import DOTS, WIDTH, Rows, aligned_rows, bits, least, lowest_lane, shifted, splat
-from halfmax.solver.projected.chart import clip, confine, enter, nearest_dose, sharpness
-from halfmax.solver.projected.loading import hold, load_all
-from halfmax.solver.projected.plan import Plan
-from halfmax.solver.projected.projection import project
+from halfmax.kernel.lanes import WIDTH, Rows, bits, least, lowest_lane, splat
+from halfmax.kernel.layout import Plan, on_stack
+from halfmax.kernel.rows import DOTS, aligned_rows, shifted
+from halfmax.solver.coordinates import clip, confine
+from halfmax.solver.projected.candidates import ELIGIBLE, LINKS, SMOOTH, Cells
+from halfmax.solver.projected.chart import enter, nearest_dose, sharpness
+from halfmax.solver.projected.grids import Grid, Layouts
+from halfmax.solver.projected.loading import Curves, Task, hold, load_all
+from halfmax.solver.projected.plan import SIDE, SOFTNESS, TARGET
+from halfmax.solver.projected.projection import evaluate_columns, project
 from halfmax.solver.projected.tables import (
     HAS_OFFSET,
     POSITION,
-    THE_ROW,
-    Singles,
-    add_guards,
+    THE_QUANTITY,
+    Table,
+    Turn,
+    add_range_costs,
     multiply,
     score,
     score_reweighted,
     tabulate,
 )
+from halfmax.solver.step import ON_BOUND
 
-Cells = NDArray[np.int32]
-
-ELIGIBLE, SMOOTH, LINKS = range(3)  # the masks that each block of a lattice has
 RANGE_ROWS = 6
 _OWN_TABLE = 48  # this many problems with the same weights are worth a table of their own
-_ROUNDING = 3e-7  # scores this close, as a share of the total, are tied
+_ROUNDING = 3e-7  # scores this close, as a share of the total, are tied. They are in single precision.
+_TIED_REACH, _TIED_BEND = 8.0, 4.0  # ties by which a dip may pass the cutoff, and that a parabola must bend by
+# With the location held, the steepnesses cover these logarithms of the logit at the nearest dose, from a fifth to 18.
+_LEAST_LOGIT, _GREATEST_LOGIT = -1.5, 2.9
+_TAIL_DEPTH, _TAIL_POWER = 7.0, 12  # and the first few of them reach this much further, towards a straight line
+# A score that is read off a row stands for a descent, if its error is within this many times the descent's. That error
+# is about these shares of the fourth and the third difference. At an end the scores may go on falling.
+_READABLE, _FOURTH, _THIRD, _THIRD_AT_END = 10.0, 0.02, 0.005, 2.0
+_BLOCKS_A_WORD = 62
+_FURTHEST_FOOT = 0.6  # in candidates from the dip
+
+
+class Sharing(NamedTuple):
+    memory: Array  # for a table
+    ready: bool  # whether that holds the only table that is needed, and so is only read
+    least_run: int  # of problems with the same doses, for which a table is made
+
+
+class Starts(NamedTuple):
+    problem: Indices
+    position: Array
+    chosen: Indices  # room for one problem's candidates
 
 
 @inner
 def _place(p: Plan, w: Rows, knots: Array, layout: int, cells: Cells, block: int, steps: int) -> None:
-    """Set `position` to a block of candidates. `halfmax.solver.projected.candidates` says what the knots mean."""
+    """Set `position` to a block of candidates. `candidates` says what the knots mean."""
     size = p.nonlinear
     for lane in range(WIDTH):
         for k in range(size):
@@ -50,15 +73,16 @@ def _place(p: Plan, w: Rows, knots: Array, layout: int, cells: Cells, block: int
     if p.location >= 0:
         k = p.steepness
         if steps:
-            # With the location held, steepness matters from a fraction of its distance to a dose to many times that.
             location = w[p.lower + p.location]
-            near = -log(maximum(1e-12, abs(location - nearest_dose(p, w, location))))
-            shallow = minimum(p.power * knots[layout, k, 0], near - 1.5)
-            steep = maximum(p.power * knots[layout, k, steps], near + 2.9)
+            near = -log(maximum(ON_BOUND, abs(location - nearest_dose(p, w, location))))
+            shallow = minimum(p.power * knots[layout, k, 0], near + _LEAST_LOGIT)
+            steep = maximum(p.power * knots[layout, k, steps], near + _GREATEST_LOGIT)
             shallow = maximum(shallow, minimum(p.power * w[p.lower + k], p.power * w[p.upper + k]))
             steep = minimum(steep, maximum(p.power * w[p.lower + k], p.power * w[p.upper + k]))
             share = w[p.anchor] / steps
-            w[p.position + k] = p.power * (shallow + (steep - shallow) * share - 7.0 * (1.0 - share) ** 12)
+            w[p.position + k] = p.power * (
+                shallow + (steep - shallow) * share - _TAIL_DEPTH * (1.0 - share) ** _TAIL_POWER
+            )
         w[p.position + k] = clip(w[p.position + k], w[p.lower + k], w[p.upper + k])
         w[p.position + p.location] += clip(w[p.step] / sharpness(p, w), -w[p.step + 1], w[p.step + 1])
     confine(p, w)
@@ -74,17 +98,9 @@ def _same_targets(p: Plan, targets: Array, a: int, b: int) -> bool:
 
 
 @inner
-def _run(
-    p: Plan,
-    layout_of: Indices,
-    weights_of: Indices,
-    design_of: Indices,
-    curve_of: Indices,
-    targets: Array,
-    first: int,
-    mix: bool,
-) -> tuple[int, bool]:
+def _run(p: Plan, layouts: Layouts, design_of: Indices, task: Task, first: int, mix: bool) -> tuple[int, bool]:
     """Where the problems that can share a table with the first come to an end, and whether their weights differ."""
+    layout_of, weights_of, curve_of, targets = layouts.layout_of, layouts.weights_of, task.curve_of, task.targets
     end = alike = first + 1
     layout, previous, mixed = layout_of[design_of[curve_of[first]]], weights_of[design_of[curve_of[first]]], False
     while (
@@ -102,16 +118,16 @@ def _run(
 
 
 @inner
-def _set_ranges(p: Plan, design: Array, target: Array, centre: float, guards: Indices, ranges: Rows) -> None:
+def _set_ranges(p: Plan, design: Array, target: Array, centre: float, ranged: Indices, ranges: Rows) -> None:
     ranges[0], ranges[1] = centre, 0.0
-    for guard in range(guards.size):
-        j, lower, upper = guards[guard], -math.inf, math.inf
-        if j != THE_ROW:
-            lower, upper = design[p.lower - p.points + p.nonlinear + j], design[p.upper - p.points + p.nonlinear + j]
-        if p.has_row and guard == 0:
-            ranges[1] = target[2]
-            lower, upper = target[0] if target[1] >= 0.0 else lower, target[0] if target[1] <= 0.0 else upper
-        ranges[2 + 2 * guard], ranges[3 + 2 * guard] = lower, upper
+    for which in range(ranged.size):
+        j, lower, upper = ranged[which], -math.inf, math.inf
+        if j != THE_QUANTITY:
+            lower, upper = design[p.linear_lower - p.design + j], design[p.linear_upper - p.design + j]
+        if p.constrained and which == 0:
+            ranges[1], value, side = target[SOFTNESS], target[TARGET], target[SIDE]
+            lower, upper = value if side >= 0.0 else lower, value if side <= 0.0 else upper
+        ranges[2 + 2 * which], ranges[3 + 2 * which] = lower, upper
 
 
 @inner
@@ -121,7 +137,7 @@ def _dips(scores: Rows, cutoff: float, tie: float, moves: Indices, masks: Cells,
     while live or last < masks.shape[0]:
         if not live:
             # Which of the next blocks have a candidate in reach is hard to predict, so it is found without a branch.
-            first, last = last, min(last + 62, masks.shape[0])
+            first, last = last, min(last + _BLOCKS_A_WORD, masks.shape[0])
             for block in range(first, last):
                 live |= (bits(scores[block] <= cutoff) != 0) << (block - first)
             continue
@@ -156,15 +172,11 @@ def _refine(positions: Rows, scores: Rows, cell: int, tie: float, moves: Indices
         if masks[block, SMOOTH] & masks[block, LINKS + 2 * move] & masks[block, LINKS + 2 * move + 1] & bit:
             before, after = cell - moves[move], cell + moves[move]
             bend = scores[0, before] + scores[0, after] - 2.0 * scores[0, cell]
-            if 4.0 * tie < bend < math.inf:
+            if _TIED_BEND * tie < bend < math.inf:
                 t = 0.5 * (scores[0, before] - scores[0, after]) / bend
                 for k in range(start.size):
-                    low, middle, high = (
-                        positions[k * blocks, before],
-                        positions[k * blocks, cell],
-                        positions[k * blocks, after],
-                    )
-                    start[k] += 0.5 * t * (high - low + t * (high + low - 2.0 * middle))
+                    low, high = positions[k * blocks, before], positions[k * blocks, after]
+                    start[k] += 0.5 * t * (high - low + t * (high + low - 2.0 * positions[k * blocks, cell]))
 
 
 @inner
@@ -174,146 +186,110 @@ def _foot(scores: Rows, cell: int, last: int) -> tuple[float, float]:
     d, e = scores[0, min(cell + 1, last)], scores[0, min(cell + 2, last)]
     third, fourth = 0.5 * (e - a) + b - d, a + e - 4.0 * (b + d) + 6.0 * c
     slope, bend = 0.5 * (d - b) - third / 6.0, b + d - 2.0 * c - fourth / 12.0
-    t = min(max(-slope / bend, -0.6), 0.6) if bend > 0.0 else 0.0
+    t = min(max(-slope / bend, -_FURTHEST_FOOT), _FURTHEST_FOOT) if bend > 0.0 else 0.0
     foot = c + t * (slope + t * (0.5 * bend + t * (third / 6.0 + t * fourth / 24.0)))
-    # At an end of the row, the scores may go on falling beyond it.
-    return foot, 0.02 * abs(fourth) + (0.005 if 1 < cell < last - 1 else 2.0) * abs(third)
+    return foot, _FOURTH * abs(fourth) + (_THIRD if 1 < cell < last - 1 else _THIRD_AT_END) * abs(third)
 
 
 @inner
-def _load(
-    p: Plan, w: Rows, designs: Array, first: int, design: int, curves: Array, curve: int, targets: Array, problem: int
-) -> None:
+def _load(p: Plan, w: Rows, curves: Curves, task: Task, problem: int, first: int) -> None:
     """The doses and coordinates of the layout's first design, and all else of the problem's own."""
-    load_all(w, p.points, designs, first, 0)
-    for i in range(p.n):
-        w[p.root_weight + i] = designs[design, p.root_weight - p.points + i]
-    for j in range(p.nonlinear, p.nonlinear + p.linear):
-        w[p.lower + j], w[p.upper + j] = (
-            designs[design, p.lower - p.points + j],
-            designs[design, p.upper - p.points + j],
-        )
-    load_all(w, p.response, curves, curve, 0)
-    load_all(w, p.target, targets, problem, 0)
+    curve, designs = task.curve_of[problem], curves.designs
+    own = designs[curves.design_of[curve]]
+    load_all(w, p.design, designs, first, designs.shape[1], 0)
+    for row in range(p.root_weight, p.lower):
+        w[row] = own[row - p.design]
+    for row in range(p.linear_lower, p.first_dose):
+        w[row] = own[row - p.design]
+    load_all(w, p.curve, curves.responses, curve, curves.responses.shape[1], 0)
+    load_all(w, p.targets, task.targets, problem, task.targets.shape[1], 0)
     hold(p, w)
 
 
+@inner
+def _evaluate(p: Plan, w: Rows, grid: Grid, layout: int, table: Table, tabled: bool, mixed: bool, scores: Rows) -> None:
+    """Score every candidate for the problem that is loaded, or tabulate them for responses of 0."""
+    for i in range((p.n + grid.level_removed) * tabled):
+        w[p.response + i] = 0.0
+    for i in range(p.n * mixed):
+        w[p.root_weight + i] = 1.0
+    for j in grid.ranged:
+        if tabled and j != THE_QUANTITY:
+            w[p.active + j] = 0.0
+    table.memory[0, HAS_OFFSET] = 0.0
+    for block in range(table.blocks):
+        _place(p, w, grid.knots, layout, grid.lattice.cells, block, grid.steps)
+        for k in range(p.nonlinear):
+            table.memory[1 + (POSITION + k) * table.blocks + block] = w[p.position + k]
+        enter(p, w)
+        evaluate_columns(p, w)
+        sse = project(p, w, tabled)
+        scores[block] = minimum(sse, math.inf)
+        if tabled:
+            tabulate(p, w, sse, grid.centred, grid.ranged, table, block)
+
+
 @entry
-def scan(
-    plan: Plan,
-    scratch: Array,
-    memory: Array,
-    ready: bool,
-    designs: Array,
-    first_of: Indices,
-    layout_of: Indices,
-    weights_of: Indices,
-    shifts: Array,
-    curves: Array,
-    design_of: Indices,
-    curve_of: Indices,
-    targets: Array,
-    allowances: Array,
-    knots: Array,
-    cells: Cells,
-    moves: Indices,
-    masks: Cells,
-    axes: int,
-    steps: int,
-    margin: float,
-    doubt: float,
-    centred: bool,
-    level_removed: bool,
-    least_run: int,
-    guards: Indices,
-    directions: Singles,
-    chosen: Indices,
-    problem_of: Indices,
-    starts: Array,
-    known: Array,
-) -> int:
-    """Write the starts and the problem of each, every problem's best coming first, and return how many there are.
-
-    A basin is passed on if its best candidate is near the best of all, plus the allowance. How near is a share
-    `margin` of the sum of squares that the model explains, and a share `doubt` of what it leaves. A run of `least_run`
-    problems gets a table. `memory` may be `ready` with the only one, and is then only read.
-
-    For a dense profile, `known` gets each sum of squares that the scores already give accurately enough, or NaN.
-    """
-    p, w, kept = plan[0], aligned_rows(scratch), aligned_rows(memory)
-    n, blocks, problems = p.n, masks.shape[0], curve_of.size
+def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sharing: Sharing, starts: Starts) -> int:
+    """Write the starts, every problem's best coming first, and return how many there are. Fill `task.known` too."""
+    p, w = on_stack(plans[0]), aligned_rows(scratch)
+    lattice, layouts, chosen = grid.lattice, grid.layouts, starts.chosen
+    blocks, problems, ranged = len(lattice.masks), task.curve_of.size, grid.ranged
     # Neighbours that do not exist are read, and masked, so the scores have spare rows on both sides.
-    ranges = w + p.size
+    table, ranges = Table(aligned_rows(sharing.memory), blocks), w + p.end
     scores = ranges + (RANGE_ROWS + blocks)
-    parts, positions = scores + blocks, kept + (1 + POSITION * blocks)
-    tabled, reweighted = ready, False
+    parts, positions = scores + blocks, table.memory + (1 + POSITION * blocks)
+    tabled, mixed = sharing.ready, False
     end, count, turn = problems * tabled, problems, 0
     for problem in range(problems):
-        curve = curve_of[problem]
-        design, total = design_of[curve], curves[curve, n + 2]
+        curve = task.curve_of[problem]
+        design, responses = curves.design_of[curve], curves.responses[curve]
+        total = responses[p.total - p.curve]
         if problem >= end:
-            end, reweighted, turn = problem + 1, False, 0
-            if least_run <= problems:
-                end, reweighted = _run(
-                    p, layout_of, weights_of, design_of, curve_of, targets, problem, guards.size == 0
-                )
-            tabled = end - problem >= least_run
-            _load(p, w, designs, first_of[layout_of[design]], design, curves, curve, targets, problem)
-            for i in range((n + level_removed) * tabled):
-                w[p.response + i] = 0.0
-            for i in range(n * reweighted):
-                w[p.root_weight + i] = 1.0
-            for guard in range(guards.size * tabled):
-                if guards[guard] != THE_ROW:
-                    w[p.active + guards[guard]] = 0.0
-            kept[0, HAS_OFFSET] = 0.0
-            for block in range(blocks):
-                _place(p, w, knots, layout_of[design], cells, block, steps)
-                for k in range(p.nonlinear):
-                    positions[k * blocks + block] = w[p.position + k]
-                enter(p, w)
-                sse = project(p, w, tabled)
-                scores[block] = minimum(sse, math.inf)
-                if tabled:
-                    tabulate(p, w, sse, centred, guards, kept, blocks, block)
+            end, mixed, turn = problem + 1, False, 0
+            if sharing.least_run <= problems:
+                end, mixed = _run(p, layouts, curves.design_of, task, problem, ranged.size == 0)
+            tabled, layout = end - problem >= sharing.least_run, layouts.layout_of[design]
+            _load(p, w, curves, task, problem, layouts.first[layout])
+            _evaluate(p, w, grid, layout, table, tabled, mixed, scores)
 
-        lowest, allowance = splat(math.inf), allowances[min(problem, allowances.size - 1)]
-        if reweighted:
-            for i in range(n):
-                w[p.root_weight + i], w[p.response + i] = (
-                    designs[design, p.root_weight - p.points + i],
-                    curves[curve, i],
-                )
-            lowest = score_reweighted(p, w, kept, blocks, centred, total, w + p.triangle, scores)
+        lowest, allowance = splat(math.inf), task.allowances[min(problem, task.allowances.size - 1)]
+        if mixed:
+            for i in range(p.n):
+                w[p.root_weight + i] = curves.designs[design, p.root_weight - p.design + i]
+                w[p.response + i] = responses[i]
+            lowest = score_reweighted(p, w, table, grid.centred, total, scores)
         elif tabled:
             if turn == 0:
-                multiply(p, kept, blocks, directions, curve_of, problem, parts)
-            lowest = score(p, kept, blocks, parts, turn, total, scores)
-            if guards.size:
-                _set_ranges(p, designs[design], targets[problem], curves[curve, n] * level_removed, guards, ranges)
-                best, slack = least(lowest), allowance + 2.0 * margin * total
-                lowest = add_guards(p, kept, blocks, parts, turn, total, guards.size, ranges, scores, best, slack)
+                multiply(p, table, curves.directions, task.curve_of, problem, parts)
+            own = Turn(parts, turn, total)
+            lowest = score(table, own, scores)
+            if ranged.size:
+                centre = responses[p.centre - p.curve] * grid.level_removed
+                _set_ranges(p, curves.designs[design], task.targets[problem], centre, ranged, ranges)
+                best, slack = least(lowest), allowance + 2.0 * grid.margin * total
+                lowest = add_range_costs(p, table, own, ranged.size, ranges, scores, best, slack)
             turn = (turn + 1) % DOTS
         else:
             for block in range(blocks):
                 lowest = minimum(lowest, scores[block])
 
         best, tie = least(lowest), _ROUNDING * total
-        cutoff = min(best + allowance + margin * abs(total - best) + doubt * abs(best), 1e308)
-        found = _dips(scores, cutoff + 8.0 * tie, tie, moves, masks, chosen)
+        cutoff = min(best + allowance + grid.margin * abs(total - best) + grid.doubt * abs(best), 1e308)
+        found = _dips(scores, cutoff + _TIED_REACH * tie, tie, lattice.moves, lattice.masks, chosen)
         if not found:
             found, chosen[0] = 1, 0
             for cell in range(blocks * WIDTH):
                 chosen[0] = cell if scores[0, cell] < scores[0, chosen[0]] else chosen[0]
-        if known.size:
-            foot, error = _foot(scores, chosen[0], steps)
-            foot += curves[curve, n + 1]
-            known[problem] = foot if found == 1 and error + tie <= 10.0 * p.final_error * foot else math.nan
+        if task.known.size:
+            foot, error = _foot(scores, chosen[0], grid.steps)
+            foot += responses[p.pure_error - p.curve]
+            task.known[problem] = foot if found == 1 and error + tie <= _READABLE * p.final_error * foot else math.nan
         for rank in range(found):
             slot = count + rank - 1 if rank else problem
-            problem_of[slot] = problem
-            _refine(positions, scores, chosen[rank], tie, moves[:axes], masks, starts[slot])
+            starts.problem[slot], start = problem, starts.position[slot]
+            _refine(positions, scores, chosen[rank], tie, lattice.moves[: lattice.axes], lattice.masks, start)
             for k in range(p.nonlinear):
-                starts[slot, k] += shifts[design, k]
+                start[k] += layouts.shifts[design, k]
         count += found - 1
     return count

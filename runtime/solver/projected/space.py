@@ -1,6 +1,6 @@
 """A model's search space on a group of designs: its coordinates, their box, and the tables that compiled code reads."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,21 +8,27 @@ import numpy as np
 from halfmax.kernel.compiler import interpreted
 from halfmax.kernel.contract import DOMAINS, Array, Indices, Kernels, Spec
 from halfmax.kernel.elementary import log_dose
-from halfmax.kernel.lanes import WIDTH
+from halfmax.solver.coordinates import FRACTION, IDENTITY, NEGATIVE, POSITIVE, REAL, from_coordinate
 from halfmax.solver.projected import candidates
 from halfmax.solver.projected.candidates import Axis, Extent, Gaps
-from halfmax.solver.projected.chart import FRACTION, IDENTITY, NEGATIVE, POSITIVE, REAL, from_coordinate
 from halfmax.solver.projected.designs import Designs, survey
-from halfmax.solver.projected.plan import Shape
+from halfmax.solver.projected.plan import Shape, design_blocks, places
 
 LONG = 256  # a curve with more distinct points than this is scanned in bins, and spread across the lanes
 _FLOAT_REACH = 700.0  # the logarithm of nearly the largest number
+# The middle position must be typical, and no special case: no real coordinate at 0, and no two of them alike.
+_APART, _STAGGER, _POSITIVE_REAL, _MIDDLE_LOGITS = 0.5, 0.3, 2.0, 4.0
 _TRANSFORMS = {"positive": POSITIVE, "negative": NEGATIVE, "fraction": FRACTION, "real": REAL}
 
 
 def with_logs(x: Array) -> Array:
     """(designs, inputs, points) to the kernels' layout, in which each input is followed by its logarithm."""
     return np.stack([x, log_dose(np.maximum(x, 0))], axis=-2).reshape(len(x), 2 * x.shape[1] * x.shape[2])
+
+
+@lru_cache(maxsize=256)
+def design_columns(shape: Shape) -> dict[str, slice]:
+    return places(design_blocks(shape, shape.padded))
 
 
 class Space:
@@ -50,8 +56,9 @@ class Space:
         self.floor: Array = box[0]
         self.ceiling: Array = box[1]
         self.centres = self._centres()
-        ends = self.floor, lower[:, self.linear], self.ceiling, upper[:, self.linear], self.scale
-        np.concatenate(ends, axis=1, out=self.table[:, -2 - 2 * len(self.fixed) - len(self.nonlinear) : -2])
+        ends, columns = (self.floor, self.ceiling, self.scale), design_columns(self.shape)
+        ends_in = self.table[:, columns["lower"].start : columns["linear_upper"].stop]
+        np.concatenate([*ends, lower[:, self.linear], upper[:, self.linear]], axis=1, out=ends_in)
         self.kept: dict[Any, Any] = {}  # the scan's grids and tables
 
     def _shape(self, kernels: Kernels) -> Shape:
@@ -75,7 +82,7 @@ class Space:
             not unscaled,
             transition.reach if transition else (0.0, 0.0),
             bool(transition and transition.tails == "normal"),
-            tuple(inequality.kernels for inequality in spec.inequalities),
+            tuple(order.kernels for order in spec.inequalities if order.kernels),
             tuple(index[name] for name in spec.corners if points <= LONG and domains[name] in ("real", "positive")),
             across=points > LONG,
         )
@@ -93,16 +100,12 @@ class Space:
     def _survey(self) -> tuple[Array, Array, Array, Gaps]:
         """The table with its points filled in, the root weights, each input's least and greatest size, and the gaps."""
         shape, count = self.shape, len(self.lower)
-        padded = shape.points + -shape.points % WIDTH * shape.across
-        table = np.empty((count, (2 * shape.inputs + 1) * padded + 2 * len(self.fixed) + shape.nonlinear + 2))
+        table, padded = np.empty((count, design_columns(shape)["last_dose"].stop)), shape.padded
         for k in range(shape.inputs):
             with np.errstate(divide="ignore", invalid="ignore"):
                 np.log(self.designs.x[:, k], out=table[:, (2 * k + 1) * padded :][:, : shape.points])
-        root_weight, sizes, gaps = (
-            np.sqrt(self.designs.weight),
-            np.empty((2, count, shape.inputs + 1)),
-            np.empty((5, count)),
-        )
+        sizes, gaps = np.empty((2, count, shape.inputs + 1)), np.empty((len(Gaps._fields), count))
+        root_weight = np.sqrt(self.designs.weight)
         survey(np.ascontiguousarray(self.designs.x), root_weight, padded, shape.logarithmic, table, sizes, gaps)
         sizes[..., -1] = self.response_size
         return table, root_weight, sizes, Gaps(*gaps)
@@ -226,12 +229,14 @@ class Space:
         """For each design, a position at which the model is well within its working range."""
         middle = np.array([(axis.low + axis.high) / 2 for axis in self.axes]).reshape(self.scale.shape[::-1]).T
         for k in range(self.shape.nonlinear):
-            middle[:, k] += 0.5 * sum((k == larger) - (k == smaller) for smaller, larger in self.shape.ordered)
-            middle[:, k] += (2 + 0.3 * k) * (self.shape.transforms[k] == REAL)
+            middle[:, k] += _APART * sum((k == larger) - (k == smaller) for smaller, larger in self.shape.ordered)
+            middle[:, k] += (_POSITIVE_REAL + _STAGGER * k) * (self.shape.transforms[k] == REAL)
             if self.is_place(k):
-                middle[:, k] = self.among_doses(k, np.array([0.35 + 0.3 * k / self.shape.nonlinear]), slice(None))[:, 0]
+                middle[:, k] = self.among_doses(
+                    k, np.array([(1 - _STAGGER) / 2 + _STAGGER * k / self.shape.nonlinear]), slice(None)
+                )[:, 0]
             if k == self.shape.steepness:
-                middle[:, k] = self.shape.power * np.log(4 / self.scale[:, self.shape.location])
+                middle[:, k] = self.shape.power * np.log(_MIDDLE_LOGITS / self.scale[:, self.shape.location])
         return np.clip(middle, self.floor, self.ceiling)
 
     def _reach(self, position: Array, design: Indices | slice) -> tuple[Array, Array, Array]:
@@ -273,7 +278,7 @@ class Space:
         """Run a `columns` kernel in NumPy, on inputs of shape (positions or 1, points)."""
         points = [row for x in inputs for row in (x, log_dose(np.maximum(x, 0)))]
         size, linear = self.shape.nonlinear, len(self.linear)
-        at = [*position.T[..., None], *self.scale[design].T[..., None], *[0.0] * linear, *[1.0] * linear]
+        at = [*position.T[:size, :, None], *self.scale[design].T[..., None], *[0.0] * linear, *[1.0] * linear]
         if (k := self.shape.location) >= 0:
             at[k], at[size + k] = 0.0, np.clip(position[:, k], *self._reach(position, design)[:2])[:, None]
             at.append(np.clip(at[size + k], self.gaps.first[design, None], self.gaps.last[design, None]))

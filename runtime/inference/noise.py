@@ -2,30 +2,34 @@
 
 import re
 from importlib import import_module
-from types import ModuleType
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.generated import NOISES
 from halfmax.inference.weights import Suspect
-from halfmax.kernel.contract import Array, Spec
+from halfmax.kernel.contract import Array, Likelihood, Spec
 
 CONSTANT = "constant"
 
 
+def _spelling(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.casefold())
+
+
 def noise_named(text: object) -> str:
-    name = re.sub(r"[\s_-]", "", str(text).casefold())
-    if name not in (CONSTANT, *NOISES):
-        raise unknown_name("noise model", str(text), [CONSTANT, *NOISES])
-    return name
+    for name in (CONSTANT, *NOISES):
+        if _spelling(name) == _spelling(str(text)):
+            return name
+    raise unknown_name("noise model", str(text), [CONSTANT, *NOISES])
 
 
-def noise_module(name: str) -> ModuleType:
-    return import_module(f"halfmax.generated.{NOISES[name]}")
+def likelihood_named(name: str) -> Likelihood:
+    found: Likelihood = import_module(f"halfmax.generated.{NOISES[name]}").LIKELIHOOD
+    return found
 
 
 def noise_size(name: str) -> int:
     """How many parameters the noise has."""
-    return 1 if name == CONSTANT else len(noise_module(name).PARAMETERS)
+    return 1 if name == CONSTANT else len(likelihood_named(name).parameters)
 
 
 def check_options(name: str, spec: Spec, sigma: object, weights: object) -> None:
@@ -42,6 +46,6 @@ def check_options(name: str, spec: Spec, sigma: object, weights: object) -> None
 
 
 def unusable(name: str, y: Array) -> list[Suspect]:
-    if name == CONSTANT or not noise_module(name).POSITIVE:
+    if name == CONSTANT or not likelihood_named(name).positive:
         return []
     return [(y <= 0, y, f'{name} noise needs positive responses, not {{}}. Use noise="combined"')]

@@ -1,1 +1,0 @@
-"""Noise that grows with the signal: weights by a rule, and noise models by maximum likelihood."""
