@@ -83,6 +83,13 @@ def test_a_plateau_that_one_dose_shows_is_undetermined_on_both_routes(index):
     assert not differences(*curve(index, seed=7))
 
 
+def test_an_end_that_the_joint_solver_cannot_reach_is_not_given_too_narrow():
+    x, y = curve(129, seed=7)
+    fit, joint = hm.fit("4pl", x, y).interval("A"), hm.fit_joint(joint_model(), {"x": x, "y": y}).interval("A")
+    assert fit.upper_params["C"] > np.exp(300) * x.max()
+    assert joint.upper_kind == "unresolved" and joint.lower == pytest.approx(fit.lower, rel=1e-5)
+
+
 def test_a_line_in_log_dose_leaves_a_potency_open_on_both_routes():
     x, y = curve(104, seed=7)
     line = np.polyfit(np.log(x), y, 1, full=True)[1][0]

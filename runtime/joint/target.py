@@ -29,6 +29,7 @@ _IN_DOUBT = 12  # stands in for the count of starts, and is enough for the extre
 _ROUGHLY = 1.0  # a half-width in a subject's own coordinate. Wider saves searches, and could miss a far branch.
 _POLISHED = 3  # of the starts, after a rough descent
 _NEAR_REACH = 7.0  # in logarithms short of it, where the solver's reach is about to hold a parameter back
+_PRESSING = 1e-2  # the fall in the objective that going as far again would bring, at the slope there
 
 
 class Trials(NamedTuple):
@@ -280,15 +281,22 @@ class JointTarget(Target):
         return self.values_at(position).reshape(position.shape).T, sse
 
     def refine(self, case: Indices, ends: Ends, side: int) -> None:
-        """A linear parameter can grow as a power of the quantity, and so meet the end of the solver's reach first.
+        """An end that the solver's reach has set, and not the data, is not reported.
 
-        An end that this has set is open.
+        It is open where a linear parameter has grown as a power of the quantity. Where another parameter presses to go
+        further, the true end lies somewhere beyond, and is unresolved.
         """
-        problem, which = self.problem, int(side > 0)
-        outside = side * (ends.z[case] - self.range.working[which, case]) > 0
-        case = case[outside & (ends.kind[case] == Kind.crossing) & ~self.range.bounded[which, case]]
+        problem, which, reach = self.problem, int(side > 0), traits(self.problem.model).reach
+        case = case[ends.kind[case] == Kind.crossing]
         values = self.values_at(ends.position[case])
-        size = np.log(np.maximum(abs(values / problem.typical), 1))
-        held_back = problem.free & ~problem.nonlinear & (size > traits(problem.model).reach - _NEAR_REACH)
-        endless = case[held_back.any((1, 2))]
+        spent = problem.free & (abs(np.log(abs(values / problem.typical) + ~problem.positive)) > reach - _NEAR_REACH)
+        if (stopped := spent & problem.nonlinear & ~ends.jumped[case, None, None]).any():
+            # What holds back the best fit just as much does not move the end.
+            states = self.surface.optimum.at(values), self.surface.optimum
+            there, best = (problem.sums(own)[1 : 1 + len(reach)].transpose(1, 2, 0) for own in states)
+            lost = case[(stopped & (abs(there - best[self.owner[case]]) * reach > _PRESSING)).any((1, 2))]
+            ends.value[lost], ends.kind[lost] = np.nan, Kind.unresolved
+        grown = (spent & ~problem.nonlinear & (abs(values) > problem.typical)).any((1, 2))
+        outside = side * (ends.z[case] - self.range.working[which, case]) > 0
+        endless = case[grown & outside & ~self.range.bounded[which, case]]
         ends.value[endless], ends.kind[endless] = self.range.value[which, endless], Kind.open
