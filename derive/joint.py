@@ -110,17 +110,24 @@ def stream_mean(structure: Structure, plain: sp.Expr) -> tuple[sp.Expr, Sequence
     return guarded(mean, structure.inputs, structure.positive), linear
 
 
+def _in_coordinates(structure: Structure, value: sp.Expr) -> Mean:
+    return Mean(value, [along({s: rate}) for s, rate in zip(structure.symbols, _rates(structure), strict=True)])
+
+
+def _with_derivatives(mean: Mean) -> list[sp.Expr]:
+    return [mean.value, *mean.jacobian, *(mean.hessian(*pair) for pair in lower_triangle(len(mean.coordinates)))]
+
+
 def by_coordinates(structure: Structure, value: sp.Expr) -> list[sp.Expr]:
     """A value, its slopes by the solver's coordinates, and the lower triangle of its second derivatives."""
-    derived = Mean(value, [along({s: rate}) for s, rate in zip(structure.symbols, _rates(structure), strict=True)])
-    return [value, *derived.jacobian, *(derived.hessian(*pair) for pair in lower_triangle(len(structure.symbols)))]
+    return _with_derivatives(_in_coordinates(structure, value))
 
 
 def _sums(name: str, structure: Structure, mean: sp.Expr, printer: Printer) -> str:
     """The solver's kernel, as `halfmax.kernel.contract.Stream` describes it."""
     symbols, pairs = structure.symbols, lower_triangle(len(structure.symbols))
-    derived = Mean(mean, [along({s: rate}) for s, rate in zip(symbols, _rates(structure), strict=True)])
-    parts = [mean, *derived.jacobian, *(derived.hessian(*pair) for pair in pairs)]
+    derived = _in_coordinates(structure, mean)
+    parts = _with_derivatives(derived)
     assignments, results = printer.common(prepare(parts))
     computed, precision = dict(zip(parts, results, strict=True)), local("precision")
     likelihood = normal(1 / precision, DATA_WEIGHT)

@@ -61,7 +61,7 @@ def _fit(
         box = stated if window is None else np.clip(window.swapaxes(1, 2), *stated)
     for batch in batches(branch, data, rows, box):
         place = rows.searchsorted(batch.rows)
-        part = estimate(branch, batch, start and {i: rows_of(value, place) for i, value in start.items()})
+        part = estimate(branch, batch, {i: rows_of(value, place) for i, value in start.items()})
         if stated is not None and window is not None:
             part.stated = np.array([rows_of(end, place).T for end in stated])
         yield restated(part)

@@ -90,13 +90,15 @@ class Stage:
     @cached_property
     def _unseen(self) -> Flags:
         """A step with one dose beyond it could as well stand on that dose, with any plateau further out."""
-        values = self._raw.copy() if self._steps else self._raw
+        if not self._steps:
+            return np.zeros(self._raw.shape, bool)
+        values = self._raw.copy()
         for k, (stepped, dose) in self._steps.items():
             doses, place = self._doses[k], self._raw[k, :, None]
             for end in (doses[:, :1], doses[:, -1:]):
                 outermost = ~((doses - place) * (doses - end) < 0).any(1)
                 values[k] = np.where(stepped & np.isnan(dose) & outermost, end[:, 0], values[k])
-        if not self._steps or not (moved := (values != self._raw).any(0)).any():
+        if not (moved := (values != self._raw).any(0)).any():
             return np.zeros(values.shape, bool)
         there = information.errors(self.problem, self.estimate.state._replace(values=values.T[None]))
         return np.asarray(there.vague[:, 0] & ~self.problem.nonlinear[:, None] & (moved | ~self.problem.own[:, None]))
