@@ -39,8 +39,8 @@ def fit_table(
     report: an .html file to write too, with an overview and each curve's picture and verdict.
     client: a Dask client, whose workers then do the fitting.
     options: those of `halfmax.files.read_curves` (curve, dose, response, exclude, ignore, log_dose, dose_unit, layout,
-        sheet, decimal, encoding) and of `halfmax.fit` (controls, fixed, bounds, start, sigma, weights, noise). `sigma`
-        and `weights` may name a column.
+        sheet, decimal, encoding, trials, loq, uloq) and of `halfmax.fit` (controls, fixed, bounds, start, sigma,
+        weights, noise, outliers). `sigma`, `weights`, `trials`, `loq` and `uloq` may name a column.
     """
     reading, fitting = split_options(options)
     model, reading = for_table(model, source, reading, fitting)

@@ -71,6 +71,9 @@ def compare(
     curve: options.Curve = None,
     dose: options.Dose = None,
     response: options.Response = None,
+    trials: options.Trials = None,
+    loq: options.Loq = None,
+    uloq: options.Uloq = None,
     exclude: options.Exclude = None,
     ignore: options.Ignore = None,
     log_dose: options.LogDose = False,
@@ -86,12 +89,12 @@ def compare(
     Without --out, it prints a summary on a terminal, and CSV into a pipe.
     """
     from halfmax.analyses.comparison import tally
-    from halfmax.files import check_output, read_curves, write_csv, write_table
-    from halfmax.screen.choice import compare_one, compare_screen
+    from halfmax.files import check_output, write_csv, write_table
+    from halfmax.screen.choice import compare_one, compare_screen, read_for_all
 
     reading, fitting = options.table_options(locals())
     candidates = _candidates(model or ["4pl", "5pl"], options.names(positive), file, reading, fitting)
-    curves = read_curves(file, **reading)
+    curves = read_for_all(file, reading, candidates)
     for line in curves.notes:
         note(with_flags(line, signature(compare).parameters))
     if out:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from halfmax.errors import InputError
+from halfmax.generated import NOISES
 
 if TYPE_CHECKING:
     from halfmax.inference.model import Model
@@ -34,6 +35,11 @@ Layout = Annotated[
 Sheet = Annotated[str | None, option("Table", "--sheet", "NAME", "A workbook's sheet, by name or number.")]
 Decimal = Annotated[str | None, option("Table", "--decimal", "MARK", "The decimal mark, where 1,234 is ambiguous.")]
 Encoding = Annotated[str | None, option("Table", "--encoding", "NAME", "A text file's encoding, such as cp1251.")]
+Trials = Annotated[
+    str | None, option("Table", "--trials", "N", "The totals that the responses are counts of: a column or a number.")
+]
+Loq = Annotated[str | None, option("Table", "--loq", "LIMIT", "The limit that BLQ stands for: a number or a column.")]
+Uloq = Annotated[str | None, option("Table", "--uloq", "LIMIT", "The same for ALQ and OVRFLW.")]
 
 ModelText = Annotated[str, option("Model", "--model", "MODEL", "A name from `halfmax models`, or a formula.")]
 Positive = Annotated[list[str] | None, option("Model", "--positive", "P,Q", "A formula's parameters that exceed 0.")]
@@ -48,7 +54,12 @@ Weights = Annotated[
     str | None, option("Model", "--weights", "W", "A column of inverse variances, or a rule such as 1/y^2.")
 ]
 Noise = Annotated[
-    str | None, option("Model", "--noise", "KIND", "Fit proportional, combined or lognormal noise by likelihood.")
+    str | None,
+    option("Model", "--noise", "KIND", f"One of {', '.join(NOISES)}. By default constant, or binomial with totals."),
+]
+Outliers = Annotated[
+    float | None,
+    option("Model", "--outliers", "RATE", "Leave out the outliers found at this false-discovery rate, such as 0.01."),
 ]
 
 Out = Annotated[Path | None, option("Results", "--out", "FILE", "Write a .csv, .tsv, .xlsx or .parquet file.")]
@@ -169,16 +180,19 @@ def parse_cutoff(text: str) -> float | str:
 def table_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """From a command's arguments by name: those for reading its table, and those for `halfmax.fit`."""
     from halfmax.files.curves import TABLE_OPTIONS
+    from halfmax.files.responses import RESPONSE_OPTIONS
     from halfmax.screen.pipeline import split_options
 
     return split_options(
         {name: given[name] or None for name in ("curve", "weights", *TABLE_OPTIONS)}
+        | {name: parse_sigma(given.get(name)) for name in RESPONSE_OPTIONS}
         | {
             "fixed": parse_values("--fix", given["fix"]),
             "bounds": parse_bounds(given["bound"]),
             "start": parse_values("--start", given.get("start")),
             "sigma": parse_sigma(given["sigma"]),
             "noise": given.get("noise"),
+            "outliers": given.get("outliers"),
             "controls": parse_controls(given.get("controls")),
             "dose_unit": given.get("dose_unit"),
         }

@@ -19,10 +19,14 @@ def residuals(
     sigma: options.Sigma = None,
     weights: options.Weights = None,
     noise: options.Noise = None,
+    outliers: options.Outliers = None,
     out: options.Out = None,
     curve: options.Curve = None,
     dose: options.Dose = None,
     response: options.Response = None,
+    trials: options.Trials = None,
+    loq: options.Loq = None,
+    uloq: options.Uloq = None,
     exclude: options.Exclude = None,
     ignore: options.Ignore = None,
     log_dose: options.LogDose = False,
@@ -37,14 +41,14 @@ def residuals(
 
     Without --out, it prints CSV.
     """
-    from halfmax.files import check_output, read_curves, write_csv, write_table
+    from halfmax.files import check_output, write_csv, write_table
     from halfmax.screen.analysis import Analysis
     from halfmax.screen.points import residual_table
 
     reading, fitting = options.table_options(locals())
     chosen, reading = options.table_model(locals(), file, reading, fitting)
     analysis = Analysis(chosen, fitting)
-    curves = read_curves(file, **reading)
+    curves = analysis.read(file, reading)
     for line in curves.notes:
         note(with_flags(line, signature(residuals).parameters))
     if out:

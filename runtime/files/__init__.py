@@ -1,6 +1,7 @@
 """Tables in and out. Nothing here fits anything.
 
 cells (a file's raw grid) → header → sources (a table of named columns) → layout (their roles) → gathering → curves.
+Responses that are limits or counts go through censoring and counts, and quantal finds the columns of the latter.
 Columns with no role go to accounting, and output writes results.
 """
 

@@ -28,6 +28,7 @@ _PLACE = "(?:plate|well|dest|destination)?(?:wells?|row|col|column|position|loca
 _BOOKKEEPING = re.compile(f"(?:{_REPLICATE}|{_PLACE})(?:id|no|nr|num|number|name|index)?")
 _ROW_NUMBER = re.compile(r"|unnamed\d+|index|no|x")
 _DATE = re.compile(r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d\d(?:\d\d)?)(?:[ T][\d:.+ APMZ]+)?")
+_SIGNS = {"<", ">", "<=", ">=", "≤", "≥"}
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
 _OTHER_WELLS = re.compile(r"\b(?:blank|background|pos(?:itive)?.?(?:control|ctrl))")  # at dose 0, but not on the curve
 DILUTION = re.compile(r"(?:pre)?dil(?:ut\w*|n)?|df")
@@ -38,6 +39,7 @@ class Seems(Enum):
 
     key = "to tell {what} apart. {apart}"
     mark = "to mark rows. To leave those out, delete them, or if only they are marked, name it with `exclude`"
+    limit = "to mark rows as limits. If they are the response's, call it 'response qualifier'"
     unit = "to hold units that differ. Name it after the column that it belongs to, as in 'dose unit'"
     dilution = "to hold dilutions. Work them into the table's numbers"
 
@@ -126,6 +128,8 @@ class _Column:
     def seems(self, codes: NDArray[np.uint32], curve: Indices, dose: Floats | None) -> Seems | None:
         """From the rows of the curves in which it varies."""
         header, lowered = words(self.header), {cell.lower() for cell in self.cells}
+        if not lowered.isdisjoint(_SIGNS) and lowered <= {*_SIGNS, "="}:
+            return Seems.limit
         if self.casts_doubt:
             return Seems.mark
         if dose is None:
@@ -142,7 +146,7 @@ class _Column:
             rows = pl.DataFrame({"curve": curve, "code": codes, "dose": dose}).filter(dose != 0)
             alike = rows.n_unique() == rows.n_unique(["curve", "code"]) == rows.n_unique(["curve", "dose"])
             return None if alike else Seems.dilution
-        is_mark = lowered <= YES_OR_NO | {"<", ">", "=", "<=", ">="} or (self.has_blank and len(self.cells) == 1)
+        is_mark = lowered <= YES_OR_NO | {*_SIGNS, "="} or (self.has_blank and len(self.cells) == 1)
         # One that only tells the controls from the rest says no more than the dose does.
         if is_mark and not remark and _varies(codes, 2 * curve + (dose == 0)).any():
             return Seems.mark

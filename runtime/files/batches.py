@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from halfmax.errors import InputError
 from halfmax.files.numbers import Floats, Indices
+from halfmax.files.readings import Sides
 
 MAX_BATCH_POINTS = 500_000
 
@@ -20,6 +21,14 @@ class Batch(NamedTuple):
     weight: Floats | None  # (m, n)
     sigma: Floats | None  # (m, n)
     inputs: dict[str, Floats]  # a formula's inputs other than the dose, each as `x`
+    trials: Floats | None = None  # (m, n): the totals that `y` are counts of; 0 where `y` is NaN
+    censored: Sides | None = None  # (m, n): -1 where the truth is below `y`, 1 where it is above
+
+    @property
+    def per_point(self) -> dict[str, Any]:
+        """What goes with the responses, by the names that `halfmax.fit` gives it."""
+        given = {"weights": self.weight, "sigma": self.sigma, "trials": self.trials, "censored": self.censored}
+        return {name: values for name, values in given.items() if values is not None}
 
     def by_name(self, inputs: Sequence[str]) -> dict[str, Floats]:
         """For a model with these inputs, of which the first is the dose."""
@@ -44,6 +53,8 @@ class Curves:
     response_name: str
     notes: tuple[str, ...]  # choices made in reading, for the user to see
     withheld: tuple[Indices, Floats]  # the places in `response`, and the values, of points that a problem made NaN
+    trials: Floats | None = None  # the totals, if the responses are counts out of them
+    censored: Sides | None = None  # -1 where the truth is below the response, 1 where it is above; None if nowhere
 
     def __len__(self) -> int:
         return self.keys.height
@@ -54,6 +65,11 @@ class Curves:
         if self.dose_unit:
             return pl.repeat(self.dose_unit, len(self), eager=True)
         return self.keys["dose_unit"].cast(pl.String) if "dose_unit" in self.keys.columns else None
+
+    @property
+    def observed(self) -> Floats:
+        """The responses on the scale of the fitted curve, on which counts with totals are proportions."""
+        return self.response if self.trials is None else self.response / self.trials
 
     def batches(self, max_curves: int = 50_000) -> Iterator[Batch]:
         return map(self.batch, self.groups(max_curves))
@@ -72,14 +88,15 @@ class Curves:
         return groups
 
     def readable(self, batch: Batch) -> Floats:
-        """A batch's responses for a picture, in which a curve with a problem still has its sound points."""
+        """A batch's `observed` responses for a picture, in which a curve with a problem still has its sound points."""
         among = slice(*np.searchsorted(self.withheld[0], self.offsets[[batch.rows[0], batch.rows[-1] + 1]]))
         places, values = self.withheld[0][among], self.withheld[1][among]
         curve = np.searchsorted(self.offsets, places, side="right") - 1
         own = np.isin(curve, batch.rows)
+        y = batch.y if batch.trials is None else batch.y / batch.trials
         if not own.any():
-            return batch.y
-        y = batch.y.copy()
+            return y
+        y, values = y.copy(), values if self.trials is None else values / self.trials[places]
         y[np.searchsorted(batch.rows, curve[own]), (places - self.offsets[curve])[own]] = values[own]
         return y
 
@@ -101,4 +118,7 @@ class Curves:
 
         weight, sigma = (None if flat is None else gather(flat) for flat in (self.weight, self.sigma))
         inputs = {name: once_if_shared(flat) for name, flat in self.inputs.items()}
-        return Batch(rows, once_if_shared(self.dose), gather(self.response), weight, sigma, inputs)
+        y = gather(self.response)
+        trials = None if self.trials is None else np.where(np.isnan(y), 0, gather(self.trials))
+        censored = None if self.censored is None else self.censored.take(positions, mode="clip") * ~np.isnan(y)
+        return Batch(rows, once_if_shared(self.dose), y, weight, sigma, inputs, trials, censored)

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from halfmax.files.batches import Curves
+from halfmax.files.censoring import NumberOrColumn
 from halfmax.files.gathering import Gathering
 from halfmax.files.layout import Choices, find_layout
 from halfmax.files.names import CURVE_TIERS, DOSE, LOG_DOSE, RESPONSE
+from halfmax.files.responses import Stated, noise_of
 from halfmax.files.sources import read_parts
 from halfmax.files.table import Columns, Table, as_list
 from halfmax.files.titles import with_titles
@@ -26,6 +28,10 @@ def read_curves(
     inputs: Mapping[str, str] | None = None,
     weights: str | None = None,
     sigma: str | None = None,
+    trials: NumberOrColumn = None,
+    loq: NumberOrColumn = None,
+    uloq: NumberOrColumn = None,
+    noise: str | None = None,
     exclude: Columns = None,
     ignore: Columns = None,
     log_dose: bool = False,
@@ -42,6 +48,10 @@ def read_curves(
     response: several are replicates, or with `layout="wide"` curves. With `layout="rows"` the column names are doses.
     inputs: by name, the columns of a formula's inputs other than the dose.
     weights, sigma: columns.
+    trials: the totals that the responses are counts or proportions of: a column, or one number for all rows.
+    loq, uloq: the limits that cells such as BLQ and ALQ stand for: a column, or one number.
+    noise: the one that will be fitted. Under one of counts, the responses must be counts. Under one of measurements,
+        counts with totals become proportions.
     exclude: columns that mark rows to leave out.
     ignore: columns to do without.
     log_dose: the doses are base-10 logarithms.
@@ -49,7 +59,9 @@ def read_curves(
     one_unit: convert between curves too, and not only within each.
     """
     keys = None if curve is None else as_list(curve)
-    chosen = Choices(keys, dose, as_list(response), inputs or {}, weights, sigma, as_list(exclude), log_dose, layout)
+    stated = Stated(trials, loq, uloq, [noise_of(noise)])
+    named = keys, dose, as_list(response), inputs or {}, weights, sigma, as_list(exclude)
+    chosen = Choices(*named, log_dose, layout, stated)
     parts = curve_parts(source, keys, dose, response, ignore, sheet=sheet, decimal=decimal, encoding=encoding)
     first = next(parts)
     roles = find_layout(first, chosen)

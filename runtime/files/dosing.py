@@ -10,12 +10,11 @@ from halfmax.files.names import fold
 from halfmax.files.numbers import Flags, Floats, Indices
 from halfmax.files.table import Table
 
-_ONLY_WITH_DOSES = {
+_UNSUPPORTED = {
     **dict.fromkeys(["addl", "ii"], "repeated doses"),
     **dict.fromkeys(["rate", "tinf", "dur"], "an infusion"),
     "ss": "a steady state",
 }
-_UNSUPPORTED = _ONLY_WITH_DOSES | dict.fromkeys(["cens", "censored", "censoring"], "a censored observation")
 _ITEMS = {"evid", "mdv", "amt", "amount", *_UNSUPPORTED}
 _DOSE, _RESET, _RESET_AND_DOSE = 1, 3, 4  # values of evid
 NOT_ONE_DOSE = (
@@ -82,7 +81,7 @@ def find_dosing(table: Table, free: Iterable[str], response: str) -> Dosing:
     if "amt" in items and not _has_records(table, items, response):
         del items["amt"]
     if not items.keys() & {"amt", "evid"}:  # then a rate may be an enzyme's
-        items = {item: column for item, column in items.items() if item not in _ONLY_WITH_DOSES}
+        items = {item: column for item, column in items.items() if item not in _UNSUPPORTED}
     return Dosing(items, response)
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from halfmax.errors import InputError
 from halfmax.files.accounting import Leftovers
 from halfmax.files.batches import Curves
+from halfmax.files.censoring import censoring_notes
 from halfmax.files.doses import doses_in
 from halfmax.files.dosing import DOSED_AGAIN, NOT_ONE_DOSE, dosed_again, single_doses
 from halfmax.files.exclusions import excluded_rows
@@ -20,6 +21,7 @@ from halfmax.files.keys import Runs, distinct, lookalike_notes, with_column
 from halfmax.files.layout import Layout, input_roles
 from halfmax.files.names import DOSE, is_unit, spellings, split_unit, standard_unit
 from halfmax.files.numbers import Flags, Floats, Indices, Numbers
+from halfmax.files.readings import Readings, Sides
 from halfmax.files.table import Table, listed
 from halfmax.files.units import Units
 
@@ -47,7 +49,9 @@ class Gathering:
         self.faults: list[pl.DataFrame] = []  # run, response column (-1 for all), text
         self.dosings: list[tuple[Floats, Floats, Indices]] = []  # the amounts, times and runs of dosing records
         self.counted: list[Flags] = []  # the rows that are observations with a dose, and are not excluded
-        self.excluded = self.starred = self.unobserved = 0
+        self.censored: list[Sides] = []  # as `left_out`
+        self.of_counts: list[str] = []  # notes, which are the same for every part
+        self.excluded = self.starred = self.unobserved = self.beyond = 0
 
     def add(self, table: Table) -> None:
         roles, headings = self.roles, None
@@ -78,18 +82,18 @@ class Gathering:
                 given = table.parse(roles.dosing.amount).values if roles.dosing.amount else np.ones(runs.size)
                 self.dosings.append((given[records.doses], doses.values[records.doses], runs[records.doses]))
             self.units["dose"].add(runs.size, doses.units, beside.get("dose"))
-            left_out |= self._add_values("dose", table, runs, [roles.dose], doses, skipped)
+            left_out |= self._add_values("dose", runs, Readings.of(table, [roles.dose], doses), skipped)
         if "response" in beside:
             self.units["response"].add(runs.size, beside["response"])
-        left_out |= self._add_values("response", table, runs, roles.responses, table.parse(*roles.responses), skipped)
+        left_out |= self._add_responses(table, runs, skipped)
         if headings:
             left_out |= headings.is_spare & np.isnan(self.values["response"][-1])
         for role, column in roles.factors.items():
-            left_out |= self._add_values(role, table, runs, [column], table.parse(column), skipped)
+            left_out |= self._add_values(role, runs, Readings.of(table, [column]), skipped)
         for role, column in self.inputs.items():
             amounts = doses_in(table, column)
             self.units[role].add(runs.size, amounts.units, beside.get(role))
-            left_out |= self._add_values(role, table, runs, [column], amounts, skipped)
+            left_out |= self._add_values(role, runs, Readings.of(table, [column], amounts), skipped)
         self.left_out.append(left_out)
 
     def _doses(self, table: Table, column: str) -> Numbers:
@@ -126,33 +130,42 @@ class Gathering:
         which = np.full(runs.size, -1) if columns is None else columns
         self.faults.append(pl.DataFrame({"run": runs, "column": which, "text": texts}, schema=schema))
 
-    def _add_values(
-        self, role: str, table: Table, runs: Indices, columns: list[str], parsed: Numbers, skipped: Flags
-    ) -> Flags:
+    def _add_responses(self, table: Table, runs: Indices, skipped: Flags) -> Flags:
+        readings = Readings.of(table, self.roles.responses)
+        self.beyond += self.roles.kind.censoring.read(readings, skipped)
+        self.of_counts = self.roles.kind.read_counts(readings)
+        measured = np.broadcast_to(np.int8(0), readings.values.shape)  # which takes no memory
+        self.censored.append((measured if readings.censored is None else readings.censored).T)
+        if readings.trials is not None:
+            self.values.setdefault("trials", []).append(readings.trials.T)
+        return self._add_values("response", runs, readings, skipped)
+
+    def _add_values(self, role: str, runs: Indices, readings: Readings, skipped: Flags) -> Flags:
         """Gives the cells that a star leaves out."""
-        values = parsed.values.reshape(len(columns), -1)
-        is_bad, is_starred = np.isinf(values), np.zeros(values.shape, bool)
-        is_bad.flat[parsed.unreadable] = is_starred.flat[parsed.starred] = True
-        values[is_bad | skipped] = np.nan
-        self.values.setdefault(role, []).append(values.T)
-        self.starred += parsed.starred.size
-        which, rows = np.nonzero(is_bad & ~is_starred & ~skipped)
-        first = np.unique(runs[rows] * len(columns) + which, return_index=True)[1]
-        which, rows = which[first], rows[first]
-        if rows.size and role != "response" and self.roles.series and not self.roles.keys:
-            raise InputError(f"{table.name}, {table.not_numbers(columns[0], rows[:1])[0]}")  # every curve needs it
-        for index in np.unique(which):
-            here = rows[which == index]
-            owner = np.full(here.size, index) if role == "response" else None
-            self._add_faults(runs[here], owner, table.not_numbers(columns[index], here))
-        return is_starred.T
+        if role != "response" and self.roles.series and not self.roles.keys:
+            readings.check(~skipped)  # every curve needs it
+        readings.values[:, skipped] = np.nan
+        self.values.setdefault(role, []).append(readings.values.T)
+        self.starred += int(np.count_nonzero(readings.starred))
+        for fault in readings.faults:
+            which, rows = np.nonzero(fault.wrong & ~skipped)
+            first = np.unique(runs[rows] * len(readings.columns) + which, return_index=True)[1]
+            which, rows = which[first], rows[first]
+            for index in np.unique(which):
+                here = rows[which == index]
+                owner = np.full(here.size, index) if role == "response" else None
+                self._add_faults(runs[here], owner, readings.messages(fault, index, here))
+        return readings.starred.T
 
     def finish(self, notes: Sequence[str], *, may_pool: bool, one_unit: bool) -> Curves:
         roles = self.roles
         keys, group_of_run = self.runs.groups()
         group: NDArray[Any] = group_of_run.astype(np.int32).repeat(np.concatenate(self.runs.lengths))
-        values = {role: np.concatenate(self.values.pop(role)) for role in list(self.values)}
-        notes = [*notes, *roles.notes, *self._notes(), *lookalike_notes(keys, "names")]
+        values: dict[str, NDArray[Any]] = {role: np.concatenate(self.values.pop(role)) for role in list(self.values)}
+        if any(map(np.any, self.censored)):
+            values["censored"] = np.concatenate(self.censored)
+        said = self.of_counts + censoring_notes(values.get("censored"), self.beyond)
+        notes = [*notes, *roles.notes, *self._notes(), *said, *lookalike_notes(keys, "names")]
         first_run = np.zeros(keys.height, np.int64)
         first_run[group_of_run[::-1]] = np.arange(group_of_run.size)[::-1]
 
@@ -236,7 +249,7 @@ class Gathering:
         roles, shape, curve = self.roles, curve.shape, curve.ravel()
         offsets = np.concatenate([[0], np.cumsum(np.bincount(curve, minlength=keys.height))])
         order = slice(None) if np.all(curve[1:] >= curve[:-1]) else np.argsort(curve, kind="stable")
-        flat = {}
+        flat: dict[str, NDArray[Any]] = {}
         for role in list(values):
             block = values.pop(role)
             flat[role] = (block if block.shape == shape else block.repeat(shape[1])).ravel()[order]
@@ -251,6 +264,9 @@ class Gathering:
         places = np.flatnonzero(np.repeat(unusable, np.diff(offsets)) & ~absent)
         withheld = places, flat["response"][places]
         flat["response"][absent] = flat["response"][places] = np.nan
+        if "censored" in flat:
+            flat["censored"][np.isnan(flat["response"])] = 0
+        name = roles.responses[0] if len(roles.responses) == 1 and not roles.series else "response"
         return Curves(
             keys=keys,
             dose=flat["dose"],
@@ -263,9 +279,11 @@ class Gathering:
             problems=problems,
             dose_unit=unit,
             dose_name="dose" if self.log_dose or roles.dose is None else split_unit(roles.dose)[0],
-            response_name=roles.responses[0] if len(roles.responses) == 1 and not roles.series else "response",
+            response_name="proportion" if roles.kind.has_totals else name,
             notes=notes,
             withheld=withheld,
+            trials=flat.get("trials"),
+            censored=flat.get("censored"),
         )
 
     def _problems(self, group_of_run: Indices, series_of_column: Indices, series: int, count: int) -> pl.Series:

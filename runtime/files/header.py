@@ -8,8 +8,8 @@ from statistics import median_high
 
 from halfmax.files.names import MEAN, OF_SPREAD, SPREAD, fold, is_replicate, is_unit, spellings, words
 
-_NUMBER = re.compile(r"[-+−<>]?[.,]?\d[\d.,\s]*(?:[eE][-+]?\d+)?")
-_STARTS_AS_NUMBER = re.compile(r"[-+−<>]?[.,]?\d")
+_STARTS_AS_NUMBER = re.compile(r"(?:[<>≤≥]=?\s*)?[-+−]?[.,]?\d")
+_NUMBER = re.compile(rf"{_STARTS_AS_NUMBER.pattern}[\d.,\s]*(?:[eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)

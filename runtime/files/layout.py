@@ -10,9 +10,13 @@ import polars as pl
 from halfmax.errors import unknown_name
 from halfmax.files.accounting import codes_of, is_bookkeeping, is_remark, splits
 from halfmax.files.across import Across, doses_across
+from halfmax.files.censoring import censoring_columns, with_owners
+from halfmax.files.counts import ratio_share
 from halfmax.files.dosing import Dosing, find_dosing
 from halfmax.files.exclusions import Exclusion, find_exclusions
 from halfmax.files.names import CURVE_TIERS, DOSE, LOG_DOSE, RESPONSE, fold, is_replicate
+from halfmax.files.quantal import check_not_inputs, count_columns, find_counting, restated, total_columns
+from halfmax.files.responses import Responses, Stated
 from halfmax.files.table import SAMPLE_ROWS, Table, listed
 from halfmax.files.units import unit_columns, unit_owners
 from halfmax.files.wide import check_all_are_readings, series_names, spread_columns
@@ -34,6 +38,7 @@ class Choices:
     exclude: Sequence[str]
     log_dose: bool
     layout: str | None
+    stated: Stated
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Layout:
     exclusions: list[Exclusion]
     units: dict[str, str]  # by role, the column with its unit
     notes: list[str]
+    kind: Responses
     dose: str | None = None  # None if the doses are in the header
     across: Across | None = None
     series: list[str] | None = None  # in a wide table, the curve that each response column belongs to
@@ -54,7 +60,7 @@ class Layout:
     @property
     def used(self) -> set[str | None]:
         mappings = self.units, self.factors, self.inputs, self.dosing.items
-        named = [column for mapping in mappings for column in mapping.values()]
+        named = [column for mapping in mappings for column in mapping.values()] + self.kind.columns
         marks = [exclusion.column for exclusion in self.exclusions]
         return {self.dose, *self.keys, *self.responses, *(() if self.across else self.unused), *named, *marks}
 
@@ -94,7 +100,7 @@ def _row_a_dose(table: Table, chosen: Choices) -> Layout:
     responses, keys = [table.column("response", name) for name in chosen.response], _named_keys(table, chosen)
     if dose in responses or dose in keys:
         raise table.error(f"The column {dose!r} is the dose, and cannot have a second role.")
-    taken = {dose, *factors.values(), *inputs.values(), *responses, *keys}
+    taken = {dose, *factors.values(), *inputs.values(), *responses, *keys, *chosen.stated.columns(table)}
     if chosen.curve is None:
         tiers = ([column for column in table.matching(tier) if column not in taken] for tier in CURVE_TIERS)
         keys = next(filter(None, tiers), [])
@@ -104,22 +110,39 @@ def _row_a_dose(table: Table, chosen: Choices) -> Layout:
     free = [column for column in table.columns if column not in taken]
     exclusions, spreads = find_exclusions(table, free, chosen.exclude), spread_columns(table, free)
     of_units = unit_columns(table, free)
-    rest = _candidates(table, taken | {*spreads, *of_units, *(own.column for own in exclusions)}, dose)
+    taken |= {*spreads, *of_units, *(own.column for own in exclusions)}
+    free = [column for column in free if column not in taken]
+    censoring, asked = censoring_columns(table, free, chosen.stated.loq, chosen.stated.uloq), chosen.stated.asked(table)
+    rest = _candidates(table, taken | {*censoring.columns}, dose)
 
+    by_header = []
+    if not (is_wide or responses or table.matching(RESPONSE)):
+        responses = by_header = count_columns(table, [*rest, *total_columns(table, [*inputs.values()])], asked)
     if not (is_wide or responses):
         responses = _response_columns(table, rest, sure_of_long=bool(keys) or chosen.layout == "long")
         _check_next_column(table, responses, rest)
     series = None
     if is_wide or not responses:
         responses = responses or _curve_columns(table, rest, keys, dose, chosen)
+        # Totals are no curve, where the noise needs some or they may be those of the one other column.
+        if not asked.trials and (asked.totals or (len(responses) == 2 and not is_wide)):
+            totals = total_columns(table, responses)
+            curves = [column for column in responses if column not in totals]
+            responses = curves if totals and curves and find_counting(table, curves, totals, asked) else responses
         series = series_names(table, responses)
         if not is_wide:
             check_all_are_readings(table, responses, series, dose)
     _check_names_are_filled(table, keys)
+    spare = [column for column in rest if column not in responses]
+    counting = find_counting(table, responses, spare, asked, by_header=bool(by_header))
+    check_not_inputs(table, responses[0], inputs.values(), counting)
+    kind = Responses(with_owners(table, censoring, responses), counting, chosen.stated.noises)
+    if kind.has_totals:
+        spreads += restated(table, [column for column in spare if column not in kind.columns])
     # A weight or a sigma may be in the response's unit, or in none. Then units that differ are not converted.
     units = unit_owners(table, of_units, {"dose": dose, **input_roles(inputs), "response": responses[0]})
-    units = {role: column for role, column in units.items() if role != "response" or not factors}
-    layout = Layout(keys, responses, exclusions, units, [], dose, None, series, factors, inputs)
+    units = {role: column for role, column in units.items() if role != "response" or not (factors or counting)}
+    layout = Layout(keys, responses, exclusions, units, [], kind, dose, None, series, factors, inputs)
     others = [*(column for column in rest if column not in responses[:1]), *inputs.values()]
     return replace(layout, unused=spreads, dosing=find_dosing(table, () if series else others, responses[0]))
 
@@ -133,10 +156,16 @@ def _has_dose_column(table: Table) -> bool:
 def _row_a_curve(table: Table, across: Across, chosen: Choices) -> Layout:
     inputs = _input_columns(table, chosen)
     readings, asked, keys = {*across.columns, *inputs.values()}, chosen.layout == "rows", _named_keys(table, chosen)
+    readings.update(chosen.stated.columns(table))
     free = [column for column in table.columns if column not in readings and table.frame[column].count()]
     exclusions = find_exclusions(table, [column for column in free if column not in keys], chosen.exclude)
     of_units = unit_columns(table, [column for column in free if column not in keys])
     free = [column for column in free if column not in {*of_units, *(own.column for own in exclusions)}]
+    spare = [column for column in free if column not in keys]
+    censoring = censoring_columns(table, spare, chosen.stated.loq, chosen.stated.uloq)
+    counting = find_counting(table, across.columns, spare, chosen.stated.asked(table))
+    kind = Responses(with_owners(table, censoring, across.columns), counting, chosen.stated.noises)
+    free = [column for column in free if column not in kind.columns]
     guessed = [column for column in free if column not in table.added][:1]
     if chosen.curve is None:
         tiers = ([column for column in table.matching(tier) if column in free] for tier in [*CURVE_TIERS, DOSE])
@@ -166,6 +195,7 @@ def _row_a_curve(table: Table, across: Across, chosen: Choices) -> Layout:
         exclusions,
         units,
         notes,
+        kind,
         across=replace(across, corner=corner),
         inputs=inputs,
         unused=numbers,
@@ -228,7 +258,7 @@ def _curve_columns(table: Table, rest: list[str], keys: list[str], dose: str, ch
         table.frame.select(pl.struct(keys).rank("dense")).to_series().to_numpy() if keys else np.zeros(doses.size, int)
     )
     for column in (column for index, column in enumerate(rest) if index < 20 or table.begins_with_text(column)):
-        numeric = table.holds_numbers(column) or not table.frame[column].count()
+        numeric = table.holds_numbers(column) or not table.frame[column].count() or ratio_share(table, [column]) > 0
         is_split = not table.holds_readings(column) and splits(
             codes_of(table, column), curves, doses, numeric=numeric, overlapping=numeric
         )

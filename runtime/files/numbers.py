@@ -119,7 +119,7 @@ def parse_numbers(
     suffixes = None
     suffix = rf"([0-9])\s*({UNIT if units else '%'})$"
     has_suffix = text.str.contains(suffix)
-    if has_suffix.any() and (units or has_suffix.filter(text.str.contains("[0-9][^*]*$")).all()):
+    if has_suffix.any() and (units or has_suffix.filter(text.str.contains("^[^<>≤≥]*[0-9][^*]*$")).all()):
         suffixes = text.str.extract(suffix, 2) if units else None
         text = text.str.replace(suffix, "${1}")
     values = _read(text, notation.mark or ".")

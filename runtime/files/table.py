@@ -99,7 +99,7 @@ class Table:
         parsed = self.parse(column)
         bad = np.union1d(parsed.unreadable, np.flatnonzero(np.isinf(parsed.values)))
         if bad.size:
-            raise InputError(f"{self.name}, {self.not_numbers(column, bad[:1])[0]}")
+            raise InputError(f"{self.name}, {self.faults(column, bad[:1])[0]}")
         return parsed.values
 
     def place(self, column: str, index: int) -> str:
@@ -109,11 +109,12 @@ class Table:
         """A cell's source and place, to open a message."""
         return f"{self.name}, {self.place(column, index)}"
 
-    def not_numbers(self, column: str, indices: Indices) -> pl.Series:
-        """For each of these cells, a message that gives its row, column and text."""
+    def faults(self, column: str, indices: Indices, problem: str = "") -> pl.Series:
+        """For each of these cells, a message that gives its row, column and text. By default it is not a number."""
         rows = pl.Series(self.rows[indices]).cast(pl.String)
-        texts = self.frame[column][indices].cast(pl.String).str.slice(0, 60)
-        return "row " + rows + f", column {column!r}: '" + texts + "' " + self.notation.fault(texts)
+        texts = self.text(column, indices).str.slice(0, 60)
+        cells = ("'" + texts + "' ").fill_null("the empty cell ")
+        return "row " + rows + f", column {column!r}: " + cells + (problem or self.notation.fault(texts))
 
     def text(self, column: str, places: Indices | slice = _ALL) -> pl.Series:
         """Cells as trimmed text, with null for an empty one. True numbers are written without a needless ".0"."""

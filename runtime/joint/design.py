@@ -23,17 +23,28 @@ class Design:
     weight: Array
     row: Indices  # each point's place among the observations as they were given
     notes: tuple[str, ...] = ()  # what was passed over in reading, for the user to see
+    censored: Array | None = None  # -1 where the truth is below y, 1 where it is above, and 0 where it is measured
+    trials: Array | None = None  # the total that y is a count of, or NaN for a point that has none
 
     @classmethod
     def sorted(
-        cls, names: Any, streams: int, subject: Indices, stream: Indices, columns: Array, notes: tuple[str, ...]
+        cls,
+        names: Any,
+        streams: int,
+        subject: Indices,
+        stream: Indices,
+        columns: Array,
+        notes: tuple[str, ...],
+        censored: Array | None = None,
+        trials: Array | None = None,
     ) -> "Design":
         """`columns` holds the inputs, the response and the weight."""
         cell = stream * len(names) + subject
         sizes = np.bincount(cell, minlength=streams * len(names)).reshape(streams, -1)
         order = cell.argsort(kind="stable")
         columns = columns.take(order, axis=1)
-        return cls(names, sizes, columns[:-2], columns[-2], columns[-1], order, notes)
+        censored, trials = (None if own is None else own[order] for own in (censored, trials))
+        return cls(names, sizes, columns[:-2], columns[-2], columns[-1], order, notes, censored, trials)
 
     @cached_property
     def first(self) -> Indices:
@@ -88,4 +99,5 @@ class Design:
         kept = (starts + counts - counts.cumsum()).repeat(counts)
         kept += np.arange(kept.size)
         columns = self.inputs.take(kept, axis=1), self.y[kept], self.weight[kept], self.row[kept]
-        return Design(self.subjects[subjects], sizes, *columns)
+        censored, trials = (None if own is None else own[kept] for own in (self.censored, self.trials))
+        return Design(self.subjects[subjects], sizes, *columns, censored=censored, trials=trials)

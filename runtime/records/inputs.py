@@ -58,6 +58,7 @@ def _inputs(
     """The dose's name, and by name the columns. The dose has none if it is to be found as usual."""
     response = as_list(reading.get("response"))
     others = [*response, *filter(None, map(reading.get, ("weights", "sigma")))]
+    others += [reading["trials"]] if isinstance(reading.get("trials"), str) else []
     taken = [column for name in others for column in table.called(name)] + table.matching(RESPONSE) * (not response)
     columns = named_columns(table, [name for name in names if name != "x" or len(declared) > 1], taken)
     chosen = table.column("dose", reading["dose"]) if reading.get("dose") else None

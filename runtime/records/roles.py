@@ -8,10 +8,13 @@ from typing import NamedTuple
 import polars as pl
 
 from halfmax.errors import InputError, unknown_name
+from halfmax.files.censoring import censoring_columns, with_owners
 from halfmax.files.dosing import Dosing, find_dosing
 from halfmax.files.exclusions import Exclusion, find_exclusions
 from halfmax.files.inputs import named_columns
 from halfmax.files.names import DOSE, RESPONSE
+from halfmax.files.quantal import check_not_inputs, count_columns, find_counting, planned_counting
+from halfmax.files.responses import RESPONSE_OPTIONS, Responses, Stated
 from halfmax.files.table import Table, as_list
 from halfmax.files.units import unit_columns, unit_owners
 from halfmax.joint.model import JointModel
@@ -37,10 +40,11 @@ class Roles(NamedTuple):
     units: dict[str, str]  # by the column whose unit each holds
     exclusions: list[Exclusion]
     dosing: Dosing
+    kind: Responses
 
     @property
     def used(self) -> set[str]:
-        named = chain(self.inputs.values(), self.units.values(), self.dosing.items.values())
+        named = chain(self.inputs.values(), self.units.values(), self.dosing.items.values(), self.kind.columns)
         return {self.subject, self.stream, self.y, self.weight, *named, *(own.column for own in self.exclusions)}
 
 
@@ -76,29 +80,45 @@ def find_roles(
     columns: Mapping[str, str],
     held: Collection[str],
     exclude: Sequence[str],
+    stated: Stated,
     *,
     responses: bool,
 ) -> tuple[JointModel, Roles]:
     """In the model that comes back, a shared parameter that is a column and is not `held` has become an input."""
     needs = {"subject": bool(model.per_subject), "stream": len(model.streams) > 1, "y": responses}
+    stated = stated._replace(**{role: columns[role] for role in RESPONSE_OPTIONS if role in columns})  # type: ignore[arg-type]
+    asked, counts = stated.asked(table), list[str]()
+    if responses and "y" not in columns and not table.matching(RESPONSE):
+        counts = count_columns(table, table.columns, asked)
+        columns = {**columns, "y": counts[0]} if len(counts) == 1 else columns
     subject, stream, y = (_find(table, columns, role, needed) for role, needed in needs.items())
     weight = _find(table, columns, "weight", True) if "weight" in columns else ""
     inputs = {name: _find(table, columns, name, True) for name in model.inputs}
     kept = {*model.per_subject, *held, *(model.origin["ordered"] if isinstance(model.origin, dict) else ())}
-    taken = subject, stream, y, weight
+    taken = subject, stream, y, weight, *stated.columns(table)
     inputs |= named_columns(table, [name for name in model.parameters if name not in kept], {*taken, *inputs.values()})
     model = _with_inputs(model, [name for name in inputs if name not in model.inputs])
-    for role in set(columns) - set(known := [*needs, *model.inputs, "weight"]):
+    for role in set(columns) - set(known := [*needs, *model.inputs, "weight", *RESPONSE_OPTIONS]):
         raise unknown_name("role of a column", role, known)
 
     free = [column for column in table.columns if column not in taken]
     unused = [column for column in free if column not in inputs.values()]
     owners = {column: column for column in (*inputs.values(), y)}
     units = unit_owners(table, unit_columns(table, unused), owners, doses_first=False)
+    marks, dosing = find_exclusions(table, unused, exclude), find_dosing(table, free, y)
+    spare = [column for column in unused if column not in {own.column for own in marks}]
+    censoring = censoring_columns(table, spare, stated.loq, stated.uloq)
+    if responses:
+        censoring, mixed = with_owners(table, censoring, [y]), len(model.streams) > 1
+        counting = find_counting(table, [y], spare, asked, by_header=bool(counts), mixed=mixed)
+        check_not_inputs(table, y, inputs.values(), counting)
+    else:
+        counting = planned_counting(table, spare, asked)
     if weight:  # it may be in the response's unit, or in none
         units.pop(y, None)
-    marks, dosing = find_exclusions(table, unused, exclude), find_dosing(table, free, y)
-    return model, Roles(subject, stream, y, weight, inputs, units, marks, dosing)
+    return model, Roles(
+        subject, stream, y, weight, inputs, units, marks, dosing, Responses(censoring, counting, stated.noises)
+    )
 
 
 def _find(table: Table, columns: Mapping[str, str], role: str, needed: bool) -> str:

@@ -9,12 +9,15 @@ import polars as pl
 
 from halfmax.errors import InputError
 from halfmax.files.accounting import Leftovers
+from halfmax.files.censoring import NumberOrColumn, censoring_notes
 from halfmax.files.doses import doses_in
 from halfmax.files.dosing import DOSED_AGAIN, NOT_ONE_DOSE, dosed_again, single_doses
 from halfmax.files.exclusions import excluded_rows
 from halfmax.files.inputs import input_notes
 from halfmax.files.keys import lookalike_notes
-from halfmax.files.numbers import Flags, Indices, Notation
+from halfmax.files.numbers import Flags, Indices, Notation, Numbers
+from halfmax.files.readings import Readings
+from halfmax.files.responses import Stated, noise_of
 from halfmax.files.sources import read_records
 from halfmax.files.table import Columns, Table, as_list, listed
 from halfmax.files.units import Units
@@ -35,6 +38,10 @@ def read_design(
     streams: Mapping[str, object] | None = None,
     exclude: Columns = None,
     ignore: Columns = None,
+    trials: NumberOrColumn = None,
+    loq: NumberOrColumn = None,
+    uloq: NumberOrColumn = None,
+    noise: str | Mapping[str, str] | None = None,
     responses: bool = True,
     **how: Any,
 ) -> tuple[JointModel, Design]:
@@ -42,6 +49,8 @@ def read_design(
 
     `columns` names those for subject, stream, y, weight and the inputs, where their headers do not tell.
     `streams` gives each stream's label in the table. Without `responses` the table is a plan, and needs no y.
+    `trials`, `loq`, `uloq` and `noise` are as for `read_curves`. The first three may be roles in `columns` instead,
+    and `noise` may be a mapping by stream.
     """
     if isinstance(source, pl.DataFrame) and source.height and not source.to_series().null_count():
         # With no empty rows to drop, reading it as any other source would take longer than a small fit.
@@ -51,9 +60,14 @@ def read_design(
         table = read_records(source, expect=expected_names(model, columns or {}), **how)
     table, declared = table.without(as_list(ignore)), model.inputs
     table, named = with_one_subject(table, columns or {})
-    model, roles = find_roles(table, model, named, held, as_list(exclude), responses=responses)
+    noises = noise if isinstance(noise, Mapping) else dict.fromkeys(model.streams, noise)
+    for name in noises:
+        model.stream(name)
+    stated = Stated(trials, loq, uloq, [noise_of(noises.get(name)) for name in model.streams])
+    model, roles = find_roles(table, model, named, held, as_list(exclude), stated, responses=responses)
     found = {name: column for name, column in roles.inputs.items() if name not in declared}
-    return model, _Reader(table, roles, [*table.notes, *input_notes(found)]).design(model, streams or {}, responses)
+    reader = _Reader(table, roles, [*table.notes, *input_notes(found)])
+    return model, reader.design(model, streams or {}, responses)
 
 
 @dataclass
@@ -70,18 +84,16 @@ class _Reader:
         excluded = excluded_rows(table, roles.exclusions)
         records = roles.dosing.records(table, subject, excluded)
         skipped = excluded | records.unobserved
-        y = self._numbers(roles.y, ~skipped) if responses else np.zeros(size)
         weight = self._numbers(roles.weight, ~skipped) if roles.weight else np.ones(size)
+        readings, stream = self._responses(model, labels, skipped | (weight == 0), responses)
+        y = readings.values[0]
         observed = ~skipped & ~np.isnan(y) & (weight != 0)
         if not observed.any():
             raise InputError(f"{table.name} has no observations. Fill in the column {roles.y!r}.")
         self._check(roles.y, observed & (abs(y) > LARGEST), "is too large. Change its units")
         self._check(roles.weight, observed & ~(weight > 0), "must be a positive weight, or 0 to leave it out")
-        stream = np.zeros(size, np.int64)
-        if roles.stream:
-            stream[observed] = streams_in(table, roles.stream, model, labels, observed)
         if responses and roles.y in roles.units:
-            y = self._in_one_unit(roles.y, observed, stream)
+            y = self._in_one_unit(roles.y, observed, stream, y)
 
         inputs = []
         for (name, column), domain in zip(roles.inputs.items(), model.spec.input_domains, strict=True):
@@ -102,10 +114,37 @@ class _Reader:
             subject, stream, numbers = subject[observed], stream[observed], numbers[:, observed]
         self._account(observed, subject * len(model.streams) + stream, numbers[:-2])
         self._note(names, excluded, records.unobserved, ~skipped & ~observed)
-        design = Design.sorted(names, len(model.streams), subject, stream, numbers, tuple(self.notes))
+        censored, trials = (
+            None if own is None else own[0, observed].astype(float) for own in (readings.censored, readings.trials)
+        )
+        design = Design.sorted(names, len(model.streams), subject, stream, numbers, tuple(self.notes), censored, trials)
         for absent in (model.streams[r] for r in np.flatnonzero(design.n == 0)):
             raise InputError(f"{table.name} has no observations of {absent}. Add them, or leave that stream out.")
         return design
+
+    def _responses(
+        self, model: JointModel, labels: Mapping[str, object], skipped: Flags, responses: bool
+    ) -> tuple[Readings, Indices]:
+        """With each row's stream. The responses of a plan are all 0."""
+        table, roles, stream = self.table, self.roles, np.zeros(skipped.size, np.int64)
+        readings = Readings.of(table, [roles.y], None if responses else Numbers(np.zeros(skipped.size)))
+        beyond = roles.kind.censoring.read(readings, skipped) if responses else 0
+        present = ~skipped & (~np.isnan(readings.values[0]) | readings.unread[0])
+        if roles.stream and present.any():
+            stream[present] = streams_in(table, roles.stream, model, labels, present)
+        self.notes += dict.fromkeys(roles.kind.read_counts(readings, np.where(present, stream, -1)))
+        readings.check(~skipped)
+        # Streams seldom share a unit, and so one number is seldom the limit of two.
+        for side, limit in roles.kind.censoring.limits.items():
+            if isinstance(limit, float) and len(model.streams) > 1:
+                beyond, sides = 0, readings.censored
+                if sides is not None and np.unique(stream[(sides[0] == side) & (readings.values[0] == limit)]).size > 1:
+                    raise InputError(
+                        f"Several streams are censored at {limit:g}, which may be the limit of only one. Give each "
+                        "row's limit in a column, LLOQ or ULOQ."
+                    )
+        self.notes += censoring_notes(readings.censored, beyond)
+        return readings, stream
 
     def _check(self, column: str, wrong: Flags, problem: str) -> None:
         if wrong.any():
@@ -120,28 +159,23 @@ class _Reader:
         self._check(column, read & (x == 0) & (domain == "positive"), "is 0, where this model has no value")
         return np.nan_to_num(x)
 
-    def _numbers(self, column: str, needed: Flags, units: Units | None = None) -> Array:
+    def _numbers(self, column: str, needed: Flags, parsed: Numbers | None = None) -> Array:
         """NaN for an empty or starred cell, and for any text in a row that is not `needed`."""
-        table, cells, beside = self.table, self.table.frame[column], self.roles.units.get(column)
-        if cells.dtype.is_numeric() and not units and not np.isinf(values := np.asarray(cells.to_numpy(), float)).any():
-            return values
-        if units:
-            parsed = doses_in(table, column)
-            units.add(len(cells), parsed.units, table.text(beside) if beside else None)
-        else:
-            parsed = table.parse(column)
-        wrong = np.isinf(parsed.values)
-        wrong[parsed.unreadable], wrong[parsed.starred] = True, False
-        for fault in table.not_numbers(column, np.flatnonzero(wrong & needed)[:1]) if wrong.any() else ():
-            raise InputError(f"{table.name}, {fault}")
-        return parsed.values
+        readings = Readings.of(self.table, [column], parsed)
+        readings.check(needed)
+        return np.asarray(readings.values[0])
 
-    def _in_one_unit(self, column: str, needed: Flags, stream: Indices | None = None) -> Array:
-        """In one for each `stream`, if that is given."""
-        if column not in self.roles.units and self.table.frame[column].dtype.is_numeric():
+    def _in_one_unit(
+        self, column: str, needed: Flags, stream: Indices | None = None, values: Array | None = None
+    ) -> Array:
+        """In one for each `stream`, if that is given. `values` are the column's, if they have been read."""
+        table, beside = self.table, self.roles.units.get(column)
+        if not beside and table.frame[column].dtype.is_numeric():
             return self._numbers(column, needed)
-        units = Units(f"values of {column!r}", self.table.units.get(column, ""))
-        values = np.where(needed, self._numbers(column, needed, units), np.nan)
+        parsed = doses_in(table, column) if values is None else Numbers(values)
+        units = Units(f"values of {column!r}", table.units.get(column, ""))
+        units.add(needed.size, parsed.units, table.text(beside) if beside else None)
+        values = np.where(needed, self._numbers(column, needed, parsed), np.nan)
         group = np.zeros(values.size, np.int64) if stream is None else stream
         _, clashes, said = units.convert(values[:, None], group, int(group.max()) + 1, wanted=units.default)
         for text in clashes["text"]:

@@ -16,6 +16,7 @@ from halfmax.files.numbers import Floats, Indices
 from halfmax.inference import controls
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.model import Model
+from halfmax.inference.noise import CONSTANT, check_observations, check_options, noise_named
 from halfmax.pairing import PER_PARAMETER
 from halfmax.present import table
 from halfmax.results.fit import Fit
@@ -82,14 +83,26 @@ class Analysis:
             inputs = ", ".join(self.model.inputs)
             raise InputError(f"`{option}` needs a curve in one input, but the formula has {inputs}. Leave it out.")
 
+    def check_suits(self, curves: Curves) -> None:
+        """The user may not have asked for counts, and so needs to hear how to do without them."""
+        is_weighted = (
+            curves.weight is not None or curves.sigma is not None or self.options.keys() & {"weights", "sigma"}
+        )
+        if curves.trials is not None and is_weighted:
+            raise InputError(
+                "The responses are counts with totals, which take no `weights` or `sigma`. Leave those out, or to fit "
+                "the proportions as measurements, set `noise` to constant."
+            )
+
     def read(self, source: object, reading: Mapping[str, Any]) -> Curves:
         """With a note if the curves as a whole do not start near the controls' no effect."""
         curves = read_curves(source, **reading)
+        self.check_suits(curves)
         if "controls" not in self.options or len(curves) < _FEWEST_TO_DOUBT:
             return curves
         levels = controls.checked(self.options["controls"], self.model)
         lowest = np.fmin.reduceat(curves.dose, curves.offsets[:-1])
-        starts = curves.response[(curves.dose == lowest.repeat(np.diff(curves.offsets))) & ~np.isnan(curves.response)]
+        starts = curves.observed[(curves.dose == lowest.repeat(np.diff(curves.offsets))) & ~np.isnan(curves.response)]
         if not (starts.size and controls.far_from_no_effect(levels, typical := np.median(starts))):
             return curves
         note = (
@@ -99,10 +112,14 @@ class Analysis:
 
     def fit(self, chunk: Chunk, threads: int = 1, dose_unit: str | None = None) -> Fit:
         """Always a batch. Whatever is wrong with a curve's data marks that curve alone."""
-        _, _, y, weight, sigma, _ = chunk.batch
-        x = chunk.batch.by_name(self.model.inputs)
-        columns = {name: values for name, values in (("weights", weight), ("sigma", sigma)) if values is not None}
-        options = {**self.options, **columns, "threads": threads, "dose_unit": dose_unit}
+        x, y, problems = chunk.batch.by_name(self.model.inputs), chunk.batch.y, chunk.problems
+        options = {**self.options, **chunk.batch.per_point, "threads": threads, "dose_unit": dose_unit}
+        if "censored" in options and (refusal := self._against_censoring):
+            has_limits = options.pop("censored").any(1)
+            y, problems = (
+                np.where(has_limits[:, None], np.nan, y),
+                problems.clone().scatter(has_limits.nonzero()[0], refusal),
+            )
         try:
             fitted = fit_paired(self.model, x, y, **options)
         except InputError:
@@ -112,9 +129,20 @@ class Analysis:
             )
         faults = fitted.data.faults
         faults.update({curve: text.replace("pass 10**x", "use `log_dose`") for curve, text in faults.items()})
-        for curve, text in zip(chunk.problems.is_not_null().arg_true(), chunk.problems.drop_nulls(), strict=True):
+        for curve, text in zip(problems.is_not_null().arg_true(), problems.drop_nulls(), strict=True):
             faults[curve] = text[0].upper() + text[1:]
         return fitted
+
+    @cached_property
+    def _against_censoring(self) -> str:
+        """Why this model or noise takes no censored values, if so. That need not stop the curves that have none."""
+        noise = noise_named(self.options.get("noise", CONSTANT))
+        try:
+            check_observations(noise, trials=False, censored=True)
+            check_options(noise, self.model.spec, None, None, censored=True)
+        except InputError as error:
+            return f"the curve has a censored value, but {error}"
+        return ""
 
     def draft(self, chunk: Chunk, fitted: Fit) -> pl.DataFrame:
         return table.draft(fitted, self.request).with_columns(missing=chunk.missing)

@@ -7,6 +7,7 @@ from halfmax.calls.activity import VERDICTS
 from halfmax.calls.quote import WIDEST_FOLD
 from halfmax.calls.wording import VERDICT_MEANINGS
 from halfmax.files import Curves
+from halfmax.files.responses import RESPONSE_OPTIONS
 from halfmax.inference.controls import Controls, constraints
 from halfmax.screen.analysis import Analysis
 
@@ -43,7 +44,7 @@ _COLUMNS = {
     "sse": "The weighted sum of squares, on df degrees of freedom.",
     "missing": "Points left out for an empty cell.",
     "lack_of_fit_p": "Small where the curve misses the points by more than their replicates explain.",
-    "residual_flags": "Patterned residuals, uneven spread or an outlier. No point is dropped.",
+    "residual_flags": "Patterned residuals, uneven spread or an outlier. A flag drops no point.",
 }
 
 
@@ -71,9 +72,12 @@ def settings(analysis: Analysis, reading: Mapping[str, Any]) -> Iterator[str]:
         yield f"no effect {levels.none:g} and full effect {levels.full:g}" + f" ({', '.join(added)})" * bool(added)
     if analysis.has_full_effect:
         yield f"active from {request.min_effect:g}% of the full effect"
-    for name in ("sigma", "weights", "noise"):
+    for name in ("sigma", "weights", "noise", *RESPONSE_OPTIONS):
         if name in options or name in reading:
-            yield f"{name} {options[name]}" if name in options else f"{name} from the column {reading[name]}"
+            is_column = name not in options and isinstance(reading[name], str)
+            yield f"{name} from the column {reading[name]}" if is_column else f"{name} {({**reading, **options})[name]}"
+    if "outliers" in options:
+        yield f"outliers left out at {100 * options['outliers']:g}% false discoveries"
     if request.cutoff != "auto":
         yield f"cutoff {request.cutoff}"
     if request.baseline is not None:

@@ -43,6 +43,7 @@ class _Part(NamedTuple):
     schema: pl.Schema
     dose_unit: str | None
     notes: tuple[str, ...]
+    has_trials: bool
 
 
 def fit_parts(
@@ -121,10 +122,13 @@ def _fit_part(reading: dict[str, Any], analysis: Analysis, threads: int, folder:
         drafted.schema,
         curves.dose_unit,
         curves.notes,
+        curves.trials is not None,
     )
 
 
 def _check_alike(first: _Part, part: _Part, first_name: str, name: str) -> None:
+    if part.has_trials != first.has_trials:
+        raise InputError(f"Only one of {first_name} and {name} is read as counts with totals. Name the `trials`.")
     if part.schema != first.schema or part.dose_unit != first.dose_unit:
         raise InputError(f"{first_name} and {name} differ in their columns or dose units. Make the files alike.")
 

@@ -11,6 +11,7 @@ import polars as pl
 from halfmax.errors import InputError, unknown_name
 from halfmax.files import Curves
 from halfmax.files.curves import TABLE_OPTIONS
+from halfmax.files.responses import RESPONSE_OPTIONS
 from halfmax.inference.weights import rule_named
 from halfmax.pairing import PER_PARAMETER, by_name
 from halfmax.parallel import Client, map_chunks, thread_count
@@ -21,7 +22,7 @@ from halfmax.screen.analysis import Analysis, Chunk, chunk_of, chunk_rows, named
 
 Visit = Callable[[Chunk, Fit], Any]
 
-_READING = "curve", "dose_unit", *TABLE_OPTIONS
+_READING = "curve", "dose_unit", *TABLE_OPTIONS, *RESPONSE_OPTIONS
 
 
 class Screen(NamedTuple):
@@ -37,7 +38,10 @@ class Screen(NamedTuple):
 
 
 def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Those for reading the table, and those for `halfmax.fit`. Weights such as "1/y" are a rule, not a column."""
+    """Those for reading the table, and those for `halfmax.fit`. Weights such as "1/y" are a rule, not a column.
+
+    Both get the noise, which says whether the responses are counts.
+    """
 
     def is_for_reading(name: str, value: Any) -> bool:
         names_column = name in ("sigma", "weights") and isinstance(value, str)
@@ -47,9 +51,12 @@ def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, An
     for name in options.keys() - known:
         raise unknown_name("option", name, known)
     given = {name: value for name, value in options.items() if value is not None}
+    if "censored" in given:
+        raise InputError("A table says itself what is censored. Write <0.5 in the cell, or add a column cens.")
     given |= {name: by_name(given[name], name) for name in PER_PARAMETER if name in given}
     reading = {name: value for name, value in given.items() if is_for_reading(name, value)}
-    return reading, {name: value for name, value in given.items() if name not in reading}
+    fitting = {name: value for name, value in given.items() if name not in reading}
+    return reading | ({"noise": given["noise"]} if "noise" in given else {}), fitting
 
 
 def fit_screen(curves: Curves, analysis: Analysis, **how: Any) -> Screen:

@@ -13,16 +13,20 @@ from halfmax.present.table import series
 from halfmax.screen.analysis import Analysis, Chunk, named
 from halfmax.screen.choice import stacked
 
+_QUALIFIERS = np.array(["<", "=", ">"])  # by side, in a form that can be read in again
+
 
 def _answer(analysis: Analysis, chunk: Chunk) -> tuple[np.ndarray, pl.DataFrame]:
     fit, (rows, x, y, *_) = analysis.fit(chunk), chunk.batch
-    shown = ~np.isnan(y)
+    shown, trials, censored = ~np.isnan(y), chunk.batch.trials, chunk.batch.censored
     shown[:, 0] |= ~shown.any(1)  # a curve with nothing to fit keeps a row, for its reason
     columns = {
         "status": fit.status[:, None],
         "dose": x,
         **{f"input_{name}": values for name, values in chunk.batch.inputs.items()},
-        "response": y,
+        **({} if censored is None else {"response_qualifier": _QUALIFIERS[censored + 1]}),
+        "response": y if trials is None else y / trials,
+        **({} if trials is None else {"count": y, "trials": np.where(trials > 0, trials, np.nan)}),
         "weight": criteria.weights(fit.solution),
         "fitted": fit.solution.response_scale(criteria.fitted(fit.solution)),
         "residual": fit.residuals,
