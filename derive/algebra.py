@@ -17,8 +17,8 @@ from halfmax.derive.coordinates import Coordinate, read_coordinates
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.fixed_limits import fixed_limits
 from halfmax.derive.joint import JointDeclaration
-from halfmax.derive.likelihoods import normal
 from halfmax.derive.limits import LimitModel, limit_models
+from halfmax.derive.noise import normal
 from halfmax.derive.parse import parse, symbol
 from halfmax.derive.points import Evaluator, PointSum, total
 from halfmax.derive.projection import Projection, linear_estimate, project

@@ -14,7 +14,7 @@ from halfmax.derive.expression import ODDS, expression_source, parse_quantity, p
 from halfmax.derive.kernels import kernel_source
 from halfmax.derive.limits import LimitModel, limit_models
 from halfmax.derive.parse import symbol, written
-from halfmax.derive.printer import ELEMENTARY, Printer, function, indent, listed
+from halfmax.derive.printer import COUNTING, ELEMENTARY, Printer, function, indent, listed
 from halfmax.derive.stable import stabilise
 from halfmax.derive.statistics import statistics_source
 from halfmax.derive.transition import corners, oscillates, places, raised
@@ -22,10 +22,12 @@ from halfmax.derive.transition import corners, oscillates, places, raised
 BANNER = "# Written by `halfmax generate`. Do not edit: change the declaration and run that again."
 _IMPORTS = {
     "math": ["inf"],
+    "numpy.random": ["Generator"],
     "halfmax.kernel.contract": [
         *("Expression", "JointSpec", "Kernels", "Limit", "Parameter", "Spec", "Statistics", "Stream", "Transition"),
         *("Inequality", "Likelihood", "Symmetries", "Symmetry"),
     ],
+    "halfmax.kernel.counting": COUNTING,
     "halfmax.kernel.elementary": ELEMENTARY,
     "halfmax.kernel.lanes": ["Lanes", "Rows"],
 }

@@ -40,6 +40,39 @@ class Hazard(sp.Function):  # type: ignore[misc]
         return self * (self - 2 * self.args[0])
 
 
+class LogRising(sp.Function):  # type: ignore[misc]
+    """LogRising(a, k) is log Gamma(a + k) - log Gamma(a), which stays accurate where a is huge. k is data."""
+
+    @classmethod
+    def eval(cls, a: sp.Expr, k: sp.Expr) -> sp.Expr | None:
+        return sp.S.Zero if k == 0 else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return RisingSlope(*self.args) if argindex == 1 else sp.digamma(sp.Add(*self.args))
+
+
+class RisingSlope(LogRising):
+    """Its derivative by a."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return RisingBend(*self.args) if argindex == 1 else sp.trigamma(sp.Add(*self.args))
+
+
+class RisingBend(LogRising):
+    """Its second derivative by a."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return sp.polygamma(2, sp.Add(*self.args)) - (sp.polygamma(2, self.args[0]) if argindex == 1 else 0)
+
+
+class RelativeEntropy(sp.Function):  # type: ignore[misc]
+    """RelativeEntropy(a, b) is a*log(a/b), and 0 where a is."""
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        a, b = self.args
+        return sp.log(a / b) + 1 if argindex == 1 else -a / b
+
+
 class ExpDifference(sp.Function):  # type: ignore[misc]
     """The divided difference of exp at its arguments: (exp(a) - exp(b))/(a - b) for two. It is smooth at a = b."""
 

@@ -10,7 +10,8 @@ from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import BANNER, model_source
 from halfmax.derive.joint import joint_source
 from halfmax.derive.joint_catalogue import JOINT_CATALOGUE
-from halfmax.derive.likelihoods import NOISES, likelihood_source
+from halfmax.derive.likelihoods import NOISES
+from halfmax.derive.noise_source import likelihood_source
 from halfmax.errors import InputError
 
 ROOT = Path(__file__).parent.parent

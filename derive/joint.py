@@ -25,8 +25,8 @@ from halfmax.derive.calculus import (
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import module
 from halfmax.derive.kernels import KernelSource, kernel_source
-from halfmax.derive.likelihoods import DATA_WEIGHT, normal
 from halfmax.derive.loops import local
+from halfmax.derive.noise import DATA_WEIGHT, normal
 from halfmax.derive.parse import FUNCTIONS, NAME, names_in, parse
 from halfmax.derive.printer import Printer, function, indent, prepare
 from halfmax.derive.singular import guarded, stable_column

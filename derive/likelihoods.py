@@ -1,156 +1,95 @@
-"""The likelihoods: their declarations, and the source of their generated modules.
-
-Errors are normal on some scale, with a variance that may depend on the mean. Everything here is by the mean and the
-likelihood's own parameters, so it joins any model's Jacobian by the chain rule.
-"""
-
-from dataclasses import dataclass
+"""The likelihoods. `halfmax generate` derives each one's score and information, and writes its module."""
 
 import sympy as sp
+from sympy.codegen.cfunctions import log1p
 
-from halfmax.derive.calculus import MEAN, RESIDUAL, RESPONSE, Calculus, LogLikelihood, Mean, along, lower_triangle
-from halfmax.derive.emit import module
-from halfmax.derive.loops import Loop, kernel, local, row
-from halfmax.derive.printer import Assignment, Printer, function, indent, prepare, shorten
-from halfmax.errors import InputError
+from halfmax.derive.calculus import MEAN, RESPONSE
+from halfmax.derive.functions import LogRising
+from halfmax.derive.noise import (
+    BINOMIAL,
+    ERROR,
+    LOG_CHOICES,
+    POISSON,
+    SUCCESSES,
+    TRIALS,
+    Counts,
+    Noise,
+    Normal,
+    Scaled,
+    log_factorial,
+)
 
-# The replicates at a dose enter only through their number, their total weight, their weighted mean on the normal
-# scale (the response), and their weighted sum of squares about that.
-COUNT, DATA_WEIGHT, SPREAD = (sp.Dummy(name, real=True) for name in ("count", "w", "spread"))
-SD, CV, LOG_SD = sp.symbols("sd cv log_sd", positive=True)
-_DATA = COUNT, DATA_WEIGHT, RESPONSE, SPREAD
-_SQUARES = DATA_WEIGHT * RESIDUAL**2 + SPREAD
-_FITTED, _ERROR = sp.Symbol("mu", real=True), sp.Symbol("error", real=True)
+SD, CV, LOG_SD, SCALE = sp.symbols("sd cv log_sd scale", positive=True)
+_SIZE = 1 / CV**2  # of the gamma or beta distribution from which each count's own mean is drawn
+_RHO = CV**2 / (1 + CV**2)  # the correlation between two trials of one group
 
-
-def normal(
-    variance: sp.Expr, weight: sp.Expr, count: sp.Expr = sp.S.One, spread: sp.Expr = sp.S.Zero, scale: sp.Expr = MEAN
-) -> LogLikelihood:
-    """Of one point, or of `count` pooled replicates, without the terms that involve no parameter."""
-
-    def expectation(term: sp.Expr) -> sp.Expr:
-        """Of a term that is linear in the spread and at most quadratic in the residual."""
-        term = term.xreplace({spread: (count - 1) * variance}) if spread != 0 else term
-        return sp.factor((term + term.diff(RESIDUAL, 2) * variance / (2 * weight)).xreplace({RESIDUAL: sp.S.Zero}))
-
-    value = -(weight * RESIDUAL**2 + spread) / variance / 2 - count * sp.log(variance) / 2
-    return LogLikelihood.of(value, expectation, scale)
-
-
-@dataclass(frozen=True)
-class Noise:
-    name: str
-    description: str
-    # Of a point of weight 1. Multiplying every parameter by one factor must multiply the SD by it too.
-    variance: sp.Expr
-    dimensions: dict[sp.Symbol, float]  # for each parameter, its power of the response's unit
-    # In units of the curve's largest response to that power. The last is the one nearest to constant noise.
-    starts: tuple[tuple[float, ...], ...]
-    scale: sp.Expr = MEAN  # the mean on the scale on which errors are normal
-    positive: bool = True  # whether the responses and the mean must exceed 0
-
-    def __post_init__(self) -> None:
-        factor = sp.Dummy(positive=True)
-        scaled = self.variance.xreplace({p: factor * p for p in self.parameters})
-        if sp.expand(scaled - factor**2 * self.variance) != 0:
-            raise InputError(f"The parameters of {self.name} must scale as an SD does. Write k**2*MEAN for k*MEAN.")
-
-    @property
-    def parameters(self) -> tuple[sp.Symbol, ...]:
-        return tuple(self.dimensions)
-
-    @property
-    def response(self) -> sp.Expr:
-        """The one that lies a given number of SDs from the mean, on the normal scale."""
-        (found,) = sp.solve(self.scale.subs(MEAN, RESPONSE) - self.scale - _ERROR * sp.sqrt(self.variance), RESPONSE)
-        return found
-
-
-NOISES = (
-    Noise("proportional", "normal errors whose SD is in proportion to the mean", (CV * MEAN) ** 2, {CV: 0}, ((0.05,),)),
-    Noise(
+NOISES: tuple[Noise, ...] = (
+    Normal("constant", "normal errors of one size", SD**2, dimensions={SD: 1}, starts=((0.05,),)),
+    Normal(
+        "proportional",
+        "normal errors whose SD is in proportion to the mean",
+        (CV * MEAN) ** 2,
+        positive=True,
+        dimensions={CV: 0},
+        starts=((0.05,),),
+    ),
+    Normal(
         "combined",
         "normal errors with a constant and a proportional part",
         SD**2 + (CV * MEAN) ** 2,
-        {SD: 1, CV: 0},
+        dimensions={SD: 1, CV: 0},
         # Either part may be all there is, and the likelihood can have a maximum near each extreme.
-        starts=((0.00005, 0.05), (0.005, 0.05), (0.05, 0.00005)),
-        positive=False,
+        starts=((0.005, 0.05), (0.00005, 0.05), (0.05, 0.00005)),
     ),
-    Noise(
+    Normal(
         "lognormal",
         "normal errors in log y, about the logarithm of the curve",
         LOG_SD**2,
-        {LOG_SD: 0},
-        starts=((0.05,),),
         scale=sp.log(MEAN),
+        positive=True,
+        dimensions={LOG_SD: 0},
+        starts=((0.05,),),
+    ),
+    Scaled(
+        "robust",
+        "errors that follow Student's t on 4 degrees of freedom",
+        shape=sp.log(sp.Rational(3, 8)) - 5 * sp.log(1 + ERROR**2 / 4) / 2,
+        draw="random.standard_t(4, mu.shape)",
+        dimensions={SCALE: 1},
+        starts=((0.05,),),
+    ),
+    Counts(
+        "binomial",
+        "successes among independent trials, whose probability is the curve",
+        BINOMIAL,
+        variance=MEAN * (1 - MEAN) / TRIALS,
+        draw="random.binomial(w.astype(int), mu)/w",
+    ),
+    Counts(
+        "beta-binomial",
+        "successes among trials whose probability varies from group to group",
+        LOG_CHOICES
+        + LogRising(MEAN * _SIZE, SUCCESSES)
+        + LogRising((1 - MEAN) * _SIZE, TRIALS - SUCCESSES)
+        - LogRising(_SIZE, TRIALS),
+        variance=MEAN * (1 - MEAN) * (1 + (TRIALS - 1) * _RHO) / TRIALS,
+        draw="random.binomial(w.astype(int), random.beta(mu/cv**2, (1 - mu)/cv**2))/w",
+        dimensions={CV: 0},
+        starts=((0.3,),),
+        reported={"rho": _RHO},
+    ),
+    Counts("poisson", "counts of independent events", POISSON, variance=MEAN, draw="random.poisson(mu)"),
+    Counts(
+        "negative-binomial",
+        "counts of events whose rate varies from well to well",
+        LogRising(_SIZE, RESPONSE)
+        - log_factorial(RESPONSE)
+        + RESPONSE * (sp.log(MEAN) - sp.log(_SIZE + MEAN))
+        - _SIZE * log1p(MEAN / _SIZE),
+        variance=MEAN + MEAN**2 / _SIZE,
+        draw="random.poisson(random.gamma(1/cv**2, mu*cv**2))",
+        dimensions={CV: 0},
+        starts=((0.3,),),
+        reported={"size": _SIZE},
     ),
 )
-
-
-def _calculus(noise: Noise, variance: sp.Expr) -> Calculus:
-    """By the mean, and then by each parameter's logarithm, in which a part that has fallen to 0 simply drops out."""
-    coordinates = [along({_FITTED: sp.S.One}), *(along({p: p}) for p in noise.parameters)]
-    return Calculus(Mean(_FITTED, coordinates), normal(variance, DATA_WEIGHT, COUNT, SPREAD, noise.scale))
-
-
-def _in_ratios(terms: list[sp.Expr], unknown: sp.Expr, variance: sp.Expr) -> tuple[list[Assignment], list[sp.Expr]]:
-    """Put in the variance for an unknown function, with each of its derivatives as a named ratio to it.
-
-    Multiplied out, the terms would hold the variance's cube, which overflows long before they do.
-    """
-    name, log_name = local("variance"), local("log_variance")
-    named, meanings = [(name, variance), (log_name, sp.log(name))], {unknown: name, sp.log(unknown): log_name}
-    for derivative in sorted(sp.Tuple(*terms).atoms(sp.Derivative), key=str):
-        ratio = variance.diff(*derivative.variables) / variance
-        if variance.is_Add and ratio != 0:  # otherwise it cancels to something simpler than a name
-            label = local("_".join(["by", *(variable.name for variable in derivative.variables)]))
-            named.append((label, ratio.xreplace({variance: name})))
-            ratio = label
-        meanings[derivative] = name * ratio
-    return named, [sp.expand(term.xreplace(meanings)) for term in terms]
-
-
-def _terms(noise: Noise, printer: Printer) -> str:
-    """The kernel that `halfmax.kernel.contract.Likelihood` describes."""
-    variance = sp.Function("variance", positive=True)(MEAN, *noise.parameters)
-    calculus, size = _calculus(noise, variance), len(noise.parameters)
-    informations = calculus.observed_information, calculus.expected_information
-    written = [calculus.score(0), *(entry(0, b) for entry in informations for b in range(1 + size))]
-    summed = [_SQUARES / variance, COUNT * sp.log(variance), *(calculus.score(1 + a) for a in range(size))]
-    summed += [entry(1 + a, 1 + b) for entry in informations for a, b in lower_triangle(size)]
-    named, terms = _in_ratios([*written, *summed], variance, noise.variance)
-    named.append((RESIDUAL, calculus.likelihood.residual))
-    terms = [shorten(term) for term in prepare(terms)]
-    loop = Loop(
-        constants={p: f"own[{k}]" for k, p in enumerate(noise.parameters)},
-        per_point={**{s: f"data[{row(q)}]" for q, s in enumerate(_DATA)}, MEAN: "mean[i]"},
-        written={f"out[{row(q)}]": term for q, term in enumerate(terms[: len(written)])},
-        summed=dict(enumerate(terms[len(written) :])),
-        named=[(name, *prepare([value])) for name, value in named],
-    )
-    header = "terms(n: int, data: Rows, mean: Rows, own: Rows, out: Rows, sums: Rows)"
-    names = ", ".join(["mu", *(f"log {parameter}" for parameter in noise.parameters)])
-    return kernel(printer, header, f"The deviance, and the score and both informations by {names}.", loop)
-
-
-def likelihood_source(noise: Noise) -> str:
-    variables = (MEAN, *noise.parameters)
-    printer, scale = Printer(variables), [noise.scale, noise.scale.diff(MEAN)]
-    fields = {
-        "name": repr(noise.name),
-        "parameters": repr(tuple(map(str, noise.parameters))),
-        "dimensions": repr(tuple(noise.dimensions.values())),
-        "starts": repr(noise.starts),
-        "positive": repr(noise.positive),
-        **{name: name for name in ("terms", "variance", "scale", "draw")},
-    }
-    blocks = [
-        function(printer, "variance", variables, "Of a point of weight 1, on the normal scale.", [noise.variance]),
-        function(printer, "draw", [_ERROR, *variables], "The response for a standard normal error.", [noise.response]),
-        function(printer, "scale", [MEAN], "The scale on which errors are normal, and its slope.", scale, "({})"),
-        _terms(noise, printer),
-        "\n".join(["LIKELIHOOD = Likelihood(", *indent(f"{name}={value}," for name, value in fields.items()), ")"]),
-    ]
-    variance = noise.variance.xreplace({MEAN: _FITTED})
-    return module(f"{noise.name}: {noise.description}.\n\n    variance = {variance}\n", blocks)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 import sympy as sp
-from sympy.codegen.cfunctions import expm1
+from sympy.codegen.cfunctions import expm1, log1p
 from sympy.printing.precedence import precedence
 from sympy.printing.str import StrPrinter
 
@@ -20,8 +20,12 @@ from halfmax.derive.functions import (
     Larger,
     Log,
     Logistic,
+    LogRising,
     LogTail,
     Magnitude,
+    RelativeEntropy,
+    RisingBend,
+    RisingSlope,
     Saturating,
     Smaller,
     Softplus,
@@ -35,6 +39,7 @@ _FUNCTIONS = {
     sp.exp: "exp",
     expm1: "expm1",
     sp.log: "log",
+    log1p: "log1p",
     Log: "log_dose",
     Softplus: "softplus",
     sp.sin: "sin",
@@ -52,7 +57,16 @@ _FUNCTIONS = {
     Magnitude: "abs",
 }
 ELEMENTARY = sorted({*_FUNCTIONS.values(), "exp_difference", "logistic_pair", "sinh", "sqrt", "where"} - {"abs"})
-_TAKEN = {*ELEMENTARY, "abs", "inf", "range", "n", "i", "at", "out", "pull", "slopes", "sums", "points"}
+# And in `halfmax.kernel.counting`.
+_COUNTING = {
+    LogRising: "log_rising",
+    RelativeEntropy: "relative_entropy",
+    RisingBend: "rising_bend",
+    RisingSlope: "rising_slope",
+}
+COUNTING = sorted(_COUNTING.values())
+_NAMES = _FUNCTIONS | _COUNTING
+_TAKEN = {*ELEMENTARY, *COUNTING, "abs", "inf", "range", "n", "i", "at", "out", "pull", "slopes", "sums", "points"}
 
 Assignment = tuple[sp.Symbol, sp.Expr]
 
@@ -124,8 +138,8 @@ class Printer(StrPrinter):  # type: ignore[misc]
     def _print(self, expression: sp.Basic, **settings: object) -> str:
         if isinstance(expression, sp.Expr) and expression.is_number and not expression.is_Integer:
             return repr(float(expression.evalf(30)))
-        if type(expression) in _FUNCTIONS:
-            return f"{_FUNCTIONS[type(expression)]}({self.stringify(expression.args, ', ')})"
+        if type(expression) in _NAMES:
+            return f"{_NAMES[type(expression)]}({self.stringify(expression.args, ', ')})"
         return str(super()._print(expression, **settings))
 
     def _print_Integer(self, number: sp.Integer) -> str:

@@ -52,9 +52,15 @@ ALIASES: dict[str, str] = {
     'probit': 'log-normal',
 }
 NOISES: dict[str, str] = {
+    'constant': 'noise_constant',
     'proportional': 'noise_proportional',
     'combined': 'noise_combined',
     'lognormal': 'noise_lognormal',
+    'robust': 'noise_robust',
+    'binomial': 'noise_binomial',
+    'beta-binomial': 'noise_beta_binomial',
+    'poisson': 'noise_poisson',
+    'negative-binomial': 'noise_negative_binomial',
 }
 JOINT_MODULES: dict[str, str] = {
     'exposure-emax': 'joint_exposure_emax',

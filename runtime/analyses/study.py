@@ -107,9 +107,12 @@ class _Experiment:
             mean = self.model.module.mean(*self.x.values(), *chunk.truth.T[..., None])
         if not np.isfinite(mean).all():
             raise InputError("The true curve is not finite at every dose. Change the doses or the truth.")
-        noise = np.random.default_rng([self.seed, chunk.number]).standard_normal((chunk.size, mean.shape[1]))
+        random, each = (
+            np.random.default_rng([self.seed, chunk.number]),
+            np.broadcast_to(mean, (chunk.size, mean.shape[1])),
+        )
         kind, sizes = ("lognormal", [self.cv]) if self.lognormal else ("combined", [self.sigma, self.cv])
-        y = self._response(likelihood_named(kind).draw(noise, mean, *sizes))
+        y = self._response(likelihood_named(kind).draw(random, each, 1.0, *sizes))
         fitted = fit_paired(
             self.model, self.x, y, sigma=self.sigma if self.known_sigma else None, threads=1, **self.options
         )

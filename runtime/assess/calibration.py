@@ -11,9 +11,9 @@ import numpy as np
 
 from halfmax.errors import InputError
 from halfmax.inference import cutoff, likelihood
-from halfmax.inference.data import rows_of
+from halfmax.inference.data import Data, rows_of
 from halfmax.inference.estimate import Part
-from halfmax.inference.noise import unusable
+from halfmax.inference.noise import censor, unusable
 from halfmax.inference.profile import profile
 from halfmax.inference.quantities import Quantity, quantity_of
 from halfmax.inference.solution import Solution
@@ -31,16 +31,24 @@ _POINTS_A_BLOCK = 1 << 17
 _LEAST_CUTOFF = 1e-3  # on a flat profile, the statistic is only the solver's tolerance
 
 
-def _noise(solution: Solution, rows: Indices, replicates: int) -> Array:
-    """(curves, replicates, points). Seeded by each curve's own data, so that Monte Carlo errors average out."""
-    data = solution.data
-    noise = np.full((rows.size, replicates, data.y.shape[1]), np.nan)
-    for own, y in zip(noise, data.y[rows], strict=True):
-        present = ~np.isnan(y)
-        generator = np.random.default_rng(zlib.crc32(y[present].astype("<f4").tobytes()))
-        own[:, present] = generator.standard_normal((replicates, np.count_nonzero(present)))
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(noise / np.sqrt(rows_of(data.weight, rows))[:, None])
+def _replicates(solution: Solution, rows: Indices, mean: Array, sigma: Array, count: int) -> Data:
+    """That many of each curve. They are seeded by its own data, so that Monte Carlo errors average out."""
+    data, copies = solution.data, solution.data.take(rows.repeat(count))
+    own = likelihood.own_parameters(solution) if data.likelihood else np.empty((0, solution.count))
+    y = np.full((rows.size, count, data.y.shape[1]), np.nan)
+    for drawn, row in zip(y, rows.tolist(), strict=True):
+        present = ~np.isnan(data.y[row])
+        random = np.random.default_rng(zlib.crc32(data.y[row, present].astype("<f4").tobytes()))
+        centre = np.tile(mean[row, present], (count, 1))
+        drawn[:, present] = likelihood.draw(solution, row, centre, sigma[row], own[:, row], random)
+    y = y.reshape(copies.y.shape)
+    if copies.censored is not None:
+        # Each limit that was met is taken to hold for the whole curve.
+        below, above = (np.where(copies.censored == side, side * copies.y, np.inf).min(1) * side for side in (-1, 1))
+        y, copies.censored = censor(y, below[:, None], above[:, None])
+    wrong = [] if data.is_counts else [where.any(1) for where, _, _ in unusable(data.noise, y)]
+    wrong += [] if copies.censored is None else [((copies.censored != 0) | np.isnan(y)).all(1)]
+    return replace(copies, y=y, faults=dict.fromkeys(np.flatnonzero(np.any(wrong, axis=0)).tolist(), ""))
 
 
 def _held_curves(solution: Solution, quantity: Quantity, values: Array) -> tuple[Array, Array]:
@@ -73,11 +81,7 @@ def _cutoffs_at(solution: Solution, quantity: Quantity, values: Array, level: fl
     usable = np.flatnonzero(~np.isnan(values) & (np.isfinite(mean) | ~data.present).all(1) & np.isfinite(sigma))
 
     def quantiles(rows: Indices) -> Array:
-        y = likelihood.draw(solution, rows, mean[rows], sigma[rows], _noise(solution, rows, replicates))
-        y = y.reshape(-1, y.shape[2])
-        refused = (row for wrong, _, _ in unusable(data.noise, y) for row in np.flatnonzero(wrong.any(1)).tolist())
-        copies = replace(data.take(rows.repeat(replicates)), y=y, faults=dict.fromkeys(refused, ""))
-        refit = Solution(solution.model, copies, {}, 1)
+        refit = Solution(solution.model, _replicates(solution, rows, mean, sigma, replicates), {}, 1)
         found = profile(refit, quantity_of(refit, quantity.name), values[rows].repeat(replicates)[:, None]).statistic
         ranked = np.sort(found.reshape(rows.size, replicates))
         rank = np.ceil(level * (np.count_nonzero(~np.isnan(ranked), axis=1) + 1) - 1e-9).astype(int)

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from halfmax.inference import likelihood
+from halfmax.assess.points import points
 from halfmax.inference.data import Data
-from halfmax.inference.noise import CONSTANT, noise_size
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array, Indices
 
@@ -28,7 +27,7 @@ def residuals(solution: Solution) -> Array:
 def weights(solution: Solution) -> Array:
     """(curves or 1, points), with those that a noise model gives at the fitted curve."""
     data = solution.data
-    return data.weight if data.noise == CONSTANT else likelihood.points(solution, fitted(solution)).weight
+    return points(solution, fitted(solution)).weight if data.likelihood else data.weight
 
 
 def flat_line(data: Data) -> tuple[Array, Array, Array]:
@@ -61,8 +60,8 @@ def orthonormalised(columns: Array) -> Array:
 
 def r_squared(solution: Solution) -> Array:
     data, sse = solution.data, solution.sse
-    if data.noise != CONSTANT:
-        data = replace(data, weight=weights(solution))
+    if data.likelihood:  # a count's weight has no bound, so its trials stand for it
+        data = data if data.is_counts else replace(data, weight=weights(solution))
         sse = np.nansum(data.weight * residuals(solution) ** 2, axis=1)
     flat = flat_line(data)[2]
     return 1 - sse / np.where(flat > 0, flat, np.nan)
@@ -77,14 +76,19 @@ def mean_parameters(solution: Solution) -> Indices:
 
 def estimated(solution: Solution) -> Indices:
     """Akaike's K."""
-    return mean_parameters(solution) + noise_size(solution.data.noise) * (solution.data.sigma is None)
+    data = solution.data
+    own = len(data.likelihood.parameters) if data.likelihood else 1
+    return mean_parameters(solution) + own * (data.sigma is None or data.is_counts)
 
 
 def aic(solution: Solution) -> Array:
     if solution.data.sigma is not None:
         misfit = solution.sse / solution.data.sigma**2
     else:
-        misfit = np.log(np.where(solution.has_noise, solution.sse, np.nan) / np.maximum(solution.n, 1)) * solution.n
+        misfit = (
+            np.log(np.where(solution.has_noise, solution.sse, np.nan) / np.maximum(solution.measured, 1))
+            * solution.measured
+        )
     return np.asarray(misfit + 2 * estimated(solution))
 
 
@@ -93,8 +97,17 @@ def small_sample_term(k: Any, n: Any) -> Array:
     return np.asarray(2 * k * (k + 1) / np.where(n > k + 1, n - k - 1, np.nan))
 
 
+def sample_size(solution: Solution) -> Array | Indices:
+    """For AICc. Counts bring their own variance, so that each trial, and each event, is an observation."""
+    data = solution.data
+    if not (data.likelihood and data.is_counts):
+        return solution.n
+    units = data.weight if data.likelihood.has_trials else np.maximum(data.y, 1)
+    return np.asarray(np.where(data.present, units, 0).sum(1))
+
+
 def aicc(solution: Solution) -> Array:
-    return np.asarray(aic(solution) + small_sample_term(estimated(solution), solution.n))
+    return np.asarray(aic(solution) + small_sample_term(estimated(solution), sample_size(solution)))
 
 
 def aicc_reasons(solution: Solution) -> np.ndarray:
@@ -102,7 +115,7 @@ def aicc_reasons(solution: Solution) -> np.ndarray:
     reasons, needed = np.full(solution.count, "", object), estimated(solution) + 2
     reasons[np.isnan(aic(solution))] = EXACT
     for least in np.unique(needed).tolist():
-        short = (needed == least) & (solution.n < least)
+        short = (needed == least) & (sample_size(solution) < least)
         reasons[short] = TOO_FEW.format(least)
     if solution.model.spec.interpolation:
         reasons[reasons != ""] = "an interpolation spends a parameter on every dose, so it needs more replicates"

@@ -5,24 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from halfmax.assess import criteria
+from halfmax.assess.points import Points, discounted
+from halfmax.assess.points import points as point_errors
 from halfmax.assess.residuals import (
     FLAGS,
     NO_SLACK,
+    Judged,
     LackOfFit,
     Projection,
     ResidualTests,
+    dispersion_test,
     serial_test,
     spread_test,
     verdicts,
 )
 from halfmax.formatting import aligned
-from halfmax.inference import likelihood
+from halfmax.inference.cutoff import noise_df
 from halfmax.inference.data import rows_of
 from halfmax.inference.estimate import Part
 from halfmax.inference.solution import Solution
 from halfmax.inference.status import Status
 from halfmax.kernel import statistics
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Flags
 
 _BARS, _BARS_A_DECADE = 10, 2
 
@@ -36,8 +40,12 @@ class Goodness(ResidualTests):
     def __repr__(self) -> str:
         solution = self.solution
         if not solution.data.single:
-            raised = self.patterned, self.uneven_spread, self.outliers.any(1)
-            counts = (f"{np.count_nonzero(own):,} {flag}" for flag, own in zip(FLAGS, raised, strict=True))
+            raised = self.patterned, self.uneven_spread, self.outliers.any(1), self.overdispersed
+            counts = (
+                f"{np.count_nonzero(own):,} {flag}"
+                for flag, own in zip(FLAGS, raised, strict=True)
+                if flag != FLAGS[-1] or solution.data.is_counts
+            )
             return f"Residual flags among {solution.count:,} curves: {', '.join(counts)}"
         aicc = f"undefined: {self.aicc_reason}" if self.aicc_reason else f"{criteria.aicc(solution)[0]:.2f}"
         lines = [f"R² {criteria.r_squared(solution)[0]:z.5f}, AICc {aicc}", *self._lines()]
@@ -87,44 +95,66 @@ def bars(shares: Array) -> np.ndarray:
     return np.asarray(np.ceil(_BARS + _BARS_A_DECADE * np.log10(np.fmax(shares, 1e-5))).clip(0, _BARS), np.int64)
 
 
-def _project(solution: Solution, part: Part, points: likelihood.Points) -> Projection:
+def _project(solution: Solution, part: Part, points: Points, kept: Flags) -> Projection:
+    """Of the points that are kept."""
     data, rows = solution.data, part.batch.rows
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         root = np.sqrt(rows_of(points.weight, rows))
-        weighted, pull = np.nan_to_num(points.error[rows] * root), np.nan_to_num(points.pull[rows] / root)
+        weighted, pull = (
+            np.nan_to_num(points.error[rows] * root),
+            np.nan_to_num(points.pull[rows] / root, posinf=0, neginf=0),
+        )
     columns = criteria.unit(_jacobian(solution, part, points.weight)[~data.fixed])
     # Where the residuals still pull, a bound or a limit holds the parameter, and it absorbs no noise.
     columns[abs(np.vecdot(columns, criteria.unit(pull))) > 1e-3] = 0
-    basis = criteria.orthonormalised(columns)
-    return Projection(weighted, basis, ~np.isnan(data.y[rows]))
+    basis, weighted = criteria.orthonormalised(columns * kept[rows]), weighted * kept[rows]
+    if kept is points.tested and data.likelihood:
+        weighted -= np.einsum("jc,jcn->cn", np.vecdot(basis, weighted), basis)
+    return Projection(weighted, basis, kept[rows])
 
 
-def _lack_of_fit(solution: Solution) -> LackOfFit:
-    pure = solution.gather(likelihood.pure_error)
-    pure_df = solution.n - solution.gather(lambda part: part.batch.space.shape.points, 0)
-    return LackOfFit.of(solution.sse, solution.df, pure, pure_df)
+def _lack_of_fit(solution: Solution, points: Points) -> LackOfFit:
+    if not solution.data.likelihood:
+        pure_df = solution.n - solution.gather(lambda part: part.batch.space.shape.points, 0)
+        return LackOfFit.of(solution.sse, solution.df, solution.gather(lambda part: part.batch.pure_error), pure_df)
+
+    def read(part: Part) -> list[Array]:
+        batch, doses = part.batch, part.batch.space.shape.points
+        weight, error = (
+            np.nan_to_num(own[batch.rows]) * points.tested[batch.rows] for own in (points.weight, points.error)
+        )
+        cell = batch.space.designs.point_of[batch.design_of].clip(0) + doses * np.arange(batch.rows.size)[:, None]
+        mass, total = (np.bincount(cell.ravel(), own.ravel(), doses * len(cell)) for own in (weight, weight * error))
+        scatter = error - (total / np.where(mass > 0, mass, 1))[cell]
+        return [np.vecdot(weight, error**2), np.vecdot(weight, scatter**2), (mass > 0).reshape(-1, doses).sum(1)]
+
+    sse, pure, doses = solution.gather(read, 0.0, (3,))
+    n = points.tested.sum(1)
+    return LackOfFit.of(sse, n - solution.data.free_count, pure, n - doses.astype(int))
 
 
 def goodness(solution: Solution) -> Goodness:
     data, fitted = solution.data, criteria.fitted(solution)
-    points = likelihood.points(solution, fitted)
+    points, present = point_errors(solution, fitted), data.present
     standardised = np.full(data.y.shape, np.nan)
     serial_p, spread_p = np.full((2, solution.count), np.nan)
     noise = np.where(solution.has_noise | (data.sigma is not None), solution.noise_variance, np.nan)
-    lack = _lack_of_fit(solution)
+    lack = _lack_of_fit(solution, points)
     replicated = lack.replicated
 
     def fill(part: Part) -> None:
-        rows, own = part.batch.rows, _project(solution, part, points)
+        rows, own = part.batch.rows, _project(solution, part, points, present)
         slack = 1 - np.einsum("jcn,jcn->cn", own.basis, own.basis)
         variance = np.where(own.present & (slack > NO_SLACK), slack, np.nan) * noise[rows, None]
-        standardised[rows] = own.residuals / np.sqrt(variance)
+        standardised[rows] = points.shown[rows] * np.sqrt(rows_of(points.weight, rows) / variance)
+        own = _project(solution, part, points, points.tested) if data.likelihood else own
         spread_p[rows] = spread_test(own, fitted[rows])
         if data.x.shape[1] == 1 and not replicated[rows].all():
             serial_p[rows] = serial_test(own, rows_of(data.x, rows)[:, 0])
 
     solution.each(fill)
-    tests, df = np.where(solution.has_noise, [serial_p, spread_p], np.nan), solution.df if data.sigma is None else None
-    fields = verdicts(standardised, lack, tests, solution.n, df, solution.out)
-    fields += [solution.out(criteria.aicc_reasons(solution)), solution]
-    return Goodness(*fields)
+    tests, df = np.where(solution.has_noise, [serial_p, spread_p], np.nan), noise_df(solution)
+    squares = (np.nansum(points.weight * own**2, axis=1) for own in (points.error, points.shown))
+    judged = Judged(standardised, tests, solution.n, df, data.noise, discounted(solution, fitted))
+    fields = verdicts(judged, lack, dispersion_test(data.noise, *squares, solution.df), solution.out)
+    return Goodness(**fields, aicc_reason=solution.out(criteria.aicc_reasons(solution)), solution=solution)

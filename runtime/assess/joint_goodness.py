@@ -5,12 +5,21 @@ its parameters have had their way with it alone, since the other streams' pull w
 """
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from halfmax.assess import joint_criteria
-from halfmax.assess.residuals import NO_SLACK, LackOfFit, Projection, ResidualTests, serial_test, spread_test, verdicts
+from halfmax.assess.residuals import (
+    NO_SLACK,
+    Judged,
+    LackOfFit,
+    Projection,
+    ResidualTests,
+    serial_test,
+    spread_test,
+    verdicts,
+)
 from halfmax.formatting import number
 from halfmax.inference.spans import only_case
 from halfmax.joint.design import Design
@@ -30,7 +39,8 @@ class StreamGoodness(ResidualTests):
     r2: float
     outlier_places: tuple[str, ...]  # such as "subject 3, time 4"
 
-    _for_spread: ClassVar[str] = "weights"
+    def _for_spread(self) -> str:
+        return "weights"
 
     def _outlier_places(self) -> str:
         more = len(self.outlier_places) - _NAMED
@@ -115,7 +125,7 @@ def _stream(stage: Stage, r: int, mean: Array, slopes: Array, slack: Array, noun
     sigma, rows = errors.sigma[0, r] if stage.has_noise else np.nan, design.row[span].argsort()
     standardised = error * np.sqrt(weight / np.where(slack[span] > NO_SLACK, slack[span], np.nan)) / sigma
     freedom = errors.df[:, r] if problem.estimated[r] else None
-    fields = verdicts(standardised[None, rows], lack, tests, n, freedom, only_case)
+    fields = verdicts(Judged(standardised[None, rows], tests, n, freedom), lack, np.full((2, 1), np.nan), only_case)
 
     def place(j: int) -> str:
         inputs = (
@@ -123,9 +133,9 @@ def _stream(stage: Stage, r: int, mean: Array, slopes: Array, slack: Array, noun
         )
         return ", ".join([*[f"{noun} {design.subjects[subject[j]]}"] * (len(design.subjects) > 1), *inputs])
 
-    places = tuple(map(place, rows[fields[-2]]))
-    fields += [joint_criteria.aicc_reason(stage), float(joint_criteria.r_squared(stage)[r]), places]
-    return StreamGoodness(*fields)
+    places = tuple(map(place, rows[fields["outliers"]]))
+    r2 = float(joint_criteria.r_squared(stage)[r])
+    return StreamGoodness(**fields, aicc_reason=joint_criteria.aicc_reason(stage), r2=r2, outlier_places=places)
 
 
 def stream_goodness(stage: Stage, noun: str) -> ByStream:

@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betainc, fdtrc, ndtr, stdtr
+from scipy.special import betainc, chdtrc, fdtrc, ndtr, stdtr
 
 from halfmax.formatting import number
+from halfmax.inference.noise import CONSTANT, NAMES, is_counts, is_robust, likelihood_named
 from halfmax.kernel.contract import Array, Flags, Indices
 
 FLAG_RATE = 0.01  # how often a sound curve raises each flag
-FLAGS = "patterned", "uneven spread", "outlier"
+FLAGS = "patterned", "uneven spread", "outlier", "overdispersed"
 _FLAG_TEXTS = np.array(
-    [", ".join(flag for flag, on in zip(FLAGS, own, strict=True) if on) for own in product((0, 1), repeat=3)], object
+    [", ".join(flag for flag, on in zip(FLAGS, own, strict=True) if on) for own in product((0, 1), repeat=len(FLAGS))],
+    object,
 )
 _LEAST_PURE_DF = 3  # with fewer, neighbouring residuals show a pattern better than replicates do
 NO_SLACK = 1e-8  # one minus the leverage of a point that the fit passes through whatever its value
@@ -33,11 +35,17 @@ class ResidualTests:
     outlier_p: Any  # for the most extreme point, allowing for the number of points
     patterned: Any
     uneven_spread: Any
-    outliers: Any  # marks points. They stay in the fit.
-    flags: Any  # those three in words
+    outliers: Any  # marks points. They stay in the fit, though a robust one has discounted them.
+    # Where counts have no dispersion of their own: their variance as a multiple of the likelihood's, and its test.
+    dispersion: Any
+    dispersion_p: Any
+    overdispersed: Any
+    flags: Any  # those four in words
+    noise: str
     aicc_reason: Any  # why AICc is NaN, where it is
 
-    _for_spread: ClassVar[str] = "a noise model or weights"
+    def _for_spread(self) -> str:
+        return "a noise model or weights" if self.noise == CONSTANT else "another noise model"
 
     def _outlier_places(self) -> str:
         return "point " + ", ".join(map(str, np.flatnonzero(self.outliers) + 1))
@@ -46,20 +54,36 @@ class ResidualTests:
         ratio = f"F{self.lack_of_fit_df} = {number(self.lack_of_fit_f)}"
         return [f"Lack of fit: {ratio}, p = {self.lack_of_fit_p:.2g}"] * (not np.isnan(self.lack_of_fit_p))
 
+    def _outlier_sentence(self) -> str:
+        if is_robust(self.noise):
+            return f"The fit has discounted {self._outlier_places()}."
+        return f"Outlier at {self._outlier_places()} (p = {self.outlier_p:.2g}). It stays in the fit."
+
+    def _dispersion_sentence(self) -> str:
+        if not self.overdispersed:
+            return ""
+        kinds, domain = map(likelihood_named, NAMES), likelihood_named(self.noise).domain
+        wider = next(kind.name for kind in kinds if kind.is_counts and kind.parameters and kind.domain == domain)
+        return (
+            f"The counts vary {self.dispersion:.2g} times as much as {self.noise} noise allows "
+            f"(p = {self.dispersion_p:.2g}), so the intervals are too narrow: try {wider} noise, or another model."
+        )
+
     def warnings(self) -> list[str]:
         """One curve's or one stream's flags as sentences."""
         sentences = (
             (self.patterned, f"The residuals are patterned (p = {self.pattern_p:.2g}): try another model."),
-            (self.uneven_spread, f"The residuals' spread is uneven (p = {self.spread_p:.2g}): try {self._for_spread}."),
             (
-                self.outliers.any(),
-                f"Outlier at {self._outlier_places()} (p = {self.outlier_p:.2g}). It stays in the fit.",
+                self.uneven_spread,
+                f"The residuals' spread is uneven (p = {self.spread_p:.2g}): try {self._for_spread()}.",
             ),
+            (self.outliers.any(), self._outlier_sentence()),
+            (self.overdispersed, self._dispersion_sentence()),
         )
         return [sentence for raised, sentence in sentences if raised]
 
     def _lines(self) -> list[str]:
-        flags = self.warnings() or ["The residuals raise no flag."] * (not np.isnan(self.outlier_p))
+        flags = self.warnings() or ["The residuals raise no flag."] * (not np.isnan(self.standardised_residuals).all())
         return self._lack_of_fit_lines() + flags
 
 
@@ -152,22 +176,45 @@ def _outlier_p(standardised: Array, n: Indices, df: Array | Indices | None) -> A
     return np.asarray(np.minimum(2 * n[:, None] * stdtr(left, -deleted), 1))
 
 
-def verdicts(
-    standardised: Array,
-    lack: LackOfFit,
-    tests: Array,
-    n: Indices,
-    df: Array | Indices | None,
-    out: Callable[[Any], Any],
-) -> list[Any]:
-    """The fields of `ResidualTests` up to `flags`. `tests` has the p of the serial test and of the spread's."""
-    lack_p = fdtrc(lack.df, lack.pure_df, lack.f)
-    pattern_p, spread_p = np.where(lack.replicated, lack_p, tests[0]), tests[1]
-    outlier_p = _outlier_p(np.fmax.reduce(abs(standardised), axis=1, keepdims=True), n, df)[:, 0]
-    patterned, uneven, wild = (p < FLAG_RATE for p in (pattern_p, spread_p, outlier_p))
+def dispersion_test(noise: str, pearson: Array, deviance: Array, df: Array | Indices) -> Array:
+    """The dispersion and its p, for counts that have none of their own.
+
+    Pearson's statistic misleads where a count is rare, and the deviance where trials are few, so both must be large.
+    """
+    if not is_counts(noise) or likelihood_named(noise).parameters:
+        return np.full((2, len(df)), np.nan)
+    df = np.where((df > 0) & (pearson > 0), df, np.nan)
+    return np.array([pearson / df, chdtrc(df, np.minimum(pearson, deviance))])
+
+
+class Judged(NamedTuple):
+    """Curves as rows."""
+
+    standardised: Array
+    tests: Array  # the p of the serial test and of the spread's
+    n: Indices
+    df: Array | Indices | None  # with which the noise is estimated
+    noise: str = CONSTANT
+    discounted: Flags | None = None
+
+
+def verdicts(own: Judged, lack: LackOfFit, dispersion: Array, out: Callable[[Any], Any]) -> dict[str, Any]:
+    """The fields of `ResidualTests`, but for `aicc_reason`."""
+    standardised, lack_p = own.standardised, fdtrc(lack.df, lack.pure_df, lack.f)
+    pattern_p, spread_p = np.where(lack.replicated, lack_p, own.tests[0]), own.tests[1]
+    outlier_p = _outlier_p(np.fmax.reduce(abs(standardised), axis=1, keepdims=True), own.n, own.df)[:, 0]
+    patterned, uneven, wild, overdispersed = (p < FLAG_RATE for p in (pattern_p, spread_p, outlier_p, dispersion[1]))
     outliers = np.zeros(standardised.shape, bool)
-    if wild.any():
-        outliers = _outlier_p(np.where(wild[:, None], standardised, np.nan), n, df) < FLAG_RATE
-    flags = _FLAG_TEXTS[4 * patterned + 2 * uneven + wild]
-    found = map(out, (lack_p, pattern_p, spread_p, outlier_p, patterned, uneven, outliers, flags))
-    return [out(standardised), out(lack.f), (out(lack.df), out(lack.pure_df)), *found]
+    if is_robust(own.noise) and own.discounted is not None:  # heavy tails expect outliers, so there is no test
+        outliers, wild, outlier_p = own.discounted, own.discounted.any(1), outlier_p + np.nan
+    elif wild.any():
+        outliers = _outlier_p(np.where(wild[:, None], standardised, np.nan), own.n, own.df) < FLAG_RATE
+    fields = {
+        **{"standardised_residuals": standardised, "lack_of_fit_f": lack.f, "lack_of_fit_p": lack_p},
+        **{"pattern_p": pattern_p, "spread_p": spread_p, "outlier_p": outlier_p},
+        **{"patterned": patterned, "uneven_spread": uneven, "outliers": outliers},
+        **{"dispersion": dispersion[0], "dispersion_p": dispersion[1], "overdispersed": overdispersed},
+        "flags": _FLAG_TEXTS[8 * patterned + 4 * uneven + 2 * wild + overdispersed],
+    }
+    named = {name: out(values) for name, values in fields.items()}
+    return named | {"lack_of_fit_df": (out(lack.df), out(lack.pure_df)), "noise": own.noise}

@@ -34,7 +34,7 @@ def find_basins(part: Part, budget: Array) -> Basins:
     if batch.space.has_ridges:  # where a column is about to underflow, the last step can lose it
         found = found._replace(sse=batch.describe(Problems(found.problem), found.position).sse)
     found = found.take(found.sse <= (part.sse + budget)[found.problem])
-    apart = (abs(found.position - part.position[found.problem]) > _APART).any(1)
+    apart = (abs(found.position - part.position[found.problem])[:, : batch.shape.size] > _APART).any(1)
     best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
     found = Optima.joined([best, found.take(np.flatnonzero(apart))])
     return Basins(found.take(np.argsort(found.problem, kind="stable")), quadratic)

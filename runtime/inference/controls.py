@@ -127,3 +127,23 @@ def constraints(
         bound = np.where(passes, outward * np.inf, bound) if passes.any() else bound
     bounds[name] = (None, bound) if outward > 0 else (bound, None)
     return Constraints(fixed, bounds, name)
+
+
+def within_domain(model: Model, lower: Array, upper: Array, domain: tuple[float, float]) -> tuple[Array, Array]:
+    """Bounds, (curves or 1, parameters), that keep each plateau a possible mean, such as a probability."""
+    held = (lower == upper).all(0)
+    fixed = {name: lower[:, i] for i, name in enumerate(model.parameters) if held[i]}
+    lower, upper = lower.copy(), upper.copy()
+    for plateau in filter(None, plateaus(model)):
+        if (found := plateau.solved(domain[0], fixed)) and (other := plateau.solved(domain[1], fixed)):
+            i, ends = model.index(found[0]), (found[1], other[1])[:: 1 if found[2] > 0 else -1]
+            lower[:, i], upper[:, i] = np.maximum(lower[:, i], ends[0]), np.minimum(upper[:, i], ends[1])
+            wrong = np.any(lower[:, i] >= upper[:, i])
+        else:
+            level = plateau.held(fixed)
+            wrong = level is not None and plateau.factors and np.any((level < domain[0]) | (level > domain[1]))
+        if wrong:
+            what = "a probability, from 0 to 1" if domain[1] == 1 else "a mean count, which cannot be negative"
+            names = " and ".join(plateau.factors)
+            raise InputError(f"Under this noise the curve is {what}. Give {names} on that scale.")
+    return lower, upper

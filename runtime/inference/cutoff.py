@@ -9,7 +9,7 @@ from scipy.special import chdtri, ndtri, stdtrit
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.data import per_curve
 from halfmax.inference.solution import Solution
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Indices
 
 # "auto", "chi2", "simulated", or a value of the profile statistic, for all curves or for each.
 Cutoff: TypeAlias = str | ArrayLike
@@ -26,12 +26,19 @@ def critical_value(df: Any, level: float) -> Any:
     return ndtri((1 + level) / 2) if df is None else stdtrit(df, (1 + level) / 2)
 
 
+def noise_df(solution: Solution) -> Indices | None:
+    """The degrees of freedom with which the noise's scale or dispersion is estimated, or None if it is not."""
+    data = solution.data
+    dispersed = data.likelihood and data.is_counts and data.likelihood.parameters
+    return solution.df if data.sigma is None or dispersed else None
+
+
 def multiplier(solution: Solution, level: float, normal: bool = False) -> Array:
-    if normal or solution.data.sigma is not None:
+    if normal or (df := noise_df(solution)) is None:
         return np.full(solution.count, critical_value(None, level))
-    if solution.data.complete and solution.count:
-        return np.full(solution.count, critical_value(solution.df[0], level))
-    distinct, back = np.unique(solution.df, return_inverse=True)
+    if solution.data.complete and solution.data.censored is None and solution.count:
+        return np.full(solution.count, critical_value(df[0], level))
+    distinct, back = np.unique(df, return_inverse=True)
     return np.asarray(critical_value(distinct, level)[back])
 
 
@@ -56,8 +63,8 @@ def chosen_cutoff(cutoff: Cutoff, level: float, count: int, n: Any, df: Any, t: 
 
 
 def statistic_cutoff(solution: Solution, level: float, cutoff: Cutoff) -> Array:
-    df, t = (solution.df, multiplier(solution, level)) if solution.data.sigma is None else (None, None)
-    return chosen_cutoff(cutoff, level, solution.count, solution.n, df, t)
+    t = None if (df := noise_df(solution)) is None else multiplier(solution, level)
+    return chosen_cutoff(cutoff, level, solution.count, solution.measured, df, t)
 
 
 def budget(solution: Solution, level: float, cutoff: Cutoff) -> Array:
@@ -65,7 +72,7 @@ def budget(solution: Solution, level: float, cutoff: Cutoff) -> Array:
     limit = statistic_cutoff(solution, level, cutoff)
     if solution.data.sigma is not None:
         return np.where(np.isnan(solution.sse), np.nan, limit * solution.data.sigma**2)
-    return np.where(solution.has_noise, solution.sse * np.expm1(limit / np.maximum(solution.n, 1)), np.nan)
+    return np.where(solution.has_noise, solution.sse * np.expm1(limit / np.maximum(solution.measured, 1)), np.nan)
 
 
 def statistic(solution: Solution, sse: Array) -> Array:
@@ -74,4 +81,4 @@ def statistic(solution: Solution, sse: Array) -> Array:
     if solution.data.sigma is not None:
         return np.asarray(np.maximum(sse - solution.sse.reshape(shape), 0) / solution.data.sigma.reshape(shape) ** 2)
     ratio = sse / np.where(solution.has_noise, solution.sse, np.nan).reshape(shape)
-    return np.multiply(np.log(np.maximum(ratio, 1, out=ratio), out=ratio), solution.n.reshape(shape), out=ratio)
+    return np.multiply(np.log(np.maximum(ratio, 1, out=ratio), out=ratio), solution.measured.reshape(shape), out=ratio)

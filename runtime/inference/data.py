@@ -12,12 +12,29 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from halfmax.errors import InputError, unknown_name
-from halfmax.inference.controls import CHECK_CONTROLS, Controls, checked, constraints, contradicted, plateaus
+from halfmax.inference.controls import (
+    CHECK_CONTROLS,
+    Controls,
+    checked,
+    constraints,
+    contradicted,
+    plateaus,
+    within_domain,
+)
 from halfmax.inference.model import Model
-from halfmax.inference.noise import CONSTANT, check_options, noise_named, unusable
+from halfmax.inference.noise import (
+    BINOMIAL,
+    CONSTANT,
+    check_observations,
+    check_options,
+    is_counts,
+    likelihood_named,
+    noise_named,
+    unusable,
+)
 from halfmax.inference.weights import Suspect, by_rule
 from halfmax.kernel.compiler import entry
-from halfmax.kernel.contract import DOMAINS, Array, Flags
+from halfmax.kernel.contract import DOMAINS, Array, Flags, Likelihood
 
 Bounds = Mapping[str, tuple[ArrayLike | None, ArrayLike | None]]
 
@@ -43,6 +60,19 @@ class Data:
     controls: Controls | None = None
     capped: str = ""  # the parameter that the controls bound
     dose_unit: str | None = None
+    censored: Array | None = None  # like `y`: -1 or 1 where that is a limit, below or above which the truth lies
+    left_out: Array | None = None  # like `y`: the outliers that were taken from it, and NaN elsewhere
+
+    @property
+    def likelihood(self) -> Likelihood | None:
+        """None for least squares."""
+        censored = self.censored is not None
+        return likelihood_named(self.noise, censored) if censored or self.noise != CONSTANT else None
+
+    @property
+    def is_counts(self) -> bool:
+        """Then `sigma` is 1, since `sse` is the deviance. With trials, they are the weights and `y` is a proportion."""
+        return is_counts(self.noise)
 
     @property
     def fixed(self) -> Flags:
@@ -61,6 +91,8 @@ class Data:
         sigma = None if self.sigma is None else rows_of(self.sigma, rows)
         faults = {new: self.faults[old] for new, old in enumerate(rows.tolist()) if old in self.faults}
         own = {"x": x, "y": self.y[rows], "weight": weight, "sigma": sigma, "lower": lower, "upper": upper}
+        for name in ("censored", "left_out"):
+            own[name] = None if getattr(self, name) is None else getattr(self, name)[rows]
         return replace(self, **own, faults=faults, single=single)
 
 
@@ -118,6 +150,14 @@ def _per_point(values: Array, shape: tuple[int, ...], what: str) -> Array:
         hint = " Each row of y is a curve: try y.T." if values.shape == shape[:1] and shape[0] > 1 else ""
         raise InputError(f"{what} has shape {values.shape}, but y has {given}. Give one value for each point.{hint}")
     return values.reshape(-1, shape[1])
+
+
+def _optional(values: ArrayLike | None, shape: tuple[int, ...], name: str) -> Array | None:
+    """One number stands for every point."""
+    if values is None:
+        return None
+    given = numbers(values, f"The values of `{name}`")
+    return _per_point(np.full(shape[1], given) if given.ndim == 0 else given, shape, name)
 
 
 def per_curve(value: object, curves: int, what: str) -> Array:
@@ -226,9 +266,9 @@ def prepare(
     weights: ArrayLike | None = None,
     noise: str | None = None,
     controls: object = None,
+    **limits: ArrayLike | None,
 ) -> Data:
-    noise = CONSTANT if noise is None else noise_named(noise)
-    check_options(noise, model.spec, sigma, weights)
+    """`limits` are `trials` and `censored`."""
     responses = numbers(y, "The responses")
     if responses.ndim not in (1, 2) or responses.shape[-1] == 0:
         raise InputError(f"y has shape {responses.shape}. Give (points,) for one curve or (curves, points) for many.")
@@ -236,11 +276,27 @@ def prepare(
     responses = responses.reshape(-1, responses.shape[-1])
     inputs = [_per_point(values, responses.shape, "x") for values in input_arrays(model, x)]
     doses = inputs[0][:, None] if len(inputs) == 1 else np.stack(np.broadcast_arrays(*inputs), axis=1)
+    trials, censored = (_optional(limits.get(name), responses.shape, name) for name in ("trials", "censored"))
+    censored = np.broadcast_to(censored, responses.shape) if censored is not None and censored.any() else None
+    noise = noise_named(noise) if noise is not None else CONSTANT if trials is None else BINOMIAL
+    check_observations(noise, trials is not None, censored is not None)
+    check_options(noise, model.spec, sigma, weights, censored is not None)
     weighting = "none" if weights is None else "given"
     unweighable: list[Suspect] = []
     if isinstance(weights, str):
         weighting, weights, unweighable = by_rule(weights, doses, responses, model.spec.log_response)
     weight, known = _noise(responses.shape, sigma, weights)
+    refused = unweighable + unusable(noise, responses, trials)
+    if censored is not None:
+        refused.append(
+            (~np.isin(censored, (-1, 0, 1)), censored, "`censored` is {}. Use -1 for below, 1 for above, or 0")
+        )
+    if is_counts(noise):
+        known, counted = np.ones(1), responses
+        if trials is not None:
+            with np.errstate(all="ignore"):
+                weight = np.rint(trials)
+                responses = np.where((weight == 0) & (counted != 0), counted, np.rint(counted) / weight)
     lower, upper = _box(model, fixed or {}, bounds or {}, len(responses))
     levels, capped = None if controls is None else checked(controls, model), ""
     if levels:
@@ -248,11 +304,15 @@ def prepare(
         fixed, bounds, capped = constraints(model, levels, fixed or {}, bounds or {}, used)
         lower, upper = _box(model, fixed, bounds, len(responses))
 
+    if is_counts(noise):
+        lower, upper = within_domain(model, lower, upper, likelihood_named(noise).domain)
+
     faults: dict[int, str] = {}
     complete = weights is None or bool(weight.all())
     if not complete:
         responses = np.where(weight == 0, np.nan, responses)
-    suspects = _suspects(model, doses, responses, weight) + unweighable + unusable(noise, responses)
+    suspects = _suspects(model, doses, responses, weight)
+    suspects = refused + suspects if is_counts(noise) else suspects + refused
     if levels and plateaus(model)[0]:
         problem = f"the response at dose 0 is {{}}, but no effect is {levels.none:g}. {CHECK_CONTROLS}"
         suspects.append((contradicted(levels, doses[:, 0], responses), responses, problem))
@@ -267,6 +327,12 @@ def prepare(
             faults.setdefault(curve, f"At point {point + 1}, {problem.replace('{}', f'{values[curve, point]:g}')}.")
             if single or shared:
                 raise InputError(faults[curve])
+    if censored is not None:
+        for curve in np.flatnonzero(((censored != 0) | np.isnan(responses)).all(1)).tolist():
+            complete = False
+            faults.setdefault(curve, "Every response is censored, so no curve is determined. One must be measured.")
+            if single:
+                raise InputError(faults[curve])
     if not complete:
         for curve in np.flatnonzero(np.isnan(responses).all(1)).tolist():
             faults[curve] = "The curve has no responses."
@@ -277,6 +343,7 @@ def prepare(
     data = Data(
         doses, responses, weight, known, lower, upper, faults, single, complete, weighting, noise, levels, capped
     )
+    data.censored = None if censored is None else np.where(np.isnan(responses), 0.0, censored)
     return _hold_at_data(model, data) if model.spec.held_at else data
 
 

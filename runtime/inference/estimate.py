@@ -18,7 +18,7 @@ from halfmax.solver.plan import ORDER_GAP
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.descent import Optima
 from halfmax.solver.projected.description import Description
-from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
+from halfmax.solver.projected.likelihood_batch import LikelihoodBatch, reconsider
 from halfmax.solver.projected.peaks import find_peaks, may_hide_peaks
 from halfmax.solver.projected.problems import PATIENT, Problems
 from halfmax.solver.projected.restarts import restart
@@ -48,7 +48,6 @@ class Part:
     model: Model  # the one that was searched, which may be a branch of the user's
     # By row, (parameters, solutions): other optima that fit exactly as well.
     ties: dict[int, Array] = field(default_factory=dict)
-    noise: Array | None = None  # the likelihood's own parameters, unless it is least squares
     stated: Array | None = None  # `box`, where the search's own is narrower
 
     @property
@@ -74,11 +73,6 @@ class Part:
         rows = self.batch.rows
         first, last = rows.item(0), rows.item(-1)
         return slice(first, last + 1) if len(self.batch.space.lower) == 1 and last - first == rows.size - 1 else rows
-
-    def mean_at_doses(self) -> Array:
-        """(curves, distinct doses)."""
-        x = self.batch.space.designs.x
-        return self.predict(slice(None), list((x if len(x) == 1 else x[self.batch.design_of]).transpose(1, 0, 2)))
 
     def predict(self, curve: Indices | slice, inputs: list[Array]) -> Array:
         """The fitted curves at inputs of shape (curves or 1, k)."""
@@ -177,7 +171,9 @@ def _mark_bounds(model: Model, part: Part) -> None:
 
 def _unsure(batch: Batch, found: Description) -> Indices:
     """A well determined optimum has already found a use for every feature, and needs no second search."""
-    variance = found.chart_variance.max(0) * found.sse / batch.y.shape[1]
+    likelihood = batch.shape.likelihood
+    noise = 1 if likelihood and likelihood.is_counts else found.sse / batch.y.shape[1]
+    variance = found.chart_variance.max(0, initial=0) * noise
     return np.flatnonzero((found.suspect > 0) | (variance > _WELL_DETERMINED**2))
 
 
@@ -186,8 +182,9 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     everyone = Problems(np.arange(batch.rows.size))
     optima, leaders, found = batch.conclude(everyone, _start_position(batch, start) if start else None)
     position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
-    for search in (find_peaks,) * may_hide_peaks(batch) + (restart,) * batch.space.has_ridges:
-        curve = _unsure(batch, found) if search is restart and not batch.space.multimodal else everyone.curve
+    searches = (reconsider,) * isinstance(batch, LikelihoodBatch) + (find_peaks,) * may_hide_peaks(batch)
+    for search in searches + (restart,) * batch.space.has_ridges:
+        curve = everyone.curve if search is find_peaks or batch.space.multimodal else _unsure(batch, found)
         if curve.size and (better := search(batch, curve, position[curve], found.sse[curve])).problem.size:
             position[better.problem], converged[better.problem] = better.position, better.converged
             found, optima = batch.describe(everyone, position), Optima.joined([optima, better])
@@ -226,9 +223,7 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     if batch.space.nonlinear and batch.space.shape.location < 0:
         broken |= (found.suspect == 0) & batch.strained(everyone.curve, part.linear)
     if isinstance(batch, LikelihoodBatch):
-        mean = part.mean_at_doses()
-        part.noise = batch.own_parameters(position, mean)
-        broken |= batch.is_unbounded(mean, part.noise)
+        broken |= batch.has_no_maximum(position)
     if np.count_nonzero(broken):
         part.status[broken] = Status.failed
         part.sse[broken] = part.values[:, broken] = part.variance[:, broken] = np.nan

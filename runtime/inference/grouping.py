@@ -7,7 +7,6 @@ import numpy as np
 
 from halfmax.inference.data import Data, rows_of
 from halfmax.inference.model import Model
-from halfmax.inference.noise import CONSTANT, likelihood_named
 from halfmax.inference.twins import search_spec
 from halfmax.kernel.contract import Array, Indices
 from halfmax.solver.projected.batch import Batch
@@ -54,7 +53,11 @@ def batches(model: Model, data: Data, rows: Indices, box: Array | None = None) -
     """`box`, (2, rows or 1, parameters), takes the place of the data's bounds."""
     lower, upper = (rows_of(data.lower, rows), rows_of(data.upper, rows)) if box is None else box
     for batch in _least_squares_batches(model, data, rows, lower, upper):
-        yield batch if data.noise == CONSTANT else LikelihoodBatch(batch, likelihood_named(data.noise))
+        if likelihood := data.likelihood:
+            side, sigma = (None if own is None else rows_of(own, batch.rows) for own in (data.censored, data.sigma))
+            yield LikelihoodBatch(batch, likelihood, side, sigma)
+        else:
+            yield batch
 
 
 def _least_squares_batches(model: Model, data: Data, rows: Indices, lower: Array, upper: Array) -> Iterator[Batch]:

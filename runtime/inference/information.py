@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmax.inference.data import rows_of
-from halfmax.inference.likelihood import own_parameters
-from halfmax.inference.noise import CONSTANT, likelihood_named
+from halfmax.inference.likelihood import deviance_unit, point_terms
 from halfmax.inference.solution import Solution
 from halfmax.kernel import statistics
 from halfmax.kernel.contract import Array, Indices, symmetric
-from halfmax.solver.projected.likelihood_batch import Terms, terms_of
+from halfmax.solver.projected.observations import Terms
 
 _POINTS_A_CALL = 1 << 17  # which bounds the memory
 
@@ -32,7 +31,6 @@ class _Run(NamedTuple):
 def _runs(solution: Solution) -> Iterator[_Run]:
     data, spec = solution.data, solution.model.spec
     regular = np.flatnonzero(np.isfinite(solution.values).all(0) & (solution.noise_variance > 0))
-    own = None if data.noise == CONSTANT else own_parameters(solution)
     step = max(1, _POINTS_A_CALL // data.y.shape[1])
     for rows in np.split(regular, range(step, regular.size, step)) if regular.size else []:
         # A missing point takes a present one's place, with no weight.
@@ -42,13 +40,12 @@ def _runs(solution: Solution) -> Iterator[_Run]:
         x = np.where(present[:, None], x, x[curve, :, first, None])
         y, weight = np.where(present, data.y[rows], data.y[rows, first, None]), present * rows_of(data.weight, rows)
         residual, weight = statistics.residual(spec, x, y, values), np.nan_to_num(weight)
-        if own is None:
-            weight, none = weight / solution.noise_variance[rows, None], np.empty((0, *y.shape))
-            terms = Terms(weight * residual, weight[None], weight[None], weight * residual**2, none, none)
+        if data.likelihood:
+            share = (deviance_unit(solution) / solution.noise_variance)[rows, None]
+            terms = Terms._make(share * term for term in point_terms(solution, y - residual, rows))
         else:
-            likelihood, share = likelihood_named(data.noise), (solution.df / solution.n)[rows, None]
-            points = share * present, share * weight, likelihood.scale(y)[0], 0.0
-            terms = terms_of(likelihood, points, y - residual, own[:, rows])
+            weight, none = weight / solution.noise_variance[rows, None], np.empty((0, *y.shape))
+            terms = Terms(weight * residual, weight[None], weight[None], weight * residual**2, none, none, none)
         yield _Run(rows, x, values, terms)
 
 
@@ -72,7 +69,7 @@ def information(solution: Solution, observed: bool = False) -> Array:
             found[rows] = statistics.observed_information(spec, x, by_mean, terms.pull, values)
         else:
             found[rows] = statistics.expected_information(spec, x, by_mean, values)
-        if crossed:
+        if crossed and (solution.data.sigma is None or solution.data.is_counts):
             # The pseudo-inverse holds a part of the noise that is 0, since that has no information.
             cross = np.stack([statistics.score(spec, x, term, values) for term in crossed], axis=-1)
             found[rows] -= cross @ np.linalg.pinv(symmetric(np.nan_to_num(own.sum(2).T)), hermitian=True) @ cross.mT

@@ -11,7 +11,7 @@ from halfmax.errors import InputError
 from halfmax.inference import cutoff
 from halfmax.inference.constraints import Response
 from halfmax.inference.estimate import Part
-from halfmax.inference.likelihood import relative_weights
+from halfmax.inference.likelihood import weights as weights_at
 from halfmax.inference.quantities import Quantity
 from halfmax.inference.roots import bracketed_roots
 from halfmax.inference.solution import Solution
@@ -185,7 +185,7 @@ def dose_quantity(solution: Solution, response: ArrayLike, weight: ArrayLike | N
         readings = np.log10(np.where(readings > 0, readings, np.nan))
     readings, noise = (
         np.broadcast_to(np.where(np.isnan(weights), np.nan, readings), shape),
-        np.nan_to_num(1 / weights / relative_weights(solution, np.broadcast_to(readings, shape))),
+        np.nan_to_num(1 / weights_at(solution, np.broadcast_to(readings, shape), weights)),
     )
 
     def make(part: Part, budget: Array) -> Dose:

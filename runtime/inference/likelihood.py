@@ -1,88 +1,87 @@
 """What a fit says about its noise: the likelihood's own parameters, and the weights and errors that follow."""
 
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 
+from halfmax.inference.data import rows_of
 from halfmax.inference.estimate import Part
-from halfmax.inference.noise import CONSTANT, likelihood_named
+from halfmax.inference.noise import CONSTANT
 from halfmax.inference.solution import Solution
-from halfmax.kernel.contract import Array, Indices
-from halfmax.solver.projected.likelihood_batch import LikelihoodBatch, terms_of
+from halfmax.kernel.contract import Array, Indices, Likelihood
+from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
+from halfmax.solver.projected.observations import Terms, terms_of
 
 
-class Points(NamedTuple):
-    """(curves, points), where `weight` may have one row for all. The weighted squares of `error` add up to `sse`."""
-
-    error: Array  # the residual on the scale on which errors are normal, stretched back to the response's units
-    weight: Array
-    pull: Array  # in proportion to the log-likelihood's slope by the mean
+def _batch(part: Part) -> LikelihoodBatch:
+    return cast(LikelihoodBatch, part.batch)
 
 
 def own_parameters(solution: Solution) -> Array:
-    """(parameters, curves), under a noise model. For an exact fit they are only small."""
-    count = len(likelihood_named(solution.data.noise).parameters)
-    return np.asarray(solution.gather(lambda part: part.noise, leading=(count,)))
+    """(parameters, curves), under a likelihood. For an exact fit, or a part that is absent, they are only small."""
+    data, count = solution.data, len(cast(Likelihood, solution.data.likelihood).parameters)
+    own = solution.gather(lambda part: _batch(part).own_parameters(part.position), leading=(count,))
+    return np.asarray(own if data.sigma is None else own * data.sigma)
 
 
 def parameters(solution: Solution) -> dict[str, Array]:
     """The noise model's maximum-likelihood estimates, for each curve."""
-    if solution.data.noise == CONSTANT:
+    likelihood = solution.data.likelihood
+    if not likelihood or solution.data.noise == CONSTANT:
         return {}
-    found = np.where(solution.has_noise, own_parameters(solution), np.nan)
-    return dict(zip(likelihood_named(solution.data.noise).parameters, found, strict=True))
+    own = own_parameters(solution)
+    own[solution.gather(lambda part: _batch(part).absent_parts(part.position), False, own.shape[:1])] = 0
+    usable = ~np.isnan(solution.sse) if likelihood.is_counts else solution.has_noise
+    with np.errstate(divide="ignore"):
+        return dict(zip(likelihood.parameters, likelihood.reported(*np.where(usable, own, np.nan)), strict=True))
 
 
-def relative_weights(solution: Solution, mean: Array) -> Array:
-    """The weight that the noise model gives a response whose mean is `mean`, (curves, k), on the scale of `sse`."""
-    if solution.data.noise == CONSTANT:
-        return np.ones(mean.shape)
-    likelihood, own = likelihood_named(solution.data.noise), own_parameters(solution)[..., None]
+def deviance_unit(solution: Solution) -> Array:
+    """How far `sse` rises for each unit of deviance, at the fit."""
+    return solution.sse / np.maximum(solution.measured, 1) if solution.data.sigma is None else solution.noise_variance
+
+
+def weights(solution: Solution, mean: Array, weight: Array) -> Array:
+    """On the scale of `sse`, for responses of this mean, (curves, k), and of this weight or these trials."""
+    if not (likelihood := solution.data.likelihood):
+        return weight + np.zeros(mean.shape)
     with np.errstate(all="ignore"):
-        variance = likelihood.variance(mean, *own) / likelihood.scale(mean)[1] ** 2
-        return np.asarray((solution.sse / solution.n)[:, None] / variance)
+        variance = likelihood.variance(np.clip(mean, *likelihood.domain), weight, *own_parameters(solution)[..., None])
+        return np.asarray(deviance_unit(solution)[:, None] / variance + np.zeros(mean.shape))
 
 
-def points(solution: Solution, mean: Array) -> Points:
-    """The fit as weighted least squares, given its mean at each point."""
-    data = solution.data
-    if data.noise == CONSTANT:
-        return Points(data.y - mean, data.weight, data.weight * (data.y - mean))
-    likelihood = likelihood_named(data.noise)
+def point_terms(solution: Solution, mean: Array, rows: Indices | slice = slice(None)) -> Terms:
+    """For each observation of some curves, at its mean. Those of a missing one are 0."""
+    data, likelihood = solution.data, cast(Likelihood, solution.data.likelihood)
+    present, side = data.present[rows], 0 if data.censored is None else data.censored[rows]
     with np.errstate(all="ignore"):
-        y, (centre, slope) = likelihood.scale(data.y)[0], likelihood.scale(mean)
-        pull = terms_of(likelihood, (1, data.weight, y, 0), mean, own_parameters(solution)).pull
-        return Points((y - centre) / slope, data.weight * relative_weights(solution, mean), pull)
+        points = 1.0 * (side == 0), rows_of(data.weight, rows), likelihood.to_scale(data.y[rows])[0], 0.0, side
+    found = terms_of(likelihood, points, mean, own_parameters(solution)[:, rows])
+    return Terms._make(np.where(present, term, 0) for term in found)
 
 
-def pure_error(part: Part) -> Array:
-    """The part of `sse` that is the scatter of replicates about their own means."""
-    batch = part.batch
-    if not isinstance(batch, LikelihoodBatch) or part.noise is None:
-        return np.asarray(batch.pure_error)
-    with np.errstate(all="ignore"):
-        scatter = batch.pooled.spread / batch.likelihood.variance(part.mean_at_doses(), *part.noise[..., None])
-    return np.asarray(scatter.sum(1) * part.sse / batch.n)
-
-
-def draw(solution: Solution, rows: Indices, mean: Array, sigma: Array, errors: Array) -> Array:
-    """Responses about `mean`, (curves, replicates, points), for errors that are normal with the inverse weights.
+def draw(solution: Solution, row: int, mean: Array, sigma: float, own: Array, random: np.random.Generator) -> Array:
+    """New responses for one curve, about `mean`, which is (replicates, its points that are present).
 
     The noise has its fitted form, and the size that gives a point of weight 1 in `sse` the SD `sigma`.
     """
-    if solution.data.noise == CONSTANT:
-        return mean[:, None] + sigma[:, None, None] * errors
-    stretch = sigma / np.sqrt(solution.sse / solution.n)[rows]
-    sizes = ((own[rows] * stretch)[:, None, None] for own in parameters(solution).values())
-    return np.asarray(likelihood_named(solution.data.noise).draw(errors, mean[:, None], *sizes))
+    data = solution.data
+    weight = rows_of(data.weight, [row])[0, ~np.isnan(data.y[row])]
+    if not data.likelihood:
+        return mean + sigma * (random.standard_normal(mean.shape) / np.sqrt(weight))
+    stretch = 1 if data.sigma is not None else sigma / np.sqrt(solution.sse[row] / solution.measured[row])
+    return data.likelihood.draw(random, mean, weight, *(own * stretch))
 
 
 def log_likelihood(solution: Solution) -> Array:
-    """At its maximum, with every constant, as a density of the responses in their own units."""
-    data, n = solution.data, np.maximum(solution.n, 1)
-    weight = np.where(data.present, data.weight, 1)
-    constant = np.log(weight).sum(1) / 2
+    """At its maximum, with every constant: a density of the responses in their own units, or a probability."""
+    data, n = solution.data, np.maximum(solution.measured, 1)
+    if data.likelihood and data.likelihood.saturated:
+        with np.errstate(all="ignore"):
+            return np.asarray(np.nansum(data.likelihood.saturated(data.y, data.weight), axis=1) - solution.sse / 2)
+    measured = data.present if data.censored is None else data.present & (data.censored == 0)
+    constant = np.log(np.where(measured, data.weight, 1)).sum(1) / 2
     if solution.model.spec.log_response:
-        constant -= np.nansum(data.y * np.log(10) + np.log(np.log(10)), axis=1)
+        constant -= np.where(measured, data.y * np.log(10) + np.log(np.log(10)), 0).sum(1)
     variance = np.where(solution.has_noise, solution.sse / n, np.nan) if data.sigma is None else data.sigma**2
     return np.asarray(constant - (n * np.log(2 * np.pi * variance) + solution.sse / variance) / 2)

@@ -114,8 +114,13 @@ class Solution:
         return np.full(self.count, self.data.y.shape[1]) if self.data.complete else self.data.present.sum(1)
 
     @cached_property
+    def measured(self) -> Indices:
+        """The points that are not censored. Only they say how large the noise is."""
+        return self.n if self.data.censored is None else self.n - np.count_nonzero(self.data.censored, axis=1)
+
+    @cached_property
     def df(self) -> Indices:
-        return np.maximum(self.n - self.data.free_count, 0)
+        return np.maximum(self.measured - self.data.free_count, 0)
 
     @cached_property
     def has_noise(self) -> Flags:
@@ -132,7 +137,7 @@ class Solution:
         """Of a point of weight 1."""
         if self.data.sigma is not None:
             return self.data.sigma**2 * np.ones(self.count)
-        if self.data.complete:
+        if self.data.complete and self.data.censored is None:
             return self.sse / (max(self.data.y.shape[1] - self.data.free_count, 0) or np.nan)
         return self.sse / np.where(self.df > 0, self.df, np.nan)
 

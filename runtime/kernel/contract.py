@@ -242,35 +242,56 @@ class JointSpec:
 
 @dataclass(frozen=True)
 class Likelihood:
-    """How responses scatter about their mean mu, with M parameters of its own.
-
-    Multiplying all of them by one factor multiplies every standard deviation by it.
+    """How responses scatter about their mean mu, with M parameters of its own, which scale as an SD does.
 
     terms(n, data, mean, own, out, sums)
-        data    the pooled replicates at each point: their count, their total weight w, their weighted mean y on the
-                normal scale, and their weighted sum of squares about that
+        data    for each point, 4 quantities: how many measured responses it pools (0 for padding); their total weight
+                w, or the trials; their weighted mean y on the errors' scale, which with trials is a proportion; and
+                their weighted sum of squares about that. `censored_terms` has a fifth, the side of y on which the
+                truth lies: -1, 1, or 0 if it was measured. Only a normal `terms` pools more than one response
         mean    mu at each point
         own     the M parameters' values. Derivatives are by their logarithms, so one that is 0 has none
         out     written for each point, 3 + 2*M quantities: the log-likelihood's slope by mu; the observed
                 information's row for mu (by mu, and then by each parameter); and the same row of the expected
-        sums    written, 2 + M + M*(M + 1) rows: sum(squares/variance) and sum(count*log(variance)), which add up to
-                the deviance; the M scores; the lower triangle, row by row, of the parameters' observed information;
-                and that of their expected
+        sums    written, 2 + M + M*(M + 1) rows: the misfit and sum(count*log(squared scale)), which add up to the
+                deviance; the M scores; the lower triangle, row by row, of the parameters' observed information; and
+                that of their expected
+
+    For counts the misfit is the whole deviance, from a mean that is the response itself. Otherwise the deviance is
+    minus twice the log-likelihood on the errors' scale, less log(2*pi/w) for each measured response.
 
     It also runs uncompiled on arrays, with n = 1 and lists for rows. Each of `sums` is then an array of terms.
     """
 
     name: str
-    parameters: tuple[str, ...]
+    family: Literal["normal", "scaled", "counts"]  # the class in `halfmax.derive.noise` that declared it
+    parameters: tuple[str, ...]  # the names of `reported`
     dimensions: tuple[float, ...]  # for each parameter, its power of the response's unit
-    # Values of the parameters to start from, in units of the curve's largest response to that power. The last is the
-    # one nearest to constant noise.
-    starts: tuple[tuple[float, ...], ...]
-    positive: bool  # whether the responses and the mean must exceed 0
+    starts: tuple[tuple[float, ...], ...]  # of the parameters, in units of the curve's largest response to that power
+    domain: tuple[float, float]  # of the responses and the mean. Only counts can reach its ends.
+    variance: Callable[..., Array]  # (mu, w, *own): of a response, in its own units
+    to_scale: Callable[..., tuple[Array, Array]]  # (mu): the scale of the errors, and its slope
+    reported: Callable[..., tuple[Array, ...]]  # (*own): the parameters as users know them
+    draw: Callable[..., Array]  # (generator, mu, w, *own): responses in the shape of mu
     terms: Callable[..., None]
-    variance: Callable[..., Array]  # (mu, *parameters): of a point of weight 1, on the normal scale
-    scale: Callable[..., tuple[Array, Array]]  # (mu): the scale on which errors are normal, and its slope
-    draw: Callable[..., Array]  # (error, mu, *parameters): the response for a standard normal error
+    censored_terms: Callable[..., None] | None = None
+    saturated: Callable[..., Array] | None = None  # (y, w): a count's log-likelihood at a deviance of 0
+
+    @property
+    def is_counts(self) -> bool:
+        return self.family == "counts"
+
+    @property
+    def has_trials(self) -> bool:
+        return self.is_counts and self.domain[1] == 1
+
+    @property
+    def is_censored(self) -> bool:
+        return self.terms is self.censored_terms
+
+    @property
+    def pools(self) -> bool:
+        return self.family == "normal" and not self.is_censored
 
 
 def symmetric(lower: Array) -> Array:

@@ -27,6 +27,8 @@ def fit(
     sigma: ArrayLike | None = None,
     weights: ArrayLike | None = None,
     noise: str | None = None,
+    trials: ArrayLike | None = None,
+    censored: ArrayLike | None = None,
     start: Mapping[str, ArrayLike] | None = None,
     controls: Sequence[float] | None = None,
     dose_unit: str | None = None,
@@ -52,7 +54,11 @@ def fit(
     """
     model = as_model(model)
     # No input can have these names, which hold a space.
-    y, given = paired(y, named_inputs(model, x) | {"the weights": weights, "the sigma": sigma})
+    y, given = paired(
+        y,
+        named_inputs(model, x)
+        | {"the weights": weights, "the sigma": sigma, "the trials": trials, "the censoring": censored},
+    )
     return fit_paired(
         model,
         given,
@@ -62,6 +68,8 @@ def fit(
         sigma=given["the sigma"],
         weights=given["the weights"],
         noise=noise,
+        trials=given["the trials"],
+        censored=given["the censoring"],
         start=by_curve(y, start, "start"),
         controls=controls,
         dose_unit=dose_unit,

@@ -7,7 +7,7 @@ import numpy as np
 
 from halfmax.kernel.compiler import entry, inner
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.kernel.elementary import maximum, where
+from halfmax.kernel.elementary import maximum, minimum, where
 from halfmax.kernel.lanes import WIDTH, Lanes, Mask, Rows, bits, lowest_lane, splat
 from halfmax.kernel.layout import Plan, on_stack
 from halfmax.kernel.rows import aligned_rows, as_rows, call, store_shifted
@@ -16,7 +16,7 @@ from halfmax.solver.lowest import lowest_of_each
 from halfmax.solver.projected.chart import enter, leave, sharpness
 from halfmax.solver.projected.curvature import differentiate
 from halfmax.solver.projected.description import describe
-from halfmax.solver.projected.loading import Curves, Task, hold, load_lane, load_start
+from halfmax.solver.projected.loading import Curves, Task, hold, load_lane, load_start, store_position
 from halfmax.solver.projected.projection import evaluate_columns, project
 from halfmax.solver.step import FIRST_DAMPING, advance
 from halfmax.solver.stopping import CONVERGED, EXHAUSTED, RUNNING, is_outrun, joins_rival
@@ -71,10 +71,24 @@ def _from_rival(p: Plan, w: Rows, position: Rows) -> Lanes:
 
 
 @inner
+def _finish_rounds(p: Plan, w: Rows, state: Lanes) -> Lanes:
+    """A lane goes on if its best point's reweighting was cut short, and takes back the gain that it counted on."""
+    unfinished = (state == CONVERGED) & (w[p.best_pending] > 0.0)
+    w[p.best_sse] += where(unfinished, 2.0 * w[p.best_pending], 0.0)
+    w[p.best_pending] = where(unfinished, 0.0, w[p.best_pending])
+    w[p.damping] = where(unfinished, minimum(FIRST_DAMPING, w[p.damping]), w[p.damping])
+    return where(unfinished, RUNNING, state)
+
+
+@inner
 def _step(p: Plan, w: Rows) -> Lanes:
     """Set `position` to the next trial. A lane that ends has its answer there and in `sse`. Returns the states."""
-    state, last, newton, length = advance(p, w, splat(p.gain), w[p.pure_error], w[p.response_size])
+    # A deviance can fall towards 0 for ever, so its gains are judged beside its own unit too.
+    irreducible = w[p.pure_error] + w[p.unit] if p.known else w[p.pure_error]
+    state, last, newton, length = advance(p, w, splat(p.gain), irreducible, w[p.response_size])
     leave(p, w)
+    if p.likelihood:
+        state = _finish_rounds(p, w, state)
     sse, gain = w[p.best_sse] + w[p.pure_error], w[p.predicted]
     repeated: Mask = w[p.rival_sse] < sse
     if bits(repeated):
@@ -144,8 +158,7 @@ def descend(
             ended &= ended - 1
             start = start_in[lane]
             sse[start], converged[start] = w[p.sse, lane], arrived >> lane & 1
-            for k in range(p.size):
-                positions[start, k] = w[p.position + k, lane]
+            store_position(p, w, lane, positions, start)
             leader = leaders[problem_of[start]]
             if leader < 0 or sse[start] < sse[leader] or (sse[start] == sse[leader] and start < leader):
                 leaders[problem_of[start]] = start

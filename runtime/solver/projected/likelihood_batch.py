@@ -1,197 +1,209 @@
 """A batch that is fitted by a likelihood, and not by least squares. `reweighting` is the compiled part.
 
-A position has the nonlinear parameters' coordinates, the logarithms of the likelihood's own parameters, and last the
-number of the guess at the mean from which its reweighting starts. The scan knows only least squares, so starts come
-from *guides*: weighted least-squares problems that resemble the likelihood.
+A position has the nonlinear parameters' coordinates and the logarithms of the likelihood's own. Then comes a 1 if those
+have yet to be scaled to the residuals, and last the mean at each dose, from which the reweighting starts. So a position
+keeps to its own maximum, where the linear parameters have several.
+
+The scan knows only least squares, so starts come from *guides*: least-squares problems that resemble the likelihood.
 """
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from halfmax.kernel.contract import Array, Flags, Indices, Likelihood
 from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.description import Description
 from halfmax.solver.projected.designs import Designs
-from halfmax.solver.projected.problems import PROFILE, Problems
+from halfmax.solver.projected.observations import Observations
+from halfmax.solver.projected.problems import ESTIMATE, Problems
 from halfmax.solver.projected.space import Space, design_columns
-from halfmax.solver.projected.starts import NONE_KNOWN
+from halfmax.solver.projected.starts import NONE_KNOWN, starts
 
-_OWN_REACH = 300.0  # the logarithm of the largest own parameter, whose square is still a number
-_LEAST_SCATTER = 1e-14  # is added to every response's, as a share of it, so that an exact fit has a likelihood
-_CLEAR_OF_IT = 10.0  # times that, below which the residuals are no estimate of the noise
+# The logarithm of the largest own parameter, whose square is still a number. For counts, so is its sixth power.
+_OWN_REACH, _COUNTS_REACH = 300.0, 30.0
+_PRIOR_COUNT = 0.5  # is added to a dose's successes, and to its failures, for a guess inside the domain
 _ONE_SIDED = 2.0  # scatters from 0, beyond which a dose's mean is surely on one side of it
-# The variances differ between basins, so a guide ranks them only roughly. It descends into those that trail by up to
-# this share of its total, and an optimum is a start if it is within this factor of its best.
-_DOUBT, _NEAR_BEST = 0.5, 2.0
-_EXACT = 1e-12  # of that total: exact fits all count as the best
-_SAME_START = 1e-2  # in coordinates
+_DOUBT = 0.25  # a guide ranks basins only roughly, so it keeps those that trail by up to this share of its total
 _ABSENT = 1e-11  # the information below which a part of the noise has gone to 0
 _COLLAPSED = 1e-22  # the ratio of a curve's least variance to its greatest
-
-
-class Pooled(NamedTuple):
-    """The replicates at each dose, as `Likelihood.terms` takes them. Arrays are (curves, doses)."""
-
-    replicates: Array
-    weight: Array
-    average: Array
-    spread: Array
-
-
-class Terms(NamedTuple):
-    """What `Likelihood.terms` gives for each point. Of the informations, row 0 is by the mean twice."""
-
-    pull: Array
-    observed: Array
-    expected: Array
-    squares: Array
-    own_observed: Array  # lower triangles, along the first axis
-    own_expected: Array
-
-
-def terms_of(likelihood: Likelihood, data: Any, mean: Array, own: Array) -> Terms:
-    """The kernel run on arrays. `own` is (parameters, curves), and the rest broadcast to (curves, points)."""
-    count = len(own)
-    out: list[Any] = [0.0] * (3 + 2 * count)
-    sums: list[Any] = [0.0] * (2 + count * (count + 2))
-    with np.errstate(all="ignore"):
-        likelihood.terms(1, list(data), [mean], own[..., None], out, sums)
-    found = np.array(np.broadcast_arrays(mean, *out, *sums)[1:], float)
-    rows, triangles = np.split(found[1 : len(out)], 2), np.split(found[len(out) + 2 + count :], 2)
-    return Terms(found[0], rows[0], rows[1], found[len(out)], triangles[0], triangles[1])
+_IMPOSSIBLE = 1e-15, 1e-99  # a probability this near to 1, or any count's mean this near to 0, is there
 
 
 class Guide(NamedTuple):
     """Arrays have a row for each curve."""
 
     batch: Batch
-    wanted: Flags
-    guess: int
-    own: Array  # the logarithms of the own parameters to start with, but for a common factor
-    # The replicates' part of the guide's sum of squares, if that leaves it out, and the whole that `own` would give.
-    spread: Array
-    expected: Array
-
-    def positions(self, curve: Indices, coordinates: Array, sse: Array) -> Array:
-        """With the noise as large as the guide's sum of squares says."""
-        with np.errstate(all="ignore"):
-            factor = np.log((sse + self.spread[curve]) / self.expected[curve]) / 2
-        own = self.own[curve] + np.nan_to_num(factor, nan=0, posinf=0, neginf=0)[:, None]
-        return np.column_stack([coordinates, own, np.full(curve.size, self.guess)])
+    mean: Array  # that it fits
+    own: Array  # the logarithms of the own parameters, as a fresh start has them
+    wanted: Flags | None = None  # the curves that it is for, if not all
 
 
 class LikelihoodBatch(Batch):
-    """Its sums of squares are those of `reweighting`, and its `centre` and `total` are weighted to match."""
+    """Its sums of squares are those of `reweighting`, and its `centre` and `total` are weighted to match.
 
-    def __init__(self, plain: Batch, likelihood: Likelihood) -> None:
-        super().__init__(plain.space, plain.y, plain.rows, plain.design_of)
-        self.likelihood, self.shape = likelihood, plain.shape._replace(likelihood=likelihood)
+    side: (curves, observations), where some are censored. sigma: (curves,), where the noise is known.
+    """
+
+    def __init__(self, plain: Batch, likelihood: Likelihood, side: Array | None, sigma: Array | None) -> None:
+        self.space, self.y, self.rows, self.design_of = plain.space, plain.y, plain.rows, plain.design_of
+        self.plain, self.likelihood, self.curves = plain, likelihood, np.zeros(plain.curves.shape)
+        self.centre, self.pure_error, self.total = self.curves[:, -3], self.curves[:, -2], self.curves[:, -1]
         with np.errstate(all="ignore"):
-            self._pool()
-            guesses = self._set_guides(plain)
-        self.centre[:], self.total[:] = self.guides[0].batch.centre, self.guides[0].batch.total
-        self.pure_error[:] = 0  # the kernel counts the replicates' spread itself
-        self.tables = self.tables._replace(designs=self._with_own_bounds(), observed=self._observed(guesses))
+            self.observations = found = Observations(plain, likelihood, side)
+            self.shape = plain.shape._replace(likelihood=likelihood, cells=found.cells, known=sigma is not None)
+            self.guess = self._guess()
+            self.weight, own = self._weights(self.guess, likelihood.starts[0])
+        self.first_guide = Guide(plain, self.guess, own)
+        weight, level, ones = self.weight, self.guess, np.ones(self.shape.points)
+        # A mean near the end of its domain must keep its digits, so it is measured from there.
+        if likelihood.domain[0] < 0:
+            self.centre[:] = (weight * level) @ ones / (weight @ ones) if self.space.centred else plain.centre
+        middle = (weight * level) @ ones / (weight @ ones) if self.space.centred else plain.centre
+        self.total[:] = (weight * (level - middle[:, None]) ** 2) @ ones + found.measured * likelihood.is_counts
+        facts = found.table[:, -3:]
+        np.sqrt(weight, out=found.table[:, -3 - self.shape.padded :][:, : self.shape.points])
+        facts[:, 0], facts[:, 1] = found.measured, found.log_jacobian
+        facts[:, 2] = (weight * found.doses.spread / found.doses.mass) @ ones + self.least_sse
+        if sigma is not None and not likelihood.is_counts:
+            found.data[:, 1::2] /= sigma[:, None, None] ** 2
+            facts[:, 1] -= np.log(sigma)
+        self.tables = plain.tables._replace(designs=self._designs(), responses=self.curves, observed=found.table)
 
-    def _pool(self) -> None:
-        point = self.space.designs.point_of[self.design_of]
-        present, (curves, doses) = point >= 0, (self.rows.size, self.shape.points)
-        cell = (point + doses * np.arange(curves)[:, None])[present]
-        weight, y = self.space.designs.observation_weight[self.design_of][present], self.y[self.rows][present]
-        normal, slope = self.likelihood.scale(y)
+    def _guess(self) -> Array:
+        """The mean at each dose, as the data alone have it."""
+        doses = self.observations.doses
+        if self.likelihood.is_counts:
+            return (doses.level * doses.mass + _PRIOR_COUNT) / (
+                doses.mass + 2 * _PRIOR_COUNT * self.likelihood.has_trials
+            )
+        return doses.level
 
-        def totals(terms: Array) -> Array:
-            return np.asarray(np.bincount(cell, terms, curves * doses), float).reshape(curves, doses)
+    def _weights(self, mean: Array, start: tuple[float, ...]) -> tuple[Array, Array]:
+        """Those that a mean would have, on the scale of `sse`, and the own parameters of a fresh start."""
+        likelihood, doses = self.likelihood, self.observations.doses
+        sizes = doses.size.max(1) if any(likelihood.dimensions) else np.ones(len(mean))
+        own = np.array(start)[:, None] * sizes ** np.array(likelihood.dimensions)[:, None]
+        if likelihood.is_counts:
+            return doses.replicates / likelihood.variance(mean, doses.mass / doses.replicates, *own[..., None]), np.log(
+                own.T
+            )
+        variance, ones = likelihood.variance(mean, 1.0, *own[..., None]) + np.zeros(mean.shape), np.ones(mean.shape[1])
+        count = doses.replicates @ ones
+        log_unit = (doses.replicates * np.log(variance)) @ ones / count
+        weight = doses.mass * np.exp(log_unit)[:, None] / variance
+        return weight, np.log(own.T) - (log_unit + np.log(count))[:, None] / 2
 
-        replicates, mass = totals(np.ones(y.size)), totals(weight)
-        average = totals(weight * normal) / mass
-        self.level, self.n = totals(weight * y) / mass, replicates.sum(1)
-        self.pooled = Pooled(replicates, mass, average, totals(weight * (normal - average.ravel()[cell]) ** 2))
-        self.log_jacobian = totals(np.log(slope) + np.zeros(y.size)).sum(1) / self.n
-        self.size = np.sqrt(totals(weight * y * y) / mass)
-        self.size[~self.size.any(1)] = 1.0
+    def _designs(self) -> Array:
+        """The table of designs, with each dose's cells and the own parameters' bounds."""
+        columns, count = design_columns(self.space.shape), len(self.likelihood.parameters)
+        reach = _COUNTS_REACH if self.likelihood.is_counts else 0.0 if self.shape.known else _OWN_REACH
+        stops = [columns[name].stop for name in ("root_weight", "lower", "upper")]
+        values = np.r_[self.observations.depth, np.repeat([-reach, reach], count)]
+        return np.ascontiguousarray(
+            np.insert(self.space.table, np.repeat(stops, [self.shape.padded, count, count]), values, 1)
+        )
 
-    def _set_guides(self, plain: Batch) -> list[Array]:
-        """Returns the guesses: the mean responses, and near 0 their size with each sign, which a mean can follow."""
-        likelihood, everyone, level = self.likelihood, np.ones(self.rows.size, bool), self.level
-        units = self.size.max(1) ** np.array(likelihood.dimensions)[:, None]
-        owns, guesses = [units * np.array(start)[:, None] for start in likelihood.starts], [level]
-        self.guides = [self._guide(everyone, guesses, level, own) for own in owns[:-1] or owns]
-        unweighted = (self.pooled.replicates * self._variance(level, owns[-1])).sum(1)
-        self.guides.append(Guide(plain, everyone, 0, np.log(owns[-1].T), np.zeros(unweighted.size), unweighted))
-        margin = _ONE_SIDED * np.sqrt(self.pooled.spread / self.pooled.weight)
-        near_zero = np.asarray(~((level > margin).all(1) | (level < -margin).all(1)) & (not likelihood.positive))
-        for sign in (1, -1, np.sign(level)) if near_zero.any() else ():
-            guesses.append(sign * self.size / 2)
-            self.guides.append(self._guide(near_zero, guesses, self.size, owns[0]))
-        return guesses
-
-    def _variance(self, mean: Array, own: Array) -> Array:
-        """In the response's own units, to first order."""
-        return np.asarray(self.likelihood.variance(mean, *own[..., None]) / self.likelihood.scale(mean)[1] ** 2)
-
-    def _guide(self, wanted: Flags, guesses: list[Array], mean: Array, own: Array) -> Guide:
-        """Least squares on the last guess, with the weights that a mean would have, on the scale of `sse`."""
-        space, design, variance = self.space, self.design_of, self._variance(mean, own)
-        unit = np.exp((self.pooled.replicates * np.log(variance)).sum(1) / self.n)
-        weight = self.pooled.weight * unit[:, None] / variance
+    def _weighted(self, mean: Array, weight: Array) -> Batch:
+        space, design = self.space, self.design_of
         each, points = np.arange(design.size), np.tile(np.arange(weight.shape[1]), (design.size, 1))
         per_design = (array[design] for array in (space.lower, space.upper, space.response_size))
         weighted = Space(space.spec, Designs(space.designs.x[design], weight, points, weight), *per_design)
-        spread = unit * terms_of(self.likelihood, self.pooled, guesses[-1], own).squares.sum(1)
-        batch = Batch(weighted, guesses[-1], each, each)
-        return Guide(batch, wanted, len(guesses) - 1, np.log(own.T), spread, self.n * unit)
+        return Batch(weighted, mean, each, each)
 
-    def _with_own_bounds(self) -> Array:
-        columns, count = design_columns(self.space.shape), len(self.likelihood.parameters)
-        places = np.repeat([columns["lower"].stop, columns["upper"].stop], count)
-        return np.ascontiguousarray(np.insert(self.space.table, places, np.repeat([-_OWN_REACH, _OWN_REACH], count), 1))
-
-    def _observed(self, guesses: list[Array]) -> Array:
-        """Padding has no replicates, and repeats the last dose's responses."""
-        replicates, weight, average, spread = self.pooled
-        spread = spread + weight * (_LEAST_SCATTER * self.size * self.likelihood.scale(self.size)[1]) ** 2
-        padding = [(0, 0), (0, self.shape.padded - self.shape.points)]
-        pooled = [np.pad(replicates, padding), np.pad(weight, padding), np.pad(average, padding, "edge")]
-        pooled.append(np.pad(spread, padding))
-        facts = self.n, self.log_jacobian
-        return np.vstack([np.column_stack([*pooled, np.pad(guess, padding, "edge"), *facts]) for guess in guesses])
+    @cached_property
+    def further_guides(self) -> list[Guide]:
+        """With each start's weights. Near 0, a mean can also follow the responses' size on either side."""
+        likelihood, doses, guides = self.likelihood, self.observations.doses, []
+        with np.errstate(all="ignore"):
+            for start in likelihood.starts:
+                weight, own = self._weights(self.guess, start)
+                guides.append(Guide(self._weighted(self.guess, weight), self.guess, own))
+            if len(likelihood.starts) > 1:
+                margin = _ONE_SIDED * np.sqrt(doses.spread / doses.mass)
+                near_zero = np.asarray(~((doses.level > margin).all(1) | (doses.level < -margin).all(1)))
+                weight, own = self._weights(doses.size, likelihood.starts[1])
+                for sign in (1, -1, np.sign(doses.level)) if near_zero.any() else ():
+                    guides.append(
+                        Guide(self._weighted(sign * doses.size / 2, weight), sign * doses.size / 2, own, near_zero)
+                    )
+        return guides
 
     @cached_property
     def least_sse(self) -> Array:
-        weight = self.guides[0].batch.space.designs.weight
-        return np.asarray((_CLEAR_OF_IT * _LEAST_SCATTER) ** 2 * (weight * self.size**2).sum(1))
+        return self.observations.rounding(self.weight)
+
+    def _positions(self, guide: Guide, curve: Indices, coordinates: Array) -> Array:
+        shape = self.shape
+        found = np.empty((curve.size, shape.size + 1 + shape.padded))
+        found[:, : shape.nonlinear], found[:, shape.nonlinear : shape.size] = coordinates, guide.own[curve]
+        found[:, shape.size], found[:, shape.size + 1 :][:, : shape.points] = 1, guide.mean.take(curve, axis=0)
+        found[:, shape.size + 1 + shape.points :] = found[:, shape.size + shape.points, None]
+        return found
 
     def as_position(self, problems: Problems, start: Array) -> Array:
         complete = start.shape[1] > self.shape.nonlinear
-        return start if complete else self.guides[0].positions(problems.curve, start, np.full(len(start), np.nan))
+        return start if complete else self._positions(self.first_guide, problems.curve, start)
+
+    def _guided(
+        self, guides: list[Guide], problems: Problems, allowance: Array | None, doubt: float
+    ) -> tuple[Indices, Array]:
+        found, extra = [], np.zeros(problems.curve.size) if allowance is None else allowance
+        for guide in guides:
+            asked = np.arange(extra.size) if guide.wanted is None else np.flatnonzero(guide.wanted[problems.curve])
+            if asked.size or not found:
+                own, total = problems[asked], guide.batch.total[problems.curve[asked]]
+                share = extra[asked] / np.maximum(self.total[own.curve], 1e-300)
+                problem, coordinates = starts(guide.batch, own, (2 * share + doubt) * total, NONE_KNOWN)
+                found.append((asked[problem], self._positions(guide, own.curve[problem], coordinates)))
+        return (
+            found[0] if len(found) == 1 else (np.concatenate([a for a, _ in found]), np.vstack([b for _, b in found]))
+        )
 
     def _starts(self, problems: Problems, allowance: Array | None, sse_only: bool) -> tuple[Indices, Array, Array]:
-        """Each distinct optimum of each guide that is anywhere near the guide's best."""
-        found, extra = list[tuple[Indices, Array]](), np.zeros(problems.curve.size) if allowance is None else allowance
-        for guide in self.guides:
-            batch, asked = guide.batch, np.flatnonzero(guide.wanted[problems.curve])
-            if found and not asked.size:
-                continue
-            own = problems[asked]
-            optima = batch.search(own, PROFILE, None, _NEAR_BEST * extra[asked] + _DOUBT * batch.total[own.curve])
-            optima = optima.take(np.lexsort([optima.sse, optima.problem]))
-            ceiling = _NEAR_BEST * (optima.best(asked.size).sse + extra[asked]) + _EXACT * batch.total[own.curve]
-            with np.errstate(invalid="ignore"):
-                repeated = (np.diff(optima.problem) == 0) & (abs(np.diff(optima.position, axis=0)) < _SAME_START).all(1)
-            far = optima.sse > ceiling[optima.problem]
-            problem, position, sse, _ = optima.take(~(np.r_[False, repeated][: far.size] | far))
-            found.append((asked[problem], guide.positions(own.curve[problem], position, sse)))
-        return np.concatenate([own for own, _ in found]), np.vstack([own for _, own in found]), NONE_KNOWN
+        guides, doubt = (
+            ([self.first_guide], 0.0) if self._glancing else ([self.first_guide, *self.further_guides], _DOUBT)
+        )
+        return *self._guided(guides, problems, allowance, doubt), NONE_KNOWN
 
-    def own_parameters(self, position: Array, mean: Array) -> Array:
-        """(parameters, curves), at each curve's position and its mean at the doses. A part that has vanished is 0."""
-        own = np.exp(position[:, self.shape.nonlinear : self.shape.size].T)
-        information = terms_of(self.likelihood, self.pooled, mean, own).own_expected.sum(2)
-        return np.where(information[np.cumsum(1 + np.arange(len(own))) - 1] < _ABSENT, 0.0, own)
+    _glancing = False
 
-    def is_unbounded(self, mean: Array, own: Array) -> Flags:
-        """A variance that falls to nothing at a response that the curve meets exactly has no greatest likelihood."""
-        variance = self.likelihood.variance(mean, *own[..., None]) + np.zeros(mean.shape)
-        return np.asarray((variance.min(1) < _COLLAPSED * variance.max(1)) & (self.level == 0).any(1))
+    def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:
+        self._glancing = True
+        found = super().conclude(problems, also)
+        self._glancing = False
+        return found
+
+    def own_parameters(self, position: Array) -> Array:
+        """(parameters, curves)."""
+        return np.asarray(np.exp(position[:, self.shape.nonlinear : self.shape.size].T))
+
+    def absent_parts(self, position: Array) -> Flags:
+        """(parameters, curves): whether a part of the noise has gone to 0."""
+        own = self.own_parameters(position)
+        information = self.observations.terms(self.mean_of(position), own).own_expected.sum(2)
+        return np.asarray(information[np.cumsum(1 + np.arange(len(own))) - 1] < _ABSENT)
+
+    def mean_of(self, position: Array) -> Array:
+        """(curves, doses)."""
+        return position[:, self.shape.size + 1 :][:, : self.shape.points]
+
+    def has_no_maximum(self, position: Array) -> Flags:
+        """Where the curve rules out a count that was seen, or meets a response exactly as its variance falls to 0."""
+        likelihood, mean, level = self.likelihood, self.mean_of(position), self.observations.doses.level
+        ones = np.ones(level.shape[1], bool)
+        if likelihood.is_counts:
+            high = (mean > likelihood.domain[1] - _IMPOSSIBLE[0]) & (level < likelihood.domain[1])
+            return np.asarray((high | (mean < _IMPOSSIBLE[1]) & (level > 0)) @ ones)
+        if not (found := np.asarray((level == 0) @ ones)).any():
+            return found
+        variance = likelihood.variance(mean, 1.0, *self.own_parameters(position)[..., None]) + np.zeros(mean.shape)
+        return np.asarray(found & (variance.min(1) < _COLLAPSED * variance.max(1)))
+
+
+def reconsider(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima:
+    """The optima of those curves for which the other guides lead to a better one."""
+    found = batch.search(Problems(curve), ESTIMATE).best(curve.size)
+    return found._replace(problem=curve).take(found.sse < sse * (1 - 1e-7))

@@ -23,7 +23,7 @@ class Curves(NamedTuple):
     responses: Array
     design_of: Indices
     directions: NDArray[np.float32]  # each curve's responses at unit length
-    observed: Array  # for a likelihood: a row for each curve with the first guess, then with the second, and so on
+    observed: Array  # for a likelihood
 
 
 class Task(NamedTuple):
@@ -80,6 +80,22 @@ def _keep_logit(p: Plan, w: Rows, lane: int) -> None:
 
 
 @inner
+def _mean_place(p: Plan, lane: int, i: int) -> tuple[int, int]:
+    """A likelihood's position goes on with whether its noise has yet to be scaled, and then the mean at each dose."""
+    return (p.best_carried + i // WIDTH, i % WIDTH) if p.across else (p.best_carried + i, lane)
+
+
+@inner
+def store_position(p: Plan, w: Rows, lane: int, positions: Array, start: int) -> None:
+    for k in range(p.size):
+        positions[start, k] = w[p.position + k, lane]
+    if p.likelihood:
+        positions[start, p.size] = 0.0
+        for i in range(positions.shape[1] - p.size - 1):
+            positions[start, p.size + 1 + i] = w[_mean_place(p, lane, i)]
+
+
+@inner
 def load_start(
     p: Plan,
     w: Rows,
@@ -97,8 +113,11 @@ def load_start(
     _load_row(p, w, p.curve, lane, curves.responses, curve, p.n)
     _load_row(p, w, p.targets, lane, task.targets, problem, 0)
     if p.likelihood:
-        row = int(positions[start, p.size]) * len(curves.responses) + curve
-        _load_row(p, w, p.observed, lane, curves.observed, row, p.count - p.observed)
+        _load_row(p, w, p.observed, lane, curves.observed, curve, p.count - p.observed)
+        for i in range(positions.shape[1] - p.size - 1):
+            w[_mean_place(p, lane, i)] = positions[start, p.size + 1 + i]
+        for own in range(WIDTH) if p.across else range(lane, lane + 1):
+            w[p.fresh, own] = positions[start, p.size]
     if p.across:
         load_all(w, p.position, positions, start, p.size, 0)
         w[p.iteration], w[p.rival_sse] = 0.0, math.inf

@@ -16,6 +16,10 @@ from halfmax.solver.projected import reweighting
 
 _CLIFF_DAMPING = 4.0  # a step that more has made short may end just before a mean that the likelihood forbids
 
+# The least curvature that a round of reweighting takes, as a share of the expected one. Lower is nearer Newton's
+# method, and overshoots more.
+_LEAST_CURVATURE = {"normal": 0.25, "scaled": 0.1, "counts": 0.02}
+
 
 class Constraint(NamedTuple):
     """A quantity to hold at a value: `constant` times the linear parameters, plus a weighted sum of kernels.
@@ -51,6 +55,8 @@ class Shape(NamedTuple):
     corners: tuple[int, ...] = ()  # coordinates by which the sum of squares has a corner at each dose
     across: bool = False  # whether the lanes share out one long curve's points, instead of taking a problem each
     likelihood: Likelihood | None = None  # without one, it is least squares
+    cells: int = 0  # the points of its kernel, with padding. Unless it pools them, each replicate is one.
+    known: bool = False  # whether it has no scale to estimate
 
     @property
     def gap(self) -> float:
@@ -71,7 +77,7 @@ class Shape(NamedTuple):
 
 
 def design_blocks(shape: Shape, n: int) -> dict[str, int]:
-    points = {"points": 2 * shape.inputs * n, "root_weight": n}
+    points = {"points": 2 * shape.inputs * n, "root_weight": n, "depth": n * bool(shape.likelihood)}
     linear = dict.fromkeys(("linear_lower", "linear_upper"), len(shape.shift))
     ends = {"lower": shape.size, "upper": shape.size, "scale": shape.nonlinear, **linear}
     return points | ends | {"first_dose": 1, "last_dose": 1}
@@ -94,9 +100,13 @@ def target_blocks(shape: Shape, points: int) -> dict[str, int]:
 TARGET, SIDE, SOFTNESS = range(3)  # the first of those columns
 
 
-def observed_blocks(n: int) -> dict[str, int]:
-    """The data of `Likelihood.terms`, a first guess at the mean, the number of points, and the mean log Jacobian."""
-    return {"pooled": 4 * n, "guess": n, "count": 1, "log_jacobian": 1}
+def observed_blocks(likelihood: Likelihood | None, cells: int, n: int) -> dict[str, int]:
+    """The data of `Likelihood.terms`, and the root weights at a first guess of the mean.
+
+    Then the number of measured responses, their mean log Jacobian, and their scatter about the dose means.
+    """
+    quantities = 5 if likelihood and likelihood.is_censored else 4
+    return {"pooled": quantities * cells, "guess_root": n, "count": 1, "log_jacobian": 1, "scatter": 1}
 
 
 def places(blocks: dict[str, int]) -> dict[str, slice]:
@@ -109,6 +119,8 @@ def _blocks(shape: Shape, n: int, constraint: Constraint, orders: Orders) -> Blo
     nonlinear, linear, size, points = shape.nonlinear, len(shape.shift), shape.size, constraint.points
     sums, own, noisy = (linear + nonlinear) * nonlinear, size - nonlinear, bool(shape.likelihood)
     chart = {"chart": size, "anchor": 1, "floor": size, "ceiling": size}
+    chart |= {"carried": n * noisy, "carried_root": n * noisy, "pending": int(noisy)}
+    cells = shape.cells // (WIDTH if shape.across else 1)
     at = {"coordinates": nonlinear, "anchors": nonlinear, "linear_values": linear, "at_about": linear}
     quantity_columns = linear + 1 + (constraint.kernels.kept if constraint.kernels else 0)
     return {
@@ -129,9 +141,25 @@ def _blocks(shape: Shape, n: int, constraint: Constraint, orders: Orders) -> Blo
         **{"quantity_out": quantity_columns * points, "quantity_pull": points, "quantity_slopes": size * points},
         **{"quantity_sums": sums, "quantity_slope": size, "quantity_value": 1, "quantity_variance": 1, "multiplier": 1},
         # The likelihood.
-        "observed": observed_blocks(n * noisy),
-        **dict.fromkeys(("mean", "expanded_at", "fitted"), n * noisy),
+        "observed": observed_blocks(shape.likelihood, cells, n * noisy),
+        **dict.fromkeys(("mean", "expanded_at", "fitted", "free_root", "free_response", "give_way", "pins"), n * noisy),
+        **{"each_mean": cells, "each_terms": (3 + 2 * own) * cells, "fresh": 1},
         **{"own": own, "terms": (3 + 2 * own) * n * noisy, "term_sums": 2 + own * (own + 2), "unit": 1},
+    }
+
+
+def _likelihood_fields(shape: Shape, accuracy: Accuracy) -> dict[str, Any]:
+    likelihood = shape.likelihood
+    lowest, highest = likelihood.domain if likelihood else (0.0, 0.0)
+    counts = bool(likelihood and likelihood.is_counts)
+    return {
+        "likelihood": kernel_address(likelihood.terms if likelihood else None),
+        "reweighting": 0,
+        **{"cells": shape.cells // (WIDTH if shape.across else 1), "known": shape.known},
+        **{"counts": counts, "pinning": counts and bool(shape.shift), "lowest_mean": lowest, "highest_mean": highest},
+        "least_curvature": _LEAST_CURVATURE[likelihood.family if likelihood else "normal"],
+        # The last round's gain is counted, with an error that is about that gain to the power 3/2.
+        "rounds_gain": accuracy.gain ** (2 / 3),
     }
 
 
@@ -162,9 +190,7 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int, quantity: Constraint 
         "quantity_constant": listed(constraint.constant, float),
         "quantity_columns": kernel_address(constraint.kernels.columns if constraint.kernels else None),
         "quantity_derivatives": kernel_address(constraint.kernels.derivatives if constraint.kernels else None),
-        "likelihood": kernel_address(shape.likelihood.terms if shape.likelihood else None),
-        "positive_mean": bool(shape.likelihood and shape.likelihood.positive),
-        "reweighting": 0,
+        **_likelihood_fields(shape, accuracy),
     }
     plans = make_plans(fields)
     if shape.likelihood:

@@ -1,0 +1,71 @@
+"""The functions that the likelihoods of counts call. Like those of `elementary`, they take arrays or `Lanes`.
+
+The rising factorial's logarithm, log Gamma(a + k) - log Gamma(a), is taken as one function, since a grows without
+bound as overdispersion vanishes, and the difference of two would then be all rounding. Each of the three moves a up by
+the recurrence, to where Stirling's series is exact.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numba.extending import overload
+
+from halfmax.kernel.compiler import OPTIONS
+from halfmax.kernel.elementary import log, log1p, where
+from halfmax.kernel.lanes import Lanes
+
+_SHIFT = 8
+# The coefficients of 1/x, 1/x^3 and so on in log Gamma(x), last first, and those of its two derivatives.
+_STIRLING = (1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
+_SLOPES = tuple(-term * power for term, power in zip(_STIRLING, range(13, 0, -2), strict=True))
+_BENDS = tuple(-term * power for term, power in zip(_SLOPES, range(14, 0, -2), strict=True))
+
+
+def _compiled_too(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    overload(function, jit_options={**OPTIONS, "forceinline": True}, strict=False)(lambda a, b: function)
+    return function
+
+
+@_compiled_too
+def relative_entropy(a: Lanes, b: Lanes) -> Lanes:
+    """a*log(a/b), and 0 where a is."""
+    return a * log(where(a > 0.0, a * (1 / b), 1.0))
+
+
+@_compiled_too
+def _series(terms: tuple[float, ...], inverse: Lanes) -> Lanes:
+    result = 0.0 * inverse
+    for term in terms:
+        result = result * (inverse * inverse) + term
+    return result * inverse
+
+
+@_compiled_too
+def log_rising(a: Lanes, k: Lanes) -> Lanes:
+    low, ratios = 0.0 * k + (a + _SHIFT), 1.0 + k / a
+    for j in range(1, _SHIFT):
+        ratios = ratios * (1.0 + k / (a + j))
+    remainder = _series(_STIRLING, 1.0 / (low + k)) - _series(_STIRLING, 1.0 / low)
+    return (low - 0.5) * log1p(k / low) + k * (log(low + k) - 1.0) + remainder - log(ratios)
+
+
+@_compiled_too
+def rising_slope(a: Lanes, k: Lanes) -> Lanes:
+    """By a."""
+    near, far = 1.0 / (a + _SHIFT), 1.0 / (a + _SHIFT + k)
+    result = log1p(k * near) + 0.5 * k * near * far + (_series(_SLOPES, far) * far - _series(_SLOPES, near) * near)
+    for j in range(_SHIFT):
+        result = result + k / ((a + j) * (a + j + k))
+    return result
+
+
+@_compiled_too
+def rising_bend(a: Lanes, k: Lanes) -> Lanes:
+    """By a twice."""
+    near, far = 1.0 / (a + _SHIFT), 1.0 / (a + _SHIFT + k)
+    remainder = _series(_BENDS, far) * far * far - _series(_BENDS, near) * near * near
+    result = remainder - k * near * far * (1.0 + 0.5 * (near + far))
+    for j in range(_SHIFT):
+        near, far = 1.0 / (a + j), 1.0 / (a + j + k)
+        result = result - k * near * far * (near + far)
+    return result

@@ -1,0 +1,117 @@
+"""A likelihood at a mean, and the weighted least-squares problem that stands for it there."""
+
+import math
+
+from halfmax.kernel.compiler import inner
+from halfmax.kernel.elementary import exp, maximum, minimum, sqrt, where
+from halfmax.kernel.lanes import Lanes, Rows, bits, splat
+from halfmax.kernel.layout import Plan
+from halfmax.kernel.rows import call
+from halfmax.solver.projected.columns import gathered
+
+MISFIT, _LOG_VARIANCES, SCORES = range(3)  # the kernel's sums
+_MOST_MISFIT = 30.0  # for each response, past which `unit` stays as it is, so that the weights cannot overflow
+# A count's mean may rest on an end of its domain. It is pinned there by a weight this many times its usual one, which
+# leaves it within the slack. Rounding alone takes it less far than that share of the slack.
+_STIFF, _SLACK, _ROUNDING = 1e11, 1e-7, 1e-3
+
+
+@inner
+def term(p: Plan, w: Rows, expected: bool, k: int, i: int) -> Lanes:
+    """Dose i's information about the mean and the mean (k = 0), or the mean and own coordinate k - 1."""
+    return w[p.terms + (1 + expected * (1 + p.size - p.nonlinear) + k) * p.n + i]
+
+
+@inner
+def _call_by_replicate(p: Plan, w: Rows) -> None:
+    """Replicates that cannot be pooled are points of their own for the kernel, and their terms add up."""
+    first = 0
+    for i in range(p.n):
+        for _ in range(int(w[p.depth + i, 0])):
+            w[p.each_mean + first], first = w[p.mean + i], first + 1
+    call(p.likelihood, p.cells, w + p.pooled, w + p.each_mean, w + p.own, w + p.each_terms, w + p.term_sums)
+    first = 0
+    for q in range(3 + 2 * (p.size - p.nonlinear)):
+        for i in range(p.n):
+            whole = splat(0.0)
+            for _ in range(int(w[p.depth + i, 0])):
+                whole, first = whole + w[p.each_terms + first], first + 1
+            w[p.terms + q * p.n + i] = whole
+
+
+@inner
+def _past_domain(p: Plan, mean: Lanes) -> Lanes:
+    return maximum(p.lowest_mean - mean, mean - p.highest_mean)
+
+
+@inner
+def measure(p: Plan, w: Rows) -> Lanes:
+    """The deviance at `mean`, or NaN where that is not allowed. `unit` becomes the slope of `sse` by the deviance."""
+    own, sums, outside = p.size - p.nonlinear, w + p.term_sums, splat(0.0)
+    for k in range(own):
+        w[p.own + k] = exp(w[p.position + p.nonlinear + k])
+    if p.cells > p.n:
+        _call_by_replicate(p, w)
+    else:
+        call(p.likelihood, p.n, w + p.pooled, w + p.mean, w + p.own, w + p.terms, sums)
+    for row in range((SCORES + own * (own + 2)) * p.across):
+        sums[row] = gathered(p, sums[row])
+    for i in range(p.n * (p.lowest_mean > -math.inf)):
+        outside = where(_past_domain(p, w[p.mean + i]) < _SLACK * p.counts, outside, 1.0)
+    excess = splat(0.0) if p.known else minimum(_MOST_MISFIT, sums[MISFIT] / w[p.count]) - 1.0
+    w[p.unit] = exp(sums[_LOG_VARIANCES] / w[p.count] + excess - 2.0 * w[p.log_jacobian])
+    return where(gathered(p, outside) > 0.0, math.nan, sums[MISFIT] + sums[_LOG_VARIANCES])
+
+
+@inner
+def objective(p: Plan, w: Rows) -> Lanes:
+    """At `mean`, after `measure`."""
+    misfit = w[p.term_sums + MISFIT]
+    return w[p.unit] * (misfit if p.known else w[p.count] * maximum(1.0, 1.0 + misfit / w[p.count] - _MOST_MISFIT))
+
+
+@inner
+def expand(p: Plan, w: Rows, expected: bool) -> Lanes:
+    """Set the weights and working responses of the quadratic about `mean`. Returns the size of the weighted means.
+
+    Its curvature is the expected one, or the observed one if that is not too low. Near an end of its domain a count
+    has an expected information without bound, which would never let its mean go again.
+    """
+    size, root_unit = splat(0.0), sqrt(w[p.unit])
+    for i in range(p.n):
+        fisher, usual = term(p, w, True, 0, i), w[p.guess_root + i] ** 2
+        least = p.least_curvature * (minimum(usual, fisher) if p.counts else fisher)
+        curvature = fisher if expected else maximum(least, term(p, w, False, 0, i))
+        root = sqrt(minimum(_STIFF * usual, curvature) if p.counts else curvature)
+        inverse = where(fisher > 0.0, 1.0 / root, 0.0)
+        root, w[p.give_way + i] = where(fisher > 0.0, root_unit * root, 0.0), inverse * inverse
+        response = root * (w[p.mean + i] - w[p.centre]) + root_unit * inverse * w[p.terms + i]
+        w[p.root_weight + i] = w[p.free_root + i] = root
+        w[p.response + i] = w[p.free_response + i] = response
+        size += (root * w[p.mean + i]) ** 2
+    return gathered(p, size)
+
+
+@inner
+def repin(p: Plan, w: Rows) -> bool:
+    """Mark the doses at which `fitted` has left the domain, and free those that pull back in. Returns if any change."""
+    changes = splat(0.0)
+    for i in range(p.n):
+        mean, was = w[p.fitted + i], w[p.pins + i]
+        outside = _past_domain(p, mean) > where(was == 0.0, _ROUNDING * _SLACK, 0.0)
+        now = w[p.pins + i] = where(outside, where(mean > p.highest_mean, 1.0, -1.0), 0.0)
+        changes += abs(now - was)
+    return bool(bits(changes > 0.0))
+
+
+@inner
+def pin(p: Plan, w: Rows) -> None:
+    """Add to the quadratic a stiff spring at each marked dose."""
+    for i in range(p.n):
+        side, free, stiffness = w[p.pins + i], w[p.free_root + i], _STIFF * w[p.guess_root + i] ** 2
+        root, end = sqrt(free * free + stiffness), where(side > 0.0, p.highest_mean, p.lowest_mean) - w[p.centre]
+        pinned = (abs(side) > 0.0) & (stiffness > 0.0)
+        w[p.root_weight + i] = where(pinned, root, free)
+        w[p.response + i] = where(
+            pinned, (free * w[p.free_response + i] + stiffness * end) / root, w[p.free_response + i]
+        )
