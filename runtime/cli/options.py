@@ -185,6 +185,7 @@ def table_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
 
     return split_options(
         {name: given[name] or None for name in ("curve", "weights", *TABLE_OPTIONS)}
+        | ({} if given.get("outliers") is None else {"outliers": given["outliers"]})
         | {name: parse_sigma(given.get(name)) for name in RESPONSE_OPTIONS}
         | {
             "fixed": parse_values("--fix", given["fix"]),
@@ -192,7 +193,6 @@ def table_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
             "start": parse_values("--start", given.get("start")),
             "sigma": parse_sigma(given["sigma"]),
             "noise": given.get("noise"),
-            "outliers": given.get("outliers"),
             "controls": parse_controls(given.get("controls")),
             "dose_unit": given.get("dose_unit"),
         }

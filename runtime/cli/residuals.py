@@ -60,4 +60,5 @@ def residuals(
     if not out:
         return write_csv(table, sys.stdout)
     write_table(table, out, source=file)
-    print(f"Outliers: {table['outlier'].sum():,} of {table.height:,} points. They stay in the fits.\nWrote {out}")
+    column, fate = ("outlier", "stay in") if outliers is None else ("left_out", "are left out of")
+    print(f"Outliers: {table[column].sum():,} of {table.height:,} points. They {fate} the fits.\nWrote {out}")
