@@ -25,7 +25,7 @@ from halfmax.derive.calculus import (
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import module
 from halfmax.derive.kernels import KernelSource, kernel_source
-from halfmax.derive.loops import local
+from halfmax.derive.loops import Loop, kernel, local, row
 from halfmax.derive.noise import DATA_WEIGHT, normal
 from halfmax.derive.parse import FUNCTIONS, NAME, names_in, parse
 from halfmax.derive.printer import Printer, function, indent, prepare
@@ -123,11 +123,10 @@ def by_coordinates(structure: Structure, value: sp.Expr) -> list[sp.Expr]:
     return _with_derivatives(_in_coordinates(structure, value))
 
 
-def _sums(name: str, structure: Structure, mean: sp.Expr, printer: Printer) -> str:
+def _sums(name: str, structure: Structure, derived: Mean, printer: Printer) -> str:
     """The solver's kernel, as `halfmax.kernel.contract.Stream` describes it."""
     symbols, pairs = structure.symbols, lower_triangle(len(structure.symbols))
-    derived = _in_coordinates(structure, mean)
-    parts = _with_derivatives(derived)
+    mean, parts = derived.value, _with_derivatives(derived)
     assignments, results = printer.common(prepare(parts))
     computed, precision = dict(zip(parts, results, strict=True)), local("precision")
     likelihood = normal(1 / precision, DATA_WEIGHT)
@@ -146,10 +145,24 @@ def _sums(name: str, structure: Structure, mean: sp.Expr, printer: Printer) -> s
         return [f"{printer.doprint(s)} = {source.format(k)}" for k, s in enumerate(names) if s in used]
 
     loop = reads([*structure.inputs, RESPONSE, DATA_WEIGHT], "points[{}*n + i]") + printer.lines(assignments)
-    loop += [f"out[{row}] += {printer.doprint(term)}" for row, term in enumerate(terms) if term != 0]
+    loop += [f"out[{k}] += {printer.doprint(term)}" for k, term in enumerate(terms) if term != 0]
     summary = '"""The RSS, the score, and the expected and observed information."""'
     body = [summary, *reads([*symbols, precision], "at[{}]"), "out[0] = 0.0", "for i in range(n):", *indent(loop)]
     return "\n".join([f"def {name}(n: int, points: Rows, at: Rows, out: Rows) -> None:", *indent(body)])
+
+
+def _derivatives(name: str, structure: Structure, plain: sp.Expr, derived: Mean, printer: Printer) -> str:
+    """The kernel that any likelihood joins, as `halfmax.kernel.contract.Stream` describes it."""
+    used = [k for k, s in enumerate(structure.symbols) if plain.has(s)]
+    parts = [derived.value, *(derived.jacobian[k] for k in used)]
+    parts += [derived.hessian(used[a], used[b]) for a, b in lower_triangle(len(used))]
+    loop = Loop(
+        constants={s: f"at[{k}]" for k, s in enumerate(structure.symbols)},
+        per_point={s: f"points[{row(q)}]" for q, s in enumerate(structure.inputs)},
+        written={f"out[{row(q)}]": part for q, part in enumerate(prepare(parts))},
+    )
+    header = f"{name}(n: int, points: Rows, at: Rows, out: Rows)"
+    return kernel(printer, header, "The mean, its slopes and its second derivatives.", loop)
 
 
 def _wall_kernels(structure: Structure, printer: Printer, prefix: str, margin: sp.Expr) -> KernelSource:
@@ -166,12 +179,14 @@ def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
     for k, (name, plain) in enumerate(means.items()):
         mean, linear = stream_mean(structure, plain)
         blocks.append(function(printer, f"mean_{k}", arguments, f"The mean of stream {k}.", [mean], shortened=False))
-        blocks.append(_sums(f"sums_{k}", structure, mean, printer))
+        derived = _in_coordinates(structure, mean)
+        blocks.append(_sums(f"sums_{k}", structure, derived, printer))
+        blocks.append(_derivatives(f"derivatives_{k}", structure, plain, derived, printer))
         used = [tuple(s.name for s in kind if plain.has(s)) for kind in (symbols, structure.inputs)]
         facts = ", ".join(
             map(repr, (name, " ".join(declaration.streams[name].split()), *used, tuple(map(str, linear))))
         )
-        streams.append(f"Stream({facts}, mean_{k}, sums_{k}),")
+        streams.append(f"Stream({facts}, mean_{k}, sums_{k}, derivatives_{k}),")
     branches = BranchSource(structure, printer, partial(_wall_kernels, structure, printer))
     branches.add_symmetries(list(means.values()), budgeted, with_kernels=True)
     blocks += branches.functions

@@ -2,7 +2,7 @@
 
     value(inputs, parameters)   the function
     held(inputs, parameters)    g, which is its logarithm if POSITIVE and else itself, and then g's slopes
-    kernel                      the weighted sum of g, as `halfmax.joint.problem.Held` takes it
+    kernel                      the weighted sum of g, as `halfmax.joint.state.Held` takes it
     TRENDS                      for each parameter in it: 1 if it always rises with that one, -1 if it falls, or 0
 
 Derivatives are by the logarithm of each positive parameter.

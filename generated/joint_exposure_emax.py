@@ -34,6 +34,15 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         out[10] += bend*by_A**2 - pull_*A
 
 
+def derivatives_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The mean, its slopes and its second derivatives."""
+    A = at[0]
+    for i in range(n):
+        out[i] = A
+        out[n + i] = A
+        out[2*n + i] = A
+
+
 def mean_1(A: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     """The mean of stream 1."""
     return A*Emax*(1/(A + EC50))
@@ -85,6 +94,34 @@ def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         out[15] += bend*by_EC50**2 - pull_*EC50*(t7 + t9)
 
 
+def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The mean, its slopes and its second derivatives."""
+    A = at[0]
+    Emax = at[1]
+    EC50 = at[2]
+    t0 = (1/(A + EC50))
+    t1 = t0*Emax
+    t2 = t1*A
+    t3 = t0**2*Emax
+    t4 = t3*A
+    t5 = A*(t0*Emax - t4)
+    t6 = -t4*EC50
+    t7 = -t4
+    t8 = 2*t0**3*A*Emax
+    t9 = t8*EC50
+    for i in range(n):
+        out[i] = t2
+        out[n + i] = t5
+        out[2*n + i] = t2
+        out[3*n + i] = t6
+        out[4*n + i] = A*(t1 + t7 + A*(-2*t3 + t8))
+        out[5*n + i] = t5
+        out[6*n + i] = t2
+        out[7*n + i] = A*(-t3*EC50 + t9)
+        out[8*n + i] = t6
+        out[9*n + i] = EC50*(t7 + t9)
+
+
 SPEC = JointSpec(
     name='exposure-emax',
     description='an exposure measured with error, and an Emax effect from zero',
@@ -97,8 +134,8 @@ SPEC = JointSpec(
         Parameter(name='EC50', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='exposure for half of Emax'),
     ),
     streams=(
-        Stream('C', 'A', ('A',), (), ('A',), mean_0, sums_0),
-        Stream('Y', 'Emax*A/(EC50 + A)', ('A', 'Emax', 'EC50'), (), ('Emax',), mean_1, sums_1),
+        Stream('C', 'A', ('A',), (), ('A',), mean_0, sums_0, derivatives_0),
+        Stream('Y', 'Emax*A/(EC50 + A)', ('A', 'Emax', 'EC50'), (), ('Emax',), mean_1, sums_1, derivatives_1),
     ),
 )
 PER_SUBJECT: tuple[str, ...] = ('A',)

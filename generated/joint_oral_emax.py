@@ -73,6 +73,45 @@ def sums_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         out[33] += bend*by_ka**2 - pull_*ka*(t5*t16 - t14 + ka*(-2*t9*t12 + 2*t18*exp_difference((t1, t1, t1, t2))))
 
 
+def derivatives_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The mean, its slopes and its second derivatives."""
+    V = at[0]
+    ke = at[1]
+    ka = at[2]
+    t4 = (1/V)
+    t7 = ka*ke
+    for i in range(n):
+        time = points[i]
+        dose = points[n + i]
+        t0 = ka*time
+        t1 = -t0
+        t2 = -ke*time
+        t3 = exp_difference((t1, t2))
+        t5 = t4*dose
+        t6 = t0*t3*t5
+        t8 = time**2
+        t9 = t5*t8
+        t10 = t9*exp_difference((t1, t2, t2))
+        t11 = t7*t10
+        t12 = exp_difference((t1, t1, t2))
+        t13 = t12*ka
+        t14 = t9*t13
+        t15 = t5*time**3
+        t16 = t3*time
+        t17 = t4**2*dose
+        t18 = t15*ka
+        out[i] = t6
+        out[n + i] = -t6
+        out[2*n + i] = -t11
+        out[3*n + i] = ka*(t3*t4*dose*time - t14)
+        out[4*n + i] = t6
+        out[5*n + i] = t11
+        out[6*n + i] = ke*(2*t7*t15*exp_difference((t1, t2, t2, t2)) - t10*ka)
+        out[7*n + i] = V*ka*(t8*t13*t17 - t16*t17)
+        out[8*n + i] = t7*(-t10 + t18*exp_difference((t1, t1, t2, t2)))
+        out[9*n + i] = ka*(t5*t16 - t14 + ka*(-2*t9*t12 + 2*t18*exp_difference((t1, t1, t1, t2))))
+
+
 def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     """The mean of stream 1."""
     t0 = ka*time
@@ -213,6 +252,103 @@ def sums_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         out[48] += bend*by_EC50**2 - pull_*EC50*(-t11*V + t37*EC50*V**2)
 
 
+def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
+    """The mean, its slopes and its second derivatives."""
+    V = at[0]
+    ke = at[1]
+    ka = at[2]
+    E0 = at[3]
+    Emax = at[4]
+    EC50 = at[5]
+    t0 = EC50*V
+    for i in range(n):
+        time = points[i]
+        dose = points[n + i]
+        t1 = ka*time
+        t2 = -t1
+        t3 = -ke*time
+        t4 = exp_difference((t2, t3))
+        t5 = t4*dose
+        t6 = t1*t5
+        t7 = (1/(t0 + t6))
+        t8 = t6*t7
+        t9 = t7**2
+        t10 = t9*Emax
+        t11 = t6*t10
+        t12 = -t0*t11
+        t13 = exp_difference((t2, t3, t3))
+        t14 = time**2
+        t15 = t14*dose
+        t16 = t13*t15
+        t17 = t7*t16
+        t18 = t17*Emax
+        t19 = time**3
+        t20 = dose**2
+        t21 = t20*ka**2
+        t22 = t4*t13
+        t23 = t19*t21*t22
+        t24 = t10*t23 - t18*ka
+        t25 = t5*time
+        t26 = t7*t25
+        t27 = exp_difference((t2, t2, t3))
+        t28 = t15*t27
+        t29 = t28*ka
+        t30 = t7*t29
+        t31 = -t25 + t29
+        t32 = t6*t31
+        t33 = t10*t32 + t26*Emax - t30*Emax
+        t34 = t10*EC50
+        t35 = t7**3*Emax
+        t36 = 2*t35
+        t37 = t6*t36
+        t38 = V*(-t6*t34 + t37*EC50**2*V)
+        t39 = t23*t36
+        t40 = exp_difference((t2, t3, t3, t3))
+        t41 = t19*ka
+        t42 = t41*dose
+        t43 = 2*t42
+        t44 = t7*Emax
+        t45 = 2*t13**2
+        t46 = t10*t21*time**4
+        t47 = t32*t35
+        t48 = t42*exp_difference((t2, t2, t3, t3))
+        t49 = t10*t31
+        t50 = t43*exp_difference((t2, t2, t2, t3))
+        t51 = 2*t25
+        t52 = 2*t29
+        t53 = -t51 + t52
+        t54 = t0*t6
+        t55 = -t9*t54
+        out[i] = t8*Emax + E0
+        out[n + i] = t12
+        out[2*n + i] = t24*ke
+        out[3*n + i] = t33*ka
+        out[4*n + i] = 1
+        out[5*n + i] = t8
+        out[6*n + i] = t12
+        out[7*n + i] = t38
+        out[8*n + i] = V*ke*(t9*t13*t14*EC50*Emax*dose*ka - t39*EC50)
+        out[9*n + i] = ke*(t24 + ke*(t4*t35*t45*dose**3*ka**3*time**5 - 2*t4*t40*t46 + t40*t43*t44 - t45*t46))
+        out[10*n + i] = V*ka*(t9*t14*t27*EC50*Emax*dose*ka - t25*t34 - 2*t47*EC50)
+        out[11*n + i] = ka*ke*(t10*t20*t22*t41 + t11*(t13*t14*dose - t48) - t13*t27*t46 - t16*t49*ka - t18 + t31*t39 + t44*t48)
+        out[12*n + i] = ka*(t33 + ka*(t11*(2*t14*t27*dose - t50) - 2*t28*t44 + t44*t50 + t47*t53 + t49*t51 - t49*t52))
+        out[13*n + i] = 0
+        out[14*n + i] = 0
+        out[15*n + i] = 0
+        out[16*n + i] = 0
+        out[17*n + i] = t55
+        out[18*n + i] = ke*(t9*t23 - t17*ka)
+        out[19*n + i] = ka*(t9*t32 + t26 - t30)
+        out[20*n + i] = 0
+        out[21*n + i] = 0
+        out[22*n + i] = t38
+        out[23*n + i] = ke*(-t0*t39 + t9*t13*t14*EC50*Emax*V*dose*ka)
+        out[24*n + i] = ka*(-t0*t10*t25 + t9*t14*t27*EC50*Emax*V*dose*ka - t35*t53*t54)
+        out[25*n + i] = 0
+        out[26*n + i] = t55
+        out[27*n + i] = EC50*(-t11*V + t37*EC50*V**2)
+
+
 SPEC = JointSpec(
     name='oral-emax',
     description='one-compartment oral PK, and an Emax effect',
@@ -228,8 +364,8 @@ SPEC = JointSpec(
         Parameter(name='EC50', domain='positive', linear=False, dimension=(0.0, 0.0, 1.0, 0.0), meaning='concentration for half of Emax'),
     ),
     streams=(
-        Stream('C', 'dose/V*ka*(exp(-ke*time) - exp(-ka*time))/(ka - ke)', ('V', 'ke', 'ka'), ('time', 'dose'), (), mean_0, sums_0),
-        Stream('Y', 'E0 + Emax*C/(EC50 + C)', ('V', 'ke', 'ka', 'E0', 'Emax', 'EC50'), ('time', 'dose'), ('E0', 'Emax'), mean_1, sums_1),
+        Stream('C', 'dose/V*ka*(exp(-ke*time) - exp(-ka*time))/(ka - ke)', ('V', 'ke', 'ka'), ('time', 'dose'), (), mean_0, sums_0, derivatives_0),
+        Stream('Y', 'E0 + Emax*C/(EC50 + C)', ('V', 'ke', 'ka', 'E0', 'Emax', 'EC50'), ('time', 'dose'), ('E0', 'Emax'), mean_1, sums_1, derivatives_1),
     ),
 )
 PER_SUBJECT: tuple[str, ...] = ('V', 'ke', 'ka')

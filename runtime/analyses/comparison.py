@@ -31,6 +31,7 @@ _CLEAR_LEAD, _SIGNIFICANT = 2.0, 0.05  # in AICc, and for the F test
 _REMEDIES = {
     "response scales": "Fit every model to the responses, or every one to their logarithms.",
     "data": "Fit each model to the same points, in the same order.",
+    "kinds of noise": "A probability of counts and a density of measurements have no common scale. Keep to one kind.",
     "weights": "Fit each model with the same weights.",
     "sigmas": "Give each fit the same sigma, or none.",
 }
@@ -53,8 +54,8 @@ def _figures(fit: Fit | JointFit) -> _Figures:
             criteria.estimated(own), own.sse, np.ravel(fit.r2), np.ravel(fit.aicc), criteria.aicc_reasons(own)
         )
     stage, alone = fit.stages[0], len(fit.model.streams) == 1
-    sse = stage.pool.rss[0].sum() if alone else np.nan
-    r2 = 1 - sse / joint_criteria.about_mean(stage)[:1]
+    sse = joint_criteria.least_sse(stage)[0] if alone else np.nan
+    r2 = joint_criteria.r_squared(stage, stage.pool) if alone else np.full(1, np.nan)
     reasons = np.array([joint_criteria.aicc_reason(stage)], object)
     return _Figures(np.array([joint_criteria.estimated(stage)]), np.array([sse]), r2, np.array([fit.aicc]), reasons)
 
@@ -142,7 +143,7 @@ class Comparison:
         rows: list[tuple[str, ...]] = [("model", "status", "K", "SSE", "AICc", "ΔAICc", "weight")]
         for name in sorted(self.fits, key=self.aicc.__getitem__):
             fit = self.fits[name]
-            sse = [fit.sse] if isinstance(fit, Fit) else fit.stages[0].pool.rss[0].sum(0)
+            sse = [fit.sse] if isinstance(fit, Fit) else joint_criteria.least_sse(fit.stages[0])
             ranks = f"{self.aicc[name]:.3f}", f"{self.delta[name]:.2f}", f"{self.weights[name]:.3f}"
             rows.append((name, fit.status, str(_figures(fit).k[0]), ", ".join(f"{own:.5g}" for own in sse), *ranks))
         return rows

@@ -1,7 +1,7 @@
 """`halfmax.simulate_joint`: how two-stage and joint intervals would behave over many repeats of a study."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from halfmax.inference.crossing import is_open
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds
 from halfmax.inference.target import InnerPoints
-from halfmax.joint.bias import noisy
 from halfmax.joint.estimate import (
     Estimate,
     joint_estimate,
@@ -26,8 +25,11 @@ from halfmax.joint.estimate import (
 )
 from halfmax.joint.holding import Parameter
 from halfmax.joint.model import JointModel, Names, as_joint_model
-from halfmax.joint.posing import check_noise_is_estimable, parameter_values, pose, stream_sigmas
-from halfmax.joint.problem import Problem, State
+from halfmax.joint.noise import Noise, by_stream
+from halfmax.joint.planning import Limit, NoiseParameters, Scatter, planned
+from halfmax.joint.posing import check_noise_is_estimable, parameter_values
+from halfmax.joint.problem import Problem
+from halfmax.joint.state import State
 from halfmax.joint.surface import Surface
 from halfmax.kernel.contract import Array
 from halfmax.pairing import by_name, by_subject
@@ -55,12 +57,16 @@ class _Verdict(NamedTuple):
 class _Experiment:
     problem: Problem
     stages: tuple[Problem, ...]  # none, if only the joint fit is studied
-    truth: Array
-    sigma: Array
+    true: State  # the parameters and the noise
+    mean: Array
     studied: list[int]
     correct_bias: bool
     level: float
     seed: int
+
+    @property
+    def truth(self) -> Array:
+        return np.asarray(self.true.values[0])
 
     def _wald(self, stages: tuple[Problem, ...], estimate: Estimate, k: int, conditional: bool = False) -> _Verdict:
         value, se = estimate.state.values[:, 0, k], standard_errors(stages[-1], estimate, conditional)[k, :, 0]
@@ -85,8 +91,7 @@ class _Experiment:
         """(parameters, methods, 4, replicates)."""
         problem, size = self.problem, chunk[1]
         random = np.random.default_rng([self.seed, chunk[0]])
-        y = noisy(problem, problem.design.y, self.sigma, random.standard_normal((size, problem.n)))
-        start = problem.state(np.broadcast_to(self.truth, (size, *self.truth.shape)), self.sigma**-2.0, y)
+        start = self.true.take(np.zeros(size, int))._replace(y=problem.draw(random, self.mean, self.true, size))
         correcting = random if self.correct_bias else None
         verdicts: list[list[_Verdict]] = [[] for _ in self.studied]
         if self.stages:
@@ -121,8 +126,12 @@ def simulate_joint(
     model: str | JointModel,
     design: object,
     truth: Mapping[str, ArrayLike],
-    sigma: Mapping[str, float] | float,
+    sigma: Mapping[str, float] | float | None = None,
     *,
+    noise: Noise = None,
+    noise_params: NoiseParameters = None,
+    loq: Limit = None,
+    uloq: Limit = None,
     first: Names | None = None,
     fixed: Mapping[str, ArrayLike] | None = None,
     bounds: Bounds | None = None,
@@ -140,7 +149,11 @@ def simulate_joint(
 
     design: a table as for `fit_joint`, which needs no y.
     truth: each parameter's value, with one each for a subject's own. A fixed one that is left out is truly as fixed.
-    sigma: every stream's noise. `known_sigma` tells the fits all of them, or those of the streams that it names.
+    sigma: the size of each stream's constant noise, or the cv, log_sd or scale of another that has only that.
+        `known_sigma` tells the fits all those of constant noise, or those of the streams that it names.
+    noise: as for `fit_joint`. The responses are drawn from it, and fitted by it.
+    noise_params: by stream, its true parameters, as a fit's `noise_params` has them.
+    loq, uloq: by stream, the limits beyond which a response is censored.
     first: the streams of the first stage. A model with one stream has only the joint methods.
     The methods are "two-stage, conditional", "two-stage", "joint, wald" and "joint", which is the profile interval.
     Each replicate is searched from the truth alone.
@@ -148,29 +161,25 @@ def simulate_joint(
     model = as_joint_model(model)
     check_level(level)
     valued = [name for what, given in (("truth", truth), ("fixed", fixed)) for name in by_name(given, what) or ()]
-    model, plan = read_design(model, design, valued, **reading, responses=False)
-    noise, pieces = stream_sigmas(model, sigma), chunks(replicates, seed, plan.y.size)
+    noise = by_stream(model, noise)
+    model, plan = read_design(model, design, valued, noise=noise, **reading, responses=False)
+    pieces = chunks(replicates, seed, plan.y.size)
     truth, fixed = by_subject(plan.subjects, truth, "truth"), by_subject(plan.subjects, fixed, "fixed")
     bounds = by_name(bounds, "bounds")
     true, held = (parameter_values(model, len(plan.subjects), *given) for given in ((truth, "truth"), (fixed, "fixed")))
     true = np.where(np.isnan(true), held, true)
-    missing = [*np.array(model.parameters)[np.isnan(true).any(0)], *np.array(model.streams)[np.isnan(noise)]]
-    if missing:
-        raise InputError(f"`truth` needs every parameter and `sigma` every stream. Add {', '.join(missing)}.")
-    told = (
-        model.streams if known_sigma is True else [known_sigma] if isinstance(known_sigma, str) else known_sigma or ()
+    problem, state = planned(
+        model, plan, true, Scatter(noise, sigma, noise_params, known_sigma, (loq, uloq)), fixed, bounds
     )
-    known = {str(name): noise[model.stream(str(name))] for name in told}
-    mean = pose(model, plan, fixed, bounds, known, 1).mean(true[None])[0]
-    if not np.isfinite(mean).all():
-        raise InputError("The true mean is not finite at every point. Change the design or the truth.")
-    problem = pose(model, replace(plan, y=mean), fixed, bounds, known, 1)
     stages = split(problem, first) if len(model.streams) > 1 else ()
     check_noise_is_estimable(problem)
     studied = np.flatnonzero(problem.moving & ~problem.own).tolist()
     if not studied:
         raise InputError("A study is of the shared parameters, and none is free. Share or free one.")
-    experiment, outcomes = _Experiment(problem, stages, true, noise, studied, correct_bias, level, seed), []
+    experiment, outcomes = (
+        _Experiment(problem, stages, state, problem.mean(state.values), studied, correct_bias, level, seed),
+        [],
+    )
     for outcome in map_chunks(experiment, pieces, thread_count(threads), client):
         outcomes.append(outcome)
         advance(outcome.shape[-1])

@@ -14,16 +14,17 @@ from halfmax.files.table import listed
 from halfmax.formatting import aligned, number
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds
-from halfmax.joint.bias import noisy
 from halfmax.joint.estimate import joint_estimate, moved, multiplier, second_estimate, standard_errors
 from halfmax.joint.information import diagonal
 from halfmax.joint.model import JointModel, Names, as_names
+from halfmax.joint.noise import Noise
 from halfmax.joint.posing import check_noise_is_estimable
 from halfmax.joint.problem import Problem
 from halfmax.joint.quantities import parameter_quantity
 from halfmax.joint.stage import Stage, likeliest
 from halfmax.kernel.contract import Array
 from halfmax.parallel import map_chunks
+from halfmax.present.joint import noise_notes
 from halfmax.present.notebook import strategies_html
 from halfmax.results.interval import Interval
 from halfmax.results.joint_fit import JointFit
@@ -120,8 +121,7 @@ class TwoStageFit(Result):
         check_noise_is_estimable(late)
         random, first = question.random(), likeliest(early, question.hints, question.start)
         first = replace(first, estimate=joint_estimate(first.problem, first.estimate, random))
-        late = replace(late, values=first.estimate.state.values[0])
-        second = likeliest(late, question.hints, question.start)
+        second = likeliest(late.after(first.estimate.state), question.hints, question.start)
         _check_first_stage_suffices(first, second)
         problems = first.problem, second.problem
         return first, replace(second, estimate=second_estimate(problems, first.estimate, second.estimate, random))
@@ -160,16 +160,17 @@ class TwoStageFit(Result):
             raise InputError(
                 "A bootstrap is of shared parameters, and one of subjects needs at least 10. Resample noise."
             )
-        values, sigma = self.stages[1].estimate.state.values, np.array(list(self.sigma.values()))
-        mean, stages = self.problem.mean(values), [replace(stage.problem, threads=1) for stage in self.stages]
+        sigma = np.array([[self._stage_of(r).estimate.errors.sigma[0, r] for r in range(len(self.model.streams))]])
+        fitted = self.stages[1].estimate.state.with_noise_held(sigma)
+        mean, stages = self.problem.mean(fitted.values), [replace(stage.problem, threads=1) for stage in self.stages]
 
         def repeat(chunk: tuple[int, int]) -> Array:
-            random, size, y, copies = np.random.default_rng([seed, chunk[0]]), chunk[1], None, None
+            random, size, copies = np.random.default_rng([seed, chunk[0]]), chunk[1], None
+            state = fitted.take(np.zeros(size, int))
             if resample == "noise":
-                y = noisy(self.problem, mean, sigma, random.standard_normal((size, self.n)))
+                state = state._replace(y=self.problem.draw(random, mean, fitted, size))
             else:
                 copies = random.multinomial(count, np.full(count, 1 / count), size).astype(float)
-            state = self.problem.state(values.repeat(size, 0), sigma**-2.0, y)
             for problem, stage in zip(stages, self.stages, strict=True):
                 counts = stage.estimate.optimum.counts.repeat(size, 0)
                 state = problem.solve(state._replace(counts=counts), copies=copies)
@@ -223,7 +224,7 @@ class Strategies:
         reasons = [
             f"{fit._strategy.capitalize()} fit: {fit.reason}" for fit in (self.two_stage, self.joint) if fit.reason
         ]
-        return "\n".join([*aligned(rows), "What each error includes:", *meanings, *reasons])
+        return "\n".join([*aligned(rows), "What each error includes:", *meanings, *reasons, *noise_notes(self.joint)])
 
 
 def fit_two_stage(
@@ -234,6 +235,7 @@ def fit_two_stage(
     fixed: Mapping[str, ArrayLike] | None = None,
     bounds: Bounds | None = None,
     sigma: Mapping[str, float] | float | None = None,
+    noise: Noise = None,
     start: Mapping[str, ArrayLike] | None = None,
     correct_bias: bool = True,
     threads: int | None = None,
@@ -245,7 +247,7 @@ def fit_two_stage(
     """
     options = {"fixed": fixed, "bounds": bounds, "sigma": sigma, "start": start, "correct_bias": correct_bias}
     first = None if first is None else as_names(first)
-    return TwoStageFit(ask(model, data, reading, **options, first=first, threads=threads))
+    return TwoStageFit(ask(model, data, reading, **options, noise=noise, first=first, threads=threads))
 
 
 def compare_strategies(

@@ -1,36 +1,66 @@
-"""R², Akaike's criteria and independence of a joint fit, defined as a curve's are."""
+"""R², the likelihood, Akaike's criteria and independence of a joint fit, defined as a curve's are."""
 
 import numpy as np
 
 from halfmax.assess.criteria import EXACT, TOO_FEW, small_sample_term
+from halfmax.assess.joint_points import joint_points
 from halfmax.joint.information import HELD, eliminate, raw_information
 from halfmax.joint.stage import Stage
+from halfmax.joint.state import State
 from halfmax.kernel.contract import Array
 
 
-def about_mean(stage: Stage) -> Array:
-    """Each stream's sum of squares about its mean, or NaN if it has none."""
-    y, weight, stream = stage.problem.design.y, stage.problem.design.weight, stage.problem.design.stream
-    mean = np.bincount(stream, weight * y) / np.bincount(stream, weight)
-    flat = np.bincount(stream, weight * (y - mean[stream]) ** 2)
-    return np.where(flat > 0, flat, np.nan)
-
-
-def r_squared(stage: Stage) -> Array:
-    return np.asarray(1 - stage.estimate.state.rss[0].sum(0) / about_mean(stage))
+def r_squared(stage: Stage, state: State | None = None) -> Array:
+    """Of each stream, or NaN if it is constant. A count's weight has no bound, so its trials stand for it."""
+    problem, design = stage.problem, stage.problem.design
+    points, stream = joint_points(problem, state or stage.estimate.state), design.stream
+    weight = np.where(problem.is_counts[stream], design.weight, points.weight)
+    with np.errstate(invalid="ignore"):
+        mean = np.bincount(stream, weight * design.y) / np.bincount(stream, weight)
+    sse, flat = (np.bincount(stream, weight * (design.y - own) ** 2) for own in (points.mean, mean[stream]))
+    return np.asarray(1 - sse / np.where(flat > 0, flat, np.nan))
 
 
 def estimated(stage: Stage) -> int:
     """Akaike's K."""
-    return stage.problem.n - stage.problem.df + int(stage.problem.estimated.sum())
+    problem = stage.problem
+    return problem.measured - problem.df + int(problem.estimated @ [len(own.parameters) for own in problem.likelihoods])
+
+
+def least_sse(stage: Stage) -> Array:
+    """Each stream's, at the greatest likelihood."""
+    return np.asarray(stage.problem.sse(stage.pool.take(slice(1)))[0])
 
 
 def misfit(stage: Stage) -> float:
-    """Minus twice the greatest log-likelihood, but for a constant."""
-    problem, rss = stage.problem, stage.pool.rss[0].sum(0)
-    n, variance = problem.design.n, rss / problem.design.n if stage.has_noise else np.nan
-    with np.errstate(divide="ignore"):
-        return float(np.where(problem.estimated, n * np.log(variance), rss / problem.sigma**2).sum())
+    """Minus twice the greatest log-likelihood, but for a constant that is the same under any noise."""
+    problem, sse = stage.problem, least_sse(stage)
+    n = problem.design.measured.sum(1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        scaled = np.where(problem.estimated, n * np.log(sse / n if stage.has_noise else np.nan), sse / problem.sigma**2)
+    return float(np.where(problem.is_counts, sse, scaled).sum())
+
+
+def log_likelihood(stage: Stage) -> float:
+    """At its maximum, with every constant: a density of the responses in their own units, or a probability."""
+    problem, design, total = stage.problem, stage.problem.design, 0.0
+    for r, (own, sse) in enumerate(zip(problem.likelihoods, least_sse(stage), strict=True)):
+        y, weight = design.y[design.span(r)], design.weight[design.span(r)]
+        if own.saturated:
+            total += own.saturated(y, weight).sum() - sse / 2
+            continue
+        weight = weight if design.censored is None else weight[design.censored[design.span(r)] == 0]
+        variance = sse / weight.size + 1e-300 if problem.estimated[r] else problem.sigma[r] ** 2
+        total += (np.log(weight).sum() - weight.size * np.log(2 * np.pi * variance) - sse / variance) / 2
+    return float(total)
+
+
+def sample_size(stage: Stage) -> float:
+    """For AICc. As for a curve, each trial and each event is an observation."""
+    problem, design = stage.problem, stage.problem.design
+    trials = np.array([own.has_trials for own in problem.likelihoods])[design.stream]
+    events = np.where(problem.is_counts[design.stream], np.maximum(design.y, 1), 1)
+    return float(np.where(trials, design.weight, events).sum())
 
 
 def aic(stage: Stage) -> float:
@@ -38,12 +68,12 @@ def aic(stage: Stage) -> float:
 
 
 def aicc(stage: Stage) -> float:
-    return aic(stage) + float(small_sample_term(estimated(stage), stage.problem.n))
+    return aic(stage) + float(small_sample_term(estimated(stage), sample_size(stage)))
 
 
 def aicc_reason(stage: Stage) -> str:
     least = estimated(stage) + 2
-    return TOO_FEW.format(least) if stage.problem.n < least else EXACT * (not stage.has_noise)
+    return TOO_FEW.format(least) if sample_size(stage) < least else EXACT * (not stage.has_noise)
 
 
 def independence(stage: Stage) -> Array:

@@ -52,7 +52,7 @@ def diagnose(
     problem, optima, streams = surface.problem, surface.optima, surface.problem.model.streams
     statistic, others = surface.statistic(problem.deviance(optima)), []
     for j in np.flatnonzero((statistic > search.SAME_OPTIMUM) & (statistic <= surface.cutoff(level))):
-        sse = optima.rss[j].sum(0).tolist()
+        sse = problem.sse(optima)[j].tolist()
         others.append(
             by_name(optima.values[j].T) | {"sse": dict(zip(streams, sse, strict=True)) if sse[1:] else sse[0]}
         )

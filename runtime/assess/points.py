@@ -47,6 +47,18 @@ def beyond_limit(distance: Array, side: Array) -> Array:
     return np.asarray(side * np.sqrt(2 / np.pi) / erfcx(side * distance / np.sqrt(2)))
 
 
+def is_testable(own: Likelihood, variance: Array, trials: Array) -> Flags:
+    return np.asarray((variance * trials**2 > _LEAST_COUNT_VARIANCE) | (not own.is_counts))
+
+
+def is_discounted(own: Likelihood, y: Array, mean: Array, at_mean: Terms, at_y: Terms) -> Flags:
+    """The points whose pull on a robust fit is under a share of what their residuals would give under normal errors."""
+    far = abs(y - mean) > _NEAR * np.nanmax(abs(y), axis=-1, keepdims=True, initial=0)
+    return np.asarray(
+        far & (abs(at_mean.pull) < DISCOUNTED * at_y.observed[0] * abs(y - mean)) & (own.family == "scaled")
+    )
+
+
 def points(solution: Solution, mean: Array) -> Points:
     """The fit as weighted least squares, given its mean at each point."""
     data = solution.data
@@ -62,17 +74,16 @@ def points(solution: Solution, mean: Array) -> Points:
             tested = tested & (data.censored == 0)
             error = shown = np.where(tested, error, beyond_limit(error, data.censored))
         if data.is_counts:
-            tested = tested & (variance * data.weight**2 > _LEAST_COUNT_VARIANCE)
+            tested = tested & is_testable(data.likelihood, variance, data.weight)
             weight = np.where(variance > 0, weight, 0)  # a response that the curve makes certain says nothing more
         size = np.where(data.present, np.sqrt(variance), np.nan)
         return Points(error * size, weight, terms.pull, shown * size, tested)
 
 
 def discounted(solution: Solution, mean: Array) -> Flags:
-    """The points whose pull on a robust fit is under a share of what their residuals would give under normal errors."""
     data = solution.data
     if not data.likelihood or data.likelihood.family != "scaled":
         return np.zeros(data.y.shape, bool)
-    full = likelihood.point_terms(solution, data.y).observed[0] * abs(data.y - mean)
-    far = abs(data.y - mean) > _NEAR * np.nanmax(abs(data.y), axis=1, keepdims=True, initial=0)
-    return np.asarray(far & (abs(likelihood.point_terms(solution, mean).pull) < DISCOUNTED * full))
+    return is_discounted(
+        data.likelihood, data.y, mean, *(likelihood.point_terms(solution, at) for at in (mean, data.y))
+    )

@@ -1,5 +1,6 @@
 """`halfmax joint` and `halfmax simulate-joint`."""
 
+import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
@@ -10,6 +11,7 @@ from halfmax.cli.application import with_flags
 from halfmax.cli.options import option
 from halfmax.cli.progress import explaining_compilation, note, progress
 from halfmax.errors import InputError, unknown_name
+from halfmax.generated import NOISES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,6 +26,12 @@ PerSubject = Annotated[
 ]
 Inputs = Annotated[Texts, option("Model", "--inputs", "NAME,NAME", "The names in the formulas that are columns.")]
 Sigma = Annotated[Texts, option("Model", "--sigma", "STREAM=S", "A stream's noise. Repeatable.")]
+Noise = Annotated[Texts, option("Model", "--noise", "[STREAM=]KIND", f"One of {', '.join(NOISES)}. Repeatable.")]
+NoiseParams = Annotated[
+    Texts, option("Model", "--noise-params", "STREAM.P=V", "A true parameter of the noise, such as C.cv=0.15.")
+]
+Loqs = Annotated[Texts, option("Model", "--loq", "STREAM=LIMIT", "Censor a stream's responses below this.")]
+Uloqs = Annotated[Texts, option("Model", "--uloq", "STREAM=LIMIT", "And above this.")]
 First = Annotated[Texts, option("Model", "--first", "STREAM", "The first stage. By default, the model's first stream.")]
 Uncorrected = Annotated[bool, option("Model", "--no-correct-bias", None, "Give the plain estimates.")]
 Columns = Annotated[Texts, option("Table", "--columns", "ROLE=COLUMN", "For subject, stream, y, weight or an input.")]
@@ -57,17 +65,42 @@ def _labels(flag: str, given: Texts) -> dict[str, str]:
     return {name: label for name, label in pairs}
 
 
+def _by_stream(model: "JointModel", flag: str, given: Texts, what: str) -> dict[str, float]:
+    texts = given or []
+    if len(model.streams) == 1:
+        texts = [text if "=" in text else f"{model.streams[0]}={text}" for text in texts]
+    if not all("=" in text for text in options.names(texts)):
+        raise InputError(f"Give each stream's {what} by name, such as {flag} {model.streams[0]}=0.5.")
+    return options.parse_values(flag, options.names(texts))
+
+
+def _noises(model: "JointModel", given: Texts) -> dict[str, str]:
+    """A kind with no stream is for all that are not named."""
+    texts = options.names(given)
+    if len(common := [text for text in texts if "=" not in text]) > 1:
+        raise InputError(f"Give each stream's noise by name, such as --noise {model.streams[0]}={common[0]}.")
+    named = _labels("--noise", [text for text in texts if "=" in text])
+    return {name: kind for kind in common for name in model.streams} | named
+
+
+def _noise_parameters(model: "JointModel", given: Texts) -> dict[str, dict[str, float]]:
+    found: dict[str, dict[str, float]] = {}
+    for key, value in options.parse_values("--noise-params", options.names(given)).items():
+        stream, _, name = key.rpartition(".")
+        if not stream and len(model.streams) > 1:
+            raise InputError(f"Name the stream too, as in --noise-params {model.streams[0]}.{name}={value:g}.")
+        found.setdefault(stream or model.streams[0], {})[name] = value
+    return found
+
+
 def _arguments(given: Mapping[str, Any]) -> tuple["JointModel", dict[str, Any]]:
     model = parse_joint_model(*(given[name] for name in ("model", "per_subject", "positive", "inputs", "ordered")))
-    sigma = given["sigma"] or []
-    if len(model.streams) == 1:
-        sigma = [text if "=" in text else f"{model.streams[0]}={text}" for text in sigma]
-    if not all("=" in text for text in options.names(sigma)):
-        raise InputError(f"Give each stream's noise by name, such as --sigma {model.streams[0]}=0.5.")
     return model, {
         "fixed": options.parse_values("--fix", given["fix"]),
         "bounds": options.parse_bounds(given["bound"]),
-        "sigma": options.parse_values("--sigma", options.names(sigma)),
+        "sigma": _by_stream(model, "--sigma", given["sigma"], "noise"),
+        "noise": _noises(model, given["noise"]),
+        "trials": options.parse_sigma(given["trials"]),
         "correct_bias": not given["no_correct_bias"],
         **{name: _labels(f"--{name}", given[name]) for name in ("columns", "streams")},
         **{name: given[name] for name in ("exclude", "ignore", "sheet", "decimal", "encoding", "threads")},
@@ -85,7 +118,12 @@ def check_outputs(source: Path, *paths: Path | None) -> None:
 
 
 def with_warnings(text: str, fit: "JointFit") -> str:
-    return "\n".join([text, *fit._goodness.warnings()])
+    """With the flags that a summary leaves to `goodness`."""
+    return "\n".join([text, *(line for line in fit._goodness.warnings() if line not in text)])
+
+
+def _as_flag(advice: re.Match[str]) -> str:
+    return "--noise " + f"{advice[2]}=" * bool(advice[2]) + advice[1]
 
 
 def present(
@@ -99,6 +137,7 @@ def present(
 
     for line in notes:
         note(with_flags(line, flags))
+    text = re.sub(r'noise="([\w-]+)"(?: for (\S+?)(?=[.,](?: |$)))?', _as_flag, text, flags=re.MULTILINE)
     print(with_flags(text, flags))
     sys.stdout.flush()
     for path, table in tables:
@@ -118,6 +157,7 @@ def joint(
     bound: options.Bound = None,
     start: options.Start = None,
     sigma: Sigma = None,
+    noise: Noise = None,
     first: First = None,
     no_correct_bias: Uncorrected = False,
     strategy: Strategy = "joint",
@@ -128,6 +168,9 @@ def joint(
     out: options.Out = None,
     points: Points = None,
     columns: Columns = None,
+    trials: options.Trials = None,
+    loq: options.Loq = None,
+    uloq: options.Uloq = None,
     streams: Streams = None,
     exclude: options.Exclude = None,
     ignore: options.Ignore = None,
@@ -149,6 +192,7 @@ def joint(
     check_outputs(file, out, points)
     chosen, arguments = _arguments(given)
     arguments["start"], early = options.parse_values("--start", start), options.names(first) or None
+    arguments |= {name: options.parse_sigma(given[name]) for name in ("loq", "uloq")}
     fit: Any
     staged: Any
     with explaining_compilation():
@@ -174,6 +218,10 @@ def simulate_joint(
     model: ModelText,
     truth: Truth,
     sigma: Sigma = None,
+    noise: Noise = None,
+    noise_params: NoiseParams = None,
+    loq: Loqs = None,
+    uloq: Uloqs = None,
     known_sigma: KnownSigma = False,
     per_subject: PerSubject = None,
     inputs: Inputs = None,
@@ -188,6 +236,7 @@ def simulate_joint(
     level: options.Level = 0.95,
     out: options.Out = None,
     columns: Columns = None,
+    trials: options.Trials = None,
     streams: Streams = None,
     exclude: options.Exclude = None,
     ignore: options.Ignore = None,
@@ -209,6 +258,8 @@ def simulate_joint(
     }
     true: dict[str, Any] = {name: values if len(values) > 1 else values[0] for name, values in lists.items()}
     arguments |= {name: given[name] for name in ("known_sigma", "replicates", "level", "seed")}
+    arguments |= {name: _by_stream(chosen, f"--{name}", given[name], "limit") for name in ("loq", "uloq")}
+    arguments["noise_params"] = _noise_parameters(chosen, noise_params)
     with options.cluster(scheduler) as client, progress(replicates, "replicates") as advance:
         study = hm.simulate_joint(
             chosen, file, true, first=options.names(first) or None, client=client, advance=advance, **arguments

@@ -16,15 +16,17 @@ Sigma = Annotated[float | None, option("Model", "--sigma", "S", "The noise, if i
 
 def _arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     from halfmax.files.curves import TABLE_OPTIONS
+    from halfmax.files.responses import RESPONSE_OPTIONS
 
     check_outputs(given["file"], given["out"], given["points"])
     reading = {name: given[name] or None for name in (*TABLE_OPTIONS, "weights")}
+    reading |= {name: options.parse_sigma(given[name]) for name in RESPONSE_OPTIONS}
     fitting = {"fixed": options.parse_values("--fix", given["fix"]), "bounds": options.parse_bounds(given["bound"])}
     held = fitting | {
         "start": [*options.parse_values("--start", given.get("start")), *options.names(given.get("shared"))]
     }
     model, read = options.table_model(given, given["file"], reading | {"curve": given["group"]}, held)
-    plain = {"group": given["group"] or None, "sigma": given["sigma"], "threads": given["threads"]}
+    plain = {"group": given["group"] or None, **{name: given[name] for name in ("sigma", "noise", "threads")}}
     return {"model": model, "data": given["file"], **reading, "dose": read["dose"], **fitting, **plain}
 
 
@@ -39,6 +41,7 @@ def groups(
     start: options.Start = None,
     sigma: Sigma = None,
     weights: options.Weights = None,
+    noise: options.Noise = None,
     no_correct_bias: Uncorrected = False,
     level: options.Level = 0.95,
     out: options.Out = None,
@@ -46,6 +49,9 @@ def groups(
     group: Group = None,
     dose: options.Dose = None,
     response: options.Response = None,
+    trials: options.Trials = None,
+    loq: options.Loq = None,
+    uloq: options.Uloq = None,
     exclude: options.Exclude = None,
     ignore: options.Ignore = None,
     log_dose: options.LogDose = False,
@@ -79,12 +85,16 @@ def potency(
     bound: options.Bound = None,
     sigma: Sigma = None,
     weights: options.Weights = None,
+    noise: options.Noise = None,
     level: options.Level = 0.95,
     out: options.Out = None,
     points: Points = None,
     group: Group = None,
     dose: options.Dose = None,
     response: options.Response = None,
+    trials: options.Trials = None,
+    loq: options.Loq = None,
+    uloq: options.Uloq = None,
     exclude: options.Exclude = None,
     ignore: options.Ignore = None,
     log_dose: options.LogDose = False,

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmax.joint.information import ROUNDING, Errors, diagonal, eliminate, gentle_ridge, product, sweep, unpacked
-from halfmax.joint.problem import Problem, State
+from halfmax.joint.likelihood import LikelihoodProblem
+from halfmax.joint.problem import Problem
+from halfmax.joint.state import State
 from halfmax.kernel.contract import Array
 
 _FEWEST_PAIRS, _MOST_PAIRS, _SUBJECTS = 16, 128, 4096
@@ -28,29 +30,28 @@ class Bias(NamedTuple):
     inflation: Array  # that variance over the one that the likelihood's curvature implies
 
 
-def noisy(problem: Problem, mean: Array, sigma: Array, draws: Array) -> Array:
-    """Responses, from standard normal `draws`."""
-    return np.asarray(mean + draws * sigma[..., problem.design.stream] / np.sqrt(problem.design.weight))
-
-
-def _refitted(stages: Sequence[Problem], state: State, sigma: Array, pairs: int, random: np.random.Generator) -> State:
+def _refitted(stages: Sequence[Problem], state: State, pairs: int, random: np.random.Generator) -> State:
     """Each problem's replicates, with the subjects' own parameters fitted. Mirrored noise cancels the linear error."""
     last = stages[-1]
-    draws = random.standard_normal((len(state.values), pairs, last.design.y.size))
-    y = noisy(last, last.mean(state.values)[:, None], sigma[:, None], np.concatenate([draws, -draws], axis=1))
-    found = last.state(
-        state.values.repeat(2 * pairs, 0), sigma.repeat(2 * pairs, 0) ** -2.0, y.reshape(-1, y.shape[-1])
-    )
+    y = last.draw(random, last.mean(state.values), state, 2 * pairs, paired=True)
+    found = state.take(np.arange(len(state.values)).repeat(2 * pairs))._replace(y=y)
     for stage in stages:
         found = stage.solve(found, stage.own[None, None], tolerance=_TOLERANCE)
     return found
 
 
-def _with_every_stream(stages: Sequence[Problem], state: State, sigma: Array) -> State:
+def _with_every_stream(stages: Sequence[Problem], state: State) -> State:
     """The first stage's estimates alone are too scattered to stand for the true subjects."""
     first, last = stages
     both = replace(last, streams=first.streams | last.streams, free=first.free | last.free)
-    return both.solve(both.state(state.values, sigma**-2.0, state.y), both.own[None, None], tolerance=_TOLERANCE)
+    return both.solve(state, both.own[None, None], tolerance=_TOLERANCE)
+
+
+def _linear_part(problem: Problem, at_truth: State, errors: Errors) -> Array:
+    """(K, P, replicates, subjects): of the shared parameters' score."""
+    size, (count, subjects) = len(problem.own), errors.variance.shape[1:]
+    score = problem.sums(at_truth, wanted=1 + np.arange(size)).reshape(size, count, -1, subjects)
+    return np.asarray(np.einsum("abps,apns->bpns", errors.blocks.lift, score))
 
 
 def _curvature(problem: Problem, state: State, sums: Array) -> Array:
@@ -73,25 +74,34 @@ def estimate_bias(
     at_once = max(1, min(pairs, _POINTS_AT_ONCE // (count * last.design.y.size)))
     rounds = -(-pairs // at_once)
     scores, excess = np.zeros((size, count, subjects)), np.zeros((size, size, count))
-    truth = state if len(stages) == 1 else _with_every_stream(stages, state, sigma)
+    state = state.with_noise_held(sigma)
+    truth, drift = state if len(stages) == 1 else _with_every_stream(stages, state), np.zeros(scores.shape)
+    control = drift.copy()
     with np.errstate(all="ignore"):
         for _ in range(rounds):
-            found = _refitted(stages, truth, sigma, at_once, random)
-            sums, shape = np.nan_to_num(last.sums(found)), (size, count, -1, subjects)
-            score = sums[1 : 1 + size].reshape(shape)
+            found = _refitted(stages, truth, at_once, random)
+            sums = np.nan_to_num(last.sums(found))
+            score = sums[1 : 1 + size].reshape(size, count, -1, subjects)
             # The score's linear part has the information for its variance, so only the rest need be simulated.
-            at_truth = last.sums(found._replace(values=truth.values.repeat(2 * at_once, 0)))
-            linear = np.einsum("abps,apns->bpns", errors.blocks.lift, at_truth[1 : 1 + size].reshape(shape))
+            at_truth = found._replace(values=truth.values.repeat(2 * at_once, 0))
+            linear = _linear_part(last, at_truth, errors)
             squares = np.einsum("apns,bpns->abp", score, score) - np.einsum("apns,bpns->abp", linear, linear)
             excess += (
                 squares / (2 * at_once) - _curvature(last, found, sums).reshape(size, size, count, -1).mean(-1)
             ) / rounds
             scores += score.mean(2) / rounds
+            if isinstance(last, LikelihoodProblem):
+                # In place of mirrors: under the very noise that was drawn, the linear part is known to average 0.
+                drawn = at_truth._replace(noise=last.true_noise(at_truth), precision=np.ones(at_truth.counts.shape))
+                control += _linear_part(last, drawn, errors).mean(2) / rounds
+                drift += linear.mean(2) / rounds
         # The fitted subjects are more spread out than the true ones, so the curvature is the data's own.
         excess += errors.blocks.schur[..., 0] - np.einsum("aps,bps->abp", scores, scores)
-        curvature = _curvature(last, state, last.sums(state._replace(precision=sigma**-2.0)))
+        excess += np.einsum("aps,bps->abp", drift, drift)
+        curvature = _curvature(last, state, last.sums(state))
         inverse = eliminate(last.only(last.streams, ~last.own), curvature, gentle_ridge(last, state)[..., :1]).shared
         plain = diagonal(inverse)[..., 0]
         variance = np.maximum(plain, plain + diagonal(product(inverse, excess[..., None], inverse))[..., 0])
-        shift = np.einsum("abp,bp->ap", inverse[..., 0], scores.sum(-1))
-        return Bias(shift, variance, np.where(plain > 0, variance / plain, 1.0))
+        shift = np.einsum("abp,bp->ap", inverse[..., 0], (scores - control).sum(-1))
+        inflation, by_noise = np.where(plain > 0, variance / plain, 1.0), errors.blocks.by_noise
+        return Bias(shift, variance if by_noise is None else variance + (by_noise[..., 0] ** 2).sum(1), inflation)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from halfmax.inference.equivalence import Equivalence
-from halfmax.joint.problem import Problem, State
+from halfmax.joint.problem import Problem
+from halfmax.joint.state import State
 from halfmax.kernel.contract import Array
 
 

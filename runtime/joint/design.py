@@ -58,6 +58,14 @@ class Design:
         return np.asarray(self.sizes.sum(1))
 
     @cached_property
+    def measured(self) -> Indices:
+        """(streams, subjects): the points that are not censored. Only they say how large the noise is."""
+        if self.censored is None:
+            return self.sizes
+        cell = (self.stream * len(self.subjects) + self.subject)[self.censored == 0]
+        return np.bincount(cell, minlength=self.sizes.size).reshape(self.sizes.shape)
+
+    @cached_property
     def subject(self) -> Indices:
         return np.tile(np.arange(len(self.subjects)), len(self.sizes)).repeat(self.sizes.ravel())
 

@@ -8,7 +8,8 @@ import numpy as np
 from halfmax.inference.cutoff import critical_value
 from halfmax.joint.bias import estimate_bias
 from halfmax.joint.information import Errors, carried_variance, errors
-from halfmax.joint.problem import Problem, State
+from halfmax.joint.problem import Problem
+from halfmax.joint.state import State
 from halfmax.kernel.contract import Array, Flags
 
 NOTABLE_BIAS = 0.25  # standard errors
@@ -35,7 +36,7 @@ def moved(problem: Problem, values: Array, shift: Array, k: int | slice = slice(
     return np.asarray(np.clip(found, *problem.bounds[:, k]))
 
 
-def _has_incidental(stages: Sequence[Problem]) -> bool:
+def has_incidental(stages: Sequence[Problem]) -> bool:
     last = stages[-1]
     return len(last.free) > 1 and any((stage.moving & stage.own).any() for stage in stages)
 
@@ -48,7 +49,7 @@ def plain(problem: Problem, likeliest: State) -> Estimate:
 
 def _reweighted(problem: Problem, estimate: Estimate) -> Estimate:
     """Maximum likelihood takes too small a sigma for a stream that the subjects' own parameters help to fit."""
-    if problem.estimated.any() and problem.streams.sum() > 1 and _has_incidental([problem]):
+    if problem.estimated.any() and problem.streams.sum() > 1 and has_incidental([problem]):
         for _ in range(2):
             counts = np.maximum(estimate.errors.own_df, 1.0) * problem.estimated
             estimate = plain(problem, problem.solve(estimate.optimum._replace(counts=counts)))._replace(reweighted=True)
@@ -59,7 +60,7 @@ def _corrected(stages: Sequence[Problem], estimate: Estimate, sigma: Array, rand
     """If any shared parameter's bias is notable they are all corrected, so that together they still make one curve."""
     problem, optimum = stages[-1], estimate.optimum
     shared = problem.moving & ~problem.own
-    if not (shared.any() and _has_incidental(stages)):
+    if not (shared.any() and has_incidental(stages)):
         return estimate
     bias = estimate_bias(stages, optimum, sigma, estimate.errors, random)
     # The correction is of first order, so it says nothing where it would change a parameter by its whole size.

@@ -11,9 +11,10 @@ from halfmax.inference.inverse import DoseScale, rise
 from halfmax.inference.target import InnerPoints
 from halfmax.joint import search, starts
 from halfmax.joint.information import on_bound
-from halfmax.joint.problem import Held, State, traits
+from halfmax.joint.state import Held, State
 from halfmax.joint.surface import Surface
 from halfmax.joint.target import FAR_PLACE, JointTarget, Trials
+from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
 
 # The slack in a constraint, as a share of the interval's width. It is a narrow curved valley, so it is entered loosely
@@ -187,7 +188,8 @@ class Inverse(DoseScale, Derived):
         self, surface: Surface, subject: Indices, cutoff: float, function: Function, reading: Array, weight: Array
     ) -> None:
         assert function.place
-        (self.axis, self.stream), self.weight = function.place, weight
+        self.axis, self.stream = function.place
+        self.precision, self.reading_noise = surface.reading_precision(self.stream, reading, weight, cutoff)
         self.positive = surface.problem.model.spec.input_domains[self.axis] != "real"
         doses = surface.problem.design.doses(self.axis, self.stream, subject, self.positive)
         self.lay_out(np.log(doses) if self.positive else doses, np.arange(subject.size), self.positive, reading)
@@ -247,8 +249,8 @@ class Inverse(DoseScale, Derived):
         # The curve must come at least as far as the reading, from whichever side the fitted one is on.
         case, z, _ = trials
         towards = -np.sign(np.nan_to_num(self._excess(self.of(self.fit.optimum), case, z)))
-        function, precision = self._at(case, z), np.full(case.size, self.surface.optimum.precision[0, self.stream])
-        return function, function.held(self.subject[case], self.reading[case], precision, towards)
+        function = self._at(case, z)
+        return function, function.held(self.subject[case], self.reading[case], self.precision[case], towards)
 
     def noise(self, case: Indices) -> Array:
-        return 1 / self.weight[case]
+        return self.reading_noise[case]

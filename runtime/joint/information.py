@@ -3,13 +3,15 @@
 Matrices are (K, K, P, subjects) and vectors (K, P, subjects), by the logarithm of each positive parameter.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from halfmax.joint.problem import Problem, State
+from halfmax.joint.likelihood import LikelihoodProblem
+from halfmax.joint.problem import Problem
+from halfmax.joint.state import State
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver.plan import ORDER_GAP
 
@@ -65,7 +67,7 @@ def sweep(matrix: Array, index: Indices, ridge: Array) -> Array:
 
 @dataclass(frozen=True)
 class Blocks:
-    """A subject's parameters, shared ones included, have the covariance within + lift shared lift'.
+    """A subject's parameters, shared ones included, have the covariance within + lift shared lift' + by_noise by_noise'.
 
     The fields have the moving parameters alone, a subject's own first. A plain fit needs only `variance`.
     """
@@ -75,6 +77,7 @@ class Blocks:
     left: Array
     inverse: Array
     variance: Array  # that covariance's diagonal
+    by_noise: Array | None = None  # (K, own parameters, P, subjects): how they follow a likelihood's own
 
     def _placed(self, block: Array, rows: int, columns: int) -> Array:
         full = np.zeros_like(block, shape=(len(self.variance),) * 2 + block.shape[2:])
@@ -117,6 +120,21 @@ def eliminate(problem: Problem, information: Array, ridge: Array) -> Blocks:
     variance[shared] = diagonal(inverse)
     variance[own] = np.einsum("ab...,ab...->a...", product(cross, inverse), cross) - diagonal(swept)[:count]
     return Blocks(problem.levels, swept, left, inverse, variance)
+
+
+def _with_noise_unknown(blocks: Blocks, information: Array) -> Blocks:
+    """`information` has a column for each of the likelihoods' own parameters, and their rows after the model's."""
+    crossed, own = np.split(information, [len(blocks.variance)])
+    pooled = product(transposed(blocks.lift), crossed).sum(-1, keepdims=True)
+    follows = product(blocks.within, crossed) + product(blocks.lift, product(blocks.shared, pooled))
+    left = (own - product(transposed(crossed), follows)).sum(-1, keepdims=True)
+    for k in range(len(left)):  # one at a time. A part of the noise that has gone to 0 is held there.
+        root = np.sqrt(np.maximum(left[k, k], 0) + _GENTLE)
+        follows[:, k], column = follows[:, k] / root, left[k] / root
+        follows[:, k + 1 :] -= follows[:, k, None] * column[k + 1 :]
+        left = left - column * column[:, None]
+    follows[~np.isfinite(follows)] = 0
+    return replace(blocks, variance=blocks.variance + (follows**2).sum(1), by_noise=follows)
 
 
 def _units(problem: Problem, values: Array) -> Array:
@@ -162,7 +180,7 @@ class Errors(NamedTuple):
     information: Array  # expected, at `sigma`
     blocks: Blocks
     variance: Array  # as for a curve, and unlike that of `blocks`, it leaves a nonlinear parameter on a bound free
-    sigma: Array  # (P, streams): as given, or else sqrt(RSS/df)
+    sigma: Array  # (P, streams): as given, or else sqrt(RSS/df). Under likelihoods, a factor on their parameters.
     df: Array  # (P, streams): the points, less each parameter's share in fitting them
     own_df: Array  # the same, less the subjects' own parameters alone
     vague: Flags  # has run off, or is undetermined
@@ -198,23 +216,28 @@ def errors(problem: Problem, state: State) -> Errors:
                     & (problem.own == problem.own[b])[:, None, None]
                 )
 
-        sigma, own_df = (row + np.zeros(state.precision.shape) for row in (problem.sigma, problem.design.n))
-        df = own_df.copy()
+        sigma, n = problem.known_sigma + np.zeros(state.precision.shape), problem.counted(state)
+        df, own_df = n.copy(), n.copy()
         if estimating:
             followed = product(blocks.lift, blocks.shared, transposed(blocks.lift))
             for r in np.flatnonzero(problem.streams):
                 own_df[:, r] -= np.einsum("abps,abps->p", by_stream[r], blocks.within)
                 df[:, r] = own_df[:, r] - np.einsum("abps,abps->p", by_stream[r], followed)
             if problem.streams.sum() == 1:
-                df[:, problem.streams] = problem.df
-            rss = np.einsum("psr->pr", state.rss) + problem.least_rss
-            sigma = np.where(problem.estimated, np.sqrt(rss / np.maximum(df, 0.5)), sigma)
+                df[:, problem.streams] = n[:, problem.streams] - (problem.measured - problem.df)
+            sigma = np.where(problem.estimated, problem.sigma_on(state, np.maximum(df, 0.5)), sigma)
             scale = np.where(problem.streams, sigma**-2 / state.precision, 0)
             information = np.einsum("rabps,pr->abps", by_stream, scale)
             blocks = eliminate(problem, information, ridge)
-        variance = blocks.variance
+        freed = blocks
         if (bounded := (problem.free & problem.nonlinear).T[:, None] & on_users_bound(problem, values)).any():
-            variance = eliminate(problem, information, np.where(bounded, _LOOSE_TETHER / size, ridge)).variance
+            freed = eliminate(problem, information, np.where(bounded, _LOOSE_TETHER / size, ridge))
+        if estimating and isinstance(problem, LikelihoodProblem):
+            by_noise = problem.noise_information(state.with_noise_held(np.where(problem.streams, sigma, 1.0)))
+            moving = problem.estimated[problem.noise_stream]
+            by_noise = by_noise[np.r_[np.ones(len(values), bool), moving]][:, moving]
+            blocks, freed = (_with_noise_unknown(own, by_noise) for own in (blocks, freed))
+        variance = freed.variance
     return Errors(information, blocks, variance, sigma, df, own_df, vague, merged & ~vague, loose & ~vague & ~merged)
 
 

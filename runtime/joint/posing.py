@@ -7,10 +7,15 @@ from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError
 from halfmax.inference.data import LARGEST, Bounds, numbers
+from halfmax.inference.noise import CONSTANT, likelihood_named
 from halfmax.joint.design import Design
+from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.model import JointModel
-from halfmax.joint.problem import Problem, traits
+from halfmax.joint.noise import Noise, as_fitted, check_likelihood_has_maximum, checked_responses, stream_noises
+from halfmax.joint.problem import Problem
+from halfmax.joint.traits import traits
 from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.kernel.layout import LISTED
 from halfmax.pairing import by_name, is_labelled
 
 
@@ -72,16 +77,40 @@ def pose(
     bounds: Bounds | None,
     sigma: Mapping[str, float] | float | None,
     threads: int,
+    noise: Noise = None,
+    limits: Array | None = None,
 ) -> Problem:
+    """A simulation gives `limits`, (2, points). Its design has true means, which need not be possible responses."""
     values, ends = parameter_values(model, len(design.subjects), fixed, "fixed"), _bounds(model, bounds or {})
     for name in set(fixed or ()) & set(bounds or ()):
         k = model.index(name)
         if ((values[:, k] < ends[0, k]) | (values[:, k] > ends[1, k])).any():
             raise InputError(f"{name} is fixed outside its bounds. Change one or the other.")
-    streams = np.ones(len(model.streams), bool)
-    return Problem(
-        model, design, streams, np.isnan(values), values, ends, stream_sigmas(model, sigma), _scales(design), threads
+    common, known = (np.ones(len(model.streams), bool), np.isnan(values), values, ends), stream_sigmas(model, sigma)
+    noises, censored = stream_noises(model, design, noise, known), np.asarray((design.measured < design.sizes).any(1))
+    if limits is not None:
+        censored = np.bincount(design.stream, np.isfinite(limits).any(0)) > 0
+    if set(noises) == {CONSTANT} and not censored.any():
+        return Problem(model, design, *common, known, _scales(design), threads)
+    likelihoods = list(map(likelihood_named, noises))
+    if len(model.parameters) + sum(len(own.parameters) for own in likelihoods) > LISTED:
+        raise InputError(f"A model and its noise can have {LISTED} parameters in all. Use simpler `noise`.")
+    known[[not own.parameters for own in likelihoods]] = 1
+    design = as_fitted(checked_responses(model, design, noises) if limits is None else design, noises)
+    problem = LikelihoodProblem(
+        model,
+        design,
+        *common,
+        known,
+        _scales(design),
+        threads,
+        noise=noises,
+        censored=tuple(map(bool, censored)),
+        limits=limits,
     )
+    if limits is None:
+        check_likelihood_has_maximum(problem)
+    return problem
 
 
 def check_noise_is_estimable(problem: Problem) -> None:
@@ -90,12 +119,16 @@ def check_noise_is_estimable(problem: Problem) -> None:
     for r in np.flatnonzero(problem.estimated).tolist():
         used, span = problem.uses[r] & problem.moving, design.span(r)
         own = problem.free[:, used & problem.own].sum(1)
-        if np.maximum(design.sizes[r] - own, 0).sum() > np.count_nonzero(used & ~problem.own):
+        if np.maximum(design.measured[r] - own, 0).sum() > np.count_nonzero(used & ~problem.own):
             continue
         read = [name in model.spec.streams[r].inputs for name in model.inputs]
-        if len(np.unique(np.column_stack([design.subject[span], *design.inputs[read, span]]), axis=0)) == design.n[r]:
+        places = np.column_stack([design.subject[span], *design.inputs[read, span]])
+        places = places if design.censored is None else places[design.censored[span] == 0]
+        if len(np.unique(places, axis=0)) == len(places):
+            given = f"Give it with `sigma`, such as {model.streams[r]}=0.5"
+            remedy = given if problem.likelihoods[r].name == CONSTANT else "Add points"
             names = ", ".join(np.array(model.parameters)[used])
             raise InputError(
                 f"{names} can fit the stream {model.streams[r]} exactly, so its noise cannot be estimated. "
-                f"Give it with `sigma`, such as {model.streams[r]}=0.5, or share or fix more parameters."
+                f"{remedy}, or share or fix more parameters."
             )

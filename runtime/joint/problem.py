@@ -1,15 +1,18 @@
 """A model on a design, with what is fixed and known, and the door to the compiled solver."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
+from halfmax.inference.noise import CONSTANT, likelihood_named
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel
-from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices, Inequality
+from halfmax.joint.state import Held, State
+from halfmax.joint.traits import traits
+from halfmax.kernel.contract import Array, Flags, Indices, Inequality, Likelihood
 from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.layout import scratch
 from halfmax.notation import variables
@@ -20,9 +23,6 @@ from halfmax.solver.blocks.records import measure
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
 _PRELUDE_TOLERANCE = 1e-3  # for a stage that only gives the next its start
-# How far a parameter can run from its typical size, in logarithms. Further, its square would overflow. One without
-# units may be an exponent, which if it were smaller would no longer tell dose 0 from the others.
-_REACH, _REACH_WITHOUT_UNITS = 300.0, 80.0
 _FRACTION_INSET = 1e-12  # keeps a fraction off 0 and 1, where its logarithms fail
 _EXACT, _TINY = 1e-24, 1e-200  # what rounding leaves of an exact fit: a share of the responses' squares, and a number
 _POINTS_A_CALL = 1 << 15  # few enough to share out among threads, and enough to hide the cost of a call
@@ -30,89 +30,10 @@ _ONCE_EACH, _NOTHING_HELD = np.ones((1, 1)), np.empty((1, 0))
 _SHARED_FACTS = "typical", "box", "least_rss"
 
 
-class Held(NamedTuple):
-    """One more observation for each of P problems: of a weighted sum of some function at points of one subject."""
-
-    kernel: Kernel
-    subject: Indices
-    points: Array  # (P, inputs + 1, n): each input, and then the weights
-    target: Array
-    precision: Array
-    side: Array  # 0, or the side on which the quantity may pass its target at no cost
-
-    def table(self) -> Array:
-        facts = np.broadcast_arrays(self.subject, self.target, self.precision, self.side)
-        return np.column_stack([*facts, self.points.reshape(len(self.points), -1)]).astype(float)
-
-
-class State(NamedTuple):
-    """P problems on one design, each at some point. `y` has one row if they share it."""
-
-    values: Array  # (P, subjects, parameters)
-    precision: Array  # (P, streams): 1/sigma^2
-    counts: Array  # (P, streams): sigma^2 is the RSS over this, or with 0 stays as it is
-    y: Array
-    rss: Array  # (P, subjects, streams)
-    converged: Flags
-    penalty: Array  # (P,): for missing a held quantity's target
-
-    def take(self, index: Any, values: Array | None = None) -> "State":
-        """Some of the problems, perhaps at other values."""
-
-        def chosen(field: np.ndarray) -> Any:
-            if field is self.y and len(field) == 1:
-                return field
-            return field[index] if isinstance(index, slice) else field.take(index, axis=0)
-
-        return State(chosen(self.values) if values is None else values, *map(chosen, self[1:]))
-
-    def at(self, values: Array) -> "State":
-        """One problem's noise, for each of many starts."""
-        return self.take(np.zeros(len(values), int), values)
-
-
-def joined(*states: State) -> State:
-    """Problems on the same data."""
-    return State(*(np.concatenate(parts) for parts in zip(*states, strict=True)))._replace(y=states[0].y)
-
-
-class Traits(NamedTuple):
-    """What follows from the model alone. The arrays are shared by every fit of it."""
-
-    own: Flags
-    positive: Flags
-    fraction: Flags
-    uses: Flags  # (streams, parameters)
-    bends: Flags  # (streams, parameters): is used, and not linearly
-    powers: Array  # (parameters, scales)
-    reach: Array
-    domains: Array  # (2, parameters)
-    pairs: Indices  # an order tells terms apart that could be swapped, as a shared one and a subject's own cannot
-
-
-@lru_cache(64)
-def traits(model: JointModel) -> Traits:
-    spec, names = model.spec, model.parameters
-    own = np.array([name in model.per_subject for name in names])
-    domains = np.array([parameter.domain for parameter in spec.parameters])
-    uses = np.array([[name in stream.parameters for name in names] for stream in spec.streams])
-    pairs = [tuple(map(model.index, pair)) for pair in spec.ordered]
-    powers = np.array([parameter.dimension for parameter in spec.parameters])
-    return Traits(
-        own,
-        domains == "positive",
-        domains == "fraction",
-        uses,
-        uses & ~np.array([[name in stream.linear for name in names] for stream in spec.streams]),
-        powers,
-        np.where(powers.any(1), _REACH, _REACH_WITHOUT_UNITS),
-        np.array([DOMAINS[parameter.domain] for parameter in spec.parameters]).T,
-        np.array([(a, b) for a, b in pairs if own[a] == own[b]], np.int64).reshape(-1, 2),
-    )
-
-
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """Under constant noise. `LikelihoodProblem` has the other kinds."""
+
     model: JointModel
     design: Design
     streams: Flags  # those that are fitted
@@ -196,6 +117,10 @@ class Problem:
         lower, upper = np.minimum(np.maximum(ends, self.bounds[0]), self.bounds[1])
         return np.array([lower + inset, upper - inset, self.typical])
 
+    @property
+    def _solver_box(self) -> Array:
+        return self.box
+
     @cached_property
     def least_rss(self) -> Array:
         """Below this the residuals are rounding."""
@@ -207,25 +132,45 @@ class Problem:
         return int(self.design.n @ self.streams)
 
     @cached_property
-    def df(self) -> int:
-        return self.n - int(self.free_counts @ self.own) - self.levels[1].size
+    def measured(self) -> int:
+        return int(self.design.measured.sum(1) @ self.streams)
 
-    def only(self, streams: Flags, parameters: Flags) -> "Problem":
+    @cached_property
+    def df(self) -> int:
+        return self.measured - int(self.free_counts @ self.own) - self.levels[1].size
+
+    @cached_property
+    def likelihoods(self) -> tuple[Likelihood, ...]:
+        return (likelihood_named(CONSTANT),) * len(self.sigma)
+
+    @cached_property
+    def is_counts(self) -> Flags:
+        return np.array([own.is_counts for own in self.likelihoods])
+
+    def only(self, streams: Flags, parameters: Flags) -> Self:
         """Some of the streams, with no other parameters free."""
         free = self.free.copy()
         free[:, ~parameters] = False
         return self._alike(streams=streams, free=free, free_counts=self.free_counts * parameters)
 
-    def take(self, subjects: Indices, parameters: Flags | bool = True) -> "Problem":
+    def take(self, subjects: Indices, parameters: Flags | bool = True) -> Self:
         """Some of the subjects, with no other parameters free."""
         free, values = self.free.take(subjects, axis=0) & parameters, self.values.take(subjects, axis=0)
         return self._alike(design=self.design.take(subjects), free=free, values=values)
 
-    def _alike(self, **changes: Any) -> "Problem":
+    def _alike(self, **changes: Any) -> Self:
         """A copy that keeps what follows from the model and the scales, since a search makes many."""
-        other, kept = object.__new__(Problem), (*self.__dataclass_fields__, *_SHARED_FACTS)
+        other, kept = object.__new__(type(self)), (*self.__dataclass_fields__, *_SHARED_FACTS)
         vars(other).update({name: getattr(self, name) for name in kept}, **changes)
         return other
+
+    def after(self, state: State) -> Self:
+        """With what it does not fit held where an earlier stage has left it."""
+        return replace(self, values=state.values[0])
+
+    def as_least_squares(self, state: State) -> tuple["Problem", State]:
+        """A problem under constant noise that resembles this one, and the same points in it."""
+        return self, state
 
     def by_parameter(self, values: Array) -> Array:
         """(parameters, P, subjects), laid out as `sums` is, with the longer axis running fastest."""
@@ -233,16 +178,45 @@ class Problem:
 
     def state(self, values: Array, precision: Array, y: Array | None = None) -> State:
         """With every sigma held."""
-        shape = len(values), len(self.sigma)
-        y = self.design.y[None] if y is None else y
-        rss = np.zeros((*values.shape[:2], shape[1]))
-        return State(
-            values, precision + np.zeros(shape), np.zeros(shape), y, rss, np.zeros(shape[0], bool), np.zeros(shape[0])
-        )
+        (count, subjects, _), streams = values.shape, len(self.sigma)
+        noise = precision + np.zeros((count, streams)), np.zeros((count, streams))
+        outcome: Any = np.zeros((count, subjects, streams)), np.zeros(count, bool), np.zeros(count)
+        return State(values, *noise, self.design.y[None] if y is None else y, *outcome, np.zeros((count, 0)))
+
+    def under_noise_of(self, state: State, values: Array) -> State:
+        """Starts with the noise held as the first of `state` has it, which may be on other subjects."""
+        return self.state(values, state.precision[0])._replace(noise=state.noise[:1].repeat(len(values), 0))
+
+    def counted(self, state: State) -> Array:
+        """(P, streams): the points that are measured."""
+        return np.asarray(self.design.n + np.zeros(state.counts.shape))
 
     def with_noise_free(self, state: State) -> State:
         """Lets each estimated sigma move, as maximum likelihood has it."""
-        return state._replace(counts=np.zeros(state.counts.shape) + self.design.n * self.estimated)
+        return state._replace(counts=self.counted(state) * self.estimated)
+
+    def sse(self, state: State) -> Array:
+        """(P, streams)."""
+        return np.asarray(state.rss.sum(1))
+
+    def sigma_on(self, state: State, df: Array) -> Array:
+        """(P, streams): where it is estimated, the noise on these degrees of freedom, as a `precision` takes it."""
+        return np.asarray(np.sqrt((np.einsum("psr->pr", state.rss) + self.least_rss) / df))
+
+    @property
+    def known_sigma(self) -> Array:
+        """The same where it is not estimated."""
+        return self.sigma
+
+    def draw(self, random: np.random.Generator, mean: Array, noise: State, count: int, paired: bool = False) -> Array:
+        """A `y` with `count` rows for each problem's mean. Its noise is that of the state, as `sigma_on` has it.
+
+        paired: whether the second half may mirror the first.
+        """
+        draws = random.standard_normal((len(mean), count // (1 + paired), mean.shape[1]))
+        draws = np.concatenate([draws, -draws], axis=1) if paired else draws
+        spread = (noise.precision[:, None, self.design.stream] * self.design.weight) ** -0.5
+        return np.asarray((mean[:, None] + draws * spread).reshape(-1, mean.shape[1]))
 
     def deviance(self, state: State) -> Array:
         """Minus twice the log-likelihood, but for a constant. Inf where the model has no value."""
@@ -275,18 +249,24 @@ class Problem:
 
         preludes: rows of flags for the streams and then the parameters, each lot to be fitted alone first.
         """
-        (count, subjects, size), streams, lengths = state.values.shape, len(self.sigma), self.design.lengths
-        outcome = np.empty((count, subjects, streams)), np.empty(count, bool), np.empty(count)
-        found = State(state.values.copy(), state.precision.copy(), state.counts, state.y, *outcome)
-        earlier = () if preludes is None else preludes
+        streams, earlier = len(self.sigma), () if preludes is None else preludes
         stages = [self._stage(row[:streams], row[streams:], _PRELUDE_TOLERANCE) for row in earlier]
-        plans, layout = plans_for(self._holding(held), (*stages, self._stage(True, True, tolerance)))
-        rows = layout.end + record_rows(size, streams, len(self.design.inputs), len(lengths), int(lengths.sum()))
+        free = self.free[None] if free is None else self.free & free
+        return self._descend(state, free, (*stages, self._stage(True, True, tolerance)), copies, held)
+
+    def _descend(
+        self, state: State, free: Flags, stages: tuple[Stage, ...], copies: Array | None, held: Held | None
+    ) -> State:
+        (count, subjects, _), streams, lengths = state.values.shape, len(self.sigma), self.design.lengths
+        outcome = np.empty((count, subjects, streams)), np.empty(count, bool), np.empty(count)
+        found = State(state.values.copy(), state.precision.copy(), state.counts, state.y, *outcome, state.noise)
+        plans, layout = plans_for(self._holding(held), stages)
+        rows = layout.end + record_rows(self._structure, streams, len(lengths), int(lengths.sum()))
 
         def work(job: Job) -> None:
             descend(plans, job, scratch(rows, layout.fences))
 
-        self._run(work, found, self.free[None] if free is None else self.free & free, copies, held)
+        self._run(work, found, free, copies, held)
         return found
 
     def sums(self, state: State, by_stream: bool = False, wanted: Indices | None = None) -> Array:
@@ -294,10 +274,12 @@ class Problem:
 
         wanted: some of the rows, in an array whose shape takes the place of the first axis.
         """
+        return self._measure(state, by_stream, np.arange((len(self.own) + 1) ** 2) if wanted is None else wanted)
+
+    def _measure(self, state: State, by_stream: bool, chosen: Indices) -> Array:
         design, (_, subjects, size), streams = self.design, state.values.shape, len(self.sigma)
-        chosen = np.arange((size + 1) ** 2) if wanted is None else wanted
         plans, layout = plans_for(self._structure, (self._stage(True, False, 0.0),))
-        rows = layout.end + record_rows(size, streams, len(design.inputs), 1, int(design.lengths.sum(1).max()))
+        rows = layout.end + record_rows(self._structure, streams, 1, int(design.lengths.sum(1).max()))
 
         def work(job: Job) -> Array:
             count, shape = job.converged.size, (streams if by_stream else 1, *chosen.shape)
@@ -308,16 +290,20 @@ class Problem:
             )
 
         values, precision = (np.ascontiguousarray(array) for array in (state.values, state.precision))
-        parts = self._run(work, state._replace(values=values, precision=precision), self.free[None])
+        parts = self._run(work, state._replace(values=values, precision=precision), np.zeros((1, 1, size), bool))
         found = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-2)
         return np.asarray(found if by_stream else found[0])
 
     def _holding(self, held: Held | None) -> Structure:
         return self._structure._replace(held=held.kernel, held_points=held.points.shape[2]) if held else self._structure
 
+    @property
+    def _kernels(self) -> list[Kernel]:
+        return [stream.sums for stream in self.model.spec.streams]
+
     def _stage(self, streams: Flags | bool, parameters: Flags | bool, tolerance: float) -> Stage:
-        fitted = zip(self.model.spec.streams, (self.streams & streams).tolist(), strict=True)
-        kernels = tuple(stream.sums if chosen else None for stream, chosen in fitted)
+        fitted = zip(self._kernels, (self.streams & streams).tolist(), strict=True)
+        kernels = tuple(kernel if chosen else None for kernel, chosen in fitted)
         return Stage(kernels, tuple((self.moving & parameters).tolist()), tolerance)
 
     def _run(
@@ -340,6 +326,8 @@ class Problem:
         def run(first: int) -> Any:
             part = slice(first, first + step)
             own = (np.ascontiguousarray(array if len(array) == 1 else array[part]) for array in given)
-            return work(Job._make([*common, self.box, self.least_rss, *own, *(array[part] for array in changing)]))
+            return work(
+                Job._make([*common, self._solver_box, self.least_rss, *own, *(array[part] for array in changing)])
+            )
 
         return in_threads(run, range(0, len(state.values), step), self.threads)

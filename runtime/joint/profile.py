@@ -9,6 +9,7 @@ from halfmax.inference.ends import hull_end
 from halfmax.inference.spans import Span, objects, plain_span
 from halfmax.inference.status import Kind
 from halfmax.joint.holding import Parameter
+from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.quantities import JointQuantity
 from halfmax.joint.surface import Surface
 from halfmax.joint.target import JointTarget
@@ -75,12 +76,19 @@ def held_fits(target: JointTarget, values: Array) -> tuple[Array, Array, Array]:
             position[some], objective[some] = target.solve(case[some], z[some], 0, start.repeat(some.size, 0), True)
             start = position[some[-1:]]
     excluded = (values < target.allowed[0]) | (values > target.allowed[1])
-    problem, found = target.problem, target.values_at(position)
+    found = target.values_at(position)
+    return np.where(excluded, np.inf, objective), np.where(excluded, np.inf, _sse(target, objective, found)), found
+
+
+def _sse(target: JointTarget, objective: Array, values: Array) -> Array:
+    problem, optimum = target.problem, target.surface.optimum
+    if isinstance(problem, LikelihoodProblem):
+        alone = optimum._replace(rss=objective[:, None, None])
+        return problem.sse(alone)[:, 0] if len(problem.sigma) == 1 else objective
     weight = problem.design.weight
     if len(problem.sigma) > 1:
         weight = weight / target.fit.errors.sigma[0, problem.design.stream] ** 2
-    sse = [((problem.design.y - problem.mean(own[None])[0]) ** 2 * weight).sum() for own in found]
-    return np.where(excluded, np.inf, objective), np.where(excluded, np.inf, sse), found
+    return np.array([((problem.design.y - problem.mean(own[None])[0]) ** 2 * weight).sum() for own in values])
 
 
 def held_pairs(first: Parameter, second: Parameter, values: tuple[Array, Array]) -> tuple[Array, Array]:

@@ -2,15 +2,20 @@
 
 The streams are first fitted one after another, each for the parameters that it brings in. Then everything is freed,
 and subjects that fit badly are tried from other starts. Of many subjects, a sample is used to compare a stage's starts.
+
+Under likelihoods the first step is instead that whole search on *guides*: least-squares problems that resemble them.
 """
 
 from functools import lru_cache
 
 import numpy as np
 
+from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.model import JointModel
-from halfmax.joint.problem import Held, Problem, State, joined, traits
+from halfmax.joint.problem import Problem
 from halfmax.joint.starts import extremes, places, scattered, start_count, with_linear_solved
+from halfmax.joint.state import Held, State, joined
+from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver.blocks.descent import MANY_SUBJECTS
 
@@ -55,17 +60,28 @@ def _ranked(problem: Problem, found: State) -> State:
         )
 
 
+def _squares(problem: Problem, best: State, objective: Array) -> Array:
+    """Each subject's squared residuals, in variances. A deviance also grows with the size of its responses."""
+    if not isinstance(problem, LikelihoodProblem):
+        return objective
+    guide, state = problem.as_least_squares(best)
+    return np.asarray(guide.sums(state, wanted=np.zeros(1, int))[0, 0])
+
+
 def _with_subjects_retried(problem: Problem, best: State) -> State | None:
     """A better start, if some subject has a better optimum of its own. Of many, those that fit worst are tried."""
     if not (problem.own & problem.nonlinear).any():
         return None
     objective = np.einsum("sr,r->s", best.rss[0], best.precision[0])  # not @, whose threads cost more than they save
-    own, merit = problem.levels[0].size, -objective / (problem.design.sizes[problem.streams].sum(0) + 1)
+    own, merit = (
+        problem.levels[0].size,
+        -_squares(problem, best, objective) / (problem.design.sizes[problem.streams].sum(0) + 1),
+    )
     count = min(merit.size, max(_RETRIED_SUBJECTS * own**2, merit.size // _RETRIED_SHARE))
     worst = np.sort(merit.argpartition(count - 1)[:count])
     part = problem.take(worst, problem.own)
     starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * own))
-    values, tried = _best_by_subject(descend(part, part.state(starts, best.precision[0])))
+    values, tried = _best_by_subject(descend(part, part.under_noise_of(best, starts)))
     better = tried.min(0) < objective[worst] - _GAIN
     if not better.any():
         return None
@@ -156,9 +172,30 @@ def _with_subjects_placed(problem: Problem, starts: State) -> State:
     """Each start with its shared parameters kept, and every subject's own the best of many tries."""
     own = problem.only(problem.streams, problem.own)
     tries = np.concatenate([scattered(own, values, _PLACINGS) for values in starts.values])
-    found = descend(own, own.state(tries, starts.precision[0]))
+    found = descend(own, own.under_noise_of(starts, tries))
     parts = (found.take(slice(first, first + _PLACINGS)) for first in range(0, len(tries), _PLACINGS))
     return starts._replace(values=np.array([_best_by_subject(part)[0] for part in parts]))
+
+
+def _guided(problem: LikelihoodProblem, hints: Array | None) -> State:
+    """The likelihood's optima from those of its guides, one for each start of the noise.
+
+    Weights from the responses favour the lowest. So where it is cheap, a last guide has the same for all.
+    """
+    design, starts, thorough = problem.design, [], start_count(problem) >= _KEPT
+    level = np.array([abs(problem.guess[span]).mean() for _, _, span, _ in problem.each()])[design.stream]
+    guides = [(noise, problem.guide(noise)) for noise in problem.noise_starts]
+    even = problem.guide(problem.noise_starts[0], level)
+    if thorough and not np.array_equal(even.design.weight, guides[0][1].design.weight):
+        guides.append((problem.noise_starts[0], even))
+    for turn, (noise, guide) in enumerate(guides):
+        if thorough or not turn:
+            pool = search(guide, hints).take(slice(_KEPT if thorough else 1))
+        squares = guide.sums(guide.state(pool.values, np.ones(len(guide.sigma))), True, np.zeros(1, int))
+        scale = np.sqrt((squares[:, 0].sum(-1).T + guide.least_rss) / design.n)
+        scale = np.where(guide.estimated & np.isfinite(scale), scale, 1)[:, problem.noise_stream]
+        starts.append(problem.state(pool.values, np.ones(len(guide.sigma)))._replace(noise=noise * scale))
+    return _ranked(problem, problem.solve(problem.with_noise_free(joined(*starts))))
 
 
 def search(problem: Problem, hints: Array | None = None) -> State:
@@ -166,7 +203,10 @@ def search(problem: Problem, hints: Array | None = None) -> State:
 
     hints: (starts, subjects, parameters) more places to search from, with NaN for a value that is left open.
     """
-    (staged, undone), count = _stage_by_stage(problem), start_count(problem)
+    count, guided = start_count(problem), isinstance(problem, LikelihoodProblem)
+    staged, undone = (
+        (_guided(problem, hints), None) if isinstance(problem, LikelihoodProblem) else _stage_by_stage(problem)
+    )
     staged = problem.with_noise_free(staged.take(slice(max(1, count // 2))))
     found = [problem.solve(staged, preludes=undone)]
     staged = staged if undone is None else found[0]
@@ -179,7 +219,7 @@ def search(problem: Problem, hints: Array | None = None) -> State:
             hinted = problem.solve(joined(hinted, _with_subjects_placed(problem, hinted)), tolerance=ROUGH)
             hinted = joined(hinted, _with_subjects_placed(problem, hinted))
         found.append(problem.solve(hinted))
-    if count >= _KEPT and problem.streams.sum() > 1:
+    if count >= _KEPT and (guided or problem.streams.sum() > 1):
         found.append(problem.solve(descend(problem, staged.at(scattered(problem, problem.values, count // 2)))))
     pool = _ranked(problem, joined(*found)) if len(found) > 1 else _ranked(problem, found[0])
     if (count >= _KEPT or not problem.levels[0].size) and places(problem):

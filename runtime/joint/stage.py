@@ -6,15 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from halfmax.errors import InputError
+from halfmax.inference.noise import CONSTANT
 from halfmax.inference.status import Status
 from halfmax.joint import information, search, starts
 from halfmax.joint.branches import on_branch
-from halfmax.joint.estimate import Estimate, plain, standard_errors
-from halfmax.joint.problem import Problem, State, traits
+from halfmax.joint.estimate import Estimate, has_incidental, plain, standard_errors
+from halfmax.joint.likelihood import LikelihoodProblem
+from halfmax.joint.problem import Problem
+from halfmax.joint.state import State
+from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags
 
 _RUN_OFF = 12.0  # an undetermined parameter that is this factor from its typical size is at an edge
 _ROUNDING = 1e4  # times what an exact fit leaves, since one that is reached in a limit has fewer digits
+_ABSENT = 1e-7  # a part of the noise that adds no more than this share to any variance has gone to 0
 _PART_WAY = 7.0  # in logits: a dose further than this from a step's middle is on a plateau
 
 
@@ -38,9 +43,8 @@ class Stage:
             return np.zeros(vague.shape, bool)
         points = starts.scattered(problem, self._raw.T, 3)
         jitter = np.random.default_rng(0).uniform(0.7, 1.0, points.shape)  # subjects that are alike would tell less
-        generic = problem.state(
-            np.where(problem.free & problem.own, jitter, 1) * points, self.estimate.state.precision[0]
-        )
+        points = np.where(problem.free & problem.own, jitter, 1) * points
+        problem, generic = problem.as_least_squares(problem.under_noise_of(self.estimate.state, points))
         with np.errstate(all="ignore"):
             matrix = information.unpacked(problem.sums(generic))
             ridge = np.where(problem.free.T[:, None], information.HELD**-0.5, information.HELD) * np.ones((1, 3, 1))
@@ -156,8 +160,37 @@ class Stage:
         return _ROUNDING * self.problem.least_rss
 
     @cached_property
+    def sigma(self) -> Array:
+        """For each stream, as a curve has it: as given, or else sqrt(sse/df), and for counts 1."""
+        problem, errors = self.problem, self.estimate.errors
+        if not isinstance(problem, LikelihoodProblem):
+            return np.asarray(errors.sigma[0])
+        with np.errstate(invalid="ignore"):
+            found = errors.sigma[0] * np.sqrt(problem.sse(self.estimate.state)[0] / problem.design.measured.sum(1))
+        return np.where(problem.is_counts, 1.0, np.where(problem.estimated, found, problem.sigma))
+
+    def noise_parameters(self, stream: int, corrected: bool) -> dict[str, float]:
+        """As users know them. `corrected`: whether they allow for what the subjects' own parameters take."""
+        problem, own = self.problem, self.problem.likelihoods[stream]
+        if not isinstance(problem, LikelihoodProblem) or own.name == CONSTANT:
+            return {}
+        noise, mine = self.estimate.optimum.noise, problem.noise_stream == stream
+        values = np.where(problem.variance_shares(noise) < _ABSENT, 0, noise)[0, mine]
+        if corrected and has_incidental([problem]):
+            values *= np.sqrt(problem.design.measured[stream].sum() / max(self.estimate.errors.own_df[0, stream], 1))
+        with np.errstate(divide="ignore"):
+            reported = own.reported(*(values if self.has_noise else values + np.nan))
+        return dict(zip(own.parameters, map(float, reported), strict=True))
+
+    @cached_property
     def has_noise(self) -> bool:
-        problem, noisy = self.problem, self.estimate.optimum.rss[0].sum(0) > self.rounding
+        problem, optimum = self.problem, self.estimate.optimum
+        squares = problem.sse(optimum)[0]
+        if isinstance(problem, LikelihoodProblem):  # a robust fit can be exact but for the points that it discounts
+            squares = np.bincount(
+                problem.design.stream, problem.design.weight * problem.variance(problem.guess, optimum.noise[0])
+            )
+        noisy = (squares > self.rounding) | problem.is_counts
         return not problem.estimated.any() or (problem.df > 0 and bool(noisy[problem.estimated].all()))
 
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from halfmax.joint.information import HELD, eliminate, unpacked
 from halfmax.joint.model import JointModel
-from halfmax.joint.problem import Problem, State, traits
+from halfmax.joint.problem import Problem
+from halfmax.joint.state import State
+from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
 
 _MOST_STARTS = 32
@@ -116,13 +118,13 @@ def steps_beside(problem: Problem, subjects: Indices, point: Array) -> Array:
 
 def with_linear_solved(problem: Problem, state: State, free: Flags) -> State:
     """As in variable projection. Near a limit the columns are so small that damped steps would never get there."""
-    part = problem.only(problem.streams, ~problem.nonlinear)
-    if not part.moving.any():
+    if not (problem.moving & ~problem.nonlinear).any():
         return state
+    part, squares = problem.only(problem.streams, ~problem.nonlinear).as_least_squares(state)
     loose, size = np.broadcast_to(free & part.free, state.values.shape), len(part.own)
     values = np.where(loose, problem.typical, state.values)
     with np.errstate(all="ignore"):
-        sums = part.sums(state._replace(values=values))
+        sums = part.sums(squares._replace(values=values))
         blocks = eliminate(part, unpacked(sums), np.where(loose.transpose(2, 0, 1), 1 / HELD, HELD))
         score = sums[1 : 1 + size]
         shared = np.einsum("abp,cbps,cps->ap", blocks.shared[..., 0], blocks.lift, score)

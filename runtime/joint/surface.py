@@ -7,8 +7,10 @@ import numpy as np
 
 from halfmax.inference.cutoff import Cutoff, chosen_cutoff
 from halfmax.joint.estimate import Estimate, multiplier
-from halfmax.joint.problem import Problem, State
+from halfmax.joint.likelihood import LikelihoodProblem
+from halfmax.joint.problem import Problem
 from halfmax.joint.starts import extremes
+from halfmax.joint.state import State, joined
 from halfmax.kernel.contract import Array, Flags
 
 
@@ -25,7 +27,10 @@ class Surface:
     @cached_property
     def is_sse(self) -> bool:
         """With one stream, sigma drops out as it does for a curve. That spares the solver its rounds."""
-        return bool(self.problem.streams.sum() == 1 and self.problem.estimated.any())
+        problem = self.problem
+        return bool(
+            problem.streams.sum() == 1 and problem.estimated.any() and not isinstance(problem, LikelihoodProblem)
+        )
 
     @cached_property
     def optimum(self) -> State:
@@ -41,7 +46,8 @@ class Surface:
         """`optimum` and then the pool's others, by this objective."""
         if self.pool is None or len(self.pool.values) == 1:
             return self.optimum
-        return self.problem.solve(self.optimum.at(np.concatenate([self.optimum.values, self.pool.values[1:]])))
+        starts = joined(self.optimum, self.pool.take(slice(1, None)))
+        return self.problem.solve(self.optimum.at(starts.values)._replace(noise=starts.noise))
 
     @cached_property
     def regular(self) -> Flags:
@@ -56,11 +62,30 @@ class Surface:
     def n(self) -> int:
         """The points behind the F test. Where the streams are weighted by their degrees of freedom, those count."""
         problem = self.problem
-        return problem.df + problem.levels[1].size if self.estimate.reweighted else problem.n
+        return problem.df + problem.levels[1].size if self.estimate.reweighted else problem.measured
 
     def cutoff(self, level: float, cutoff: Cutoff = "auto") -> float:
         df = self.problem.df if self.problem.estimated.any() else None
         return float(chosen_cutoff(cutoff, level, 1, self.n, df, multiplier([self.problem], level))[0])
+
+    def reading_precision(self, stream: int, reading: Array, weight: Array, cutoff: float) -> tuple[Array, Array]:
+        """In the objective: that of a new reading of weight 1, and the variance of one of this weight in its units."""
+        problem, precision = self.problem, self.optimum.precision[0, stream]
+        if not isinstance(problem, LikelihoodProblem):
+            return np.full(reading.size, precision), 1 / weight
+        _, own, span, place = list(problem.each())[stream]
+        guesses, exact = problem.guess[span], np.isinf(weight)
+        # No variance is 0 at a guess, as it may be at the reading.
+        inside = (own.domain[0] < reading) & (reading < own.domain[1])
+        mean, noise = (
+            np.where(inside, reading, np.clip(reading, guesses.min(), guesses.max())),
+            self.optimum.noise[0, place],
+        )
+        one, given = (own.variance(mean, w, *noise) + 0 * mean for w in (1.0, np.where(exact, 1.0, weight)))
+        if problem.estimated[stream]:  # as if the reading joined in estimating the noise, as it does for a curve
+            count = self.optimum.counts[0, stream]
+            precision *= cutoff / (count * np.expm1(cutoff / count))
+        return precision / one, np.where(exact, 0, given / one)
 
     def rise(self, statistic: Array) -> Array:
         """In the objective, for twice a fall in log-likelihood."""

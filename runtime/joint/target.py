@@ -13,8 +13,10 @@ from halfmax.inference.basins import SMALL_WITH_RIDGES
 from halfmax.inference.status import Kind
 from halfmax.inference.target import Ends, InnerPoints, Range, Target, on_doses
 from halfmax.joint import starts
-from halfmax.joint.problem import TOLERANCE, State, traits
+from halfmax.joint.problem import TOLERANCE
+from halfmax.joint.state import State
 from halfmax.joint.surface import Surface
+from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
 
 _SIDES = np.array([[-1.0], [1.0]])
@@ -86,7 +88,10 @@ class JointTarget(Target):
         within, lift = (block[:, :, self.owner, self.subject] for block in (blocks.within, blocks.lift))
         shared = np.einsum("abc,ac->bc", lift, slopes) * (1 if widening is None else np.sqrt(widening))
         pairs = (slopes, within), (shared, blocks.shared[:, :, self.owner, 0])
-        return np.asarray(sum(np.einsum("ac,abc,bc->c", side, matrix, side) for side, matrix in pairs))
+        variance = sum(np.einsum("ac,abc,bc->c", side, matrix, side) for side, matrix in pairs)
+        if blocks.by_noise is not None:
+            variance += (np.einsum("abc,ac->bc", blocks.by_noise[:, :, self.owner, self.subject], slopes) ** 2).sum(0)
+        return np.asarray(variance)
 
     def _correction(self) -> tuple[Array, Array]:
         """How much a correction for bias widens each case's variance, and how far it moves its value or logarithm."""

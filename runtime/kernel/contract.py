@@ -214,6 +214,13 @@ class Stream:
         out     written: the weighted RSS, at row 0. Added to, from row 1: the score, and the lower triangles of the
                 expected and of the observed information, all by the logarithm of each positive parameter.
                 The precision is read first, so it may share row 0
+
+    derivatives(n, points, at, out)
+        Knows no noise: any likelihood's `terms` joins it by the chain rule. `sums` is its shortcut for constant noise.
+        points  each input
+        at      the K parameters on their own scales
+        out     written for each point: the mean, its slope by each of the stream's own `parameters`, and the lower
+                triangle, row by row, of its second derivatives. They are by the same coordinates as those of `sums`
     """
 
     name: str
@@ -223,6 +230,7 @@ class Stream:
     linear: tuple[str, ...]  # parameters in which the mean is jointly linear, so that they need one start only
     mean: Callable[..., Array]
     sums: Callable[..., None]
+    derivatives: Callable[..., None]
 
 
 @dataclass(frozen=True)

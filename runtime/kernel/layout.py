@@ -21,6 +21,7 @@ from halfmax.kernel.rows import CACHE_LINE, CHECKED, FENCE, rows
 Plan: TypeAlias = Any
 # Rows by name. The blocks of an inner mapping are adjacent, so that they can be copied as one.
 Blocks: TypeAlias = Mapping[str, int | Mapping[str, int]]
+LISTED = MAX_PARAMETERS + MAX_PARAMETERS // 2  # the room in a field that is a list
 
 
 class Layout(NamedTuple):
@@ -50,7 +51,7 @@ def scratch(count: int, fences: Sequence[int] = ()) -> Array:
 
 def listed(values: Sequence[float], kind: type = int) -> np.ndarray:
     """A field with room for any model, since a plan of another size would be compiled for again."""
-    field: np.ndarray = np.zeros(MAX_PARAMETERS + MAX_PARAMETERS // 2, kind)
+    field: np.ndarray = np.zeros(LISTED, kind)
     field[: len(values)] = values
     return field
 

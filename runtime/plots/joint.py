@@ -3,6 +3,8 @@
 import math
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from halfmax.errors import InputError, unknown_name
 from halfmax.formatting import number
 from halfmax.plots import canvas
@@ -34,6 +36,7 @@ def subjects(result: object, stream: str | None, ax: "Axes | None", log: bool | 
     design, index = fit.design, model.stream(stream or model.streams[0])
     own = design.stream == index
     x, y, subject = design.inputs[0, own], design.y[own], design.subject[own]
+    side = np.zeros(y.size) if design.censored is None else design.censored[own]
     if grouped and fit.question.options["log_response"]:
         y = 10**y
     axis = input_axis(x[None], log if grouped else bool(log))  # times crowd early too, but want a plain axis
@@ -41,7 +44,11 @@ def subjects(result: object, stream: str | None, ax: "Axes | None", log: bool | 
     ax = canvas.axes(ax)
     for i, (name, mean) in enumerate(zip(fit.subjects, fit.predict(along, model.streams[index]), strict=True)):
         shade = ax.plot(along, mean, color=color, label=canvas.literal(name), gid="curve")[0].get_color()
-        ax.plot(x[subject == i], y[subject == i], "o", color=shade, ms=4.5, mew=0, alpha=0.8, gid="data")
+        measured = (subject == i) & (side == 0)
+        ax.plot(x[measured], y[measured], "o", color=shade, ms=4.5, mew=0, alpha=0.8, gid="data")
+        for limit, marker in ((-1, "v"), (1, "^")):  # it points to where the truth lies
+            if (beyond := (subject == i) & (side == limit)).any():
+                ax.plot(x[beyond], y[beyond], marker, color=shade, ms=5.5, mfc="none", gid="censored")
     if axis.log[0]:
         canvas.dose_scale(ax, x)
     names = ("Dose", "Response") if grouped else (model.inputs[0], model.streams[index])

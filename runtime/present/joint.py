@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from halfmax.assess.joint_goodness import StreamGoodness
 from halfmax.formatting import aligned, number
+from halfmax.inference.noise import CONSTANT
 from halfmax.inference.status import STATUS_NAMES
+from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.stage import worst
 from halfmax.present import joint_wording
 from halfmax.present.wording import interval_line
@@ -40,6 +43,9 @@ def frame(fit: "Result", level: float) -> pl.DataFrame:
     columns |= {f"{fit._noun}_intervals": [method] * count for method in methods}
     columns["bias_corrected"] = [fit.corrected] * count
     remarks = (", ".join(filter(None, [shared_remarks, fit.subject_reasons.get(s)])) for s in fit.subjects)
+    for r, stream in enumerate(fit.model.streams):
+        prefix = "noise_" + f"{stream}_" * (len(fit.model.streams) > 1)
+        columns |= {prefix + name: [size] * count for name, size in fit._noise_params(r).items()}
     columns["reason"] = [
         ". ".join(filter(None, [own, fit._rivals.get(s)])) for s, own in zip(fit.subjects, remarks, strict=True)
     ]
@@ -61,13 +67,43 @@ def _own_lines(fit: "Result", name: str, level: float) -> list[str]:
     return [interval_line(f"{name}[{subject}]", *row) for subject, *row in rows]
 
 
+def noise_sizes(fit: "Result", stream: int) -> str:
+    """Such as "cv 0.15", or "sigma 2" under constant noise."""
+    sizes = fit._noise_params(stream)
+    if fit.problem.likelihoods[stream].name == CONSTANT:
+        sizes = {"sigma": fit._stage_of(stream).sigma[stream]}
+    return ", ".join(f"{name} {number(size)}" for name, size in sizes.items())
+
+
+def noise_line(fit: "Result") -> str:
+    streams = enumerate(zip(fit.model.streams, fit.problem.likelihoods, strict=True))
+    if not isinstance(fit.problem, LikelihoodProblem):
+        return "Sigma: " + ", ".join(f"{name} {number(fit._stage_of(r).sigma[r])}" for r, (name, _) in streams)
+    return "Noise: " + "; ".join(
+        f"{name} {own.name}, {noise_sizes(fit, r)}".removesuffix(", ") for r, (name, own) in streams
+    )
+
+
+def _noise_rows(fit: "Result") -> list[tuple[str, ...]]:
+    plain = not isinstance(fit.problem, LikelihoodProblem)
+    rows: list[tuple[str, ...]] = [("stream", "points", *(("SSE", "sigma") if plain else ("noise", "size")))]
+    for r, (name, own) in enumerate(zip(fit.model.streams, fit.problem.likelihoods, strict=True)):
+        stage, n = fit._stage_of(r), fit.design.n[r]
+        source = f"on {number(stage.estimate.errors.df[0, r])} df" if fit.problem.estimated[r] else "given"
+        sse, limits = number(stage.problem.sse(stage.estimate.state)[0, r]), n - fit.design.measured[r].sum()
+        size = f"{noise_sizes(fit, r)} ({source})" if own.parameters else f"deviance {sse}"
+        cells = (sse, size.removeprefix("sigma ")) if plain else (own.name, size)
+        rows.append((name, f"{n:,}" + f" ({limits:,} censored)" * bool(limits), *cells))
+    return rows
+
+
+def noise_notes(fit: "Result") -> list[str]:
+    """What a robust fit has discounted, and where the residuals say that the noise model is wrong."""
+    return fit._goodness.warnings(StreamGoodness.noise_warnings)
+
+
 def summary(fit: "Result", level: float) -> str:
-    count, noise = len(fit.subjects), [("stream", "points", "SSE", "sigma")]
-    for r, name in enumerate(fit.model.streams):
-        estimate = next(stage.estimate for stage in fit.stages if stage.problem.streams[r])
-        source = f"on {number(estimate.errors.df[0, r])} df" if fit.problem.estimated[r] else "given"
-        sse, sigma = estimate.state.rss[0, :, r].sum(), estimate.errors.sigma[0, r]
-        noise.append((name, f"{fit.design.n[r]:,}", number(sse), f"{number(sigma)} ({source})"))
+    count, noise = len(fit.subjects), _noise_rows(fit)
     title = f"{fit.model.name}: {fit._strategy} fit to {count:,} {fit._noun}{'s' * (count > 1)}: {fit.status}"
     lines = [title, *filter(None, [fit.reason]), *(f"  {line}" for line in aligned(noise))]
     lines.append(f"{100 * level:g}% {fit._method}:")
@@ -75,4 +111,4 @@ def summary(fit: "Result", level: float) -> str:
         name, meaning = parameter.name, f"  [{parameter.meaning}]" * bool(parameter.meaning)
         own = _own_lines(fit, name, level) if name in fit.model.per_subject else [str(fit.interval(name, level))]
         lines += [f"  {own[0]}{meaning}", *(f"  {line}" for line in own[1:])]
-    return "\n".join(lines)
+    return "\n".join([*lines, *noise_notes(fit)])

@@ -11,6 +11,7 @@ from halfmax.calls.request import has_potency
 from halfmax.formatting import number
 from halfmax.inference.status import Status
 from halfmax.present.cells import Cells, call_cell, interval_cells, quantities
+from halfmax.present.joint import noise_line
 
 if TYPE_CHECKING:
     import polars as pl
@@ -129,7 +130,7 @@ def joint_html(result: "Result") -> str:
             cases = zip(result.subjects if own else [""], interval_cells(result.interval(name)), strict=True)
             rows += [(name, subject, *cells) for subject, cells in cases]
     lines = [line for line in repr(result).splitlines() if not line.startswith(" ")]
-    noise = "Sigma: " + ", ".join(f"{stream} {number(size)}" for stream, size in result._sigmas.items())
+    noise = noise_line(result)
     return panel(lines, ["", "of", "best fit", "interval", "note"], rows, [noise])
 
 

@@ -10,7 +10,6 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from halfmax.assess import joint_criteria, joint_diagnostics
-from halfmax.assess.joint_goodness import ByStream, stream_goodness
 from halfmax.errors import InputError
 from halfmax.inference.cutoff import Cutoff
 from halfmax.inference.data import Bounds, numbers
@@ -22,6 +21,7 @@ from halfmax.joint.estimate import joint_estimate, multiplier
 from halfmax.joint.holding import Inverse, Parameter
 from halfmax.joint.information import unpacked
 from halfmax.joint.model import JointModel
+from halfmax.joint.noise import Noise
 from halfmax.joint.posing import check_noise_is_estimable
 from halfmax.joint.profile import held_fits, held_pairs, profile_span, wald_span
 from halfmax.joint.quantities import Curve, JointQuantity
@@ -56,10 +56,8 @@ class JointFit(Result):
 
     @cached_property
     def loglik(self) -> float:
-        """The greatest log-likelihood, with all its constants and each estimated sigma² at sse/n."""
-        n, rss = self.design.n, self._stage.pool.rss[0].sum(0)
-        variance = np.where(self.problem.estimated, rss / n + 1e-300, self.problem.sigma**2)
-        return float(np.log(self.design.weight).sum() - (n * np.log(2 * np.pi * variance) + rss / variance).sum()) / 2
+        """The greatest log-likelihood, with all its constants, and any noise that is estimated at its likeliest."""
+        return joint_criteria.log_likelihood(self._stage)
 
     def _per_unit(self, values: Array) -> Array:
         """(parameters, subjects): turns a derivative by the solver's coordinate into one by the parameter."""
@@ -90,7 +88,7 @@ class JointFit(Result):
     @cached_property
     def observed_information_blocks(self) -> Array:
         estimate = self._stage.estimate
-        sums = self.problem.sums(estimate.state._replace(precision=estimate.errors.sigma**-2.0))
+        sums = self.problem.sums(estimate.state.with_noise_held(estimate.errors.sigma))
         matrices = unpacked(sums, observed=True)
         for k in np.flatnonzero(self.problem.positive):  # a second derivative by a logarithm includes the first
             matrices[k, k] += sums[1 + k]
@@ -124,10 +122,6 @@ class JointFit(Result):
         """For each free parameter: 1 if no other can stand in for it, and 0 if it is redundant."""
         found = self._by_name(joint_criteria.independence(self._stage))
         return {name: found[name] for name in self.free}
-
-    @cached_property
-    def _goodness(self) -> ByStream:
-        return stream_goodness(self._stage, self._noun)
 
     @property
     def goodness(self) -> Any:
@@ -253,7 +247,7 @@ class JointFit(Result):
     def profile(self, name: str, values: ArrayLike | None = None, subject: object = None) -> Profile:
         """The best fit with a quantity held at each value, shifted and scaled like its interval by any correction.
 
-        With several streams `sse` is the sum of each one's over its sigma².
+        With several streams `sse` is the sum of each one's over its sigma², or under likelihoods the deviance.
         """
         target, grid = self._axis(name, subject, values, GRID_POINTS)
         objective, sse, found = held_fits(target, grid)
@@ -286,6 +280,7 @@ def fit_joint(
     fixed: Mapping[str, ArrayLike] | None = None,
     bounds: Bounds | None = None,
     sigma: Mapping[str, float] | float | None = None,
+    noise: Noise = None,
     start: Mapping[str, ArrayLike] | None = None,
     correct_bias: bool = True,
     threads: int | None = None,
@@ -298,9 +293,11 @@ def fit_joint(
     fixed, start: a number, or for a subject's own parameter one each, with NaN for a subject that is left out.
     bounds: pairs (lower, upper), with None for no bound.
     sigma: the noise of each stream for which it is known. The others' is estimated.
+    noise: a noise model's name, as for `fit`, or one for each stream by name. By default it is "constant", or
+        "binomial" for a stream with trials.
     correct_bias: False gives plain maximum likelihood.
-    reading: `columns` and `streams` map the model's names to the table's; and `exclude`, `ignore`, `sheet`,
-        `decimal` and `encoding`, as for `fit_table`.
+    reading: `columns` and `streams` map the model's names to the table's; and `exclude`, `ignore`, `trials`, `loq`,
+        `uloq`, `sheet`, `decimal` and `encoding`, as for `fit_table`.
     """
-    options = {"fixed": fixed, "bounds": bounds, "sigma": sigma, "start": start}
+    options = {"fixed": fixed, "bounds": bounds, "sigma": sigma, "noise": noise, "start": start}
     return JointFit(ask(model, data, reading, **options, correct_bias=correct_bias, threads=threads))

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import polars as pl
 
+from halfmax.assess.joint_goodness import ByStream, stream_goodness
+from halfmax.assess.joint_points import joint_points
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.spans import Span, only_case, plain_span
 from halfmax.inference.status import STATUS_NAMES, Kind
@@ -24,7 +26,7 @@ from halfmax.present.wording import NO_NOISE, rival_notes, rival_sentence
 from halfmax.results.interval import Context, Interval
 from halfmax.results.question import Question
 
-_PICKLE_FORMAT = 1
+_PICKLE_FORMAT = 2
 
 
 class Result:
@@ -36,7 +38,7 @@ class Result:
 
     def __init__(self, question: Question) -> None:
         self.question, self.stages = question, self._solve(question)
-        self.model, self.problem, self.design = question.model, question.problem, question.design
+        self.model, self.problem, self.design = question.model, question.problem, question.problem.design
         self.n, self.df = self.problem.n, self.problem.df
         self.corrected = any(bool(stage.estimate.corrected[0]) for stage in self.stages)  # for bias
 
@@ -55,7 +57,7 @@ class Result:
 
     def _by_stream(self, read: Callable[[Stage], Array]) -> Any:
         values = np.where(self.stages[0].problem.streams, read(self.stages[0]), read(self.stages[-1]))
-        return dict(zip(self.model.streams, values.tolist(), strict=True))
+        return self._of_streams(values.tolist())
 
     @cached_property
     def maximum_likelihood(self) -> Self:
@@ -108,18 +110,41 @@ class Result:
 
     @cached_property
     def sse(self) -> Any:
-        """Each stream's weighted sum of squared residuals."""
-        return self._by_stream(lambda stage: stage.estimate.state.rss[0].sum(0))
+        """Each stream's weighted sum of squared residuals, or what stands for it under its noise, as for a curve."""
+        return self._by_stream(lambda stage: stage.problem.sse(stage.estimate.state)[0])
+
+    def _stage_of(self, stream: int) -> Stage:
+        return self.stages[0] if self.stages[0].problem.streams[stream] else self.stages[-1]
+
+    def _of_streams(self, values: list[Any]) -> Any:
+        return dict(zip(self.model.streams, values, strict=True))
 
     @cached_property
-    def _sigmas(self) -> Any:
-        """By stream, even where `sigma` is one number."""
-        return Result._by_stream(self, lambda stage: stage.estimate.errors.sigma[0])
+    def noise(self) -> Any:
+        """The name of each stream's noise model."""
+        return self._of_streams([own.name for own in self.problem.likelihoods])
+
+    def _noise_params(self, stream: int) -> dict[str, float]:
+        return self._stage_of(stream).noise_parameters(stream, self.question.options.get("correct_bias", True))
+
+    @cached_property
+    def noise_params(self) -> Any:
+        """Each stream's, such as "cv". Empty under constant noise.
+
+        They are by maximum likelihood, but unless `correct_bias` is off they allow for the degrees of freedom that the
+        subjects' own parameters take.
+        """
+        return self._of_streams(list(map(self._noise_params, range(len(self.model.streams)))))
+
+    @cached_property
+    def _goodness(self) -> ByStream:
+        found = {name: own for stage in self.stages for name, own in stream_goodness(stage, self._noun).items()}
+        return ByStream({name: found[name] for name in self.model.streams})
 
     @cached_property
     def sigma(self) -> Any:
         """Each stream's noise: as given, or else sqrt(sse/df), where df allows for every parameter that fits it."""
-        return self._by_stream(lambda stage: stage.estimate.errors.sigma[0])
+        return self._by_stream(lambda stage: stage.sigma)
 
     @cached_property
     def bias(self) -> dict[str, float]:
@@ -172,17 +197,25 @@ class Result:
         return np.asarray((self.design.y - self._fitted)[np.argsort(self.design.row)])
 
     def points(self) -> pl.DataFrame:
-        """A row for each observation, with its fitted value, its residual, and that over its standard deviation."""
-        design = self.design
-        sigma = np.array(list(self._sigmas.values()))
+        """A row for each observation, with its fitted value, its residual, and that over its standard deviation.
+
+        With trials, `y` is a proportion. A censored point's standardised residual is the one expected beyond its limit.
+        """
+        design, standardised = self.design, np.empty(self.n)
+        for stage in self.stages:
+            own, estimate = stage.problem.streams[design.stream], stage.estimate
+            shown = joint_points(stage.problem, estimate.state).shown
+            standardised[own] = (shown / estimate.errors.sigma[0, design.stream])[own]
+        given = {"trials": design.trials, "censored": None if design.censored is None else design.censored.astype(int)}
         columns = {
             **dict(zip(self.model.inputs, design.inputs, strict=True)),
             self._noun: pl.Series(self.subjects)[design.subject],
             "stream": pl.Series(self.model.streams)[design.stream],
             "y": design.y,
+            **{name: own for name, own in given.items() if own is not None},
             "fitted": self._fitted,
             "residual": design.y - self._fitted,
-            "standardised": (design.y - self._fitted) * np.sqrt(design.weight) / sigma[design.stream],
+            "standardised": standardised,
         }
         return pl.DataFrame({self._noun: None, "stream": None} | columns)[np.argsort(design.row)]
 
@@ -261,7 +294,7 @@ class Result:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the question and not the solver's state, so that any later version can open it."""
-        design = {field.name: getattr(self.design, field.name) for field in fields(Design)}
+        design = {field.name: getattr(self.question.design, field.name) for field in fields(Design)}
         return _restore, (_PICKLE_FORMAT, type(self), self.model, design, self.question.options)
 
 

@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from halfmax.errors import unknown_name
+from halfmax.files.responses import RESPONSE_OPTIONS
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel, as_joint_model
+from halfmax.joint.noise import by_stream
 from halfmax.joint.posing import parameter_values, pose
 from halfmax.joint.problem import Problem
 from halfmax.kernel.contract import Array
@@ -25,12 +27,12 @@ class Question:
 
     model: JointModel
     design: Design
-    options: dict[str, Any]  # fixed, bounds, sigma, start, correct_bias, threads, and whatever the strategy adds
+    options: dict[str, Any]  # fixed, bounds, sigma, noise, start, correct_bias, threads, and whatever the strategy adds
 
     @cached_property
     def problem(self) -> Problem:
-        given = (self.options.get(name) for name in ("fixed", "bounds", "sigma"))
-        return pose(self.model, self.design, *given, thread_count(self.options.get("threads")))  # type: ignore[call-arg, arg-type]
+        fixed, bounds, sigma, noise, threads = map(self.options.get, ("fixed", "bounds", "sigma", "noise", "threads"))
+        return pose(self.model, self.design, fixed, bounds, sigma, thread_count(threads), noise)
 
     @cached_property
     def start(self) -> Array | None:
@@ -51,9 +53,10 @@ class Question:
 
 def ask(model: str | JointModel, data: object, reading: Mapping[str, Any], **options: Any) -> Question:
     model, known = as_joint_model(model), ["columns", "streams", "exclude", "ignore", "sheet", "decimal", "encoding"]
-    for name in set(reading) - set(known):
-        raise unknown_name("option", name, [*options, *known])
+    for name in set(reading) - {*known, *RESPONSE_OPTIONS}:
+        raise unknown_name("option", name, [*options, *known, *RESPONSE_OPTIONS])
+    options["noise"] = by_stream(model, options["noise"])
     held = [name for option in PER_PARAMETER for name in by_name(options[option], option) or ()]
-    model, design = read_design(model, data, held, **reading)
+    model, design = read_design(model, data, held, noise=options["noise"], **reading)
     options |= {name: by_subject(design.subjects, options[name], name) for name in PER_PARAMETER}
     return Question(model, design, deepcopy(options))

@@ -44,12 +44,12 @@ def _measure(p: Plan, w: Rows, wall: int) -> Lanes:
     """Set a wall's unit normal, among the coordinates that are not held, and return how far inside it `position` is."""
     at, out, normal, square = w + p.wall_at, w + p.wall_out, w + (p.normals + wall * p.size), splat(1e-300)
     for k in range(p.size):
-        if p.place[k] >= 0:
+        if 0 <= p.place[k] < p.wall_scales:
             at[p.place[k]], at[p.wall_scales + p.place[k]] = w[p.position + k], w[p.scale + k]
     call(p.wall_columns[wall], 1, at, at, out)  # a wall has no points, and its second derivatives are not used
     call(p.wall_derivatives[wall], 1, at, at, out, out, w + p.wall_slopes, w + p.wall_sums)
     for k in range(p.size):
-        slope = p.wall_sign[wall] * w[p.wall_slopes + p.place[k]] if p.place[k] >= 0 else splat(0.0)
+        slope = p.wall_sign[wall] * w[p.wall_slopes + p.place[k]] if 0 <= p.place[k] < p.wall_scales else splat(0.0)
         normal[k] = where(w[p.lower + k] == w[p.upper + k], 0.0, slope)
         square += normal[k] * normal[k]
     for k in range(p.size):

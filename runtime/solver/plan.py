@@ -31,7 +31,7 @@ class Orders(NamedTuple):
     walls: Sequence[tuple[Kernels, int]]  # orders between expressions, each with the sign that its margin must have
     gap: float
     # The walls' kernels know `nonlinear` parameters and `linear` ones. These are the coordinates' places among the
-    # former, or -1.
+    # former. One that is not among them has a place outside that range.
     places: Sequence[int]
     nonlinear: int
     linear: int

@@ -24,10 +24,13 @@ _NOISE_ROUNDS, _SAME_NOISE = 200, 1e-6
 
 
 @inner
-def _step(p: Plan, w: Rows, values: Rows, running: Mask, tolerance: Lanes) -> Lanes:
+def _step(p: Plan, w: Rows, values: Rows, running: Mask, tolerance: Lanes, points: float) -> Lanes:
     """Judge a level's trial, and set `position` to the next, or for a lane that has ended to its best."""
     apply_chain_rule(p, w, values)
-    state = advance(p, w, tolerance, splat(1.0), splat(0.0)).state  # the objective is in variances, so 1 is its noise
+    irreducible = splat(1.0)  # the objective is in variances, so 1 is its noise
+    if p.chain:  # a deviance can be 0 or less, however many terms it has
+        irreducible += points - 2.0 * minimum(where(is_best(p, w), w[p.sse], w[p.best_sse]), splat(0.0))
+    state = advance(p, w, tolerance, irreducible, splat(0.0)).state
     for i in range(p.size):
         w[p.position + i] = w[p.best_position + i] + where(running & (state == RUNNING), w[p.step + i], 0.0)
     return state
@@ -48,7 +51,7 @@ def _fit_subjects(p: Plan, job: Job, block: int, w: Rows, record: Rows, running:
         for r in range(p.streams + 1):
             record[p.record_trial_rss + r] = where(kept, w[p.point_rss + r], record[p.record_trial_rss + r])
         if p.size:
-            running &= _step(p, w, point, running, tolerance) == RUNNING
+            running &= _step(p, w, point, running, tolerance, job.weight.size / job.order.size) == RUNNING
         if not (p.size and bits(running)):
             break
     for k in range(p.parameters):
@@ -60,7 +63,7 @@ def _own_tolerance(own: Plan, shared: Plan, job: Job, w: Rows) -> Lanes:
     """While the shared parameters still move far, it is wasted work to fit each of very many subjects closely."""
     if not (job.order.size >= MANY_SUBJECTS and own.size and shared.size):
         return splat(_OWN_SHARE * shared.gain)
-    share = w[shared.predicted] / (job.order.size + w[shared.best_sse])
+    share = w[shared.predicted] / (job.order.size + abs(w[shared.best_sse]))
     rough = where(w[shared.iteration] == 0.0, _ROUGHEST, minimum(_ROUGHEST, share * minimum(_ROUGHEST, share)))
     return where(rough > shared.gain, rough, _OWN_SHARE * shared.gain)
 
@@ -111,7 +114,7 @@ def _descend(own: Plan, p: Plan, job: Job, w: Rows, running: Mask, accepted: Mas
         for r in range(p.streams + 1):
             w[p.best_summed_rss + r] = where(accepted, w[p.summed_rss + r], w[p.best_summed_rss + r])
         # The shared parameters cannot settle while the subjects are only roughly fitted.
-        state = _step(p, w, values, running, where(own_tolerance > p.gain, -1.0, splat(p.gain)))
+        state = _step(p, w, values, running, where(own_tolerance > p.gain, -1.0, splat(p.gain)), float(job.weight.size))
         converged |= running & (state == CONVERGED)
         running &= state == RUNNING
     return converged, accepted

@@ -29,7 +29,7 @@ def _rate(p: Plan, w: Rows, k: int, value: Lanes) -> Lanes:
 def begin(p: Plan, w: Rows, values: Rows, free: Rows) -> None:
     """Start a level's descent from these values."""
     w[p.iteration] = 0.0
-    for k in range(p.parameters * (p.walls > 0)):
+    for k in range(p.wall_scales * (p.walls > 0)):
         w[p.wall_at + k], w[p.wall_at + p.wall_scales + k] = coordinate(p, w, k, values[k]), w[p.typical + k]
     for i in range(p.size):
         k = p.place[i]

@@ -20,7 +20,7 @@ def following(p: Plan, job: Job, block: int, record: Rows) -> Rows:
     """The next block's record. It is fetched now, since the records of very many subjects outgrow the cache."""
     rows = p.record_points
     for r in range(p.streams):
-        rows += job.lengths[block, r] * (job.inputs.shape[0] + 2)
+        rows += job.lengths[block, r] * p.point_size
     for row in range(rows, rows + min(rows, _ROWS_AHEAD)):
         prefetch(record, row)
     return record + rows
@@ -73,24 +73,27 @@ def load_block(p: Plan, job: Job, first: int, block: int, w: Rows, record: Rows)
                     points[q * n + i, lane] = job.inputs[q, j]
                 points[inputs * n + i, lane] = y[j]
                 points[(inputs + 1) * n + i, lane] = job.weight[j] if start + i < stop else 0.0
-            points = points + n * (inputs + 2)
+                for q in range(inputs + 2, p.point_size):
+                    points[q * n + i, lane] = y[j + np.uint64((q - inputs - 1) * job.weight.size)]
+            points = points + n * p.point_size
 
 
 @inner
 def _add_penalty(p: Plan, w: Rows, holds: Mask) -> None:
     """The held quantity's target counts as one more observation of its subject."""
-    size, found, sums = p.parameters, w + p.held_sums, w + (p.point + p.parameters)
+    size, found, sums = p.mean_parameters, w + p.held_sums, w + (p.point + p.parameters)
     call(p.held_kernel, p.held_n, w + p.held_points, w + p.point, found)
     short = w[p.target] - found[0]
     holds &= ~(w[p.side] * short < 0.0)
-    pull, row, triangle = w[p.stiffness] * short, 1 + size, size * (size + 1) // 2
+    pull, row, triangle = w[p.stiffness] * short, 1 + size, p.parameters * (p.parameters + 1) // 2
+    information = sums + (p.parameters - size)  # past the scores of the likelihoods' own parameters
     w[p.point_rss + p.streams] = where(holds, pull * short, 0.0)
     for k in range(size):
         sums[1 + k] += where(holds, pull * found[1 + k], 0.0)
         for m in range(k + 1):
             expected = w[p.stiffness] * found[1 + k] * found[1 + m]
-            sums[row] += where(holds, expected, 0.0)
-            sums[row + triangle] += where(holds, expected - pull * found[row], 0.0)
+            information[row] += where(holds, expected, 0.0)
+            information[row + triangle] += where(holds, expected - pull * found[row], 0.0)
             row += 1
 
 
@@ -105,14 +108,17 @@ def evaluate(p: Plan, job: Job, block: int, streams: range, w: Rows, record: Row
         rss[r] = 0.0
         if p.kernels[r] and r >= streams.start:
             sums[0] = w[p.precision + r]
-            call(p.kernels[r], job.lengths[block, r], points, point, sums)
+            if p.chain:
+                call(p.chain, job.lengths[block, r], r, p, w, points)
+            else:
+                call(p.kernels[r], job.lengths[block, r], points, point, sums)
             rss[r] = sums[0]
             objective += w[p.precision + r] * rss[r]
-        points = points + job.lengths[block, r] * (job.inputs.shape[0] + 2)
+        points = points + job.lengths[block, r] * p.point_size
     rss[p.streams] = 0.0
     if bits(record[p.record_holds] > 0.0):
         _add_penalty(p, w, record[p.record_holds] > 0.0)
-    sums[0] = where(objective + rss[p.streams] >= 0.0, objective + rss[p.streams], math.inf)
+    sums[0] = where(objective + rss[p.streams] > -math.inf, objective + rss[p.streams], math.inf)
 
 
 @entry
