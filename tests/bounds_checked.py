@@ -58,6 +58,12 @@ def subjects():
         fit = hm.fit_joint(model, data, sigma={"C": 0.2})
         for found in (fit.interval("Emax"), fit.interval("Emax/(1 + Emax)"), fit.interval("Emax*A", subject=0)):
             assert found.lower < found.estimate < found.upper
+    y = random.poisson(np.concatenate([a, 10 * a / (2 + a) + 1, 0 * a + 1]))
+    for count in (3, 21):  # a stream's points may be more than the chain rule takes at once
+        rows = np.flatnonzero(data["subject"] < count).repeat(9)
+        counts = {name: column[rows] for name, column in (data | {"y": y}).items()}
+        fit = hm.fit_joint(model, counts, noise={"C": "poisson", "Y": "combined"}, correct_bias=False)
+        assert fit.interval("Emax*A", subject=0).lower > 0 and np.isfinite(fit.loglik)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ NOISES = {
 
 
 class Study:
-    """C is log-normal, and Y has this noise. A point is the logarithms of each A, then k, E0, Emax, EC50 and the noise."""
+    """C is log-normal, and Y has this noise. A point is the logarithms of each A, k, E0, Emax, EC50 and the noise."""
 
     def __init__(self, noise, seed=0, subjects=3, censored=False):
         random, (self.effect, own, plateaus) = np.random.default_rng(seed), NOISES[noise]
@@ -58,6 +58,12 @@ class Study:
                 total += (own.logpmf if hasattr(own.dist, "pmf") else own.logpdf)(y)[side == 0].sum()
                 total += own.logcdf(y)[side < 0].sum() + own.logsf(y)[side > 0].sum() if side.any() else 0
         return -2 * total if np.isfinite(total) else 1e9
+
+    def slopes(self, point):
+        return (
+            np.array([self.deviance(point + step) - self.deviance(point - step) for step in 1e-5 * np.eye(point.size)])
+            / 2e-5
+        )
 
     def least(self, start, held=None):
         """The least deviance and its point, perhaps with one coordinate held as it starts."""

@@ -67,7 +67,9 @@ def sweep(matrix: Array, index: Indices, ridge: Array) -> Array:
 
 @dataclass(frozen=True)
 class Blocks:
-    """A subject's parameters, shared ones included, have the covariance within + lift shared lift' + by_noise by_noise'.
+    """A subject's parameters, shared ones included, have the covariance within + lift shared lift'.
+
+    Where a likelihood has parameters of its own to estimate, by_noise by_noise' adds to that.
 
     The fields have the moving parameters alone, a subject's own first. A plain fit needs only `variance`.
     """
@@ -180,7 +182,7 @@ class Errors(NamedTuple):
     information: Array  # expected, at `sigma`
     blocks: Blocks
     variance: Array  # as for a curve, and unlike that of `blocks`, it leaves a nonlinear parameter on a bound free
-    sigma: Array  # (P, streams): as given, or else sqrt(RSS/df). Under likelihoods, a factor on their parameters.
+    sigma: Array  # (P, streams): as given, or else sqrt(RSS/df). Under likelihoods, a factor on the noise.
     df: Array  # (P, streams): the points, less each parameter's share in fitting them
     own_df: Array  # the same, less the subjects' own parameters alone
     vague: Flags  # has run off, or is undetermined

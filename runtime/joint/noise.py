@@ -87,7 +87,7 @@ def checked_responses(model: JointModel, design: Design, noises: tuple[str, ...]
         if trials is not None:
             suspects.append((trials == 0, trials, "there are no trials. Leave the row out"))
         elif suspects and not is_counts(name):
-            remedy = 'Leave out a sample from before the dose, censor it as in <0.5, or set `noise` to "combined"'
+            remedy = "Leave it out if it is from before the dose, censor it as in <0.5, or set `noise` to combined"
             suspects = [(design.y <= 0, design.y, f"{name} noise needs positive responses, not {{}}. {remedy}")]
         for wrong, values, problem in suspects:
             _refuse(model, design, wrong & own, values, problem)
@@ -111,7 +111,7 @@ def check_likelihood_has_maximum(problem: Problem) -> None:
         wrong = ((mean <= lowest) | (mean >= highest)) & (mean != y) & ~(below & (mean == lowest))
         remedy = "Leave it out, or use a model with a background response"
         if not own.is_counts:
-            remedy = 'Leave it out, censor it as in <0.5, or set `noise` to "combined"'
+            remedy = "Leave it out, censor it as in <0.5, or set `noise` to combined"
         text = f"the model is {{}} whatever its parameters, and under {own.name} noise that rules out the response"
         _refuse(problem.model, design, wrong & here, mean, f"{text}. {remedy}")
         blank = here & (mean == 0) & ~below
