@@ -12,6 +12,7 @@ from halfmax.derive.printer import Assignment, Printer, function, indent, prepar
 _DATA = COUNT, DATA_WEIGHT, RESPONSE, SPREAD, SIDE
 # A count's mean is kept this far inside its domain, so that a response which it makes certain has finite terms.
 _LEAST_MEAN, _GREATEST_PROBABILITY = 1e-100, 1 - 2.0**-53
+_FAR_BELOW = 1e-30  # and a positive one at this share of the response, where it is surely below a limit
 
 
 def _in_ratios(terms: list[sp.Expr], unknown: sp.Expr, variance: sp.Expr) -> tuple[list[Assignment], list[sp.Expr]]:
@@ -34,7 +35,11 @@ def _in_ratios(terms: list[sp.Expr], unknown: sp.Expr, variance: sp.Expr) -> tup
     return sorted(named, key=str), [sp.expand(term.xreplace(meanings)) for term in terms]
 
 
-def _inside(noise: Noise, mean: str) -> str:
+def _inside(noise: Noise, mean: str, printer: Printer | None = None) -> str:
+    """With a printer, it is for a kernel that has limits."""
+    if printer and isinstance(noise, Normal) and noise.positive:
+        (limit,) = sp.solve(noise.scale - RESPONSE, MEAN)
+        return f"maximum({_FAR_BELOW!r}*{printer.doprint(limit)}, {mean})"
     if not isinstance(noise, Counts):
         return mean
     mean = f"maximum({_LEAST_MEAN!r}, {mean})"
@@ -53,9 +58,10 @@ def _terms(name: str, summary: str, noise: Noise, found: Derivation, printer: Pr
         (named, terms), centre = _in_ratios(terms, noise.unknown_variance, noise.variance), noise.scale
     named += [(RESIDUAL, RESPONSE - centre)] * (not isinstance(noise, Counts))
     terms = [shorten(term) for term in prepare(terms)]
+    mean = _inside(noise, "mean[i]", printer if found.misfit.has(SIDE) else None)
     loop = Loop(
         constants={p: f"own[{k}]" for k, p in enumerate(noise.parameters)},
-        per_point={**{s: f"data[{row(q)}]" for q, s in enumerate(_DATA)}, MEAN: _inside(noise, "mean[i]")},
+        per_point={**{s: f"data[{row(q)}]" for q, s in enumerate(_DATA)}, MEAN: mean},
         written={f"out[{row(q)}]": term for q, term in enumerate(terms[: len(written)])},
         summed=dict(enumerate(terms[len(written) :])),
         named=[(label, *prepare([value])) for label, value in named],

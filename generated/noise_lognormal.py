@@ -7,7 +7,7 @@
 from math import inf
 from numpy.random import Generator
 from halfmax.kernel.contract import Likelihood
-from halfmax.kernel.elementary import exp, hazard, log, log_tail, sqrt
+from halfmax.kernel.elementary import exp, hazard, log, log_tail, maximum, sqrt
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -97,7 +97,7 @@ def censored_terms(n: int, data: Rows, mean: Rows, own: Rows, out: Rows, sums: R
         y = data[2*n + i]
         spread = data[3*n + i]
         side = data[4*n + i]
-        mu = mean[i]
+        mu = maximum(1e-30*exp(y), mean[i])
         residual = y - log(mu)
         t1 = residual*t0
         t2 = side*t1

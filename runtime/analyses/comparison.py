@@ -30,6 +30,7 @@ _CLEAR_LEAD, _SIGNIFICANT = 2.0, 0.05  # in AICc, and for the F test
 
 _REMEDIES = {
     "response scales": "Fit every model to the responses, or every one to their logarithms.",
+    "kinds of noise": "A count's probability is no density. Fit both as counts, or neither.",
     "data": "Fit each model to the same points, in the same order.",
     "weights": "Fit each model with the same weights.",
     "sigmas": "Give each fit the same sigma, or none.",
@@ -173,7 +174,7 @@ def _label(fit: Fit) -> str:
         name, lower, upper, (low, high) = parameter.name, data.lower[:, i], data.upper[:, i], DOMAINS[parameter.domain]
         if data.fixed[i] and name not in fit.model.spec.held_at:
             notes.append(f"{name}={lower[0]:g}" if (lower == lower[0]).all() else f"{name} fixed")
-        elif not data.fixed[i] and ((lower > low).any() or (upper < high).any()):
+        elif not data.fixed[i] and name not in data.confined and ((lower > low).any() or (upper < high).any()):
             notes.append(f"{name} bounded")
     notes += [f"{data.noise} noise"] * (data.noise != CONSTANT)
     return f"{fit.model.name} with {', '.join(notes)}" if notes else fit.model.name
@@ -198,13 +199,16 @@ def _difference(one: Solution, other: Solution) -> str:
     """What keeps two fits from being compared, if anything."""
     if one.model.spec.log_response != other.model.spec.log_response:
         return "response scales"
+    if one.data.is_counts != other.data.is_counts:
+        return "kinds of noise"
     one, other = sorted((one, other), key=lambda fit: len(fit.model.inputs))
     a, b, places = one.data, other.data, places_of_inputs(one, other)
     if a.y.shape != b.y.shape or not places:
         return "data"
     # A curve that one model cannot take is not ranked, and does not stop the rest.
     used = (a.present | b.present) & a.present.any(1, keepdims=True) & b.present.any(1, keepdims=True)
-    if (((a.y != b.y) | (a.x != b.x[:, places]).any(1)) & used).any():
+    sides = [0 if own.censored is None else own.censored for own in (a, b)]
+    if (((a.y != b.y) | (sides[0] != sides[1]) | (a.x != b.x[:, places]).any(1)) & used).any():
         return "data"
     if ((a.weight != b.weight) & used).any():
         return "weights"
@@ -215,12 +219,15 @@ def _nested_test(small: Solution, large: Solution) -> tuple[Any, Any, Any, Any] 
     if small.data.noise != large.data.noise or not (kind := nesting(small, large)).any():
         return None
     extra = criteria.mean_parameters(large) - criteria.mean_parameters(small)
-    known = large.data.sigma is not None
+    known = large.data.noise_is_known
     noise = np.where((kind != Nesting.none) & (large.has_noise | known), large.noise_variance, np.nan)
-    f = np.maximum(small.sse - large.sse, 0) / extra / noise
+    rise = np.maximum(small.sse - large.sse, 0) / noise
+    if large.data.is_counts and not known:  # a deviance becomes F by the rule that gives an interval's cutoff
+        rise = large.df * np.expm1(rise / large.n)
+    f = rise / extra
     p = chdtrc(extra, extra * f) if known else fdtrc(extra, large.df, f)
     out, df = large.out, np.full(large.count, np.inf) if known else large.df
-    approximate = (kind == Nesting.degenerate) | (large.data.noise != CONSTANT)
+    approximate = (kind == Nesting.degenerate) | (large.data.noise != CONSTANT) | (large.measured < large.n)
     return out(f), (out(extra), out(df)), out(p), out(approximate)
 
 

@@ -14,6 +14,7 @@ from halfmax.inference import cutoff, likelihood
 from halfmax.inference.data import Data, rows_of
 from halfmax.inference.estimate import Part
 from halfmax.inference.noise import censor, unusable
+from halfmax.inference.noise import limits as met_limits
 from halfmax.inference.profile import profile
 from halfmax.inference.quantities import Quantity, quantity_of
 from halfmax.inference.solution import Solution
@@ -44,8 +45,7 @@ def _replicates(solution: Solution, rows: Indices, mean: Array, sigma: Array, co
     y = y.reshape(copies.y.shape)
     if copies.censored is not None:
         # Each limit that was met is taken to hold for the whole curve.
-        below, above = (np.where(copies.censored == side, side * copies.y, np.inf).min(1) * side for side in (-1, 1))
-        y, copies.censored = censor(y, below[:, None], above[:, None])
+        y, copies.censored = censor(y, *met_limits(copies.y, copies.censored))
     wrong = [] if data.is_counts else [where.any(1) for where, _, _ in unusable(data.noise, y)]
     wrong += [] if copies.censored is None else [((copies.censored != 0) | np.isnan(y)).all(1)]
     return replace(copies, y=y, faults=dict.fromkeys(np.flatnonzero(np.any(wrong, axis=0)).tolist(), ""))

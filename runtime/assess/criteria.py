@@ -62,7 +62,10 @@ def r_squared(solution: Solution) -> Array:
     data, sse = solution.data, solution.sse
     if data.likelihood:  # a count's weight has no bound, so its trials stand for it
         data = data if data.is_counts else replace(data, weight=weights(solution))
-        sse = np.nansum(data.weight * residuals(solution) ** 2, axis=1)
+        mean = fitted(solution)
+        if data.censored is not None:  # with what is expected beyond each limit
+            data.y = np.where(data.censored == 0, data.y, mean + points(solution, mean).error)
+        sse = np.nansum(data.weight * (data.y - mean) ** 2, axis=1)
     flat = flat_line(data)[2]
     return 1 - sse / np.where(flat > 0, flat, np.nan)
 

@@ -139,6 +139,8 @@ def goodness(solution: Solution) -> Goodness:
     standardised = np.full(data.y.shape, np.nan)
     serial_p, spread_p = np.full((2, solution.count), np.nan)
     noise = np.where(solution.has_noise | (data.sigma is not None), solution.noise_variance, np.nan)
+    if data.is_counts and not data.noise_is_known:  # a dispersion has been fitted to all n points
+        noise = noise * solution.n / np.where(solution.df, solution.df, np.nan)
     lack = _lack_of_fit(solution, points)
     replicated = lack.replicated
 
@@ -148,7 +150,8 @@ def goodness(solution: Solution) -> Goodness:
         variance = np.where(own.present & (slack > NO_SLACK), slack, np.nan) * noise[rows, None]
         standardised[rows] = points.shown[rows] * np.sqrt(rows_of(points.weight, rows) / variance)
         own = _project(solution, part, points, points.tested) if data.likelihood else own
-        spread_p[rows] = spread_test(own, fitted[rows])
+        if not data.is_counts:  # whose errors are skewed where they are small, and have the test of dispersion
+            spread_p[rows] = spread_test(own, fitted[rows])
         if data.x.shape[1] == 1 and not replicated[rows].all():
             serial_p[rows] = serial_test(own, rows_of(data.x, rows)[:, 0])
 

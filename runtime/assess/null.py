@@ -48,6 +48,14 @@ def least_squares(model: Model, data: Data) -> Iterator[tuple[Batch, Array]]:
             yield batch, batch.search(Problems(np.arange(batch.rows.size))).best(batch.rows.size).sse
 
 
+def least_sse(model: Model, data: Data) -> Array:
+    """The same for each curve, or NaN."""
+    sse = np.full(len(data.y), np.nan)
+    for batch, own in least_squares(model, data):
+        sse[batch.rows] = own
+    return sse
+
+
 @lru_cache(maxsize=256)
 def _shares(design: _Design, replicates: int) -> Array:
     """Largest first. The seed comes from the design, so a curve's result never depends on the other curves."""

@@ -6,12 +6,14 @@ import numpy as np
 from scipy.special import erfcx
 
 from halfmax.inference import likelihood
+from halfmax.inference.noise import limits
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array, Flags, Likelihood
 from halfmax.solver.projected.observations import Terms
 
 DISCOUNTED = 0.2  # the share of a full weight below which a robust fit has discounted a point
 _LEAST_COUNT_VARIANCE = 1.0  # a count that varies less is too coarse for tests that take its error as normal
+_CLEAR = 2.0  # SDs from a limit. Nearer to one, the responses that were measured are a biased sample.
 _NEAR = 1e-9  # of the responses: a residual that is only rounding, however small the scale
 
 
@@ -59,8 +61,11 @@ def points(solution: Solution, mean: Array) -> Points:
         variance = likelihood.deviance_unit(solution)[:, None] / weight
         error, shown = residuals(data.likelihood, data.y, mean, variance, terms, at_y)
         if data.censored is not None:
-            tested = tested & (data.censored == 0)
-            error = shown = np.where(tested, error, beyond_limit(error, data.censored))
+            error = shown = np.where(data.censored == 0, error, beyond_limit(error, data.censored))
+            below, above = limits(data.y, data.censored)
+            tested = (
+                tested & (data.censored == 0) & ~(np.minimum(mean - below, above - mean) < _CLEAR * np.sqrt(variance))
+            )
         if data.is_counts:
             tested = tested & (variance * data.weight**2 > _LEAST_COUNT_VARIANCE)
             weight = np.where(variance > 0, weight, 0)  # a response that the curve makes certain says nothing more

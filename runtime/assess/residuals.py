@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betainc, chdtrc, fdtrc, ndtr, stdtr
 
 from halfmax.formatting import number
-from halfmax.inference.noise import CONSTANT, NAMES, is_counts, is_robust, likelihood_named
+from halfmax.inference.noise import CONSTANT, dispersed, is_counts, is_robust, likelihood_named
 from halfmax.kernel.contract import Array, Flags, Indices
 
 FLAG_RATE = 0.01  # how often a sound curve raises each flag
@@ -59,14 +59,13 @@ class ResidualTests:
             return f"The fit has discounted {self._outlier_places()}."
         return f"Outlier at {self._outlier_places()} (p = {self.outlier_p:.2g}). It stays in the fit."
 
-    def _dispersion_sentence(self) -> str:
+    def dispersion_sentence(self) -> str:
         if not self.overdispersed:
             return ""
-        kinds, domain = map(likelihood_named, NAMES), likelihood_named(self.noise).domain
-        wider = next(kind.name for kind in kinds if kind.is_counts and kind.parameters and kind.domain == domain)
         return (
             f"The counts vary {self.dispersion:.2g} times as much as {self.noise} noise allows "
-            f"(p = {self.dispersion_p:.2g}), so the intervals are too narrow: try {wider} noise, or another model."
+            f"(p = {self.dispersion_p:.2g}), so the intervals are too narrow: "
+            f"try {dispersed(self.noise)} noise, or another model."
         )
 
     def warnings(self) -> list[str]:
@@ -78,7 +77,7 @@ class ResidualTests:
                 f"The residuals' spread is uneven (p = {self.spread_p:.2g}): try {self._for_spread()}.",
             ),
             (self.outliers.any(), self._outlier_sentence()),
-            (self.overdispersed, self._dispersion_sentence()),
+            (self.overdispersed, self.dispersion_sentence()),
         )
         return [sentence for raised, sentence in sentences if raised]
 

@@ -1,6 +1,6 @@
 """Is a curve active? A test says that an effect is real, and its size says whether it matters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -13,9 +13,11 @@ from halfmax.assess import criteria
 from halfmax.assess.activity import Level, Significance, Tests
 from halfmax.assess.levelling import held_response
 from halfmax.errors import InputError
+from halfmax.inference import likelihood
 from halfmax.inference.controls import plateaus
 from halfmax.inference.cutoff import budget, check_level
 from halfmax.inference.data import Data
+from halfmax.inference.noise import has_trials
 from halfmax.inference.solution import Solution
 from halfmax.kernel.contract import Array, Flags, Indices
 
@@ -97,11 +99,24 @@ def _pick(values: Array, least: Array) -> Array:
     return np.take_along_axis(values, np.where(np.isnan(least), np.inf, least).argmin(1)[:, None], 1)[:, 0]
 
 
+def _flat_by_likelihood(solution: Solution, level: float, well: Indices) -> tuple[Flags, Flags]:
+    """As below. The middle response takes that well's place, so that both likelihoods are of as many points."""
+    data, curve = solution.data, np.arange(solution.count)
+    y = data.y.copy()
+    y[curve, well] = np.sort(y, axis=1)[curve, solution.n // 2]
+    threshold = solution.sse + np.nan_to_num(budget(solution, level, "auto"))
+    return (solution.df > 0) & (testing.flat_sse(replace(data, y=y)) <= threshold), testing.flat_sse(data) <= threshold
+
+
 def _flat_but_for_one_well(solution: Solution, level: float) -> tuple[Flags, Flags]:
     """Whether a flat line lies within the confidence set once one well is left out, and whether it does anyway."""
     data = solution.data
     weight = np.where(data.present, data.weight, 0)
     mass, mean, flat = criteria.flat_line(data)
+    if data.likelihood and data.likelihood.has_trials:  # a group of trials is no one well
+        return np.zeros(solution.count, bool), np.zeros(solution.count, bool)
+    if data.likelihood and data.likelihood.family != "normal":
+        return _flat_by_likelihood(solution, level, np.nan_to_num(weight * (data.y - mean[:, None]) ** 2).argmax(1))
     with np.errstate(invalid="ignore", divide="ignore"):
         gains = weight * (data.y - mean[:, None]) ** 2 * mass[:, None] / (mass[:, None] - weight)
     threshold = solution.sse + np.nan_to_num(budget(solution, level, "auto")) + 1e-12 * flat
@@ -121,8 +136,13 @@ def _stands_alone(fitted: Array, level: Array) -> Flags:
     return np.asarray(sizes[:, :-1].max(1, initial=0) < _LONE * sizes[:, -1])
 
 
-def _noise(solution: Solution, data: Data, scatter: Array, level: float) -> tuple[Array, Any]:
+def _noise(solution: Solution, data: Data, fitted: Array, scatter: Array, level: float) -> tuple[Array, Any]:
     """The standard deviation of a well of weight 1, and how many of those a one-sided limit lies from an estimate."""
+    if data.likelihood and data.is_counts:  # at its most variable, and with half a count's doubt about a certain one
+        low, high = data.likelihood.domain
+        mean = np.clip(fitted, low + 0.5 / (data.weight + 1), high - 0.5 / (data.weight + 1))
+        variance = np.where(data.present, data.weight / likelihood.weights(solution, mean, data.weight), np.nan)
+        return np.sqrt(np.fmax.reduce(variance, axis=1)), ndtri(level)
     if data.sigma is not None:
         return data.sigma, ndtri(level)
     distinct, back = np.unique(solution.df, return_inverse=True)
@@ -142,11 +162,11 @@ def evidence(solution: Solution, baseline: ArrayLike | None, level: float, min_e
 
 
 def _evidence(solution: Solution, given: Level, level: float, min_effect: float) -> Evidence:
-    wells, fitted = testing.wells_of(solution), criteria.fitted(solution)
-    data, treated = wells.every, wells.treated
+    wells, fitted = testing.wells_of(solution), testing.up_to_limits(solution.data, criteria.fitted(solution))
+    data, treated = (testing.drawn_in(solution, own) for own in (wells.every, wells.treated))
     scatter = np.nansum(data.weight * (data.y - fitted) ** 2, axis=1)
     means, mass = _dose_means(treated, wells.ranks)
-    noise, multiplier = _noise(solution, data, scatter, level)
+    noise, multiplier = _noise(solution, data, fitted, scatter, level)
     margin = multiplier * noise / np.sqrt(np.fmin.reduce(mass, axis=1))  # at the least precise dose
     fitted = np.where(treated.present, fitted, np.nan)
     smallest = np.clip(0, *(_ends(means) - given.value))
@@ -159,12 +179,13 @@ def _evidence(solution: Solution, given: Level, level: float, min_effect: float)
     has_level, has_full = ~np.isnan(none), ~np.isnan(span)
     origin = np.where(has_level, none, _pick(fitted, np.where(treated.present, data.x[:, 0], np.nan)))
     change = _pick(fitted - origin[:, None], -abs(fitted - origin[:, None]))
-    # Without a full effect, the yardstick is the loss of the whole response.
-    least = min_effect / 100 * abs(np.where(has_full, span, origin))
+    # Without a full effect, the yardstick is the loss of the whole response, or all the trials.
+    quantal = has_trials(data.noise)
+    least = min_effect / 100 * abs(np.where(has_full, span, 1 if quantal else origin))
     farthest = abs(np.vstack([permitted, _ends(means)]) - origin).max(0)
     weight = np.nansum(mass, axis=1) / np.maximum(treated.present.sum(1), 1)  # of a typical well
     well = noise / np.sqrt(np.where(weight > 0, weight, np.nan))
-    counts = np.where(has_full, least, np.fmax(least, scaled(given.value + _SHIFT_IN_SDS * well) - none))
+    counts = np.where(has_full | quantal, least, np.fmax(least, scaled(given.value + _SHIFT_IN_SDS * well) - none))
     without_one, anyway = _flat_but_for_one_well(solution, level)
     large = abs(change) >= counts
     effect = Effect(

@@ -10,15 +10,14 @@ import numpy as np
 from scipy.special import chdtrc, fdtrc
 
 from halfmax.assess import criteria, null
-from halfmax.assess.activity import Significance, as_if_flat, only
+from halfmax.assess.activity import Significance, as_if_flat
 from halfmax.assess.levelling import levelling
 from halfmax.calls import quote
 from halfmax.calls.activity import Verdict, evidence, judge
 from halfmax.calls.interval import hull_of
 from halfmax.calls.quote import Qualifier
 from halfmax.calls.request import Request, has_potency, unsimulated
-from halfmax.inference.data import Data, rows_of
-from halfmax.inference.model import Model
+from halfmax.inference.data import Data, only, rows_of
 from halfmax.inference.quantities import quantity_of
 from halfmax.inference.solution import Solution
 from halfmax.inference.spans import span_of
@@ -44,13 +43,6 @@ def _without(data: Data, well: Indices) -> Data:
     return only(data, np.arange(data.y.shape[1]) != well[:, None])
 
 
-def _least_squares(model: Model, data: Data) -> Array:
-    sse = np.full(len(data.y), np.nan)
-    for batch, own in null.least_squares(model, data):
-        sse[batch.rows] = own
-    return sse
-
-
 def _most_jagged(data: Data) -> Indices:
     """(2, curves): the wells that lie furthest outside their neighbours by dose. An end has but one neighbour."""
     order = np.argsort(np.where(data.present, data.x[:, 0], np.inf), axis=1, kind="stable")
@@ -67,8 +59,8 @@ def _bad_wells(solution: Solution, rows: Indices) -> tuple[Indices, Indices]:
     misfit = np.nan_to_num(data.weight * criteria.residuals(solution)[rows] ** 2, nan=-1)
     # A sigmoid can step to meet a bad well, which then has no residual to show for it.
     suspects = np.vstack([misfit.argmax(1), _most_jagged(data)])
-    left = np.nan_to_num([_least_squares(model, _without(data, well)) for well in suspects], nan=np.inf)
-    sse = solution.sse[rows] if plain is solution.data else _least_squares(model, data)
+    left = np.nan_to_num([null.least_sse(model, _without(data, well)) for well in suspects], nan=np.inf)
+    sse = solution.sse[rows] if plain is solution.data else null.least_sse(model, data)
     gain, spare = np.maximum(sse - left.min(0), 0), solution.df[rows] - 1
     with np.errstate(all="ignore"):
         p = fdtrc(1, spare, spare * gain / left.min(0)) if data.sigma is None else chdtrc(1, gain / data.sigma**2)
@@ -80,6 +72,8 @@ def retrial(solution: Solution, doubtful: np.ndarray, request: Request) -> Retri
     numbers, codes = np.full((5, solution.count), np.nan), np.full((2, solution.count), Verdict.untested, np.int8)
     codes[1] = Qualifier.unknown
     result = Retrial(*numbers[:2], np.zeros(solution.count, bool), *codes, *numbers[2:])  # type: ignore[call-arg]
+    # A robust fit has discounted its bad wells already, and a count that strays is flagged as overdispersed.
+    doubtful = doubtful & (not as_if_flat(solution).likelihood)
     rows = np.flatnonzero(doubtful & (solution.df > 1) & ~np.isnan(solution.sse) & bool(solution.model.parameters))
     rows, well = _bad_wells(solution, rows) if rows.size else (rows, rows)
     if not rows.size:

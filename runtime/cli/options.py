@@ -132,17 +132,20 @@ def parse_values(flag: str, given: list[str] | None) -> dict[str, float]:
     }
 
 
+def parse_range(text: str, before: str) -> tuple[float | None, float | None]:
+    """`before` is what the user typed ahead of it."""
+    where, right = before + text, before.removeprefix("--bound ")
+    if text.count(":") != 1:
+        raise InputError(f"Cannot read {where}. Write {right}LO:HI, and leave an end empty for no bound.")
+    lower, upper = (parse_number(end, where) if end.strip() else None for end in text.split(":"))
+    if lower is not None and upper is not None and lower > upper:
+        raise InputError(f"In {where}, the lower end comes first. Write {right}{upper:g}:{lower:g}.")
+    return lower, upper
+
+
 def parse_bounds(given: list[str] | None) -> dict[str, tuple[float | None, float | None]]:
-    bounds = {}
-    for name, text in _assignments("--bound", given, "B=0.5:4").items():
-        where = f"--bound {name}={text}"
-        if text.count(":") != 1:
-            raise InputError(f"Cannot read {where}. Write {name}=LO:HI, and leave an end empty for no bound.")
-        lower, upper = (parse_number(end, where) if end.strip() else None for end in text.split(":"))
-        if lower is not None and upper is not None and lower > upper:
-            raise InputError(f"In {where}, the lower end comes first. Write {name}={upper:g}:{lower:g}.")
-        bounds[name] = lower, upper
-    return bounds
+    found = _assignments("--bound", given, "B=0.5:4")
+    return {name: parse_range(text, f"--bound {name}=") for name, text in found.items()}
 
 
 def parse_controls(text: str | None) -> list[float] | None:

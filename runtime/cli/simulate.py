@@ -14,9 +14,15 @@ Dilution = Annotated[
     str | None, option("Experiment", "--dilution", "FACTOR:COUNT", "A series, such as 3:10 for ten threefold steps.")
 ]
 Wells = Annotated[int, option("Experiment", "--wells", "N", "Responses at each dose.")]
-Truth = Annotated[list[str], option("Experiment", "--truth", "P=V,...", "Every parameter's true value.")]
+Truth = Annotated[
+    list[str], option("Experiment", "--truth", "P=V,...", "Every parameter's true value, and any rho or size.")
+]
 Sigma = Annotated[float, option("Experiment", "--sigma", "S", "The constant part of the noise's SD.")]
 Cv = Annotated[float, option("Experiment", "--cv", "SHARE", "The part in proportion to the mean, such as 0.1.")]
+Trials = Annotated[int | None, option("Experiment", "--trials", "N", "In each well, for counts out of a total.")]
+Limits = Annotated[
+    str | None, option("Experiment", "--limits", "LOW:HIGH", "Responses beyond these are censored. One may be empty.")
+]
 KnownSigma = Annotated[bool, option("Model", "--known-sigma", None, "Tell the fits what sigma is.")]
 Weights = Annotated[str | None, option("Model", "--weights", "RULE", "Such as 1/y^2.")]
 Replicates = Annotated[int, option("Results", "--replicates", "N", "How many experiments to simulate.")]
@@ -51,6 +57,8 @@ def simulate(
     wells: Wells = 1,
     sigma: Sigma = 0,
     cv: Cv = 0,
+    trials: Trials = None,
+    limits: Limits = None,
     model: options.ModelText = "4pl",
     positive: options.Positive = None,
     ordered: options.Ordered = None,
@@ -94,6 +102,8 @@ def simulate(
             bounds=options.parse_bounds(bound),
             weights=weights,
             noise=noise,
+            trials=trials,
+            limits=None if limits is None else options.parse_range(limits, "--limits "),
         )
     print(found)
     if out:

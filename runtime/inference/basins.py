@@ -28,7 +28,7 @@ def find_basins(part: Part, budget: Array) -> Basins:
     quadratic = (np.bincount(found.problem, minlength=budget.size) == 1) & (part.status == Status.ok)
     variance = batch.describe(Problems(np.arange(budget.size)), part.position).chart_variance
     quadratic &= variance.max(0, initial=0) * budget < (SMALL_WITH_RIDGES if batch.space.has_ridges else SMALL) ** 2
-    quadratic &= not (batch.space.with_bounds or batch.space.multimodal)
+    quadratic &= ~batch.many_maxima & (not (batch.space.with_bounds or batch.space.multimodal))
     if batch.space.multimodal and not batch.space.shape.across:
         found = Optima.joined([found, other_optima(batch, curve, part.position[curve])])
     if batch.space.has_ridges:  # where a column is about to underflow, the last step can lose it

@@ -55,7 +55,8 @@ class CurveTarget(Target):
         left = space.shape.nonlinear - len(space.fixed_nonlinear) - (self.held_coordinate >= 0)
         # Held just beside a dose, a place can be met by a step that is steeper than any in the scan.
         is_place = self.held_coordinate >= 0 and space.is_place(self.held_coordinate)
-        return space.has_ridges and left + is_place > 1 and not space.shape.across
+        ridged = space.has_ridges and left + is_place > 1
+        return (ridged or bool(self.batch.many_maxima.any())) and not space.shape.across
 
     def inner_points(self, optima: Optima) -> InnerPoints:
         """`optima` holds every local optimum within the threshold, by curve. Each piece of the set contains one."""

@@ -28,9 +28,7 @@ def critical_value(df: Any, level: float) -> Any:
 
 def noise_df(solution: Solution) -> Indices | None:
     """The degrees of freedom with which the noise's scale or dispersion is estimated, or None if it is not."""
-    data = solution.data
-    dispersed = data.likelihood and data.is_counts and data.likelihood.parameters
-    return solution.df if data.sigma is None or dispersed else None
+    return None if solution.data.noise_is_known else solution.df
 
 
 def multiplier(solution: Solution, level: float, normal: bool = False) -> Array:

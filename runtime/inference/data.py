@@ -62,6 +62,7 @@ class Data:
     dose_unit: str | None = None
     censored: Array | None = None  # like `y`: -1 or 1 where that is a limit, below or above which the truth lies
     left_out: Array | None = None  # like `y`: the outliers that were taken from it, and NaN elsewhere
+    confined: tuple[str, ...] = ()  # the plateaus whose only bounds are those of a probability or a count
 
     @property
     def likelihood(self) -> Likelihood | None:
@@ -75,6 +76,11 @@ class Data:
         return is_counts(self.noise)
 
     @property
+    def noise_is_known(self) -> bool:
+        """Whether it has no scale and no dispersion to estimate."""
+        return self.sigma is not None and not (self.is_counts and likelihood_named(self.noise).parameters)
+
+    @property
     def fixed(self) -> Flags:
         return np.asarray((self.lower == self.upper).all(0))
 
@@ -85,6 +91,10 @@ class Data:
     @property
     def present(self) -> Flags:
         return np.asarray(~np.isnan(self.y))
+
+    @property
+    def measured(self) -> Flags:
+        return self.present if self.censored is None else self.present & (self.censored == 0)
 
     def take(self, rows: NDArray[np.int64], single: bool = False) -> "Data":
         x, weight, lower, upper = (rows_of(array, rows) for array in (self.x, self.weight, self.lower, self.upper))
@@ -99,6 +109,15 @@ class Data:
 def rows_of(array: Any, rows: Any) -> Any:
     """Some curves' rows of an array that may be shared."""
     return array if len(array) == 1 else array[rows]
+
+
+def only(data: Data, kept: Flags) -> Data:
+    """With every other point missing."""
+    if (kept | ~data.present).all():
+        return data
+    y, censored = np.where(kept, data.y, np.nan), None if data.censored is None else data.censored * kept
+    empty = np.flatnonzero((np.isnan(y) if censored is None else np.isnan(y) | (censored != 0)).all(1)).tolist()
+    return replace(data, y=y, censored=censored, complete=False, faults=dict.fromkeys(empty, "") | data.faults)
 
 
 def _unmasked(values: Any) -> Any:
@@ -304,8 +323,12 @@ def prepare(
         fixed, bounds, capped = constraints(model, levels, fixed or {}, bounds or {}, used)
         lower, upper = _box(model, fixed, bounds, len(responses))
 
+    confined: tuple[str, ...] = ()
     if is_counts(noise):
-        lower, upper = within_domain(model, lower, upper, likelihood_named(noise).domain)
+        free, domain = _box(model, fixed or {}, {}, len(responses)), likelihood_named(noise).domain
+        (lower, upper), natural = within_domain(model, lower, upper, domain), within_domain(model, *free, domain)
+        alike = (lower == natural[0]) & (upper == natural[1]) & ((lower != free[0]) | (upper != free[1]))
+        confined = tuple(np.array(model.parameters)[alike.all(0)].tolist())
 
     faults: dict[int, str] = {}
     complete = weights is None or bool(weight.all())
@@ -343,6 +366,7 @@ def prepare(
     data = Data(
         doses, responses, weight, known, lower, upper, faults, single, complete, weighting, noise, levels, capped
     )
+    data.confined = confined
     data.censored = None if censored is None else np.where(np.isnan(responses), 0.0, censored)
     return _hold_at_data(model, data) if model.spec.held_at else data
 

@@ -36,6 +36,16 @@ def parameters(solution: Solution) -> dict[str, Array]:
         return dict(zip(likelihood.parameters, likelihood.reported(*np.where(usable, own, np.nan)), strict=True))
 
 
+def sigma(solution: Solution) -> Array:
+    """With censored points, `sse` has their probabilities in it too, so the noise's own size stands for sse/n."""
+    data = solution.data
+    if data.censored is None or data.noise != CONSTANT or data.sigma is not None:
+        return np.sqrt(solution.noise_variance)
+    return np.asarray(
+        own_parameters(solution)[0] * np.sqrt(solution.measured / np.where(solution.df, solution.df, np.nan))
+    )
+
+
 def deviance_unit(solution: Solution) -> Array:
     """How far `sse` rises for each unit of deviance, at the fit."""
     return solution.sse / np.maximum(solution.measured, 1) if solution.data.sigma is None else solution.noise_variance
@@ -47,7 +57,8 @@ def weights(solution: Solution, mean: Array, weight: Array) -> Array:
         return weight + np.zeros(mean.shape)
     with np.errstate(all="ignore"):
         variance = likelihood.variance(np.clip(mean, *likelihood.domain), weight, *own_parameters(solution)[..., None])
-        return np.asarray(deviance_unit(solution)[:, None] / variance + np.zeros(mean.shape))
+        variance = variance / (weight if likelihood.is_counts and not likelihood.has_trials else 1)
+        return np.where(weight == np.inf, np.inf, deviance_unit(solution)[:, None] / variance + np.zeros(mean.shape))
 
 
 def point_terms(solution: Solution, mean: Array, rows: Indices | slice = slice(None)) -> Terms:
@@ -79,7 +90,7 @@ def log_likelihood(solution: Solution) -> Array:
     if data.likelihood and data.likelihood.saturated:
         with np.errstate(all="ignore"):
             return np.asarray(np.nansum(data.likelihood.saturated(data.y, data.weight), axis=1) - solution.sse / 2)
-    measured = data.present if data.censored is None else data.present & (data.censored == 0)
+    measured = data.measured
     constant = np.log(np.where(measured, data.weight, 1)).sum(1) / 2
     if solution.model.spec.log_response:
         constant -= np.where(measured, data.y * np.log(10) + np.log(np.log(10)), 0).sum(1)

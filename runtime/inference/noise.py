@@ -46,6 +46,14 @@ def has_trials(name: str) -> bool:
     return name != CONSTANT and likelihood_named(name).has_trials
 
 
+def dispersed(name: str) -> str:
+    """The noise model for the same counts that has a dispersion of its own."""
+    domain = likelihood_named(name).domain
+    return next(
+        own.name for own in map(likelihood_named, NOISES) if own.is_counts and own.parameters and own.domain == domain
+    )
+
+
 def check_observations(name: str, trials: bool, censored: bool) -> None:
     """Whether a noise model goes with having trials and limits."""
     if has_trials(name) and not trials:
@@ -103,3 +111,9 @@ def unusable(name: str, y: Array, trials: Array | None = None) -> list[Suspect]:
 def censor(y: Array, below: Array | float, above: Array | float) -> tuple[Array, Array]:
     """Responses as an instrument with these limits reports them, and the side on which each truly lies."""
     return np.clip(y, below, above), 1.0 * (y > above) - (y < below)
+
+
+def limits(y: Array, censored: Array) -> tuple[Array, Array]:
+    """For each curve, as columns: the highest limit that a response fell below, and the lowest that one passed."""
+    below, above = (side * np.where(censored == side, side * y, np.inf).min(1, keepdims=True) for side in (-1, 1))
+    return below, above

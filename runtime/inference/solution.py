@@ -116,7 +116,7 @@ class Solution:
     @cached_property
     def measured(self) -> Indices:
         """The points that are not censored. Only they say how large the noise is."""
-        return self.n if self.data.censored is None else self.n - np.count_nonzero(self.data.censored, axis=1)
+        return self.n if self.data.censored is None else self.data.measured.sum(1)
 
     @cached_property
     def df(self) -> Indices:

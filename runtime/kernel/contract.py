@@ -268,7 +268,7 @@ class Likelihood:
     parameters: tuple[str, ...]  # the names of `reported`
     dimensions: tuple[float, ...]  # for each parameter, its power of the response's unit
     starts: tuple[tuple[float, ...], ...]  # of the parameters, in units of the curve's largest response to that power
-    domain: tuple[float, float]  # of the responses and the mean. Only counts can reach its ends.
+    domain: tuple[float, float]  # of the responses and the mean
     variance: Callable[..., Array]  # (mu, w, *own): of a response, in its own units
     to_scale: Callable[..., tuple[Array, Array]]  # (mu): the scale of the errors, and its slope
     reported: Callable[..., tuple[Array, ...]]  # (*own): the parameters as users know them
@@ -288,6 +288,11 @@ class Likelihood:
     @property
     def is_censored(self) -> bool:
         return self.terms is self.censored_terms
+
+    @property
+    def reaches_domain(self) -> bool:
+        """Whether the best mean can lie on an end of its domain."""
+        return self.is_counts or (self.is_censored and self.domain[0] == 0)
 
     @property
     def pools(self) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from halfmax.analyses.comparison import Comparison
 from halfmax.errors import InputError, unknown_name
+from halfmax.inference.noise import has_trials
 from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array
 from halfmax.plots import canvas
@@ -37,17 +38,36 @@ def _grid(axis: DoseAxis, doses: Array, count: int) -> Array:
     return np.union1d(axis.doses(count)[0], knots[: knots.size * (knots.size <= _MOST_KNOTS)])
 
 
+def _draw_marks(ax: "Axes", fit: Fit, x: Array, y: Array, side: Array, color: Any) -> None:
+    """A limit points to where the truth lies. A discounted point is ringed, and one that was left out is a cross."""
+    for own, marker in ((side < 0, "v"), (side > 0, "^")):
+        if own.any():
+            ax.plot(x[own], y[own], marker, color=color, mfc="none", ms=6, zorder=3, gid="censored")
+    if (own := np.ravel(fit.discounted)[fit.data.present[0]]).any():
+        ax.plot(x[own], y[own], "o", ms=10, mfc="none", color=canvas.ALERT, gid="outliers")
+    if fit.data.left_out is not None and (own := np.ravel(fit.left_out)).any():
+        taken = fit.solution.response_scale(fit.data.left_out[0, own])
+        ax.plot(fit.data.x[0, 0, own], taken, "x", color=canvas.ALERT, zorder=3, gid="left out")
+
+
+def _response_label(fit: Fit) -> str:
+    return "Proportion" if has_trials(fit.noise) else "Count" if fit.data.is_counts else "Response"
+
+
 def _draw_data(ax: "Axes", fit: Fit, log: bool | None, color: Any) -> tuple[DoseAxis, Any]:
     x, y = _points(fit)
     axis = dose_axis(fit, x[None], log)
     if log and not axis.log[0]:
         raise InputError("A log axis needs positive doses, and no negative one. Leave out `log`.")
-    dots = ax.plot(x, y, "o", color=color, ms=4.5 if x.size < 200 else 2, mew=0, alpha=0.8, zorder=3, gid="data")[0]
+    side = np.zeros(x.size) if fit.data.censored is None else fit.data.censored[0, fit.data.present[0]]
+    style = {"color": color, "ms": 4.5 if x.size < 200 else 2, "mew": 0, "alpha": 0.8, "zorder": 3}
+    dots = ax.plot(x[side == 0], y[side == 0], "o", **style, gid="data")[0]
+    _draw_marks(ax, fit, x, y, side, dots.get_color())
     if axis.log[0]:
         canvas.dose_scale(ax, x)
     if fit.model.spec.log_response:
         canvas.log_scale(ax, "y", y.min(), y.max())
-    ax.set(xlabel=ax.get_xlabel() or _dose_label(fit), ylabel=ax.get_ylabel() or "Response")
+    ax.set(xlabel=ax.get_xlabel() or _dose_label(fit), ylabel=ax.get_ylabel() or _response_label(fit))
     return axis, dots.get_color()
 
 
@@ -157,7 +177,9 @@ def residuals(fit: Fit, ax: "Axes | None" = None, *, against: str | None = None,
     reach = 1.15 * max(abs(y).max(), 2.5 * standardised) or 1
     ax.set_ylim(-reach, reach)
     ax.set_xlabel(_dose_label(fit) if against == "dose" else "Fitted response")
-    ax.set_ylabel("Standardised residual" if standardised else "Residual")
+    ax.set_ylabel(
+        ("Deviance residual" if fit.data.is_counts else "Standardised residual") if standardised else "Residual"
+    )
     return ax
 
 

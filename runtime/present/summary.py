@@ -13,7 +13,9 @@ from halfmax.calls.request import Request, has_potency, unsimulated
 from halfmax.calls.scale import IN_PYTHON, suggestion
 from halfmax.calls.wording import called_line, quoted
 from halfmax.formatting import number
+from halfmax.inference.noise import CONSTANT
 from halfmax.inference.status import Status
+from halfmax.present.points import SENTENCES, set_aside
 from halfmax.present.wording import rival_tally
 from halfmax.units import molarity
 
@@ -64,16 +66,29 @@ def _calls(fit: "Fit", request: Request, spelling: str) -> list[str]:
     return [f"Call: {'; '.join(parts)}. {decision.comments(known, calls)[0]}", *lines, *advice]
 
 
+def _misfit(fit: "Fit") -> str:
+    sigma = f"sigma {number(fit.sigma)} " + ("(given)" if fit.data.sigma is not None else f"(on {fit.df} df)")
+    if fit.solution.measured[0] == fit.n and fit.noise == CONSTANT:
+        return f"SSE {number(fit.sse)}, {sigma}"
+    sizes = ", ".join(f"{name} {number(size)}" for name, size in fit.noise_params.items())
+    rest = sizes or (f"a deviance of {fit.sse:.2f} on {fit.df} df" if fit.data.is_counts else sigma)
+    return f"Log-likelihood {fit.loglik:z.2f} under {fit.noise} noise, with {rest}"
+
+
+def _cautions(fit: "Fit") -> list[str]:
+    """What the likelihood has made of the points. Any other flag waits for `goodness`."""
+    lines = [f"{SENTENCES[name]}{texts[0]}." for name, texts in set_aside(fit).items() if texts[0]]
+    return [*lines, *filter(None, [fit.data.is_counts and fit.goodness.dispersion_sentence()])]
+
+
 def _curve(fit: "Fit", request: Request) -> list[str]:
     level = request.level
-    lines = [f"{fit.model.name} fit to {fit.n} points: {fit.status}", *filter(None, [fit.reason])]
+    censored = fit.n - int(fit.solution.measured[0])
+    points = f"{fit.n} points" + f", {censored} of them censored" * bool(censored)
+    lines = [f"{fit.model.name} fit to {points}: {fit.status}", *filter(None, [fit.reason])]
     if fit.solution.status[0] >= Status.failed or not fit.model.parameters:
         return lines
-    noise = "given" if fit.data.sigma is not None else f"on {fit.df} df"
-    misfit = f"SSE {number(fit.sse)}, sigma {number(fit.sigma)} ({noise})"
-    if sizes := ", ".join(f"{name} {number(size)}" for name, size in fit.noise_params.items()):
-        misfit = f"Log-likelihood {fit.loglik:.2f} under {fit.noise} noise, with {sizes}"
-    lines += [f"{misfit}. {100 * level:g}% profile intervals:"]
+    lines += [f"{_misfit(fit)}. {100 * level:g}% profile intervals:"]
     spec = fit.model.spec
     meanings = {parameter.name: parameter.meaning for parameter in spec.parameters}
     if has_potency(fit.solution) and not spec.ec50:
@@ -81,7 +96,7 @@ def _curve(fit: "Fit", request: Request) -> list[str]:
     for name, meaning in meanings.items():
         line = _line(fit.interval(name, level, cutoff=request.cutoff), request)
         lines.append(f"  {line}" + f"  [{meaning}]" * bool(meaning))
-    return lines + _pinned_combinations(fit, level)
+    return lines + _pinned_combinations(fit, level) + _cautions(fit)
 
 
 def summary(fit: "Fit", request: Request, spelling: str = IN_PYTHON) -> str:

@@ -22,6 +22,7 @@ from halfmax.inference.cutoff import Cutoff, check_level
 from halfmax.inference.model import Model
 from halfmax.inference.quantities import area_doses
 from halfmax.kernel.contract import DOMAINS
+from halfmax.present.points import SENTENCES, set_aside
 from halfmax.present.wording import RIVAL
 
 if TYPE_CHECKING:
@@ -33,7 +34,12 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 
 _ROWS_AT_ONCE = 1 << 15  # which bounds the memory that deciding takes
 _RECORDS = {"tests": Tests, "effect": Effect, "tested": Levelling, "retrial": Retrial}
-_FLAG_COMMENTS = {"outlier": " One well is an outlier.", "patterned": " The model misses the points in a pattern."}
+_FLAG_COMMENTS = {
+    "outlier": " One well is an outlier.",
+    "patterned": " The model misses the points in a pattern.",
+    "overdispersed": " The counts are overdispersed, so the intervals are too narrow: "
+    "use beta-binomial noise for counts out of a total, or negative-binomial for others.",
+}
 
 
 def _ends(name: str, interval: "Interval", kinds: bool) -> Columns:
@@ -117,8 +123,10 @@ def draft(fit: "Fit", request: Request) -> pl.DataFrame:
     assessed = request.intervals or request.baseline is not None or bool(fit.data.controls)
     last = dict(_screening(fit, request)) if one_input else {}
     last |= {"sse": fit.sse, "points": fit.n, "df": fit.df}
-    last |= {f"noise_{name}": size for name, size in fit.noise_params.items()} or {"residual_sd": fit.sigma}
-    last |= dict(_goodness(fit) if assessed else ()) | {"reason": fit.reason}
+    last |= {f"noise_{name}": size for name, size in fit.noise_params.items()} or (
+        {"dispersion": fit.goodness.dispersion} if fit.data.is_counts else {"residual_sd": fit.sigma}
+    )
+    last |= dict(_goodness(fit) if assessed else ()) | set_aside(fit) | {"reason": fit.reason}
     parameters = [series(*own) for own in _parameters(fit, request.level, request.intervals, request.cutoff)]
     details = pl.DataFrame([*_own(model, {"status": fit.status}), *parameters, *_own(model, last)]).to_struct("details")
     if not (one_input and (assessed or request.responses)):
@@ -140,7 +148,12 @@ def _comment(model: Model, details: pl.DataFrame, comments: np.ndarray, hidden: 
     parts = [pl.lit(series("comment", comments))]
     if own_column(model, "residual_flags") in details.columns:
         said = pl.lit(pl.Series(hidden))
-        parts += [pl.when(~said, flags.str.contains(flag)).then(pl.lit(text)) for flag, text in _FLAG_COMMENTS.items()]
+        listed = own_column(model, "discounted") in details.columns
+        for flag, text in _FLAG_COMMENTS.items():
+            parts += [pl.when(~said, flags.str.contains(flag)).then(pl.lit(text))] * (flag != "outlier" or not listed)
+    for name, opening in SENTENCES.items():
+        if (column := own_column(model, name)) in details.columns:
+            parts.append(pl.when(pl.col(column) != "").then(f" {opening}" + pl.col(column) + "."))
     parts.append(" " + reason.str.extract(f"({RIVAL}.*)"))
     unfitted = pl.when(status.is_in(["invalid", "failed"])).then("Not fitted. " + reason)
     return details.select(unfitted.otherwise(pl.concat_str(parts, ignore_nulls=True))).to_series()

@@ -9,6 +9,7 @@ from halfmax.assess.levelling import levelling
 from halfmax.calls.wording import NOISY, NOT_LEVELLED, NOT_STARTED
 from halfmax.formatting import number
 from halfmax.inference.equivalence import alike
+from halfmax.inference.noise import has_trials
 from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.spans import Span
@@ -84,8 +85,13 @@ def with_span_notes(span: Span, reasons: np.ndarray) -> tuple[np.ndarray, Flags]
     return np.where(unresolved & absent, notes, with_notes(notes, reasons)), unresolved & ~absent
 
 
+def _possible(solution: Solution) -> str:
+    return f"the edge of a {'probability' if has_trials(solution.data.noise) else 'count'}'s range"
+
+
 def interval_reasons(solution: Solution, quantity: Quantity, span: Span) -> np.ndarray:
     bound = "the full effect of the controls" if quantity.name == solution.data.capped else "your bound"
+    bound = _possible(solution) if quantity.name in solution.data.confined else bound
     shape = (len(Kind), len(Kind), 2, 2)
     ends = levelling(solution)[2:] if quantity.percent else (0, 0)
     distinct, back = np.unique(np.ravel_multi_index((*span.kinds, *ends), shape), return_inverse=True)
@@ -190,7 +196,12 @@ def status_reasons(solution: Solution) -> np.ndarray:
             f"The formula overflows at these values of {(x := solution.model.inputs[0])}, which are far from 0. "
             f"Measure {x} from the start of the data, as in years since the first."
         )
-    if solution.data.noise != "constant":
+    if solution.data.is_counts:
+        reasons[status == Status.failed] = (
+            "The curve gives no chance to a count that was seen, as where a control responds but the curve is fixed at "
+            "0 there. Free that plateau, or use another model."
+        )
+    elif solution.data.noise != "constant":
         reasons[status == Status.failed] = (
             f"The likelihood has no maximum under {solution.data.noise} noise, as where the curve must be 0 at a dose. "
             "Leave out that dose, or use other noise."
@@ -205,6 +216,8 @@ def status_reasons(solution: Solution) -> np.ndarray:
         reasons[own] += (
             f"{name} is held at the full effect of the controls."
             if name == solution.data.capped
+            else f"{name} lies on {_possible(solution)}."
+            if name in solution.data.confined
             else STATUS_SENTENCES[Status.bound].format(detail=name)
         )
     for curve in np.flatnonzero(~np.isnan(solution.rival).all(0)).tolist():

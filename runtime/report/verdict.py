@@ -86,7 +86,8 @@ class Verdict:
     @property
     def _comment_warns(self) -> bool:
         flags = self.get("residual_flags") or ""
-        return "outlier" in flags or "patterned" in flags or " one well" in (self.get("comment") or "")
+        raised = any(flag in flags for flag in ("outlier", "patterned", "overdispersed"))
+        return raised or bool(self.get("left_out")) or " one well" in (self.get("comment") or "")
 
     def findings(self) -> list[str]:
         if not self.fitted:
@@ -121,6 +122,10 @@ class Verdict:
             "points": lambda count: f"{count:,} point{'s' * (count != 1)}",
             "residual_sd": lambda sd: f"noise SD {number(sd)}",
             "noise_cv": lambda cv: f"noise CV {number(100 * cv)}%",
+            "noise_scale": lambda scale: f"noise scale {number(scale)}",
+            "noise_rho": lambda rho: f"correlation within groups {number(rho)}",
+            "noise_size": lambda size: f"negative binomial size {number(size)}",
+            "dispersion": lambda ratio: f"dispersion {ratio:.2g}",
             "r2": lambda share: f"R² {share:.3f}",
             "dose_dependent_q": lambda q: f"dose dependence {_q(q)}",
             "baseline_q": lambda q: f"no-effect level {_q(q)}",

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from halfmax.assess import criteria, diagnostics, goodness
+from halfmax.assess.points import discounted
 from halfmax.calls.activity import MIN_EFFECT, Activity, activity
 from halfmax.calls.request import Request
 from halfmax.errors import InputError
@@ -32,7 +33,7 @@ from halfmax.results.interval import Interval, curve_interval, interval
 if TYPE_CHECKING:
     import polars as pl
 
-_PICKLE_FORMAT = 2  # the first has no controls and no dose unit
+_PICKLE_FORMAT = 3  # each adds fields to the data, whose defaults stand for them in an earlier one
 
 
 class Fit:
@@ -65,7 +66,7 @@ class Fit:
 
     @cached_property
     def sse(self) -> Any:
-        """The weighted sum of squared residuals."""
+        """The weighted sum of squared residuals, or under a noise model its equivalent. For counts, the deviance."""
         return self.solution.out(self.solution.sse.copy())
 
     @cached_property
@@ -79,8 +80,8 @@ class Fit:
 
     @cached_property
     def sigma(self) -> Any:
-        """The noise of a point of weight 1: as given, or else estimated as sqrt(sse/df)."""
-        return self.solution.out(np.sqrt(self.solution.noise_variance))
+        """The noise of a point of weight 1: as given, or else estimated as sqrt(sse/df). For counts it is 1."""
+        return self.solution.out(likelihood.sigma(self.solution))
 
     @cached_property
     def noise_params(self) -> dict[str, Any]:
@@ -134,6 +135,17 @@ class Fit:
     def residuals(self) -> Any:
         """Observed minus fitted, in the shape of y, on the scale on which the model is fitted."""
         return self.solution.out(criteria.residuals(self.solution))
+
+    @cached_property
+    def discounted(self) -> Any:
+        """Marks the points to which a robust fit gives under a fifth of their weight, in the shape of y."""
+        return self.solution.out(discounted(self.solution, criteria.fitted(self.solution)))
+
+    @cached_property
+    def left_out(self) -> Any:
+        """Marks the points that `outliers` took out of the fit, in the shape of y."""
+        taken = self.data.left_out
+        return self.solution.out(np.zeros(self.data.y.shape, bool) if taken is None else ~np.isnan(taken))
 
     @cached_property
     def r2(self) -> Any:

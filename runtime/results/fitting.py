@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from halfmax.assess.outliers import without_outliers
 from halfmax.errors import InputError
 from halfmax.inference.data import Bounds, named_inputs, per_curve, prepare
 from halfmax.inference.model import Model, as_model
@@ -29,13 +30,14 @@ def fit(
     noise: str | None = None,
     trials: ArrayLike | None = None,
     censored: ArrayLike | None = None,
+    outliers: float | None = None,
     start: Mapping[str, ArrayLike] | None = None,
     controls: Sequence[float] | None = None,
     dose_unit: str | None = None,
     threads: int | None = None,
     client: Client | None = None,
 ) -> Fit:
-    """The global least-squares fit of one curve, or of many.
+    """The global maximum-likelihood fit of one curve, or of many.
 
     model: a built-in's name, a formula, or a `Model`.
     x: doses, (points,) or (curves, points). With several inputs, a mapping of their names to such arrays.
@@ -44,7 +46,11 @@ def fit(
     fixed, bounds: values, and pairs (lower, upper) with None for no bound. Each is one number or one a curve.
     sigma: the noise, if it is known: one number, one a curve as (curves, 1), or one a point.
     weights: inverse variances, one a point. A weight of 0 leaves a point out. Or "1/y", "1/y^2" or "1/SD^2".
-    noise: "proportional", "combined" or "lognormal", to fit by maximum likelihood. By default it is "constant".
+    noise: by default "constant", which is least squares. Or "proportional", "combined", "lognormal" or "robust"; for
+        counts "poisson" or "negative-binomial"; and with `trials`, "binomial" (the default) or "beta-binomial".
+    trials: one number, or one a point. Then y counts the successes among them, and the curve is their probability.
+    censored: for each point, -1 if the truth is below y, 1 if it is above, and 0 if y was measured.
+    outliers: a false-discovery rate, such as 0.01, at which to find outliers and leave them out.
     start: one more place to search from. None is needed.
     controls: the responses that mean no effect and full effect, such as (100, 0). The curve then starts at the first
         and ends no further than the second, and its effect is judged as a share of the full one.
@@ -70,6 +76,7 @@ def fit(
         noise=noise,
         trials=given["the trials"],
         censored=given["the censoring"],
+        outliers=outliers,
         start=by_curve(y, start, "start"),
         controls=controls,
         dose_unit=dose_unit,
@@ -83,6 +90,7 @@ def fit_paired(
     x: Any,
     y: ArrayLike,
     *,
+    outliers: float | None = None,
     start: Mapping[str, ArrayLike] | None = None,
     dose_unit: str | None = None,
     threads: int | None = None,
@@ -94,6 +102,8 @@ def fit_paired(
     if dose_unit is not None:
         data.dose_unit = unit_named(dose_unit)
     starts = _starts(model, start, len(data.y)) if start else {}
+    if outliers is not None:
+        data = without_outliers(model, data, outliers, starts, thread_count(threads))
     if client is not None and len(data.y) > 1 and model.spec.kernels:
         return ClusterFit(model, data, starts, thread_count(threads), client)
     return solve(model, data, starts, thread_count(threads))

@@ -48,6 +48,11 @@ class Batch:
         """What the rounding of each curve's responses can leave of an exact fit."""
         return np.asarray(ROUNDING**2 * self.space.designs.weight.sum(1)[self.design_of] * self.centre**2)
 
+    @cached_property
+    def many_maxima(self) -> NDArray[np.bool_]:
+        """The curves whose noise makes for more optima than one scan shows."""
+        return np.zeros(self.rows.size, bool)
+
     def strained(self, curve: Indices, linear: Array) -> NDArray[np.bool_]:
         """Whether these linear parameters, (linear, curves), belong to a column whose square is barely a number."""
         size = np.sqrt(self.total[curve])
@@ -125,12 +130,19 @@ class Batch:
         known = np.empty(problems.curve.size) if sse_only else NONE_KNOWN
         return *starts(self, problems, allowance, known), known
 
+    def _first_starts(self, problems: Problems) -> tuple[Indices, Array, Array]:
+        """Those of a fit, after which a second search can follow."""
+        return self._starts(problems, None, False)
+
     def _search(
         self, problems: Problems, accuracy: Accuracy, also: Array | None, allowance: Array | None, described: bool
     ) -> tuple[Optima, Indices, Array]:
         if accuracy is ESTIMATE and self.space.multimodal:
             accuracy = PATIENT
-        problem, start, known = self._starts(problems, allowance, accuracy is PROFILE and also is None)
+        sse_only = accuracy is PROFILE and also is None
+        problem, start, known = (
+            self._first_starts(problems) if described else self._starts(problems, allowance, sse_only)
+        )
         if also is not None:
             problem, start = (
                 np.concatenate([np.arange(len(also)), problem]),

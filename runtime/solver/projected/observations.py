@@ -103,7 +103,7 @@ class Observations:
         self.dose_of = self.dose_of.clip(max=shape.points - 1)
 
         quantities = 4 + likelihood.is_censored
-        self.table = np.zeros((curves, quantities * self.cells + shape.padded + 3))
+        self.table = np.zeros((curves, quantities * self.cells + shape.padded + 4))
         self.data = self.table[:, : quantities * self.cells].reshape(curves, quantities, self.cells)
         scaled, slope = likelihood.to_scale(self.y)
         doses, places = np.zeros((5, curves, shape.points)), np.array([self.point_of, cell])
@@ -120,11 +120,21 @@ class Observations:
             self.log_jacobian = np.nansum(np.log(slope) * (True if side is None else side == 0), axis=1) / self.measured
         if not likelihood.is_counts:
             size = self.doses.size if self.cells == shape.points else self.doses.size[:, self.dose_of]
-            self.data[:, 3] += self.data[:, 1] * (size * (_LEAST_SCATTER * likelihood.to_scale(size)[1])) ** 2
+            self.data[:, 3] += (
+                self.data[:, 1]
+                * (side is None or self.data[:, 0])
+                * (size * (_LEAST_SCATTER * likelihood.to_scale(size)[1])) ** 2
+            )
 
-    def terms(self, mean: Array, own: Array) -> Terms:
+    def terms(self, mean: Array, own: Array, curve: Indices | slice = slice(None)) -> Terms:
         """For each cell, given the mean at each dose."""
-        return terms_of(self.likelihood, self.data.transpose(1, 0, 2), mean[:, self.dose_of], own)
+        return terms_of(self.likelihood, self.data[curve].transpose(1, 0, 2), mean[:, self.dose_of], own)
+
+    def by_dose(self, values: Array) -> Array:
+        """The sums of what each cell has."""
+        order = np.argsort(self.dose_of, kind="stable")
+        first = np.flatnonzero(np.diff(self.dose_of[order], prepend=-1))
+        return values if first.size == order.size else np.add.reduceat(values[:, order], first, axis=1)
 
     def rounding(self, weight: Array) -> Array:
         """The sum of squares, with these weights at the doses, below which the residuals say nothing of the noise."""

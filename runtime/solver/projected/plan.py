@@ -103,10 +103,11 @@ TARGET, SIDE, SOFTNESS = range(3)  # the first of those columns
 def observed_blocks(likelihood: Likelihood | None, cells: int, n: int) -> dict[str, int]:
     """The data of `Likelihood.terms`, and the root weights at a first guess of the mean.
 
-    Then the number of measured responses, their mean log Jacobian, and their scatter about the dose means.
+    Then the number of measured responses, their mean log Jacobian, their scatter about the dose means, and how far a
+    mean may lie outside its domain.
     """
     quantities = 5 if likelihood and likelihood.is_censored else 4
-    return {"pooled": quantities * cells, "guess_root": n, "count": 1, "log_jacobian": 1, "scatter": 1}
+    return {"pooled": quantities * cells, "guess_root": n, "count": 1, "log_jacobian": 1, "scatter": 1, "slack": 1}
 
 
 def places(blocks: dict[str, int]) -> dict[str, slice]:
@@ -156,7 +157,12 @@ def _likelihood_fields(shape: Shape, accuracy: Accuracy) -> dict[str, Any]:
         "likelihood": kernel_address(likelihood.terms if likelihood else None),
         "reweighting": 0,
         **{"cells": shape.cells // (WIDTH if shape.across else 1), "known": shape.known},
-        **{"counts": counts, "pinning": counts and bool(shape.shift), "lowest_mean": lowest, "highest_mean": highest},
+        **{
+            "counts": counts,
+            "pinning": bool(likelihood and likelihood.reaches_domain and shape.shift),
+            "lowest_mean": lowest,
+            "highest_mean": highest,
+        },
         "least_curvature": _LEAST_CURVATURE[likelihood.family if likelihood else "normal"],
         # The last round's gain is counted, with an error that is about that gain to the power 3/2.
         "rounds_gain": accuracy.gain ** (2 / 3),

@@ -11,9 +11,9 @@ from halfmax.solver.projected.columns import gathered
 
 MISFIT, _LOG_VARIANCES, SCORES = range(3)  # the kernel's sums
 _MOST_MISFIT = 30.0  # for each response, past which `unit` stays as it is, so that the weights cannot overflow
-# A count's mean may rest on an end of its domain. It is pinned there by a weight this many times its usual one, which
-# leaves it within the slack. Rounding alone takes it less far than that share of the slack.
-_STIFF, _SLACK, _ROUNDING = 1e11, 1e-7, 1e-3
+# The mean of a count, or of a censored response, may rest on an end of its domain. It is pinned there by a weight this
+# many times its usual one, which leaves it within `slack`. Rounding alone takes it less far than that share of `slack`.
+_STIFF, _ROUNDING = 1e11, 1e-3
 
 
 @inner
@@ -57,7 +57,7 @@ def measure(p: Plan, w: Rows) -> Lanes:
     for row in range((SCORES + own * (own + 2)) * p.across):
         sums[row] = gathered(p, sums[row])
     for i in range(p.n * (p.lowest_mean > -math.inf)):
-        outside = where(_past_domain(p, w[p.mean + i]) < _SLACK * p.counts, outside, 1.0)
+        outside = where(_past_domain(p, w[p.mean + i]) < w[p.slack], outside, 1.0)
     excess = splat(0.0) if p.known else minimum(_MOST_MISFIT, sums[MISFIT] / w[p.count]) - 1.0
     w[p.unit] = exp(sums[_LOG_VARIANCES] / w[p.count] + excess - 2.0 * w[p.log_jacobian])
     return where(gathered(p, outside) > 0.0, math.nan, sums[MISFIT] + sums[_LOG_VARIANCES])
@@ -67,7 +67,7 @@ def measure(p: Plan, w: Rows) -> Lanes:
 def objective(p: Plan, w: Rows) -> Lanes:
     """At `mean`, after `measure`."""
     misfit = w[p.term_sums + MISFIT]
-    return w[p.unit] * (misfit if p.known else w[p.count] * maximum(1.0, 1.0 + misfit / w[p.count] - _MOST_MISFIT))
+    return w[p.unit] * (misfit if p.known else w[p.count] * exp(maximum(0.0, misfit / w[p.count] - _MOST_MISFIT)))
 
 
 @inner
@@ -98,7 +98,7 @@ def repin(p: Plan, w: Rows) -> bool:
     changes = splat(0.0)
     for i in range(p.n):
         mean, was = w[p.fitted + i], w[p.pins + i]
-        outside = _past_domain(p, mean) > where(was == 0.0, _ROUNDING * _SLACK, 0.0)
+        outside = _past_domain(p, mean) > where(was == 0.0, _ROUNDING * w[p.slack], 0.0)
         now = w[p.pins + i] = where(outside, where(mean > p.highest_mean, 1.0, -1.0), 0.0)
         changes += abs(now - was)
     return bool(bits(changes > 0.0))

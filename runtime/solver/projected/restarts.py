@@ -28,7 +28,7 @@ _RUN_OFF = 2.0  # and how far beyond it one has run to a limit
 _BETTER, _ROUNDING = 1e-7, 1e-20  # the shares, of the sum of squares and of the total, by which an optimum must gain
 _STARTS_A_COORDINATE = 50  # roughly, for dividing the work
 _DISTINCT = 1e-4  # the share by which two optima's sums of squares must differ
-_STARTS_A_CALL = 1 << 17
+_NUMBERS_A_CALL = 1 << 21
 
 
 def _across(space: Space, k: int, design: Indices, count: int) -> Array:
@@ -90,13 +90,19 @@ def _starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices, Array]
     return np.tile(np.arange(curve.size), len(found)), found.reshape(-1, found.shape[2])
 
 
+def _runs(batch: Batch, curve: Indices, position: Array) -> list[Indices]:
+    """Few enough curves at a time for all their starts to fit in memory."""
+    numbers = curve.size * _STARTS_A_COORDINATE * batch.shape.size * position.shape[1]
+    return np.array_split(curve, max(1, min(curve.size, 1 + numbers // _NUMBERS_A_CALL)))
+
+
 def improve(batch: Batch, curve: Indices, position: Array, sse: Array, starts: Starts, rounds: int) -> Optima:
     """The optima of those curves for which a better one is found, from further starts about the best so far."""
     best = Optima(curve, position.copy(), sse.copy(), np.ones(curve.size, bool))
     active = np.arange(curve.size)
     for _ in range(rounds):
         improved = []
-        for own in np.array_split(active, 1 + active.size * _STARTS_A_COORDINATE * position.shape[1] // _STARTS_A_CALL):
+        for own in _runs(batch, active, position):
             problem, start = starts(batch, curve[own], best.take(own))
             tried, problem = np.unique(problem, return_inverse=True)
             if not (own := own[tried]).size:
@@ -120,9 +126,7 @@ def restart(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima
 def other_optima(batch: Batch, curve: Indices, position: Array) -> Optima:
     """The distinct optima that a second search reaches from each curve's best, by curve."""
     found = []
-    for own in np.array_split(
-        np.arange(curve.size), 1 + curve.size * _STARTS_A_COORDINATE * position.shape[1] // _STARTS_A_CALL
-    ):
+    for own in _runs(batch, np.arange(curve.size), position):
         starts = further_starts(batch.space, position[own], batch.design_of[curve[own]])
         each = np.tile(curve[own], len(starts))
         reached = batch.polish(Problems(each), starts.reshape(each.size, position.shape[1]))._replace(problem=each)
