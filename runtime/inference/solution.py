@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +14,11 @@ from halfmax.inference.equivalence import alike
 from halfmax.inference.estimate import Part
 from halfmax.inference.grouping import chunks
 from halfmax.inference.model import Model
+from halfmax.inference.noise import is_robust
 from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.parallel import in_threads
+from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
 
 Result = TypeVar("Result")
 
@@ -130,7 +132,10 @@ class Solution:
             exactness = np.where(part.status == Status.ok, EXACT, _EXACT_LIMIT)
             return np.asarray(exactness * part.batch.total + part.batch.least_sse)
 
-        return np.asarray((self.df > 0) & (self.sse > self.gather(rounding)))
+        found = (self.df > 0) & (self.sse > self.gather(rounding))
+        if is_robust(self.data.noise):
+            found &= ~self.gather(lambda part: cast(LikelihoodBatch, part.batch).is_exact(part.position), False)
+        return np.asarray(found)
 
     @cached_property
     def noise_variance(self) -> Array:

@@ -9,7 +9,7 @@ from halfmax.assess.levelling import levelling
 from halfmax.calls.wording import NOISY, NOT_LEVELLED, NOT_STARTED
 from halfmax.formatting import number
 from halfmax.inference.equivalence import alike
-from halfmax.inference.noise import has_trials
+from halfmax.inference.noise import has_trials, is_robust
 from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.spans import Span
@@ -22,6 +22,8 @@ from halfmax.solver.projected.designs import distinct_rows
 _REMOTE = 10  # ranges of the doses between them and 0
 RIVAL = "The same fit has"
 NO_NOISE = "the residuals cannot estimate the noise: pass sigma"
+_ALIKE = "the curve meets nearly every point exactly, so a robust fit has no noise: use constant noise"
+_FEW_MEASURED = "too few responses are measured to estimate the noise: fix a parameter"
 _ANY_CAUSES = "the data do not rule out smaller values", "the data do not rule out larger values"
 _END_PHRASES = {
     Kind.open: "no {side} limit: {cause}",
@@ -110,7 +112,8 @@ def interval_reasons(solution: Solution, quantity: Quantity, span: Span) -> np.n
     if not solution.model.spec.kernels:
         reasons[unresolved] = "an interpolation has no intervals"
     elif solution.data.sigma is None:
-        reasons[(unresolved.T & ~solution.has_noise).T] = NO_NOISE
+        reasons[(unresolved.T & ~solution.has_noise).T] = _ALIKE if is_robust(solution.data.noise) else NO_NOISE
+        reasons[(unresolved.T & (solution.df == 0) & (solution.measured < solution.n)).T] = _FEW_MEASURED
     reasons[solution.status >= Status.failed] = "the curve was not fitted"
     return np.asarray(reasons)
 

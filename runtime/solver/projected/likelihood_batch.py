@@ -28,6 +28,7 @@ _PRIOR_COUNT = 0.5  # is added to a dose's successes, and to its failures, for a
 _DOUBT = 0.25  # a guide ranks basins only roughly, so it keeps those that trail by up to this share of its total
 _MOST_CHANGES = 16  # places among the doses at which a change of sign is tried
 _SLACK = 1e-8  # of the responses' sum: how far a mean may lie outside its domain
+_EXACT = 1e6  # times the least sum of squares, below which a scale has fallen to nothing
 _ABSENT = 1e-11  # the information below which a part of the noise has gone to 0
 _COLLAPSED = 1e-22  # the ratio of a curve's least variance to its greatest
 _CERTAIN, _IMPOSSIBLE = 1e-15, 1e-99  # a probability this near to 1, or any count's mean this near to 0, is there
@@ -117,7 +118,8 @@ class LikelihoodBatch(Batch):
             mean[:, [0, -1]] = mean[:, [1 % len(mean.T), -2 % len(mean.T)]]
             return [Guide(mean, None, self.first_guide.own)]
         with np.errstate(all="ignore"):
-            return [Guide(self.guess, *self._weights(self.guess, start)) for start in self.likelihood.starts]
+            level = self.observations.doses.level
+            return [Guide(level, *self._weights(self.guess, start)) for start in self.likelihood.starts]
 
     @cached_property
     def sign_guides(self) -> list[Guide]:
@@ -139,7 +141,8 @@ class LikelihoodBatch(Batch):
         pull, fisher = (self.observations.by_dose(term) for term in (terms.pull, terms.expected[0]))
         with np.errstate(all="ignore"):
             mean[curve] += np.nan_to_num(pull / fisher, posinf=0, neginf=0)
-        return Guide(mean, None, own, fresh=False)
+        lowest, highest = self.likelihood.domain
+        return Guide(np.where((lowest < mean) & (mean < highest), mean, self.guess), None, own, fresh=False)
 
     def _positions(self, guide: Guide, curve: Indices, coordinates: Array) -> Array:
         shape = self.shape
@@ -196,6 +199,12 @@ class LikelihoodBatch(Batch):
         information = self.observations.terms(self.mean_of(position), own).own_expected.sum(2)
         return np.asarray(information[np.cumsum(1 + np.arange(len(own))) - 1] < _ABSENT)
 
+    def is_exact(self, position: Array) -> Flags:
+        """Heavy tails can give up a few points to fit the rest exactly, and `sse` then still counts those few."""
+        with np.errstate(all="ignore"):
+            variance = self.likelihood.variance(self.guess, 1.0, *self.own_parameters(position)[..., None])
+            return np.asarray(row_sums(self.observations.doses.replicates * variance) < _EXACT * self.least_sse)
+
     def has_no_maximum(self, position: Array) -> Flags:
         """Where the curve rules out a count that was seen, or meets a response exactly as its variance falls to 0."""
         likelihood, mean, level = self.likelihood, self.mean_of(position), self.observations.doses.level
@@ -209,10 +218,15 @@ class LikelihoodBatch(Batch):
 
 
 def _second_starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices, Array]:
+    """Where every guide has only steps for its dips, the likelihood may yet prefer a gentle curve."""
     assert isinstance(batch, LikelihoodBatch)
-    guides = [batch.scoring_guide(best.position, curve)] if batch.likelihood.family == "scaled" else []
-    guides += batch.further_guides + batch.sign_guides
-    return batch.guided(guides, Problems(curve), np.full(curve.size, _DOUBT), once=True)
+    guides, problems = (
+        [batch.scoring_guide(best.position, curve), *batch.further_guides, *batch.sign_guides],
+        Problems(curve),
+    )
+    problem, start = batch.guided(guides, problems, np.full(curve.size, _DOUBT), once=True)
+    gentle = batch.as_position(problems, batch.space.middle[batch.design_of[curve]])
+    return np.r_[problem, np.arange(curve.size)], np.vstack([start, gentle])
 
 
 def reconsider(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima:
