@@ -204,7 +204,7 @@ def test_censored_cells_of_a_wide_table_in_each_format(tmp_path, ending):
         write_table(frame, source)
     curves = read_curves(source)
     assert curves.response.tolist() == MEANS + LIMITED
-    assert next(curves.batches()).censored.tolist() == [[0] * 6, SIDES]
+    assert [batch.censored.tolist() for batch in curves.batches()] == [[[0] * 6], [SIDES]]
 
 
 def test_limits_follow_the_decimal_mark_the_unit_and_the_rows(tmp_path, monkeypatch):

@@ -75,11 +75,16 @@ class Curves:
         return map(self.batch, self.groups(max_curves))
 
     def groups(self, max_curves: int) -> list[Indices]:
-        """Each curve's row once, in groups whose lengths differ by under a factor of two, the shortest first."""
+        """Each curve's row once, in groups whose lengths differ by under a factor of two, the shortest first.
+
+        Curves with censored values are kept apart, so that the others are fitted as they would be without them.
+        """
         if max_curves < 1:
             raise InputError(f"`max_curves` must be at least 1, not {max_curves}.")
         lengths = np.diff(self.offsets)
         classes = np.ceil(np.log2(lengths))
+        if self.censored is not None:
+            classes += np.logical_or.reduceat(self.censored != 0, self.offsets[:-1]) / 2
         groups = []
         for size_class in np.unique(classes):
             rows = np.flatnonzero(classes == size_class)

@@ -1,6 +1,7 @@
 """Responses that are only limits: cells such as <0.5 and BLQ, and the columns that mark them or give the limit."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import NamedTuple, TypeAlias
@@ -29,6 +30,7 @@ _NUMBER = r"([-+−]?[.,]?\d[^()]*?)"
 _MONOLIX = "cens"
 _CENSORED = {_MONOLIX, "censored", "censoring"}
 _QUALIFIER = {"qualifier", "qual", "relation", "operator", "modifier", "comparator", "prefix", "sign"}
+_ANY_MARK = re.compile("|".join(_CENSORED | _QUALIFIER))
 _OF_RESPONSE = {*RESPONSE, "result", "standard"}
 _MARKS = {
     **dict.fromkeys(["<", "<=", "≤", "left", "below"], BELOW),
@@ -150,13 +152,13 @@ def censoring_columns(table: Table, free: Sequence[str], loq: NumberOrColumn, ul
     lower, upper = limits.get(BELOW), limits.get(ABOVE)
     if isinstance(lower, float) and isinstance(upper, float) and lower >= upper:
         raise InputError(f"`loq` is the lower limit, but {lower:g} is not below `uloq`, {upper:g}. Correct one.")
-    return Censoring(limits, {}, [column for column in free if _may_mark(table, column)])
+    return Censoring(limits, {}, [column for column in table.mentioning(_ANY_MARK, free) if _may_mark(table, column)])
 
 
 def _may_mark(table: Table, column: str) -> bool:
     said = words(table.headers[column])
     if not _QUALIFIER.isdisjoint(said):
-        return all(cell.lower().strip("'") in _MARKS for cell in table.sample(column))
+        return all(cell.lower().strip("'") in _MARKS.keys() - {"0"} for cell in table.sample(column))
     return _MONOLIX in said or table.spelling(column) in _CENSORED
 
 

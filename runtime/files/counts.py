@@ -48,7 +48,7 @@ class Counting(NamedTuple):
     def read(self, readings: Readings, totals: Floats, rows: Flags | bool = True) -> Floats:
         """Makes counts of the readings in `rows`, and refuses those that cannot be one. Gives their totals."""
         values, column = readings.values, next(iter(self.columns), "")
-        rows = np.broadcast_to(rows, values.shape)
+        rows = rows & ~np.isnan(values)
         if readings.censored is not None:
             readings.refuse(rows & (readings.censored != 0), "is censored, which a count cannot be. Give the count.")
         readings.refuse(rows & (values < 0), "is negative, which a count cannot be. Correct the cell.")
@@ -70,7 +70,7 @@ class Counting(NamedTuple):
     def _from_shares(self, readings: Readings, totals: Floats, rows: Flags) -> None:
         values, what = readings.values, "proportion" if self.whole == PROPORTION else "percentage"
         readings.refuse(rows & (values > self.whole), f"is a {what} above {self.whole}. Correct the cell.")
-        rows = rows & ~np.isnan(values)
+        rows = rows & ~np.isnan(values)  # less those just refused
         counts, rounding = np.rint(values * totals / self.whole), np.zeros(values.shape)
         rounding[rows] = _rounding(readings.text(rows))
         is_off = abs(counts * self.whole - values * totals) > (rounding + _SLACK * self.whole) * totals

@@ -1,5 +1,6 @@
 """Decide whether a table holds counts, and in which columns. A number of replicates must never pass for a total."""
 
+import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -32,6 +33,8 @@ _FILLERS = {
     *["h", "hr", "hours", "d", "days"],
 }
 _OF_TOTALS = {*_TOTALS, *_GROUP_SIZES, *_FILLERS, "count"}
+_OF_COUNTS = _EVENTS | _OTHERS | _TALLIES | _PROPORTIONS | _PERCENTS
+_ANY_TOTAL, _ANY_COUNT = re.compile("|".join(_TOTALS | _GROUP_SIZES)), re.compile("|".join([*_OF_COUNTS, "^r$"]))
 _PLAIN_RESPONSES = ["response", "responses", "resp", "y", "effect", "value", "dv"]  # the rest are measurements
 # Of the readings other than none and all, the share that must be possible counts:
 _LIKELY = 0.5  # under a header such as "dead", where the rest are taken for slips
@@ -75,7 +78,7 @@ def _stated_whole(table: Table, column: str) -> int:
 
 def _holds(table: Table, column: str) -> Holds | None:
     said = _said(table, column) - _FILLERS - _TOTALS - _GROUP_SIZES - {"rate", "cumulative"}
-    if not said <= _EVENTS | _OTHERS | _TALLIES | _PROPORTIONS | _PERCENTS:
+    if not said <= _OF_COUNTS:
         return Holds.events if table.headers[column] == "r" else None
     if said and _stated_whole(table, column):
         return Holds.share
@@ -85,10 +88,11 @@ def _holds(table: Table, column: str) -> Holds | None:
 
 def total_columns(table: Table, free: Sequence[str]) -> list[str]:
     """A column called N may count replicates, so a name such as total comes first."""
-    said = {column: _said(table, column) for column in free}
+    said = {column: _said(table, column) for column in table.mentioning(_ANY_TOTAL, free)}
     known = {column: own for column, own in said.items() if own <= _OF_TOTALS and own != {"size"}}
     tiers = ([column for column, own in known.items() if own & names] for names in (_TOTALS, _GROUP_SIZES))
-    return next(filter(None, (list(filter(table.holds_numbers, tier)) for tier in tiers)), [])
+    found = ([column for column in tier if table.holds_numbers(column) or not table.sample(column)] for tier in tiers)
+    return next(filter(None, found), [])
 
 
 def _whole(table: Table, responses: Sequence[str], total: float | str | None, mixed: bool) -> int:
@@ -110,19 +114,16 @@ def _possible(table: Table, responses: Sequence[str], counting: Counting) -> flo
     """Of the readings with a total, other than none and all, the share that are possible counts."""
     readings = Readings.of(table, list(responses))
     totals, values = counting.totals(readings), readings.values
-    telling = (
-        ~np.isnan(values + totals)
-        & ((totals > 0) | bool(counting.others))
-        & (values != 0)
-        & (values != (counting.whole or totals))
-    )
+    telling = (totals > 0) & (abs(values) > 0) & (values != (counting.whole or totals))
     counting.read(readings, totals)
-    return float(np.mean(~np.isnan(values[telling]))) if telling.any() else 1.0
+    return float(np.mean(~np.isnan(values[telling]))) if telling.any() else float((totals > 0).any())
 
 
 def count_columns(table: Table, free: Sequence[str], asked: Asked) -> list[str]:
     """In a table with no column called response, the one with counts, if the options or the other columns say so."""
-    kinds = {column: kind for column in free if (kind := _holds(table, column)) is not None}
+    kinds = {
+        column: kind for column in table.mentioning(_ANY_COUNT, free) if (kind := _holds(table, column)) is not None
+    }
     found = [column for column, kind in kinds.items() if kind == min(kinds.values())]
     if not found:
         return []

@@ -1,5 +1,6 @@
 """A table with named columns, whose cells can be traced back to the user's rows."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -45,6 +46,10 @@ class Table:
         """The columns called any of `aliases`, whatever their letter case, punctuation and unit."""
         wanted = set(map(fold, aliases))
         return [column for column, names in self._spellings.items() if not wanted.isdisjoint(names)]
+
+    def mentioning(self, pattern: re.Pattern[str], columns: Iterable[str]) -> list[str]:
+        """Those whose header, in lower case, holds the pattern. A quick first test, for tables with very many."""
+        return [column for column in columns if pattern.search(self.headers[column].lower())]
 
     def called(self, name: str) -> list[str]:
         """The columns that a user may mean by `name`. Its exact spelling comes first."""
