@@ -133,7 +133,8 @@ def _row_a_dose(table: Table, chosen: Choices) -> Layout:
         if not is_wide:
             check_all_are_readings(table, responses, series, dose)
     _check_names_are_filled(table, keys)
-    spare = [column for column in rest if column not in responses]
+    taken.update(responses)
+    spare = [column for column in rest if column not in taken]
     counting = find_counting(table, responses, spare, asked, by_header=bool(by_header))
     check_not_inputs(table, responses[0], inputs.values(), counting)
     kind = Responses(with_owners(table, censoring, responses), counting, chosen.stated.noises)
