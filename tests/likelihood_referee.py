@@ -168,7 +168,7 @@ def faults(x, y, options, chosen=slice(None)):
         doses, kept = np.broadcast_to(x, y.shape)[i], ~np.isnan(y[i])
         referee = Referee(options["noise"], doses[kept], y[i, kept], side)
         n = np.count_nonzero(kept & (side == 0))
-        if n <= 4 or np.isnan(fit.loglik[i]) and fit.status[i] != "failed":
+        if n <= 4 or (np.isnan(fit.loglik[i]) and fit.status[i] != "failed"):
             continue  # the noise cannot be estimated, and halfmax says so
         best, own = -2 * fit.loglik[i], []
         cutoff = n * np.log1p(stats.f.ppf(0.95, 1, n - 4) / (n - 4)) if referee.own.size else stats.chi2.ppf(0.95, 1)

@@ -68,11 +68,11 @@ def test_qualifiers_stay_as_they_are_and_names_stay_text(name, first):
 
 def test_what_was_left_out_goes_to_stderr():
     source = long_table(2).cast(pl.String)
-    source[0, "response"], source[10, "response"] = None, "<0.1"
+    source[0, "response"], source[10, "response"] = None, "BLQ"
     source.write_csv("in.csv")
     result = run("in.csv")
     assert pl.read_csv(io.StringIO(result.stdout))["status"].to_list() == ["ok", "invalid"]
-    assert "empty cell: 1" in result.stderr and "Row 12, column 'response': '<0.1'" in result.stderr
+    assert "empty cell: 1" in result.stderr and "Row 12, column 'response': 'BLQ'" in result.stderr
 
 
 @pytest.mark.parametrize(

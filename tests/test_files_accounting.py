@@ -79,7 +79,7 @@ def test_other_columns_are_named_in_a_note(column):
         ({"QC": once("pass", "fail")}, "mark rows"),
         ({"checked": once(None, "?")}, "mark rows"),
         ({"notes": once(None, "an outlier")}, "mark rows"),
-        ({"relation": once("=", "<")}, "mark rows"),
+        ({"code": once("=", "<")}, "mark rows"),
         ({"kind": ["positive control", *["sample"] * 11]}, "mark rows"),
         ({"Dil factor": once(1, 10)}, "dilutions"),
         ({"volume unit": once("µL", "mL")}, "units"),
@@ -234,7 +234,7 @@ def test_dosing_records_give_the_dose_and_are_not_observations(read, text):
     assert curves.inputs["D"].tolist() == [100] * 3
 
 
-@pytest.mark.parametrize("item", ["ADDL", "II", "SS", "RATE", "CENS"])
+@pytest.mark.parametrize("item", ["ADDL", "II", "SS", "RATE"])
 def test_what_no_formula_can_do_is_refused(read, item):
     text = f"ID,TIME,AMT,DV,{item}\n1,0,100,.,{{}}\n1,1,.,8,0\n"
     with pytest.raises(InputError, match=f"row 2, column '{item}' describes"):

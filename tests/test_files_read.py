@@ -135,7 +135,7 @@ def test_names_come_back_unchanged(saved, name):
     assert read_curves(saved(f"curve,dose,response\n{name},1,2\n{name},2,3\n")).keys.item() == name
 
 
-@pytest.mark.parametrize("text", ["OVER", "<0.1", "inf", "10³", "1-2", "5 mg", "1,2,3", "(3)", "#DIV/0!", "-"])
+@pytest.mark.parametrize("text", ["OVER", "BLQ", "inf", "10³", "1-2", "5 mg", "1,2,3", "(3)", "#DIV/0!", "-"])
 def test_text_spoils_only_its_own_curve(saved, text):
     curves = read_curves(saved(f'title\ncurve,dose,response\n\na,1,2\nb,1,3\nb,2,"{text}"\n'))
     assert points(curves) == {("a",): [(1, 2)], ("b",): []}

@@ -278,7 +278,7 @@ def test_other_columns_are_accounted_for():
         ({"stream": list("CCCCCC")}, {}, "no observations of Y"),
         ({"subject": [1, 2, None, 1, 2, 3]}, {}, "row 3, column 'subject' is empty"),
         ({"y": [1, 2, 3, 4, 5, np.inf]}, {}, "row 6"),
-        ({"y": ["1", "2", "BLQ", "4", "5", "6"]}, {}, "'BLQ' is not a number"),
+        ({"y": ["1", "2", "BLQ", "4", "5", "6"]}, {}, "'BLQ' stands for a limit"),
         ({"Emax": [2] * 6}, {}, "Emax is a column.*`ignore`"),
     ],
 )

@@ -59,7 +59,7 @@ def test_a_bad_curve_is_marked_and_the_rest_go_on():
     source[12, "response"], source[25, "dose"], source[33, "response"] = "OVER", -1.0, None
     table = hm.fit_table(source)
     assert table["status"].to_list() == ["ok", "invalid", "invalid", "ok"]
-    assert "'OVER' is not a number" in table[1, "reason"]
+    assert "'OVER' stands for a limit" in table[1, "reason"]
     assert "negative" in table[2, "reason"] and "log_dose" in table[2, "reason"]
     assert table["missing"].to_list() == [0, 0, 0, 1]
     assert table[3, "points"] == 9

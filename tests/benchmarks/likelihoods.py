@@ -1,4 +1,7 @@
-"""Each likelihood's agreement with SciPy, and its coverage: python likelihoods.py agreement|coverage [CURVES [SEED [KIND...]]]"""
+"""Each likelihood's agreement with SciPy, and its coverage.
+
+python likelihoods.py agreement|coverage [CURVES [SEED [KIND ...]]]
+"""
 
 import sys
 from pathlib import Path

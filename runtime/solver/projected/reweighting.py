@@ -161,8 +161,8 @@ def _reweight(p: Plan, w: Rows, running: Mask, tolerance: float, enough: Lanes) 
         # Newton's method gains at least this on a self-concordant function, so no trial looks better than it is.
         sure = where(stuck | ~(gain < math.inf), 0.0, gain / (1.0 + sqrt(gain / w[p.unit])) ** 2)
         w[p.sse] = where(running & inside, attained + miss * miss - sure, w[p.sse])
-        w[p.pending] = where(running, where(rough, sure, 0.0), w[p.pending])
         ahead = gain < enough * where(w[p.iteration] == 0.0, w[p.unit], 1.0)
+        w[p.pending] = where(running, where(rough & ahead, sure, 0.0), w[p.pending])
         running &= where(inside, where(rough & ~ahead, 1.0, 0.0), where(stuck, 0.0, _ROUNDS_OUTSIDE - turn)) > 0.0
         if not bits(running):
             break
