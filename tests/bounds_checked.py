@@ -34,6 +34,10 @@ def curves():
         (x * random.lognormal(0, 0.05, (5, x.size)), y[:5], {"weights": "1/y", "fixed": {"A": 100}}),
         (x, y[:3] - 50, {"noise": "combined"}),
         (long, random.normal(5 + 95 / (1 + long), 1), {"noise": "combined"}),
+        (x, np.rint(gaps[:20] / 8), {"noise": "beta-binomial", "trials": 20}),
+        (x, gaps[:3], {"noise": "robust"}),
+        (x, y[:3].clip(12), {"noise": "lognormal", "censored": -1 * (y[:3] < 12)}),
+        (np.r_[long, long[:40]], random.poisson(5 + 95 / (1 + np.r_[long, long[:40]])), {"noise": "poisson"}),
     ):
         fit = hm.fit("4pl", doses, responses, **options)
         assert np.isfinite(fit.sse).all() and not np.isinf(fit.profile("C", [0.1, 1]).sse).any()

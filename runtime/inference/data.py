@@ -312,10 +312,10 @@ def prepare(
         )
     if is_counts(noise):
         known, counted = np.ones(1), responses
-        if trials is not None:
+        if trials is not None:  # where they are no use the count stays, so that it is refused and not missing
             with np.errstate(all="ignore"):
                 weight = np.rint(trials)
-                responses = np.where((weight == 0) & (counted != 0), counted, np.rint(counted) / weight)
+                responses = np.where((weight > 0) | (weight == 0) & (counted == 0), np.rint(counted) / weight, counted)
     lower, upper = _box(model, fixed or {}, bounds or {}, len(responses))
     levels, capped = None if controls is None else checked(controls, model), ""
     if levels:

@@ -24,7 +24,7 @@ from halfmax.screen.analysis import Chunk
 _LEVELS, _GAP = 1000, -1  # a line's heights, from its least to its greatest; and where it has none
 _LINE_POINTS, _BAND_POINTS, _PROFILE_POINTS = 192, 48, 56
 _PROFILE_HEIGHT = 4.0  # in cutoffs, above the top of the frame
-_FITTED, _OUTLIER, _LEFT_OUT = range(3)
+_FITTED, _OUTLIER, _LEFT_OUT, _BELOW, _ABOVE = range(5)
 
 
 def deflated(content: bytes) -> str:
@@ -58,6 +58,8 @@ def _points(chunk: Chunk, fit: Fit, x: Array) -> dict[str, Any]:
     shown = ~np.isnan(x)
     outliers = fit.goodness.outliers if fit.model.parameters else False
     kinds = np.where(fit.data.present, np.where(outliers, _OUTLIER, _FITTED), _LEFT_OUT)
+    if (side := fit.data.censored) is not None:
+        kinds = np.select([side < 0, side > 0], [_BELOW, _ABOVE], kinds)
     return {
         "starts": packed_array(np.r_[0, shown.sum(1).cumsum()], "i4"),
         "x": packed_array(x[shown]),

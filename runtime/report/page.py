@@ -50,7 +50,7 @@ def _shared_range(low: Array, high: Array, least_share: float, left_out: float =
 
 def _shared_scale(curves: Curves, log_response: bool) -> dict[str, list[float] | None] | None:
     """The responses' range, and that of the log doses if they too can share one."""
-    responses = np.where(abs(curves.response) < LARGEST, curves.response, np.nan)
+    responses = np.where(abs(curves.observed) < LARGEST, curves.observed, np.nan)
     if log_response or not (up := _shared_range(*_extremes(responses, curves), _LEAST_HEIGHT, _OFF_SCALE)):
         return None
     one_unit = curves.units is None or curves.units.n_unique() == 1

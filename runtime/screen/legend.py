@@ -14,7 +14,7 @@ from halfmax.screen.analysis import Analysis
 STATUSES = {
     "ok": "a finite best fit, whose intervals may still be open",
     "limit": "the best curve is a limit, such as a line or a step",
-    "bound": "the best fit lies on one of your bounds, or on the full effect of the controls",
+    "bound": "the best fit lies on one of your bounds, on the controls' full effect, or on the edge of a probability",
     "not_identified": "the doses cannot separate the parameters",
     "failed": "the search did not converge",
     "invalid": "the data cannot be used",
@@ -41,10 +41,13 @@ _COLUMNS = {
     "top_response": "The fitted response at the highest dose.",
     "auc": "The mean fitted response over the tested range of log dose, dose_min to dose_max.",
     "rests_on_one_well": "One well decides the call or the trend.",
-    "sse": "The weighted sum of squares, on df degrees of freedom.",
+    "sse": "The weighted sum of squares, on df degrees of freedom. For counts, the deviance.",
+    "dispersion": "The counts' variance, as a multiple of what their noise model allows.",
+    "discounted": "The wells to which the robust fit gives under a fifth of their weight.",
+    "left_out": "The outliers that were left out of the fit.",
     "missing": "Points left out for an empty cell.",
     "lack_of_fit_p": "Small where the curve misses the points by more than their replicates explain.",
-    "residual_flags": "Patterned residuals, uneven spread or an outlier. A flag drops no point.",
+    "residual_flags": "Patterned residuals, uneven spread, an outlier or overdispersion. A flag drops no point.",
 }
 
 

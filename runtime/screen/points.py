@@ -10,15 +10,10 @@ from halfmax.assess import criteria
 from halfmax.files import Curves
 from halfmax.parallel import Client
 from halfmax.present.table import series
-from halfmax.results.fit import Fit
 from halfmax.screen.analysis import Analysis, Chunk, named
 from halfmax.screen.choice import stacked
 
 _QUALIFIERS = np.array(["<", "=", ">"])  # by side, in a form that can be read in again
-
-
-def _left_out(fit: Fit) -> np.ndarray:
-    return np.array(False) if fit.data.left_out is None else ~np.isnan(fit.data.left_out)
 
 
 def _answer(analysis: Analysis, chunk: Chunk) -> tuple[np.ndarray, pl.DataFrame]:
@@ -37,7 +32,7 @@ def _answer(analysis: Analysis, chunk: Chunk) -> tuple[np.ndarray, pl.DataFrame]
         "residual": fit.residuals,
         "standardised_residual": fit.goodness.standardised_residuals,
         "outlier": fit.goodness.outliers,
-        **({"left_out": _left_out(fit)} if "outliers" in analysis.options else {}),
+        **({"left_out": fit.left_out} if "outliers" in analysis.options else {}),
         "reason": np.where(np.isnan(fit.sse), fit.reason, "")[:, None],
     }
     frame = pl.DataFrame([series(name, np.broadcast_to(values, y.shape)[shown]) for name, values in columns.items()])

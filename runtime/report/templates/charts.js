@@ -111,10 +111,13 @@ function fitChart(curve, width, shared, doseTitle) {
     inside.append(path("line dotted", polyline([axes.zero, xs[0]], [toY(curve.atZero), ys[0]])));
   for (const point of visible.filter((own) => !many || own.outlier || offScale(own))) {
     const [cx, cy] = place(point);
-    const tip = svg("title", {}, `${short(point.x, 6)}: ${short(point.y, 6)}`);
+    const tip = svg("title", {}, `${short(point.x, 6)}: ${point.limit}${short(point.y, 6)}`);
     if (offScale(point)) {
       const [edge, inward] = cy < axes.top ? [axes.top - 4, 1] : [axes.floor, -1];
       inside.append(svg("path", { class: "off-scale", d: `M${cx} ${edge}l-4 ${8 * inward}h8z` }, tip));
+    } else if (point.limit) {
+      const towards = point.limit === "<" ? 1 : -1;
+      inside.append(svg("path", { class: "limit", d: `M${cx - 4} ${cy}h8l-4 ${7 * towards}z` }, tip));
     } else inside.append(svg("circle", { class: point.leftOut ? "left-out" : "point", cx, cy, r: 3 }, tip));
     if (point.outlier) inside.append(svg("circle", { class: "ring", cx, cy, r: 7 }));
   }

@@ -43,7 +43,8 @@ function curveOf(row) {
   const { starts, x, y, kind } = block.points;
   const points = [];
   for (let i = starts[index]; i < starts[index + 1]; i++) {
-    points.push({ x: x[i], y: y[i], outlier: kind[i] === 1, leftOut: kind[i] === 2 });
+    const limit = { 3: "<", 4: ">" }[kind[i]] ?? "";
+    points.push({ x: x[i], y: y[i], outlier: kind[i] === 1, leftOut: kind[i] === 2, limit });
   }
   return {
     points,

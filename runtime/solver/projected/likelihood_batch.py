@@ -8,6 +8,7 @@ A fit starts from one guide, whose scan the curves share. Those that this leaves
 global solve for an interval.
 """
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -183,7 +184,11 @@ class LikelihoodBatch(Batch):
         return *self.guided(guides, problems, doubt), NONE_KNOWN
 
     def _first_starts(self, problems: Problems) -> tuple[Indices, Array, Array]:
-        return *self.guided([self.first_guide], problems, np.zeros(problems.curve.size)), NONE_KNOWN
+        """Even a well determined curve can have a maximum near each start of the noise."""
+        with np.errstate(all="ignore"):
+            owns = [self._weights(self.guess, start)[1] for start in self.likelihood.starts[1:]]
+        guides = [self.first_guide, *(replace(self.first_guide, own=own) for own in owns)]
+        return *self.guided(guides, problems, np.zeros(problems.curve.size)), NONE_KNOWN
 
     def own_parameters(self, position: Array) -> Array:
         """(parameters, curves)."""
