@@ -47,22 +47,6 @@ def _with_every_stream(stages: Sequence[Problem], state: State) -> State:
     return both.solve(state, both.own[None, None], tolerance=_TOLERANCE)
 
 
-def _with_noise_refitted(problem: Problem, found: State, data: State) -> State:
-    """A second stage's noise has taken up the first's error, so replicates that add that again scatter too widely.
-
-    Where the variance follows the mean, that alone would pull the mean up. So each gets a noise of its own size, and
-    a precision that puts its score back on the scale of the data's.
-    """
-    scaled = problem.estimated & ~problem.is_counts
-    found = problem.solve(
-        found._replace(counts=found.precision * problem.counted(found) * scaled),
-        problem.own[None, None],
-        tolerance=_TOLERANCE,
-    )
-    growth = problem.sse(found) / problem.sse(data).repeat(len(found.values) // len(data.values), 0)
-    return found.with_noise_held()._replace(precision=found.precision * np.where(scaled, growth, 1))
-
-
 def _linear_part(problem: Problem, at_truth: State, errors: Errors) -> Array:
     """(K, P, replicates, subjects): of the shared parameters' score."""
     size, (count, subjects) = len(problem.own), errors.variance.shape[1:]
@@ -96,12 +80,10 @@ def estimate_bias(
     with np.errstate(all="ignore"):
         for _ in range(rounds):
             found = _refitted(stages, truth, at_once, random)
-            at_truth = found._replace(values=truth.values.repeat(2 * at_once, 0))
-            if len(stages) > 1 and isinstance(last, LikelihoodProblem):
-                found = _with_noise_refitted(last, found, state)
             sums = np.nan_to_num(last.sums(found))
             score = sums[1 : 1 + size].reshape(size, count, -1, subjects)
             # The score's linear part has the information for its variance, so only the rest need be simulated.
+            at_truth = found._replace(values=truth.values.repeat(2 * at_once, 0))
             linear = _linear_part(last, at_truth, errors)
             squares = np.einsum("apns,bpns->abp", score, score) - np.einsum("apns,bpns->abp", linear, linear)
             excess += (
