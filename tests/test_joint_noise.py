@@ -226,6 +226,13 @@ def test_potency_and_parallelism(noise):
     )
 
 
+def test_a_plateau_of_counts_keeps_to_its_range():
+    table = groups("binomial").with_columns(response=pl.when(pl.col("dose") == 0).then(0).otherwise("response"))
+    fit = hm.fit_groups("4pl", table, ["A", "B", "D"])
+    assert fit.params["A"] == 0 and fit.reason.startswith("A lies on the edge of a probability's range.")
+    assert fit.interval("D").upper <= 1 and "your bound" not in fit.summary()
+
+
 def test_censored_points_are_marked():
     study, fit = fitted("proportional", True)
     points = fit.points()

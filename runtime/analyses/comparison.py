@@ -32,7 +32,6 @@ _REMEDIES = {
     "response scales": "Fit every model to the responses, or every one to their logarithms.",
     "kinds of noise": "A count's probability is no density. Fit both as counts, or neither.",
     "data": "Fit each model to the same points, in the same order.",
-    "kinds of noise": "A probability of counts and a density of measurements have no common scale. Keep to one kind.",
     "weights": "Fit each model with the same weights.",
     "sigmas": "Give each fit the same sigma, or none.",
 }

@@ -156,6 +156,7 @@ def question_of(groups: Groups, model: JointModel, hints: Array, options: dict[s
     if (data := groups.pooled.data).is_counts:  # its plateaus are kept to what a mean can be
         ends = zip(groups.model.parameters, data.lower[0].tolist(), data.upper[0].tolist(), strict=True)
         more["bounds"] = {name: (lower, upper) for name, lower, upper in ends if lower < upper}
+        more["confined"] = data.confined
     potency, ec50 = formulas.declaration(groups.model.origin).potency, groups.model.spec.ec50
     if potency and model.parameters != groups.model.parameters:  # each group's doses are multiplied by its potency
         potency, ec50 = f"({potency})/{POTENCY}", None

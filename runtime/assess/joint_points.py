@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfmax.assess.points import beyond_limit, is_discounted, is_testable, residuals
+from halfmax.assess.points import beyond_limit, is_discounted, is_near_limit, is_testable, residuals
 from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.problem import Problem
 from halfmax.joint.state import State
@@ -42,6 +42,7 @@ def joint_points(problem: Problem, state: State) -> JointPoints:
             error[span], shown[span] = np.where(side == 0, found, np.nan_to_num(beyond_limit(found[0], side)))
         information[span], tested[span] = at_mean.expected[0], (side == 0) & is_testable(own, variance[span], weight)
         discounted[span] = is_discounted(own, y, inside, at_mean, at_y)
+    tested &= ~is_near_limit(mean, variance, *problem.point_limits)
     # A response that the curve makes certain says nothing more.
     weight = 1 / np.where(variance > 0, variance, np.inf)
     return JointPoints(

@@ -53,6 +53,10 @@ def is_testable(own: Likelihood, variance: Array, trials: Array) -> Flags:
     return np.asarray((variance * trials**2 > _LEAST_COUNT_VARIANCE) | (not own.is_counts))
 
 
+def is_near_limit(mean: Array, variance: Array, below: Array, above: Array) -> Flags:
+    return np.asarray(np.minimum(mean - below, above - mean) < _CLEAR * np.sqrt(variance))
+
+
 def is_discounted(own: Likelihood, y: Array, mean: Array, at_mean: Terms, at_y: Terms) -> Flags:
     """The points whose pull on a robust fit is under a share of what their residuals would give under normal errors."""
     far = abs(y - mean) > _NEAR * np.nanmax(abs(y), axis=-1, keepdims=True, initial=0)
@@ -75,9 +79,7 @@ def points(solution: Solution, mean: Array) -> Points:
         if data.censored is not None:
             error = shown = np.where(data.censored == 0, error, beyond_limit(error, data.censored))
             below, above = limits(data.y, data.censored)
-            tested = (
-                tested & (data.censored == 0) & ~(np.minimum(mean - below, above - mean) < _CLEAR * np.sqrt(variance))
-            )
+            tested = tested & (data.censored == 0) & ~is_near_limit(mean, variance, below, above)
         if data.is_counts:
             tested = tested & is_testable(data.likelihood, variance, data.weight)
             weight = np.where(variance > 0, weight, 0)  # a response that the curve makes certain says nothing more

@@ -160,8 +160,8 @@ class LikelihoodProblem(Problem):
         return np.where(np.isnan(self.sigma), np.nan, 1.0)
 
     @cached_property
-    def _limits(self) -> Array:
-        """A measured point is taken to have had the nearest of its stream's limits that it lies within."""
+    def point_limits(self) -> Array:
+        """(2, points). A measured point is taken to have had the nearest of its stream's limits that it lies within."""
         design = self.design
         if self.limits is not None or design.censored is None:
             return np.array([[-np.inf], [np.inf]]) + 0 * design.y if self.limits is None else self.limits
@@ -179,7 +179,7 @@ class LikelihoodProblem(Problem):
         own_values = self.true_noise(noise).repeat(count, 0).T[..., None]
         for _, own, span, place in self.each():
             mean[:, span] = own.draw(random, mean[:, span], self.design.weight[span], *own_values[place])
-        return self.observed(*censor(mean, *self._limits))
+        return self.observed(*censor(mean, *self.point_limits))
 
     def true_noise(self, state: State) -> Array:
         """The own parameters, with the tempering put into them."""

@@ -167,6 +167,9 @@ class Stage:
             return np.asarray(errors.sigma[0])
         with np.errstate(invalid="ignore"):
             found = errors.sigma[0] * np.sqrt(problem.sse(self.estimate.state)[0] / problem.design.measured.sum(1))
+        for r, own, _, place in problem.each():
+            if own.name == CONSTANT:  # with censored points, the SSE has their probabilities in it too
+                found[r] = errors.sigma[0, r] * self.estimate.state.noise[0, place.start]
         return np.where(problem.is_counts, 1.0, np.where(problem.estimated, found, problem.sigma))
 
     def noise_parameters(self, stream: int, corrected: bool) -> dict[str, float]:

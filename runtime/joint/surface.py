@@ -82,6 +82,8 @@ class Surface:
             self.optimum.noise[0, place],
         )
         one, given = (own.variance(mean, w, *noise) + 0 * mean for w in (1.0, np.where(exact, 1.0, weight)))
+        if own.is_counts and not own.has_trials:  # its weight is then the number of counts that it averages
+            given = one / np.where(exact, 1.0, weight)
         if problem.estimated[stream]:  # as if the reading joined in estimating the noise, as it does for a curve
             count = self.optimum.counts[0, stream]
             precision *= cutoff / (count * np.expm1(cutoff / count))

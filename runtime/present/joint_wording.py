@@ -9,27 +9,35 @@ from halfmax.formatting import number
 from halfmax.inference.spans import Span
 from halfmax.inference.status import Kind, Status
 from halfmax.joint.stage import Stage
-from halfmax.present.wording import STATUS_SENTENCES, end_sentence, with_notes, with_span_notes
+from halfmax.present.wording import STATUS_SENTENCES, edge_of_range, end_sentence, with_notes, with_span_notes
 
 if TYPE_CHECKING:
     from halfmax.results.joint_result import Result
 
 _NAMED = 5  # subjects in a sentence
+_YOURS = "your bound"
 
 
-def interval_reasons(span: Span, rivals: np.ndarray, why_unresolved: str) -> np.ndarray:
-    sentences = np.array([[end_sentence((low, high)) for high in Kind] for low in Kind], object)
+def bound_of(fit: "Result", name: str) -> str:
+    """A plateau of counts has bounds without being given any."""
+    return (
+        edge_of_range(fit.problem.likelihoods[0].name) if name in fit.question.options.get("confined", ()) else _YOURS
+    )
+
+
+def interval_reasons(span: Span, rivals: np.ndarray, why_unresolved: str, bound: str) -> np.ndarray:
+    sentences = np.array([[end_sentence((low, high), bound=bound) for high in Kind] for low in Kind], object)
     reasons, unresolved = with_span_notes(span, sentences[tuple(span.kinds)])
     reasons[unresolved & bool(why_unresolved)] = why_unresolved
     return with_notes(rivals, reasons)
 
 
-def _remarks(stage: Stage, own: bool, subject: int) -> list[str]:
+def _remarks(fit: "Result", stage: Stage, own: bool, subject: int) -> list[str]:
     problem, found = stage.problem, []
     for k in np.flatnonzero((problem.own == own) & (stage.status[:, subject] != Status.ok)):
         name, value = problem.model.parameters[k], stage.values[k, subject]
         if stage.status[k, subject] == Status.bound:
-            found.append(f"{name} lies on your bound")
+            found.append(f"{name} lies on {bound_of(fit, name)}")
         elif stage.estimate.errors.merged[k, 0, subject]:
             found += [f"{name} = {problem.model.parameters[b]}" for a, b in problem.pairs if a == k]
             found += [f"{order.smaller} = {order.larger}" for order, _, keeping in problem.orders if keeping[0] == k]
@@ -40,14 +48,20 @@ def _remarks(stage: Stage, own: bool, subject: int) -> list[str]:
 
 def remarks(fit: "Result", subject: int | None = None) -> str:
     """What is amiss with a subject's own parameters, or with the shared ones."""
-    return ", ".join(remark for stage in fit.stages for remark in _remarks(stage, subject is not None, subject or 0))
+    return ", ".join(
+        remark for stage in fit.stages for remark in _remarks(fit, stage, subject is not None, subject or 0)
+    )
 
 
 def _status(fit: "Result") -> list[str]:
     status, detail = Status[fit.status], remarks(fit)
     if status == Status.bound:
         held = [name for name in fit.shared if fit._statuses[fit.model.index(name), 0] == Status.bound]
-        return [STATUS_SENTENCES[status].format(detail=name) for name in held]
+        bounds = {name: bound_of(fit, name) for name in held}
+        return [
+            STATUS_SENTENCES[status].format(detail=name) if own == _YOURS else f"{name} lies on {own}."
+            for name, own in bounds.items()
+        ]
     if not detail and status != Status.failed:
         return []
     detail = f" ({detail})" if status == Status.not_identified else detail

@@ -87,13 +87,13 @@ def with_span_notes(span: Span, reasons: np.ndarray) -> tuple[np.ndarray, Flags]
     return np.where(unresolved & absent, notes, with_notes(notes, reasons)), unresolved & ~absent
 
 
-def _possible(solution: Solution) -> str:
-    return f"the edge of a {'probability' if has_trials(solution.data.noise) else 'count'}'s range"
+def edge_of_range(noise: str) -> str:
+    return f"the edge of a {'probability' if has_trials(noise) else 'count'}'s range"
 
 
 def interval_reasons(solution: Solution, quantity: Quantity, span: Span) -> np.ndarray:
     bound = "the full effect of the controls" if quantity.name == solution.data.capped else "your bound"
-    bound = _possible(solution) if quantity.name in solution.data.confined else bound
+    bound = edge_of_range(solution.data.noise) if quantity.name in solution.data.confined else bound
     shape = (len(Kind), len(Kind), 2, 2)
     ends = levelling(solution)[2:] if quantity.percent else (0, 0)
     distinct, back = np.unique(np.ravel_multi_index((*span.kinds, *ends), shape), return_inverse=True)
@@ -219,7 +219,7 @@ def status_reasons(solution: Solution) -> np.ndarray:
         reasons[own] += (
             f"{name} is held at the full effect of the controls."
             if name == solution.data.capped
-            else f"{name} lies on {_possible(solution)}."
+            else f"{name} lies on {edge_of_range(solution.data.noise)}."
             if name in solution.data.confined
             else STATUS_SENTENCES[Status.bound].format(detail=name)
         )

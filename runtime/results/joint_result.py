@@ -15,6 +15,7 @@ from halfmax.inference.spans import Span, only_case, plain_span
 from halfmax.inference.status import STATUS_NAMES, Kind
 from halfmax.joint.branches import equivalence
 from halfmax.joint.design import Design
+from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.model import JointModel
 from halfmax.joint.quantities import JointQuantity, input_grid
 from halfmax.joint.stage import Stage, worst
@@ -245,7 +246,8 @@ class Result:
     @cached_property
     def _why_no_intervals(self) -> str:
         if not all(stage.has_noise for stage in self.stages):
-            return NO_NOISE
+            # Only constant noise can be given.
+            return NO_NOISE.partition(":")[0] if isinstance(self.problem, LikelihoodProblem) else NO_NOISE
         return "the fit failed" * (self.status == "failed")
 
     def _interval(self, quantity: JointQuantity, level: float, method: str, span: Span) -> Interval:
@@ -262,7 +264,10 @@ class Result:
             rival = np.full(span.estimate.shape, np.nan)
             if quantity.of_parameters:
                 rival = quantity.of_parameters(self._rival[:, quantity.subject])
-            return joint_wording.interval_reasons(span, rival_notes(span.estimate, rival), self._why_no_intervals)
+            bound = joint_wording.bound_of(self, quantity.name)
+            return joint_wording.interval_reasons(
+                span, rival_notes(span.estimate, rival), self._why_no_intervals, bound
+            )
 
         return Interval.of(quantity.name, level, method, span, Context(out, by_name, reasons))
 
