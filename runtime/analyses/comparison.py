@@ -223,7 +223,7 @@ def _nested_test(small: Solution, large: Solution) -> tuple[Any, Any, Any, Any] 
     noise = np.where((kind != Nesting.none) & (large.has_noise | known), large.noise_variance, np.nan)
     rise = np.maximum(small.sse - large.sse, 0) / noise
     if large.data.is_counts and not known:  # a deviance becomes F by the rule that gives an interval's cutoff
-        rise = large.df * np.expm1(rise / large.n)
+        rise = np.expm1(rise / large.n) * large.df
     f = rise / extra
     p = chdtrc(extra, extra * f) if known else fdtrc(extra, large.df, f)
     out, df = large.out, np.full(large.count, np.inf) if known else large.df

@@ -297,8 +297,8 @@ def simulate(
     if own or is_counts(name):
         drawn = name, _own_parameters(name, own, np.any(sigma) or cv or known_sigma)
     else:
-        size = _noise(sigma, cv, known_sigma, name == "lognormal", points)
-        drawn = (name, [cv]) if name == "lognormal" else ("combined", [size, cv])
+        sd = _noise(sigma, cv, known_sigma, name == "lognormal", points)
+        drawn = (name, [cv]) if name == "lognormal" else ("combined", [sd, cv])
     noise, asked = _Noise(*drawn, trials, _limits(limits)), (_names(quantities) or free, _names(methods))
     experiment = _Experiment(model, inputs, noise, known_sigma, options, *asked, level, seed)
 

@@ -90,7 +90,7 @@ def up_to_limits(data: Data, mean: Array) -> Array:
     return mean if data.censored is None else np.where(data.censored * (mean - data.y) > 0, data.y, mean)
 
 
-def polynomial_sse(data: Data, x: Array | None = None, degree: int = 0, level: Array | None = None) -> Array:
+def polynomial_sse(data: Data, x: np.ndarray | None = None, degree: int = 0, level: Array | None = None) -> Array:
     """Under the data's likelihood, of a polynomial in `x`, which is (curves, points). `level` holds its constant."""
     model, lower = as_model("quadratic"), np.where(np.arange(3) <= degree, -np.inf, 0.0)[None]
     box = (lower, -lower) if level is None else (np.outer(np.nan_to_num(level), [1, 0, 0]),) * 2

@@ -36,7 +36,7 @@ def _replicates(solution: Solution, rows: Indices, mean: Array, sigma: Array, co
     """That many of each curve. They are seeded by its own data, so that Monte Carlo errors average out."""
     data, copies = solution.data, solution.data.take(rows.repeat(count))
     own = likelihood.own_parameters(solution) if data.likelihood else np.empty((0, solution.count))
-    y = np.full((rows.size, count, data.y.shape[1]), np.nan)
+    y: Array = np.full((rows.size, count, data.y.shape[1]), np.nan)
     for drawn, row in zip(y, rows.tolist(), strict=True):
         present = ~np.isnan(data.y[row])
         random = np.random.default_rng(zlib.crc32(data.y[row, present].astype("<f4").tobytes()))

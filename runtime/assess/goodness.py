@@ -157,7 +157,7 @@ def goodness(solution: Solution) -> Goodness:
 
     solution.each(fill)
     tests, df = np.where(solution.has_noise, [serial_p, spread_p], np.nan), noise_df(solution)
-    squares = (np.nansum(points.weight * own**2, axis=1) for own in (points.error, points.shown))
+    pearson, deviance = (np.nansum(points.weight * own**2, axis=1) for own in (points.error, points.shown))
     judged = Judged(standardised, tests, solution.n, df, data.noise, discounted(solution, fitted))
-    fields = verdicts(judged, lack, dispersion_test(data.noise, *squares, solution.df), solution.out)
+    fields = verdicts(judged, lack, dispersion_test(data.noise, pearson, deviance, solution.df), solution.out)
     return Goodness(**fields, aicc_reason=solution.out(criteria.aicc_reasons(solution)), solution=solution)

@@ -138,10 +138,10 @@ def within_domain(model: Model, lower: Array, upper: Array, domain: tuple[float,
         if (found := plateau.solved(domain[0], fixed)) and (other := plateau.solved(domain[1], fixed)):
             i, ends = model.index(found[0]), (found[1], other[1])[:: 1 if found[2] > 0 else -1]
             lower[:, i], upper[:, i] = np.maximum(lower[:, i], ends[0]), np.minimum(upper[:, i], ends[1])
-            wrong = np.any(lower[:, i] >= upper[:, i])
+            wrong = bool(np.any(lower[:, i] >= upper[:, i]))
         else:
             level = plateau.held(fixed)
-            wrong = level is not None and plateau.factors and np.any((level < domain[0]) | (level > domain[1]))
+            wrong = bool(level is not None and plateau.factors and np.any((level < domain[0]) | (level > domain[1])))
         if wrong:
             what = "a probability, from 0 to 1" if domain[1] == 1 else "a mean count, which cannot be negative"
             names = " and ".join(plateau.factors)

@@ -184,7 +184,9 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
     searches = (reconsider,) * isinstance(batch, LikelihoodBatch) + (find_peaks,) * may_hide_peaks(batch)
     for search in searches + (restart,) * batch.space.has_ridges:
-        curve = everyone.curve if search is find_peaks or batch.space.multimodal else _unsure(batch, found)
+        # Noise in several parts can have a maximum where each vanishes, however well the curve is determined.
+        always = search is find_peaks or (search is reconsider and batch.shape.size > batch.shape.nonlinear + 1)
+        curve = everyone.curve if always or batch.space.multimodal else _unsure(batch, found)
         if curve.size and (better := search(batch, curve, position[curve], found.sse[curve])).problem.size:
             position[better.problem], converged[better.problem] = better.position, better.converged
             found, optima = batch.describe(everyone, position), Optima.joined([optima, better])

@@ -79,7 +79,7 @@ def draw(solution: Solution, row: int, mean: Array, sigma: float, own: Array, ra
     data = solution.data
     weight = rows_of(data.weight, [row])[0, ~np.isnan(data.y[row])]
     if not data.likelihood:
-        return mean + sigma * (random.standard_normal(mean.shape) / np.sqrt(weight))
+        return np.asarray(mean + sigma * (random.standard_normal(mean.shape) / np.sqrt(weight)))
     stretch = 1 if data.sigma is not None else sigma / np.sqrt(solution.sse[row] / solution.measured[row])
     return data.likelihood.draw(random, mean, weight, *(own * stretch))
 

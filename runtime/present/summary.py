@@ -78,7 +78,7 @@ def _misfit(fit: "Fit") -> str:
 def _cautions(fit: "Fit") -> list[str]:
     """What the likelihood has made of the points. Any other flag waits for `goodness`."""
     lines = [f"{SENTENCES[name]}{texts[0]}." for name, texts in set_aside(fit).items() if texts[0]]
-    return [*lines, *filter(None, [fit.data.is_counts and fit.goodness.dispersion_sentence()])]
+    return list(filter(None, [*lines, fit.goodness.dispersion_sentence() if fit.data.is_counts else ""]))
 
 
 def _curve(fit: "Fit", request: Request) -> list[str]:

@@ -8,7 +8,6 @@ A fit starts from one guide, whose scan the curves share. Those that this leaves
 global solve for an interval.
 """
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +16,7 @@ from halfmax.kernel.contract import Array, Flags, Indices, Likelihood
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.descent import Optima
 from halfmax.solver.projected.guides import Guide, near_zero, running_median
-from halfmax.solver.projected.observations import Observations
+from halfmax.solver.projected.observations import Observations, row_sums
 from halfmax.solver.projected.problems import Problems
 from halfmax.solver.projected.restarts import improve
 from halfmax.solver.projected.space import design_columns
@@ -35,11 +34,6 @@ _COLLAPSED = 1e-22  # the ratio of a curve's least variance to its greatest
 _CERTAIN, _IMPOSSIBLE = 1e-15, 1e-99  # a probability this near to 1, or any count's mean this near to 0, is there
 
 
-def row_sums(values: np.ndarray) -> Array:
-    """NumPy's own sum is slow along a short last axis."""
-    return np.asarray(np.einsum("ij->i", values))
-
-
 class LikelihoodBatch(Batch):
     """Its sums of squares are those of `reweighting`, and its `centre` and `total` are weighted to match.
 
@@ -52,7 +46,7 @@ class LikelihoodBatch(Batch):
         self.centre, self.pure_error, self.total = self.curves[:, -3], self.curves[:, -2], self.curves[:, -1]
         with np.errstate(all="ignore"):
             self.observations = found = Observations(plain, likelihood, side)
-            self.shape = plain.shape._replace(likelihood=likelihood, cells=found.cells, known=sigma is not None)
+            self.shape = found.shape._replace(known=sigma is not None)
             self.guess = self._guess()
             weight, own = self._weights(self.guess, likelihood.starts[0])
         self.weight = weight
@@ -61,14 +55,13 @@ class LikelihoodBatch(Batch):
         # A mean near the end of its domain must keep its digits, so it is measured from there.
         self.centre[:] = middle if likelihood.domain[0] < 0 else 0
         self.total[:] = row_sums(weight * (self.guess - middle[:, None]) ** 2) + found.measured * likelihood.is_counts
-        facts = found.table[:, -4:]
-        np.sqrt(weight, out=found.table[:, -4 - self.shape.padded :][:, : self.shape.points])
-        facts[:, 0], facts[:, 1] = found.measured, found.log_jacobian
-        facts[:, 2] = row_sums(weight * found.doses.spread / found.doses.mass) + self.least_sse
-        facts[:, 3] = _SLACK * row_sums(self.guess) if likelihood.reaches_domain else 0
+        np.sqrt(weight, out=found.block("guess_root")[:, : self.shape.points])
+        found.block("scatter")[:, 0] = row_sums(weight * found.doses.spread / found.doses.mass) + self.least_sse
+        if likelihood.reaches_domain:
+            found.block("slack")[:, 0] = _SLACK * row_sums(self.guess)
         if sigma is not None and not likelihood.is_counts:
             found.data[:, 1::2] /= sigma[:, None, None] ** 2
-            facts[:, 1] -= np.log(sigma)
+            found.block("log_jacobian")[:, 0] -= np.log(sigma)
         self.tables = plain.tables._replace(designs=self._designs(), responses=self.curves, observed=found.table)
 
     def _guess(self) -> Array:
@@ -164,7 +157,7 @@ class LikelihoodBatch(Batch):
         self, guides: list[Guide], problems: Problems, doubt: Array, once: bool = False
     ) -> tuple[Indices, Array]:
         """Each start's problem and position. `doubt` is the share of a guide's total by which a dip may trail."""
-        found = []
+        found: list[tuple[Indices, Array]] = []
         for guide in guides:
             asked = np.arange(doubt.size) if guide.wanted is None else np.flatnonzero(guide.wanted[problems.curve])
             if asked.size or not found:
@@ -173,8 +166,9 @@ class LikelihoodBatch(Batch):
                 batch, own.curve = guide.batch(self.plain, curve, once)
                 problem, coordinates = starts(batch, own, doubt[asked] * batch.total[own.curve], NONE_KNOWN)
                 found.append((asked[problem], self._positions(guide, curve[problem], coordinates)))
-        problem, position = zip(*found, strict=True)
-        return found[0] if len(found) == 1 else (np.concatenate(problem), np.vstack(position))
+        if len(found) == 1:
+            return found[0]
+        return np.concatenate([own for own, _ in found]), np.vstack([own for _, own in found])
 
     def _starts(self, problems: Problems, allowance: Array | None, sse_only: bool) -> tuple[Indices, Array, Array]:
         doubt = np.full(problems.curve.size, _DOUBT)
@@ -184,11 +178,7 @@ class LikelihoodBatch(Batch):
         return *self.guided(guides, problems, doubt), NONE_KNOWN
 
     def _first_starts(self, problems: Problems) -> tuple[Indices, Array, Array]:
-        """Even a well determined curve can have a maximum near each start of the noise."""
-        with np.errstate(all="ignore"):
-            owns = [self._weights(self.guess, start)[1] for start in self.likelihood.starts[1:]]
-        guides = [self.first_guide, *(replace(self.first_guide, own=own) for own in owns)]
-        return *self.guided(guides, problems, np.zeros(problems.curve.size)), NONE_KNOWN
+        return *self.guided([self.first_guide], problems, np.zeros(problems.curve.size)), NONE_KNOWN
 
     def own_parameters(self, position: Array) -> Array:
         """(parameters, curves)."""

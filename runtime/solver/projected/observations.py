@@ -8,9 +8,15 @@ from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices, Likelihood
 from halfmax.kernel.lanes import WIDTH
 from halfmax.solver.projected.batch import Batch
+from halfmax.solver.projected.plan import observed_blocks, places
 
 _LEAST_SCATTER = 1e-14  # is added to every response's, as a share of it, so that an exact fit has a likelihood
 _CLEAR_OF_IT = 10.0  # times that, below which the residuals are no estimate of the noise
+
+
+def row_sums(values: np.ndarray) -> Array:
+    """NumPy's own sum is slow along a short last axis."""
+    return np.asarray(np.einsum("ij->i", values))
 
 
 class Terms(NamedTuple):
@@ -49,16 +55,16 @@ class Doses(NamedTuple):
 
 @entry
 def _pool(
-    y: Array, scaled: Array, weight: Array, design_of: Indices, places: Indices, cells: Array, doses: Array
+    y: Array, scaled: Array, weight: Array, design_of: Indices, slots: Indices, cells: Array, doses: Array
 ) -> None:
     """Welford's updates, into zeros: of `scaled` into (curves, 4, cells), and of `y` into the fields of `Doses`.
 
-    `places` is (2, designs, observations): each one's dose, or -1, and its cell.
+    `slots` is (2, designs, observations): each one's dose, or -1, and its cell.
     """
     for curve in range(y.shape[0]):
         design = design_of[curve]
         for j in range(y.shape[1]):
-            dose, cell, w = places[0, design, j], places[1, design, j], weight[design, j]
+            dose, cell, w = slots[0, design, j], slots[1, design, j], weight[design, j]
             if dose >= 0:
                 mass, step = cells[curve, 1, cell] + w, scaled[curve, j] - cells[curve, 2, cell]
                 share = w / mass
@@ -85,7 +91,7 @@ def replicate_numbers(point_of: Indices) -> Indices:
 
 
 class Observations:
-    """`table` has the columns of `plan.observed_blocks`, of which this fills the first block.
+    """`table` has the columns of `plan.observed_blocks`. This fills those that need no weights.
 
     A *cell* is one of the kernel's points. Each dose has as many as it has replicates in any design, unless they pool.
     """
@@ -102,22 +108,26 @@ class Observations:
         self.dose_of = (np.arange(depth.size).repeat(depth)[:, None] * lanes + np.arange(lanes)).ravel()
         self.dose_of = self.dose_of.clip(max=shape.points - 1)
 
-        quantities = 4 + likelihood.is_censored
-        self.table = np.zeros((curves, quantities * self.cells + shape.padded + 4))
-        self.data = self.table[:, : quantities * self.cells].reshape(curves, quantities, self.cells)
+        pinning = likelihood.reaches_domain and not plain.space.fixed[plain.space.linear].all()
+        self.shape = shape._replace(likelihood=likelihood, cells=self.cells, pinning=pinning)
+        self.columns = places(observed_blocks(self.shape, self.cells, shape.padded))
+        self.table = np.zeros((curves, self.columns["slack"].stop))
+        self.data = self.block("pooled").reshape(curves, -1, self.cells)
         scaled, slope = likelihood.to_scale(self.y)
-        doses, places = np.zeros((5, curves, shape.points)), np.array([self.point_of, cell])
-        _pool(self.y, scaled, designs.observation_weight, plain.design_of, places, self.data, doses)
+        doses, slots = np.zeros((5, curves, shape.points)), np.array([self.point_of, cell])
+        _pool(self.y, scaled, designs.observation_weight, plain.design_of, slots, self.data, doses)
         self.doses = Doses(*doses)
-        self.doses.size[doses[3] @ np.ones(shape.points) == 0] = 1.0
+        self.doses.size[row_sums(doses[3]) == 0] = 1.0
         if side is not None:
             curve, own = np.nonzero((side != 0) & ~np.isnan(self.y))
             place = cell[plain.design_of[curve], own]
             self.data[curve, 0, place], self.data[curve, 4, place] = 0, side[curve, own]
-        self.measured = self.data[:, 0] @ np.ones(self.cells)
-        self.log_jacobian = np.zeros(curves)
+        self.measured = self.block("count")[:, 0] = row_sums(self.data[:, 0])
         if np.ndim(slope):
-            self.log_jacobian = np.nansum(np.log(slope) * (True if side is None else side == 0), axis=1) / self.measured
+            stretch = np.nansum(np.log(slope) * (True if side is None else side == 0), axis=1)
+            self.block("log_jacobian")[:, 0] = stretch / self.measured
+        if pinning:
+            self.block("certain")[:, : shape.points] = self._certain()
         if not likelihood.is_counts:
             size = self.doses.size if self.cells == shape.points else self.doses.size[:, self.dose_of]
             self.data[:, 3] += (
@@ -125,6 +135,16 @@ class Observations:
                 * (side is None or self.data[:, 0])
                 * (size * (_LEAST_SCATTER * likelihood.to_scale(size)[1])) ** 2
             )
+
+    def block(self, name: str) -> Array:
+        return self.table[:, self.columns[name]]
+
+    def _certain(self) -> Array:
+        """For each dose, -1 or 1 if that end of the domain would make its responses certain, and else 0."""
+        level, (lowest, highest) = self.doses.level, self.likelihood.domain
+        if self.likelihood.is_censored:
+            return -1.0 * (self.by_dose(self.data[:, 4]) == -self.doses.replicates)
+        return np.asarray(1.0 * (level == highest) - (level == lowest))
 
     def terms(self, mean: Array, own: Array, curve: Indices | slice = slice(None)) -> Terms:
         """For each cell, given the mean at each dose."""

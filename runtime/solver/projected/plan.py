@@ -57,6 +57,7 @@ class Shape(NamedTuple):
     likelihood: Likelihood | None = None  # without one, it is least squares
     cells: int = 0  # the points of its kernel, with padding. Unless it pools them, each replicate is one.
     known: bool = False  # whether it has no scale to estimate
+    pinning: bool = False  # whether linear parameters can take the best mean to an end of its domain
 
     @property
     def gap(self) -> float:
@@ -100,14 +101,16 @@ def target_blocks(shape: Shape, points: int) -> dict[str, int]:
 TARGET, SIDE, SOFTNESS = range(3)  # the first of those columns
 
 
-def observed_blocks(likelihood: Likelihood | None, cells: int, n: int) -> dict[str, int]:
-    """The data of `Likelihood.terms`, and the root weights at a first guess of the mean.
+def observed_blocks(shape: Shape, cells: int, n: int) -> dict[str, int]:
+    """The data of `Likelihood.terms`, the root weights at a first guess of the mean, and the end of the domain, if any,
+    on which each dose's mean may rest.
 
     Then the number of measured responses, their mean log Jacobian, their scatter about the dose means, and how far a
     mean may lie outside its domain.
     """
-    quantities = 5 if likelihood and likelihood.is_censored else 4
-    return {"pooled": quantities * cells, "guess_root": n, "count": 1, "log_jacobian": 1, "scatter": 1, "slack": 1}
+    quantities = 5 if shape.likelihood and shape.likelihood.is_censored else 4
+    for_each = {"pooled": quantities * cells, "guess_root": n, "certain": n * shape.pinning}
+    return for_each | {"count": 1, "log_jacobian": 1, "scatter": 1, "slack": 1}
 
 
 def places(blocks: dict[str, int]) -> dict[str, slice]:
@@ -142,7 +145,7 @@ def _blocks(shape: Shape, n: int, constraint: Constraint, orders: Orders) -> Blo
         **{"quantity_out": quantity_columns * points, "quantity_pull": points, "quantity_slopes": size * points},
         **{"quantity_sums": sums, "quantity_slope": size, "quantity_value": 1, "quantity_variance": 1, "multiplier": 1},
         # The likelihood.
-        "observed": observed_blocks(shape.likelihood, cells, n * noisy),
+        "observed": observed_blocks(shape, cells, n * noisy),
         **dict.fromkeys(("mean", "expanded_at", "fitted", "free_root", "free_response", "give_way", "pins"), n * noisy),
         **{"each_mean": cells, "each_terms": (3 + 2 * own) * cells, "fresh": 1},
         **{"own": own, "terms": (3 + 2 * own) * n * noisy, "term_sums": 2 + own * (own + 2), "unit": 1},
@@ -159,7 +162,7 @@ def _likelihood_fields(shape: Shape, accuracy: Accuracy) -> dict[str, Any]:
         **{"cells": shape.cells // (WIDTH if shape.across else 1), "known": shape.known},
         **{
             "counts": counts,
-            "pinning": bool(likelihood and likelihood.reaches_domain and shape.shift),
+            "pinning": shape.pinning,
             "lowest_mean": lowest,
             "highest_mean": highest,
         },

@@ -14,6 +14,7 @@ _MOST_MISFIT = 30.0  # for each response, past which `unit` stays as it is, so t
 # The mean of a count, or of a censored response, may rest on an end of its domain. It is pinned there by a weight this
 # many times its usual one, which leaves it within `slack`. Rounding alone takes it less far than that share of `slack`.
 _STIFF, _ROUNDING = 1e11, 1e-3
+_LEFT = 0.02  # of the way to an end that would rule a response out, which one round must leave
 
 
 @inner
@@ -40,11 +41,6 @@ def _call_by_replicate(p: Plan, w: Rows) -> None:
 
 
 @inner
-def _past_domain(p: Plan, mean: Lanes) -> Lanes:
-    return maximum(p.lowest_mean - mean, mean - p.highest_mean)
-
-
-@inner
 def measure(p: Plan, w: Rows) -> Lanes:
     """The deviance at `mean`, or NaN where that is not allowed. `unit` becomes the slope of `sse` by the deviance."""
     own, sums, outside = p.size - p.nonlinear, w + p.term_sums, splat(0.0)
@@ -57,7 +53,8 @@ def measure(p: Plan, w: Rows) -> Lanes:
     for row in range((SCORES + own * (own + 2)) * p.across):
         sums[row] = gathered(p, sums[row])
     for i in range(p.n * (p.lowest_mean > -math.inf)):
-        outside = where(_past_domain(p, w[p.mean + i]) < w[p.slack], outside, 1.0)
+        past = maximum(p.lowest_mean - w[p.mean + i], w[p.mean + i] - p.highest_mean)
+        outside = where(past < w[p.slack], outside, 1.0)
     excess = splat(0.0) if p.known else minimum(_MOST_MISFIT, sums[MISFIT] / w[p.count]) - 1.0
     w[p.unit] = exp(sums[_LOG_VARIANCES] / w[p.count] + excess - 2.0 * w[p.log_jacobian])
     return where(gathered(p, outside) > 0.0, math.nan, sums[MISFIT] + sums[_LOG_VARIANCES])
@@ -93,13 +90,21 @@ def expand(p: Plan, w: Rows, expected: bool) -> Lanes:
 
 
 @inner
+def _room(p: Plan, w: Rows, i: int) -> tuple[Lanes, Lanes]:
+    """How far dose i's mean may go in one round: to an end that suits its responses, and most of the way to another."""
+    mean, certain = w[p.mean + i], w[p.certain + i]
+    low = p.lowest_mean + where(certain < 0.0, 0.0, _LEFT * (mean - p.lowest_mean))
+    return low, where(certain > 0.0, p.highest_mean, _LEFT * mean + (1.0 - _LEFT) * p.highest_mean)
+
+
+@inner
 def repin(p: Plan, w: Rows) -> bool:
-    """Mark the doses at which `fitted` has left the domain, and free those that pull back in. Returns if any change."""
+    """Mark the doses at which `fitted` has gone too far, and free those that pull back. Returns whether any change."""
     changes = splat(0.0)
     for i in range(p.n):
-        mean, was = w[p.fitted + i], w[p.pins + i]
-        outside = _past_domain(p, mean) > where(was == 0.0, _ROUNDING * w[p.slack], 0.0)
-        now = w[p.pins + i] = where(outside, where(mean > p.highest_mean, 1.0, -1.0), 0.0)
+        mean, was, (low, high) = w[p.fitted + i], w[p.pins + i], _room(p, w, i)
+        rounding = where((was == 0.0) & (abs(w[p.certain + i]) > 0.0), _ROUNDING * w[p.slack], 0.0)
+        now = w[p.pins + i] = where(mean < low - rounding, -1.0, where(mean > high + rounding, 1.0, 0.0))
         changes += abs(now - was)
     return bool(bits(changes > 0.0))
 
@@ -108,10 +113,9 @@ def repin(p: Plan, w: Rows) -> bool:
 def pin(p: Plan, w: Rows) -> None:
     """Add to the quadratic a stiff spring at each marked dose."""
     for i in range(p.n):
-        side, free, stiffness = w[p.pins + i], w[p.free_root + i], _STIFF * w[p.guess_root + i] ** 2
-        root, end = sqrt(free * free + stiffness), where(side > 0.0, p.highest_mean, p.lowest_mean) - w[p.centre]
-        pinned = (abs(side) > 0.0) & (stiffness > 0.0)
+        side, free, (low, high) = w[p.pins + i], w[p.free_root + i], _room(p, w, i)
+        stiffness = _STIFF * w[p.guess_root + i] ** 2
+        root, end = sqrt(free * free + stiffness), where(side > 0.0, high, low) - w[p.centre]
+        pinned, response = (abs(side) > 0.0) & (stiffness > 0.0), w[p.free_response + i]
         w[p.root_weight + i] = where(pinned, root, free)
-        w[p.response + i] = where(
-            pinned, (free * w[p.free_response + i] + stiffness * end) / root, w[p.free_response + i]
-        )
+        w[p.response + i] = where(pinned, (free * response + stiffness * end) / root, response)
