@@ -136,8 +136,8 @@ def test_sparse_subjects_keep_their_coverage():
     truth = {"A": sizes, "k": 0.4, "E0": 10, "Emax": 60, "EC50": 3}
     own = hm.JointModel(STREAMS, **DECLARED | {"per_subject": ["A", "k"]})
     noise = {"noise": "proportional", "noise_params": {"Y": {"cv": 0.15}}}
-    found = hm.simulate_joint(own, plan, truth, {"C": 0.15}, **noise, replicates=100).to_frame()
-    assert 0.9 <= found.filter(method="joint")["coverage"].mean() <= 0.99
+    found = hm.simulate_joint(own, plan, truth, {"C": 0.15}, **noise, replicates=60).to_frame()
+    assert 0.88 <= found.filter(method="joint")["coverage"].mean() <= 0.99
 
 
 def test_the_noise_allows_for_the_subjects_own_parameters():

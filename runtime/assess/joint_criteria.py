@@ -15,9 +15,12 @@ def r_squared(stage: Stage, state: State | None = None) -> Array:
     problem, design = stage.problem, stage.problem.design
     points, stream = joint_points(problem, state or stage.estimate.state), design.stream
     weight = np.where(problem.is_counts[stream], design.weight, points.weight)
+    y = design.y
+    if design.censored is not None:  # with what is expected beyond each limit
+        y = np.where(design.censored == 0, y, points.mean + points.error / np.sqrt(np.where(weight > 0, weight, 1)))
     with np.errstate(invalid="ignore"):
-        mean = np.bincount(stream, weight * design.y) / np.bincount(stream, weight)
-    sse, flat = (np.bincount(stream, weight * (design.y - own) ** 2) for own in (points.mean, mean[stream]))
+        mean = np.bincount(stream, weight * y) / np.bincount(stream, weight)
+    sse, flat = (np.bincount(stream, weight * (y - own) ** 2) for own in (points.mean, mean[stream]))
     return np.asarray(1 - sse / np.where(flat > 0, flat, np.nan))
 
 

@@ -179,9 +179,9 @@ class Problem:
     def state(self, values: Array, precision: Array, y: Array | None = None) -> State:
         """With every sigma held."""
         (count, subjects, _), streams = values.shape, len(self.sigma)
-        noise = precision + np.zeros((count, streams)), np.zeros((count, streams))
-        outcome: Any = np.zeros((count, subjects, streams)), np.zeros(count, bool), np.zeros(count)
-        return State(values, *noise, self.design.y[None] if y is None else y, *outcome, np.zeros((count, 0)))
+        zeros, rss = np.zeros((count, streams)), np.zeros((count, subjects, streams))
+        y, converged = self.design.y[None] if y is None else y, np.zeros(count, bool)
+        return State(values, precision + zeros, zeros, y, rss, converged, np.zeros(count), np.zeros((count, 0)))
 
     def under_noise_of(self, state: State, values: Array) -> State:
         """Starts with the noise held as the first of `state` has it, which may be on other subjects."""
