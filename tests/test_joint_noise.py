@@ -263,6 +263,11 @@ def test_bad_noise_is_explained(y, options, message):
         hm.fit_joint(curve_model(), {"x": [0, 1, 2, 4, 8], "y": list(map(str, y))}, fixed={"E0": 0}, **options)
 
 
+def test_a_group_that_the_model_rules_out_is_named():
+    with pytest.raises(hm.InputError, match="row for group a, x 0 .* the model is 0 whatever"):
+        hm.fit_groups("hyperbola", groups("poisson"), [], noise="poisson")
+
+
 def test_a_blank_below_its_limit_is_certain():
     table = {"x": [0, 1, 2, 4, 8, 16], "y": ["<0.5", "2", "3.1", "3.8", "4.7", "4.9"]}
     whole, rest = (

@@ -161,4 +161,9 @@ def question_of(groups: Groups, model: JointModel, hints: Array, options: dict[s
     if potency and model.parameters != groups.model.parameters:  # each group's doses are multiplied by its potency
         potency, ec50 = f"({potency})/{POTENCY}", None
     more["curve"] = potency, ec50, float(np.nan_to_num(molarity(groups.dose_unit), nan=1.0))
-    return Question(model, groups.design, options | more)
+    question = Question(model, groups.design, options | more)
+    try:
+        _ = question.problem
+    except InputError as error:
+        raise InputError(str(error).replace(f"of {model.streams[0]} for subject", "for group", 1)) from None
+    return question
