@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import sympy as sp
 
-from halfmax.derive.algebra import Algebra, Fixed
+from halfmax.derive.algebra import Algebra, Fixed, Names
 from halfmax.derive.calculus import Calculus
 from halfmax.derive.compare import Variables, Verdict, compare
 from halfmax.derive.coordinates import SCALES, Coordinate
 from halfmax.derive.joint_algebra import JointAlgebra, is_joint_model
+from halfmax.derive.noise_algebra import LEAST_SQUARES_ONLY, NoiseAlgebra
 from halfmax.derive.parse import FUNCTIONS, NAME, parse_by_hand, unparse, written
 from halfmax.derive.points import PointSum
 from halfmax.errors import InputError, unknown_name
@@ -23,17 +24,32 @@ QUANTITIES = {
     "profile_information": 1,
     "estimate": 1,
     "rss": 0,
+    "log_likelihood": 0,
 }
-_SUMS_OF_TERMS = ("score", "information", "observed_information")
+_SUMS_OF_TERMS = ("log_likelihood", "score", "information", "observed_information")
 _NEGATED_SCORE = "The sign is wrong: yours is the gradient of the negative log-likelihood."
+_NEEDS_NOISE = "To check a log-likelihood, name its noise model, such as constant or binomial."
 
 
-def algebra_of(model: object, fixed: Fixed = ()) -> Algebra:
-    return (JointAlgebra if is_joint_model(model) else Algebra)(model, fixed)
+def algebra_of(
+    model: object, fixed: Fixed = (), by: Names = (), noise: str | None = None, censored: str | None = None
+) -> Algebra:
+    if noise is None and censored is None:
+        return (JointAlgebra if is_joint_model(model) else Algebra)(model, fixed, by)
+    if is_joint_model(model):
+        raise InputError("A joint model's algebra is for normal errors. For another noise, give one stream's formula.")
+    return NoiseAlgebra(model, noise or "constant", fixed, by, censored)
 
 
 def check(
-    model: object, quantity: str, /, *arguments: object, let: Mapping[str, object] | None = None, fixed: Fixed = ()
+    model: object,
+    quantity: str,
+    /,
+    *arguments: object,
+    let: Mapping[str, object] | None = None,
+    fixed: Fixed = (),
+    noise: str | None = None,
+    censored: str | None = None,
 ) -> Verdict:
     """Whether a hand-derived formula is right: `check("emax", "jacobian", "Emax", "x/(EC50 + x)")`.
 
@@ -41,6 +57,7 @@ def check(
         may be "sigma", or a logarithm such as "log(EC50)".
     let: the formula's own definitions, such as {"f": "x/(EC50 + x)"}.
     fixed: parameters that are not estimated, as for `Algebra`.
+    noise, censored: the likelihood, as for `NoiseAlgebra`. By default, normal errors.
     """
     quantity = quantity.replace("-", "_").replace(" ", "_")
     if quantity not in QUANTITIES:
@@ -48,9 +65,11 @@ def check(
     if len(arguments) != QUANTITIES[quantity] + 1:
         wanted = ("only", "a parameter and then", "two parameters and then")[QUANTITIES[quantity]]
         raise InputError(f"After {quantity!r} give {wanted} the formula.")
-    if isinstance(model, Algebra) and fixed:
-        raise InputError("This Algebra has its own fixed parameters. Pass fixed when you make it.")
-    algebra = model if isinstance(model, Algebra) else algebra_of(model, fixed)
+    if isinstance(model, Algebra) and (fixed or noise or censored):
+        raise InputError("This Algebra has its own fixed parameters and noise. Pass those when you make it.")
+    algebra = model if isinstance(model, Algebra) else algebra_of(model, fixed, (), noise, censored)
+    if quantity in (("estimate", "rss") if isinstance(algebra, NoiseAlgebra) else ("log_likelihood",)):
+        raise InputError(_NEEDS_NOISE if quantity == "log_likelihood" else LEAST_SQUARES_ONLY)
     algebra, names = _in_coordinates(algebra, quantity, [str(name) for name in arguments[:-1]])
     theirs = _theirs(algebra, arguments[-1], let or {})
     if not isinstance(algebra, JointAlgebra):
@@ -101,6 +120,8 @@ def _check_curve(algebra: Algebra, quantity: str, names: list[str], theirs: sp.E
         notes.append("Yours has no sum, so it was taken as one point's term.")
     elif loose and quantity != "jacobian":
         raise InputError(f"{loose} differs from point to point, so it must stand inside sum(...).")
+    if isinstance(algebra, NoiseAlgebra):
+        return algebra.judge(quantity, theirs, ours, mistakes, notes)
     # A formula that leaves out the weights or the noise is right for the case where they are 1.
     weight = algebra.w if theirs.has(algebra.w) else sp.S.One
     if quantity in (*_SUMS_OF_TERMS, "profile_information"):
@@ -250,6 +271,8 @@ def _ours_joint(algebra: JointAlgebra, quantity: str, names: list[str]) -> tuple
 
 def _ours(algebra: Algebra, quantity: str, names: list[str]) -> tuple[sp.Expr, dict[str, sp.Expr]]:
     """The right answer, and what each likely misunderstanding would give."""
+    if isinstance(algebra, NoiseAlgebra) and quantity == "log_likelihood":
+        return algebra.log_likelihood, {}
     if quantity == "rss":
         plain = algebra.weighted_sum(algebra.residual**2)
         return algebra.rss, {f"Yours has not put {', '.join(algebra.linear)} at the estimate.": plain} | _unfixed(
@@ -266,9 +289,10 @@ def _ours(algebra: Algebra, quantity: str, names: list[str]) -> tuple[sp.Expr, d
     if quantity == "jacobian":
         mistakes = {"The sign is wrong for the mean's derivative: yours is that of the residual, y - mean.": -ours}
     elif quantity == "score":
+        misfit = "deviance" if isinstance(algebra, NoiseAlgebra) else "RSS"
         mistakes = {
             _NEGATED_SCORE: -ours,
-            "Yours is ours times -2: it is the gradient of the RSS, not of the log-likelihood.": -2 * ours,
+            f"Yours is ours times -2: it is the gradient of the {misfit}, not of the log-likelihood.": -2 * ours,
         }
     elif quantity == "profile_information":
         mistakes = _profile_slips(algebra, name)

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import sympy as sp
 
 from halfmax.derive.budget import bounded, within
+from halfmax.derive.functions import Digamma, LogGamma, Trigamma
 from halfmax.derive.parse import written
 from halfmax.derive.points import Evaluator, PointSum, context, total
 from halfmax.errors import InputError
@@ -18,6 +19,8 @@ from halfmax.errors import InputError
 TRIALS, DIGITS = 60, 40
 _PROOF_SECONDS = 3.0
 _FEWEST_TRIALS = 10
+# The precisions that are tried in turn. Gamma functions would take minutes at the usual ones.
+_DIGITS, _GAMMA_DIGITS = (DIGITS + 20, 400, 800), (DIGITS + 20, 120, 180)
 
 Values = dict[sp.Symbol, Any]
 
@@ -31,6 +34,7 @@ class Variables:
     fractions: Collection[sp.Symbol] = ()
     # Enough points that no fit passes through them all.
     points: int = 4
+    whole: Mapping[sp.Symbol, range] = field(default_factory=dict)  # counts, with the values to try
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,8 @@ def _draws(symbols: Collection[sp.Symbol], variables: Variables, summed: bool) -
     generator = random.Random(0)
 
     def number(symbol: sp.Symbol, trial: int) -> Fraction:
+        if symbol in variables.whole:
+            return Fraction(generator.choice(variables.whole[symbol]))
         if symbol in variables.fractions:
             return Fraction(generator.randint(1, 99), 100)
         if trial < 10:
@@ -100,8 +106,8 @@ def _draws(symbols: Collection[sp.Symbol], variables: Variables, summed: bool) -
 
 def _outcome(theirs: sp.Expr, ours: sp.Expr, values: Values) -> tuple[bool, Any, Any] | None:
     """Whether they agree, and both values. None where ours is undefined, or rounding leaves it open."""
-    gap = None
-    for digits in (DIGITS + 20, 400, 800):
+    gap, precisions = None, _GAMMA_DIGITS if sp.Tuple(theirs, ours).has(LogGamma, Digamma, Trigamma) else _DIGITS
+    for digits in precisions:
         evaluate = Evaluator(values, digits)
         try:
             right = evaluate(ours)
@@ -117,7 +123,7 @@ def _outcome(theirs: sp.Expr, ours: sp.Expr, values: Values) -> tuple[bool, Any,
         if gap <= abs(right) / 10**DIGITS or (ours == 0 and gap * 10**300 < 1):
             return True, given, right
         # A true difference stays as digits are added, and is not so small that both sums could have lost it.
-        if digits == 800 and earlier and abs(gap - earlier) < gap / 10**10 and 1e-250 < gap < 1e250:
+        if digits == precisions[-1] and earlier and abs(gap - earlier) < gap / 10**10 and 1e-250 < gap < 1e250:
             return False, given, right
     return None
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import sympy as sp
+from sympy.codegen.cfunctions import expm1, log1p
 
 
 class Logistic(sp.Function):  # type: ignore[misc]
@@ -157,6 +158,43 @@ class Smaller(_Spelled):
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         second = Step(self.args[0] - self.args[1])
         return second if argindex == 2 else 1 - second
+
+
+class LogGamma(_Spelled):
+    spelling = "lgamma"
+
+    @classmethod
+    def eval(cls, z: sp.Expr) -> sp.Expr | None:
+        return sp.S.Zero if z in (1, 2) else None
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Digamma(self.args[0])
+
+
+class Digamma(_Spelled):
+    spelling = "digamma"
+
+    def fdiff(self, argindex: int = 1) -> sp.Expr:
+        return Trigamma(self.args[0])
+
+
+class Trigamma(_Spelled):
+    spelling = "trigamma"
+
+
+def spelled_out(expression: sp.Expr) -> sp.Expr:
+    """With the functions that are kept whole for their accuracy in the notation of hand algebra."""
+    meanings = {
+        LogRising: lambda a, k: LogGamma(a + k) - LogGamma(a),
+        Hazard: lambda z: 2 * sp.exp(-(z**2)) / sp.sqrt(sp.pi) / (1 - sp.erf(z)),
+        LogTail: lambda z: sp.log((1 - sp.erf(z)) / 2),
+        Log: sp.log,
+        Softplus: lambda z: sp.log(1 + sp.exp(z)),
+        Logistic: lambda z: 1 / (1 + sp.exp(-z)),
+        log1p: lambda z: sp.log(1 + z),
+        expm1: lambda z: sp.exp(z) - 1,
+    }
+    return expression.replace(lambda node: type(node) in meanings, lambda node: meanings[type(node)](*node.args))
 
 
 class Either(sp.Function):  # type: ignore[misc]

@@ -4,15 +4,17 @@ Everything here is by the mean and the likelihood's own parameters, so it joins 
 Each of those parameters scales as an SD does, and where it is 0 its part of the noise is absent.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import mpmath
 import sympy as sp
 
 from halfmax.derive.calculus import MEAN, RESIDUAL, RESPONSE, Calculus, Derivative, LogLikelihood, Mean, along
-from halfmax.derive.functions import LogRising, LogTail, RelativeEntropy
+from halfmax.derive.functions import LogRising, LogTail, RelativeEntropy, spelled_out
+from halfmax.derive.stable import stabilise
 from halfmax.errors import InputError
 
 # A kernel's point stands for COUNT measured responses, of total weight w, whose weighted mean is RESPONSE and whose
@@ -22,6 +24,7 @@ TRIALS = DATA_WEIGHT  # with which RESPONSE and MEAN are proportions
 SUCCESSES = TRIALS * RESPONSE
 ERROR = sp.Symbol("z", real=True)  # a residual over its scale
 FITTED = sp.Symbol("mu", real=True)
+_DIGITS, _ROUNDING = 30, 1e-20  # of a quadrature
 
 
 def normal(
@@ -150,6 +153,16 @@ class Normal(Noise):
         return Derivation(*(measured + limit.xreplace({RESPONSE: RESIDUAL + self.scale}) for measured, limit in parts))
 
 
+def _integral(integrand: sp.Expr) -> sp.Expr:
+    """Over all ERROR. It is exact where it is a + b*pi^2 with simple a and b, as for the usual distributions."""
+    with mpmath.workdps(_DIGITS):
+        value = mpmath.quad(sp.lambdify(ERROR, spelled_out(integrand), "mpmath"), [-mpmath.inf, 0, mpmath.inf])
+        if abs(value) < _ROUNDING:
+            return sp.S.Zero
+        whole = mpmath.pslq([value, 1, mpmath.pi**2], _ROUNDING, maxcoeff=10_000, maxsteps=1000)
+    return -(whole[1] + whole[2] * sp.pi**2) / sp.S(whole[0]) if whole else sp.Float(value, _DIGITS)
+
+
 @dataclass(frozen=True)
 class Scaled(Noise):
     """Errors of any one shape, times the only parameter. The search allows for tails that discount a response."""
@@ -158,15 +171,18 @@ class Scaled(Noise):
     draw: str  # code for an array of such errors in `mu.shape`, from NumPy's generator `random`
 
     def _average(self, term: sp.Expr) -> sp.Expr:
-        """Over ERROR, of a factor in that alone times one without it."""
-        factors: dict[Any, sp.Expr] = sp.separatevars(sp.factor(term), [ERROR], dict=True)
-        integrand = sp.lambdify(ERROR, factors[ERROR] * sp.exp(self.shape), "mpmath")
-        with mpmath.workdps(30):
-            integral = mpmath.chop(mpmath.quad(integrand, [-mpmath.inf, 0, mpmath.inf]), 1e-20)
-            return factors["coeff"] * sp.nsimplify(sp.Float(integral, 30), tolerance=1e-20)
+        """Over ERROR, of a sum of factors in that alone times factors without it."""
+        parts: defaultdict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+        for part in sp.Add.make_args(sp.expand_mul(term)):
+            outside, inside = sp.factor_terms(part).as_independent(ERROR, as_Add=False)
+            number, outside = outside.as_coeff_Mul()
+            parts[outside] += number * inside
+        return sp.Add(*(outside * _integral(inside * sp.exp(self.shape)) for outside, inside in parts.items()))
 
     def _at(self, residual: sp.Expr) -> sp.Expr:
-        return self.shape.subs(ERROR, residual * sp.sqrt(DATA_WEIGHT) / self.parameters[0])
+        """In a form that does not overflow far into a tail."""
+        shape = stabilise(self.shape, ()) if self.shape.has(sp.exp, sp.cosh) else self.shape
+        return shape.subs(ERROR, residual * sp.sqrt(DATA_WEIGHT) / self.parameters[0])
 
     @property
     def log_density(self) -> sp.Expr:
@@ -245,11 +261,20 @@ class Counts(Noise):
         """The log-likelihood at a deviance of 0. The mean drops out, so any will do."""
         return (self.log_mass + self.deviance / 2).xreplace({MEAN: sp.S.Half, **dict.fromkeys(self.parameters, 1)})
 
+    @property
+    def _likelihood(self) -> LogLikelihood:
+        return LogLikelihood.of(-COUNT * self.deviance / 2, lambda term: term.xreplace({RESPONSE: MEAN}))
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the observed information of the mean is linear in the count, and so has an exact expectation."""
+        bend = self._likelihood.bend
+        return not bend.has(LogRising) and sp.simplify(bend.diff(RESPONSE, 2)) == 0
+
     def derivation(self) -> Derivation:
         """An expectation that would be a sum over the counts is taken as if from the mean and variance alone."""
-        likelihood = LogLikelihood.of(-COUNT * self.deviance / 2, lambda term: term.xreplace({RESPONSE: MEAN}))
+        likelihood = self._likelihood
         found = Derivation.of(Calculus(Mean(FITTED, self.coordinates), likelihood), COUNT * self.deviance)
-        is_linear = sp.simplify(likelihood.bend.diff(RESPONSE, 2)) == 0 and not likelihood.bend.has(LogRising)
         slopes = sp.Matrix([sp.factor(p * self.variance.diff(p) / self.variance) for p in self.parameters])
-        by_mean = sp.factor(likelihood.weight if is_linear else COUNT / self.variance)
+        by_mean = sp.factor(likelihood.weight if self.is_linear else COUNT / self.variance)
         return found._replace(expected=sp.diag(by_mean, COUNT * slopes * slopes.T / 2) if slopes else sp.diag(by_mean))

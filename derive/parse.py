@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
-from halfmax.derive.functions import Larger, Magnitude, Smaller, Step
+from halfmax.derive.functions import Digamma, Larger, LogGamma, Magnitude, Smaller, Step, Trigamma
 from halfmax.derive.points import PointSum
 from halfmax.errors import InputError
 from halfmax.notation import right_side
@@ -49,6 +49,7 @@ _CALLS: dict[str, tuple[Callable[..., sp.Expr], int]] = {
     **dict.fromkeys(("min", "minimum"), (Smaller, 2)),
     **dict.fromkeys(("pow", "power"), (sp.Pow, 2)),
 }
+_BY_HAND = {"sum": PointSum, "lgamma": LogGamma, "digamma": Digamma, "trigamma": Trigamma}
 NAME = re.compile(r"[^\W\d]\w*")
 _TOKEN = re.compile(
     rf"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|(?P<name>{NAME.pattern})|(?P<sign>\*\*|\S)"
@@ -79,7 +80,7 @@ def parse(text: str) -> sp.Expr:
 
 def parse_by_hand(text: str, definitions: Mapping[str, str]) -> sp.Expr:
     """Hand algebra, which may also sum over the points and use names that are defined by further text."""
-    return _Parser(right_side(text), FUNCTIONS | {"sum": PointSum}, definitions).formula()
+    return _Parser(right_side(text), FUNCTIONS | _BY_HAND, definitions).formula()
 
 
 def _tokens(text: str) -> Iterator[_Token]:

@@ -7,9 +7,9 @@ from typing import Any
 import mpmath
 import sympy as sp
 
-from halfmax.derive.functions import Larger, Magnitude, Sign, Smaller, Step
+from halfmax.derive.functions import Digamma, Larger, LogGamma, Magnitude, Sign, Smaller, Step, Trigamma
 
-_FUNCTIONS = {sp.Abs: "fabs", Magnitude: "fabs", Sign: "sign"} | {
+_FUNCTIONS = {sp.Abs: "fabs", Magnitude: "fabs", Sign: "sign", LogGamma: "loggamma", Digamma: "digamma"} | {
     function: function.__name__
     for function in (
         sp.exp,
@@ -115,4 +115,6 @@ class Evaluator:
             return max(parts) if isinstance(node, Larger) else min(parts)
         if abs(parts[-1]) > _LARGEST_ARGUMENT and not isinstance(node, sp.log | Magnitude | Sign | sp.atan):
             raise OverflowError(f"{node} is out of range")
+        if isinstance(node, Trigamma):
+            return mp.psi(1, *parts)
         return mp.power(*parts) if node.is_Pow else getattr(mp, _FUNCTIONS[type(node)])(*parts)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from halfmax.derive.algebra import Algebra
 
 
-def _abbreviations(algebra: "Algebra") -> dict[sp.Expr, sp.Symbol]:
+def abbreviations(algebra: "Algebra") -> dict[sp.Expr, sp.Symbol]:
     """Names for the innermost long powers, such as u for (x/C)^B."""
     powers = {node for node in algebra.mean.atoms(sp.Pow) if not (node.exp.is_number or node.base.is_Atom)}
     powers |= {node for node in algebra.mean.atoms(sp.exp) if sp.count_ops(node) > 4}
@@ -71,7 +71,7 @@ def _projection(algebra: "Algebra") -> Equations:
 
 def model_sheet(algebra: "Algebra") -> Sheet:
     names, of_mean, y = list(algebra.parameters), list(algebra.mean_parameters), algebra.y
-    mu, r, short = algebra.unused("mu"), algebra.unused("r"), _abbreviations(algebra)
+    mu, r, short = algebra.unused("mu"), algebra.unused("r"), abbreviations(algebra)
     pairs = list(combinations_with_replacement(range(len(names)), 2))
     information, calculus = named_matrix("I", names), algebra.calculus("")
 

@@ -19,6 +19,8 @@ Positive = Annotated[list[str] | None, typer.Option(metavar="P", help="A formula
 Inputs = Annotated[list[str] | None, typer.Option("--input", metavar="NAME", help="A formula's input, if not x.")]
 PerSubject = Annotated[list[str] | None, typer.Option(metavar="P", help="In a joint model, a subject's own parameter.")]
 By = Annotated[list[str] | None, typer.Option(metavar="P", help="Differentiate by log(P), or by sigma too.")]
+Noise = Annotated[str | None, typer.Option(metavar="NAME", help="The likelihood, such as binomial or robust.")]
+Censored = Annotated[str | None, typer.Option(metavar="SIDE", help="For points that lie below or above a limit y.")]
 OfOne = tuple[str, str] | None
 OfTwo = tuple[str, str, str] | None
 
@@ -32,17 +34,21 @@ def _assignments(option: str, texts: list[str] | None) -> dict[str, str | None]:
     return found
 
 
-def _algebra(model: str, fix: Fix, positive: Positive, inputs: Inputs, own: PerSubject, by: By = None) -> "Algebra":
-    from halfmax.derive import Algebra, JointAlgebra
+def _algebra(
+    model: str, fix: Fix, positive: Positive, inputs: Inputs, own: PerSubject, by: By, noise: Noise, censored: Censored
+) -> "Algebra":
+    from halfmax.derive.checking import algebra_of
     from halfmax.inference.model import Model
     from halfmax.joint.model import is_joint
 
+    chosen: object = model
     if own or is_joint(model):
-        return JointAlgebra(parse_joint_model(model, own, positive, inputs), _assignments("--fix", fix), names(by))
-    if (positive or inputs) and model.replace("-", "").isalnum():
+        chosen = parse_joint_model(model, own, positive, inputs)
+    elif (positive or inputs) and model.replace("-", "").isalnum():
         raise InputError("--positive and --input describe a formula, and a built-in has its own. Leave them out.")
-    chosen = Model(model, names(positive), names(inputs) or None) if positive or inputs else model
-    return Algebra(chosen, _assignments("--fix", fix), names(by))
+    elif positive or inputs:
+        chosen = Model(model, names(positive), names(inputs) or None)
+    return algebra_of(chosen, _assignments("--fix", fix), names(by), noise, censored)
 
 
 def show(
@@ -53,9 +59,11 @@ def show(
     positive: Positive = None,
     inputs: Inputs = None,
     per_subject: PerSubject = None,
+    noise: Noise = None,
+    censored: Censored = None,
 ) -> None:
     """Print a model's Jacobian, score, information, closed-form estimates and limit models."""
-    algebra = _algebra(model, fix, positive, inputs, per_subject, by)
+    algebra = _algebra(model, fix, positive, inputs, per_subject, by, noise, censored)
     print(algebra.latex() if latex else algebra)
 
 
@@ -68,15 +76,18 @@ def check(
     profile_information: Annotated[OfOne, typer.Option(metavar="P EXPR", help="P's Schur complement.")] = None,
     estimate: Annotated[OfOne, typer.Option(metavar="P EXPR", help="A linear parameter in closed form.")] = None,
     rss: Annotated[str | None, typer.Option(metavar="EXPR", help="The RSS that the linear parameters leave.")] = None,
+    log_likelihood: Annotated[str | None, typer.Option(metavar="EXPR", help="That of --noise.")] = None,
     let: Annotated[list[str] | None, typer.Option(metavar="NAME=EXPR", help="A definition of your own.")] = None,
     fix: Fix = None,
     positive: Positive = None,
     inputs: Inputs = None,
     per_subject: PerSubject = None,
+    noise: Noise = None,
+    censored: Censored = None,
 ) -> None:
     """Compare hand algebra with ours. Exits with 0 if it is equal, and with 1 if not.
 
-    P and Q may be sigma, or a logarithm such as "log(EC50)".
+    P and Q may be sigma, a parameter of --noise, or a logarithm such as "log(EC50)".
     """
     from halfmax import derive
 
@@ -88,6 +99,7 @@ def check(
         "profile information": profile_information,
         "estimate": estimate,
         "rss": None if rss is None else (rss,),
+        "log-likelihood": None if log_likelihood is None else (log_likelihood,),
     }
     claims = {quantity: arguments for quantity, arguments in offered.items() if arguments}
     if not claims:
@@ -95,7 +107,7 @@ def check(
     definitions = _assignments("--let", let)
     if not all(definitions.values()):
         raise InputError('--let takes a name and its formula, such as --let "f = x/(EC50 + x)".')
-    algebra = _algebra(model, fix, positive, inputs, per_subject)
+    algebra = _algebra(model, fix, positive, inputs, per_subject, None, noise, censored)
     verdicts = {name: derive.check(algebra, name, *arguments, let=definitions) for name, arguments in claims.items()}
     for quantity, verdict in verdicts.items():
         print(f"{quantity}: {verdict}" if len(verdicts) > 1 else verdict)
