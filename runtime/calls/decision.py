@@ -8,12 +8,13 @@ from halfmax.assess.activity import Significance, Tests
 from halfmax.assess.levelling import Levelling, levelling
 from halfmax.calls import quote
 from halfmax.calls.activity import VERDICTS, WEAK_EFFECT, Effect, Judgement, Verdict, evidence, judge
-from halfmax.calls.interval import hull_of
+from halfmax.calls.interval import hull_of, quantity_hull
 from halfmax.calls.quote import QUALIFIERS, Cause, Hull, Qualifier, Quote
 from halfmax.calls.request import Request, has_potency, unsimulated
 from halfmax.calls.retrial import Retrial, retrial
 from halfmax.calls.wording import COMMENTS, quoted
 from halfmax.formatting import number
+from halfmax.inference.quantities import POTENCY_NAME, quantity_of
 from halfmax.kernel.contract import Flags, Indices
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Facts(NamedTuple):
     effect: Effect
     tested: Levelling
     retrial: Retrial
-    hulls: dict[str, Hull]  # by the name of the column: POTENCY, and the dose for each response
+    hulls: dict[str, Hull]  # by the name of the column: POTENCY, the dose for each response, and named doses
 
 
 class Calls(NamedTuple):
@@ -50,6 +51,9 @@ def facts(fit: "Fit", request: Request) -> Facts:
     for name, response in request.responses.items():
         doses = fit.invert(response, level, cutoff=unsimulated(request.cutoff)).span
         hulls[name] = hull_of(solution, doses, known, response)
+    for name in request.named_doses:
+        doses = fit.interval(name, level, cutoff=request.cutoff).span
+        hulls[name] = quantity_hull(solution, quantity_of(solution, name), doses, known)
     return Facts(tests, known.effect, tested, retrial(solution, ~settled & ~known.effect.small, request), hulls)
 
 
@@ -65,12 +69,15 @@ def _hidden(verdict: Indices, potency: Quote | None, again: Retrial) -> Flags:
     return np.asarray(hidden)
 
 
+def _quote(name: str, hull: Hull, tested: Levelling, judged: Judgement) -> Quote:
+    if match := POTENCY_NAME.fullmatch("EC50" if name == POTENCY else name):
+        return quote.potency(hull, tested, judged, float(match[2]))
+    return quote.dose_for_response(hull, tested, judged)
+
+
 def decide(known: Facts, found: Significance, level: float) -> Calls:
     judged = judge(known.effect, found, level)
-    quotes = {
-        name: (quote.potency if name == POTENCY else quote.dose_for_response)(hull, known.tested, judged)
-        for name, hull in known.hulls.items()
-    }
+    quotes = {name: _quote(name, hull, known.tested, judged) for name, hull in known.hulls.items()}
     return Calls(judged, quotes, _hidden(judged.verdict, quotes.get(POTENCY), known.retrial))
 
 

@@ -38,6 +38,11 @@ def hull_of(solution: Solution, doses: Span, known: Evidence, response: Array | 
     return found if response is None else quote.for_response(found, np.transpose(response), known, levelling(solution))
 
 
+def quantity_hull(solution: Solution, quantity: Quantity, doses: Span, known: Evidence) -> Hull:
+    known = known if quantity.origin is None else known._replace(level=quantity.origin)
+    return hull_of(solution, doses, known, quantity.response)
+
+
 def _joined(first: np.ndarray, second: Any) -> np.ndarray:
     return np.asarray(np.where((first == "") | (second == ""), first + second, first + "; " + second))
 
@@ -62,7 +67,7 @@ def call_of(solution: Solution, quantity: Quantity, doses: Span, plain: Any, kno
         estimate, ends = quantity.to_base(doses.estimate), quantity.to_base(doses.ends[::-1])
         doses = doses._replace(estimate=estimate, ends=ends, kinds=doses.kinds[::-1])
     tested, judged = levelling(solution), judge(known.effect, significance(known.tests), level)
-    found = hull_of(solution, doses, known, quantity.response)
+    found = quantity_hull(solution, quantity, doses, known)
     if quantity.percent:
         quoted = quote.potency(found, tested, judged, quantity.percent)
     else:

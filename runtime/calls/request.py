@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from halfmax.calls.activity import MIN_EFFECT
+from halfmax.errors import InputError
 from halfmax.inference.cutoff import Cutoff
+from halfmax.inference.quantities import POTENCY_NAME, RISK_NAME
 from halfmax.inference.solution import Solution
 
 
@@ -20,6 +22,18 @@ class Request(NamedTuple):
     baseline: ArrayLike | None = None
     cutoff: Cutoff = "auto"
     min_effect: float = MIN_EFFECT
+    quantities: str | Sequence[str] = ()
+    bmd: float | None = None
+    risk: str | None = None
+
+    @property
+    def named_doses(self) -> list[str]:
+        """Each of `quantities` once. It is also the name of its column."""
+        names = [str(name).strip() for name in np.ravel(self.quantities).tolist()]
+        for name in names:
+            if not (RISK_NAME.fullmatch(name) or POTENCY_NAME.fullmatch(name)) or name.startswith("p"):
+                raise InputError(f"`quantities` takes doses such as LC50, LD10, BMD5 and EC90, not {name!r}.")
+        return [name for name in dict.fromkeys(names) if name != "EC50"]  # which is `potency`
 
     @property
     def responses(self) -> dict[str, float]:

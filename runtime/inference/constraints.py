@@ -252,6 +252,8 @@ class LinearParameter(Constrained):
 class Response(Constrained):
     """The mean response at a dose, or a weighted sum of such responses."""
 
+    is_area = True  # if it has several points. Otherwise only the first is anywhere but at dose 0.
+
     def __init__(self, part: Part, budget: Array, inputs: Array, weights: Array, curve: Indices | None = None) -> None:
         super().__init__(
             part, budget, Constraint(part.batch.space.shape.kernels, inputs.shape[2]), inputs, weights, curve
@@ -268,14 +270,14 @@ class Response(Constrained):
         space, shape = self.space, self.space.shape
         if shape.location < 0 or shape.across:
             return None
-        if self.constraint.points > 1:
+        if self.constraint.points > 1 and self.is_area:
             # An area is most extreme with the step at one end of its gap.
             problem, start = np.arange(case.size).repeat(shape.points), space.middle[self.design[case]]
             start[:, shape.steepness] = shape.power * np.log(_SHARP / space.gaps.typical[self.design[case]])
             start = start[problem]
             start[:, shape.location] = space.doses(self.design[case]).ravel()
             return problem, start
-        place = problems.table[:, self.column["quantity_points"].start + shape.logarithmic]
+        place = problems.table[:, self.column["quantity_points"].start + shape.logarithmic * self.constraint.points]
         apart = space.doses(self.design[case]) - place[:, None]
         untested = (abs(apart).min(1) > SAME_DOSE * space.gaps.span[self.design[case]]) & (place > LOG_ZERO)
         neighbours = np.array([np.where(apart < 0, apart, -np.inf).max(1), np.where(apart > 0, apart, np.inf).min(1)])

@@ -2,20 +2,13 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import cast
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from halfmax.errors import InputError
-from halfmax.inference import cutoff
 from halfmax.inference.constraints import Response
 from halfmax.inference.estimate import Part
-from halfmax.inference.likelihood import weights as weights_at
-from halfmax.inference.quantities import Quantity
 from halfmax.inference.roots import bracketed_roots
-from halfmax.inference.solution import Solution
-from halfmax.inference.spans import Span, profile_span, scatter, working_budget
+from halfmax.inference.status import Status
 from halfmax.inference.target import SAME_DOSE, Ends, InnerPoints, Range, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver.projected.descent import Optima
@@ -31,6 +24,7 @@ _TIGHTER = 1e-2  # the slack, where no linear parameter can meet the constraint 
 _STEP = 1e-6  # in z, for a slope
 _TESTED = np.arcsinh(0.5)  # z at the ends of the tested range
 _OUTSIDE = np.array([0.02, 0.08, 0.25, 1.0])  # how much of the way to the far end to look beyond that range
+_REGULAR = Status.ok, Status.bound
 NOTES = np.array(
     [
         "",
@@ -106,22 +100,39 @@ def rise(excess: Excess, case: Indices, z: Array) -> Array:
     return np.asarray((excess(case, z + _STEP) - excess(case, z - _STEP)) / (2 * _STEP)) if case.size else z
 
 
+def _with_control(dose: Array, points: int) -> Array:
+    """(cases, 1, points): each dose, and then dose 0 if there are two points."""
+    return np.pad(dose[:, None, None], [(0, 0), (0, 0), (0, points - 1)])
+
+
 class Dose(DoseScale, Response):
-    def __init__(self, part: Part, budget: Array, readings: Array, noise: Array) -> None:
+    """Where the response, less `control` times that at dose 0 if that is given, equals the reading.
+
+    Arguments are (curves, readings).
+    """
+
+    is_area = False
+
+    def __init__(self, part: Part, budget: Array, readings: Array, noise: Array, control: Array | None = None) -> None:
         space, curve = part.batch.space, np.arange(part.sse.size).repeat(readings.shape[1])
-        x, is_log = space.designs.x[:, 0], space.spec.input_domains[0] != "real"
-        super().__init__(part, budget, x[part.batch.design_of[curve], None, -1:], np.ones((curve.size, 1)), curve)
+        x, is_log = space.designs.x[:, 0], space.spec.input_domains[0] != "real" or control is not None
+        weights = np.column_stack([np.ones(curve.size), *([] if control is None else [-control.ravel()])])
+        top = x[part.batch.design_of[curve], -1]
+        super().__init__(part, budget, _with_control(top, weights.shape[1]), weights, curve)
         self.lay_out(space.log_doses() if is_log else x, self.design, is_log, readings.ravel())
-        self.noise = noise.ravel()
+        self.noise, self.fitted_reading = noise.ravel(), self.reading
+        if control is not None:
+            self.fitted_reading = self.reading + control.ravel() * part.predict(curve, [np.zeros((1, 1))])[:, 0]
 
     def _excess(self, case: Indices, z: Array) -> Array:
         x = self.from_z(case, z).reshape(-1, case.size).T
-        return np.asarray((self.part.predict(self.curve[case], [x]).T - self.reading[case]).reshape(z.shape))
+        return np.asarray((self.part.predict(self.curve[case], [x]).T - self.fitted_reading[case]).reshape(z.shape))
 
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         # The curve must come at least as far as the reading, from whichever side the fitted one is on.
         towards = -np.sign(np.nan_to_num(self._excess(case, z))) if case.size else 0
-        return self.at_value(case, self.reading[case], towards, self.from_z(case, z)[:, None, None])
+        inputs = _with_control(self.from_z(case, z), self.constraint.points)
+        return self.at_value(case, self.reading[case], towards, inputs)
 
     def refine(self, case: Indices, ends: Ends, side: int) -> None:
         """The scale resolves every dose already."""
@@ -153,52 +164,32 @@ class Dose(DoseScale, Response):
     def slack_unit(self) -> Array:
         return np.asarray(self.scale[1] ** 2 / self.budget) * (1 if self.exact else _TIGHTER)
 
+    @property
+    def notes(self) -> np.ndarray:
+        return np.asarray(NOTES[self.crossings[1]])
+
+    def _error(self, case: Indices) -> Array:
+        """Of z by the delta method, for unit noise."""
+        z = self.crossings[0][case]
+        found = self.batch.describe(self.problems(case, z, 0), self.best_position(case))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.asarray(np.sqrt(found.quantity_variance + self.noise[case]) / abs(rise(self._excess, case, z)))
+
+    def standard_error(self) -> Array:
+        case = np.flatnonzero(np.isfinite(self.estimate) & np.isin(self.part.status[self.curve], _REGULAR))
+        error, z = np.full(self.cases.size, np.nan), self.crossings[0][case]
+        error[case] = self._error(case) * rise(self.from_z, case, z)
+        return error
+
     def inner_points(self, optima: Optima) -> InnerPoints:
         """The estimate, and each far end at which the reading is allowed."""
         case = np.flatnonzero(np.isin(self.curve, optima.problem) & ~np.isnan(self.reading))
         own = case[~np.isnan(self.crossings[0][case])]
         z, position = self.crossings[0][own], self.part.position[self.curve[own]]
-        variance = self.batch.describe(self.problems(own, z, 0), position).quantity_variance + self.noise[own]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            stride = np.maximum(np.sqrt(variance * self.budget[own]) / abs(rise(self._excess, own, z)), _STEP)
+        stride = np.maximum(self._error(own) * np.sqrt(self.budget[own]), _STEP)
         return InnerPoints.joined(
             [InnerPoints(own, position, self.part.sse[self.curve[own]], z, stride), *self.far_inner_points(case)]
         )
 
     def breakpoints(self) -> tuple[Array, Indices]:
         return Target.breakpoints(self) if self.space.shape.location < 0 else super().breakpoints()
-
-
-def dose_quantity(solution: Solution, response: ArrayLike, weight: ArrayLike | None) -> Quantity:
-    if len(solution.model.inputs) > 1:
-        raise InputError("Only a model with one input can be inverted.")
-    readings, scalar = solution.grid(response, "The responses")
-    if np.isinf(readings).any():
-        raise InputError("A response to invert is infinite. Use NaN for a missing one.")
-    weights = np.full((1, 1), np.inf) if weight is None else solution.grid(weight, "The readings' weights")[0]
-    if (weights <= 0).any() or weights.shape[1] not in (1, readings.shape[1]):
-        raise InputError("Give the readings one positive weight, or one each.")
-    shape = solution.count, readings.shape[1]
-    # A new reading's dose is a measurement, and no potency, so it gets no call.
-    asked = np.broadcast_to(readings, shape)[:, 0 if scalar else slice(None)] if weight is None else None
-    if solution.model.spec.log_response:
-        readings = np.log10(np.where(readings > 0, readings, np.nan))
-    readings, noise = (
-        np.broadcast_to(np.where(np.isnan(weights), np.nan, readings), shape),
-        np.nan_to_num(1 / weights_at(solution, np.broadcast_to(readings, shape), weights)),
-    )
-
-    def make(part: Part, budget: Array) -> Dose:
-        return Dose(part, budget, readings[part.batch.rows], noise[part.batch.rows])
-
-    return Quantity("dose", make, None if scalar else shape[1], is_dose=True, response=asked)
-
-
-def dose_span(solution: Solution, quantity: Quantity, level: float, limit: cutoff.Cutoff) -> Span:
-    budget = cutoff.budget(solution, level, limit)
-
-    def notes() -> np.ndarray:
-        codes = solution.each(lambda part: cast(Dose, quantity.make(part, working_budget(part, budget))).crossings[1])
-        return np.asarray(NOTES[scatter(solution, quantity, codes, 0)])
-
-    return profile_span(solution, quantity, budget)._replace(notes=notes)

@@ -1,19 +1,24 @@
-"""What a name such as "C", "EC90", "pEC50", "AUC" or "Emax/EC50" asks for."""
+"""What a name such as "C", "EC90", "pEC50", "LC50", "AUC" or "Emax/EC50" asks for."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference import formulas
+from halfmax.inference.benchmark import BenchmarkTarget
 from halfmax.inference.constraints import LinearParameter, Response
 from halfmax.inference.curve_target import Coordinate, CurveTarget
 from halfmax.inference.estimate import Part
 from halfmax.inference.expressions import Formula, ImplicitFormula, Midpoint, Potency
+from halfmax.inference.inverse import Dose
+from halfmax.inference.likelihood import weights as weights_at
+from halfmax.inference.risk import Contrast, checked_risk, contrast_of
 from halfmax.inference.solution import Solution
 from halfmax.inference.twins import twin_expression
 from halfmax.kernel.contract import Array, Expression
@@ -21,6 +26,8 @@ from halfmax.units import molarity, negative_log
 
 _AREA_POINTS = 48
 POTENCY_NAME = re.compile(r"\b(p?)E[CD]([0-9]+(?:\.[0-9]+)?)\b")
+RISK_NAME = re.compile(r"(LC|LD|BMD)([0-9]+(?:\.[0-9]+)?)")
+_NOTES = attrgetter("notes")
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class Quantity:
     # A dose that gets a call is one for a percentage of the effect, or one for a response, (curves[, width]).
     percent: float | None = None
     response: Array | None = None
+    origin: Array | None = None  # the response from which that one is reached, if the quantity itself says
+    notes: Callable[[CurveTarget], np.ndarray] | None = None  # what there is to say of each of a target's cases
     # Its value from (parameters, curves), unless it is a property of the curve alone.
     of_parameters: Callable[[Array], Array] | None = None
 
@@ -164,6 +173,45 @@ def _area_quantity(solution: Solution) -> Quantity:
     return Quantity("AUC", make)
 
 
+def dose_quantity(solution: Solution, response: ArrayLike, weight: ArrayLike | None) -> Quantity:
+    if len(solution.model.inputs) > 1:
+        raise InputError("Only a model with one input can be inverted.")
+    readings, scalar = solution.grid(response, "The responses")
+    if np.isinf(readings).any():
+        raise InputError("A response to invert is infinite. Use NaN for a missing one.")
+    weights = np.full((1, 1), np.inf) if weight is None else solution.grid(weight, "The readings' weights")[0]
+    if (weights <= 0).any() or weights.shape[1] not in (1, readings.shape[1]):
+        raise InputError("Give the readings one positive weight, or one each.")
+    shape = solution.count, readings.shape[1]
+    # A new reading's dose is a measurement, and no potency, so it gets no call.
+    asked = np.broadcast_to(readings, shape)[:, 0 if scalar else slice(None)] if weight is None else None
+    if solution.model.spec.log_response:
+        readings = np.log10(np.where(readings > 0, readings, np.nan))
+    readings, noise = (
+        np.broadcast_to(np.where(np.isnan(weights), np.nan, readings), shape),
+        np.nan_to_num(1 / weights_at(solution, np.broadcast_to(readings, shape), weights)),
+    )
+
+    def make(part: Part, budget: Array) -> Dose:
+        return Dose(part, budget, readings[part.batch.rows], noise[part.batch.rows])
+
+    width = None if scalar else shape[1]
+    return Quantity("dose", make, width, is_dose=True, response=asked, notes=_NOTES)
+
+
+def benchmark_quantity(solution: Solution, name: str, contrast: Contrast) -> Quantity:
+    def make(part: Part, budget: Array) -> CurveTarget:
+        return BenchmarkTarget(part, budget, Contrast._make(own[part.batch.rows] for own in contrast))
+
+    return Quantity(name, make, is_dose=True, response=contrast.response, origin=contrast.origin, notes=_NOTES)
+
+
+def _risk_quantity(solution: Solution, name: str, kind: str, percent: float) -> Quantity:
+    check_percent(name, percent)
+    risk = checked_risk(solution, name, percent / 100, None if kind == "BMD" else "extra")
+    return benchmark_quantity(solution, name, contrast_of(solution, risk))
+
+
 def quantity_of(solution: Solution, name: str) -> Quantity:
     model = solution.model
     name = checked_name(name, model.parameters)
@@ -172,6 +220,8 @@ def quantity_of(solution: Solution, name: str) -> Quantity:
     if match := POTENCY_NAME.fullmatch(name):
         dose = _potency_quantity(solution, name.removeprefix("p"), float(match[2]))
         return _p_quantity(solution, name, dose) if match[1] else dose
+    if match := RISK_NAME.fullmatch(name):
+        return _risk_quantity(solution, name, match[1], float(match[2]))
     if name == "AUC":
         return _area_quantity(solution)
     if name.isidentifier():

@@ -108,12 +108,17 @@ def profile_span(solution: Solution, quantity: Quantity, budget: Array) -> Span:
         whole = scatter(solution, quantity, lists, None)
         return objects([own or [] for own in whole.flat]).reshape(whole.shape)
 
+    def notes(read: Callable[[CurveTarget], np.ndarray]) -> np.ndarray:
+        texts = solution.each(lambda part: read(quantity.make(part, working_budget(part, budget))))
+        return np.asarray(scatter(solution, quantity, texts, np.array("", object)))
+
     return Span(
         scatter(solution, quantity, [estimate for estimate, _, _ in found], np.nan),
         scatter(solution, quantity, [[lower.value, upper.value] for _, lower, upper in found], np.nan, (2,)),
         scatter(solution, quantity, [[lower.kind, upper.kind] for _, lower, upper in found], np.int8(0), (2,)),
         witnesses,
         pieces,
+        partial(notes, quantity.notes) if quantity.notes else None,
     )
 
 

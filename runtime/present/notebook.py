@@ -96,7 +96,7 @@ def interval_html(interval: "Interval") -> str:
     cases = zip(np.ndindex(np.shape(interval.lower)), _cells(interval), strict=False)
     rows = [(", ".join(map(str, place)), *own) for place, own in cases]
     name = interval.name + f" ({interval.unit})" * bool(interval.unit)
-    header = ["", name, f"{100 * interval.level:g}% {interval.method} interval", "note"]
+    header = ["", name, interval.heading, "note"]
     return panel([], header, rows, [_more(np.size(interval.lower))])
 
 

@@ -73,6 +73,12 @@ def _screening(fit: "Fit", request: Request) -> Columns:
     yield "rests_on_one_well", rests_on_one_well(solution, level)
 
 
+def _benchmark(fit: "Fit", request: Request) -> Columns:
+    if request.bmd is not None or request.risk is not None:
+        found = fit.benchmark_dose(request.bmd, request.risk, request.level, cutoff=unsimulated(request.cutoff))
+        yield from {"bmd": found.estimate, "bmdl": found.lower, "bmdu": found.upper}.items()
+
+
 def _goodness(fit: "Fit") -> Columns:
     yield "r2", fit.r2
     yield "aic", fit.aic
@@ -115,13 +121,13 @@ def draft(fit: "Fit", request: Request) -> pl.DataFrame:
     check_level(request.level)
     model, one_input = fit.model, len(fit.model.inputs) == 1
     assessed = request.intervals or request.baseline is not None or bool(fit.data.controls)
-    last = dict(_screening(fit, request)) if one_input else {}
+    last = dict(_benchmark(fit, request)) | dict(_screening(fit, request) if one_input else ())
     last |= {"sse": fit.sse, "points": fit.n, "df": fit.df}
     last |= {f"noise_{name}": size for name, size in fit.noise_params.items()} or {"residual_sd": fit.sigma}
     last |= dict(_goodness(fit) if assessed else ()) | {"reason": fit.reason}
     parameters = [series(*own) for own in _parameters(fit, request.level, request.intervals, request.cutoff)]
     details = pl.DataFrame([*_own(model, {"status": fit.status}), *parameters, *_own(model, last)]).to_struct("details")
-    if not (one_input and (assessed or request.responses)):
+    if not (request.named_doses or (one_input and (assessed or request.responses))):
         return details.to_frame()
     records = decision.facts(fit, request)._asdict()
     records |= records.pop("hulls")
@@ -160,7 +166,8 @@ def finished(drafted: pl.DataFrame, model: Model, request: Request, units: pl.Se
 def _with_calls(drafted: pl.DataFrame, model: Model, request: Request) -> pl.DataFrame:
     """The calls lead where there is a dose to quote, or a full effect to judge by."""
     details = drafted["details"].struct.unnest()
-    hulls = {name: unpacked(Hull, drafted[name]) for name in (decision.POTENCY, *request.responses) if name in drafted}
+    doses = decision.POTENCY, *request.responses, *request.named_doses
+    hulls = {name: unpacked(Hull, drafted[name]) for name in doses if name in drafted}
     known = Facts(*(unpacked(kind, drafted[name]) for name, kind in _RECORDS.items()), hulls)  # type: ignore[call-arg]
     found = unpacked(Significance, drafted["significance"])
     calls = decision.decide(known, found, request.level)

@@ -81,7 +81,9 @@ def with_span_notes(span: Span, reasons: np.ndarray) -> tuple[np.ndarray, Flags]
     if not span.notes:
         return reasons, unresolved
     notes, absent = span.notes(), np.isnan(span.estimate)
-    return np.where(unresolved & absent, notes, with_notes(notes, reasons)), unresolved & ~absent
+    return np.where(
+        unresolved & absent | (span.ends[0] == np.inf), notes, with_notes(notes, reasons)
+    ), unresolved & ~absent
 
 
 def interval_reasons(solution: Solution, quantity: Quantity, span: Span) -> np.ndarray:

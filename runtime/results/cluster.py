@@ -17,10 +17,9 @@ from halfmax.inference.cutoff import Cutoff, statistic_cutoff
 from halfmax.inference.data import Data, rows_of
 from halfmax.inference.estimate import Part
 from halfmax.inference.grouping import batches, chunks
-from halfmax.inference.inverse import dose_quantity
 from halfmax.inference.model import Model
 from halfmax.inference.profile import Profile
-from halfmax.inference.quantities import Quantity, band_quantity, quantity_of
+from halfmax.inference.quantities import Quantity, band_quantity, dose_quantity, quantity_of
 from halfmax.inference.solution import Solution, check_size
 from halfmax.inference.spans import Span
 from halfmax.kernel.contract import Array, Indices

@@ -11,7 +11,7 @@ from halfmax.assess import criteria, diagnostics, goodness
 from halfmax.calls.activity import MIN_EFFECT, Activity, activity
 from halfmax.calls.request import Request
 from halfmax.errors import InputError
-from halfmax.inference import information, inverse, likelihood, quantities
+from halfmax.inference import information, likelihood, quantities
 from halfmax.inference.controls import Controls
 from halfmax.inference.cutoff import Cutoff
 from halfmax.inference.data import Data
@@ -19,7 +19,7 @@ from halfmax.inference.model import Model
 from halfmax.inference.profile import Contour, Profile, contour, profile
 from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
-from halfmax.inference.spans import plain_span
+from halfmax.inference.spans import plain_span, usual_span
 from halfmax.inference.splines import Splines
 from halfmax.inference.status import STATUS_NAMES
 from halfmax.kernel import statistics
@@ -27,6 +27,7 @@ from halfmax.kernel.contract import Array
 from halfmax.present import wording
 from halfmax.present.notebook import fit_html
 from halfmax.present.summary import summary
+from halfmax.results.benchmark import BenchmarkDose, benchmark_dose
 from halfmax.results.interval import Interval, curve_interval, interval
 
 if TYPE_CHECKING:
@@ -172,6 +173,7 @@ class Fit:
     def interval(self, name: str, level: float = 0.95, method: str = "profile", cutoff: Cutoff = "auto") -> Interval:
         """For a parameter, a potency ("EC50", "EC90", "pEC50"), "AUC", or an expression of the parameters.
 
+        "LC50", "LD10" and "BMD10" are the doses for that percentage of extra risk, with two-sided limits like the rest.
         `cutoff` is "auto" (by F where sigma is estimated), "chi2", "simulated", or a value of the profile statistic.
         """
         return interval(self.solution, quantities.quantity_of(self.solution, name), level, method, cutoff)
@@ -188,10 +190,25 @@ class Fit:
         Without `weight` the response is exact, as for an absolute IC50. For a new reading give its weight, on the
         scale of the fit's own: 1 for one unweighted well, or 3 for the mean of three. Its noise is then included.
         """
-        dose = inverse.dose_quantity(self.solution, response, weight)
-        return curve_interval(
-            self.solution, dose, level, "profile", inverse.dose_span(self.solution, dose, level, cutoff)
-        )
+        dose = quantities.dose_quantity(self.solution, response, weight)
+        return curve_interval(self.solution, dose, level, "profile", usual_span(self.solution, dose, level, cutoff))
+
+    def benchmark_dose(
+        self,
+        bmr: float | None = None,
+        risk: str | None = None,
+        level: float = 0.95,
+        direction: str | None = None,
+        cutoff: Cutoff = "auto",
+    ) -> BenchmarkDose:
+        """The BMD, with the BMDL and BMDU as `lower` and `upper`. Each limit is one-sided at `level`.
+
+        bmr: the benchmark response. By default 0.1, or 1 SD.
+        risk: how that is measured from the response at dose 0. It is "extra" (the default with trials or controls),
+            "added", "relative" (otherwise the default), "absolute" or "sd".
+        direction: "rising" or "falling", if not that of the fitted curve.
+        """
+        return benchmark_dose(self.solution, bmr, risk, level, direction, cutoff)
 
     def profile(self, name: str, values: ArrayLike | None = None) -> Profile:
         """The best fit with a quantity held at each value. Without values, a grid that shows the profile's shape."""
@@ -228,11 +245,18 @@ class Fit:
         baseline: ArrayLike | None = None,
         cutoff: Cutoff = "auto",
         min_effect: float = MIN_EFFECT,
+        quantities: str | Sequence[str] = (),
+        bmd: float | None = None,
+        risk: str | None = None,
     ) -> "pl.DataFrame":
-        """A Polars frame with a row for each curve. `dose_at` adds the dose for each of those responses."""
+        """A Polars frame with a row for each curve. `dose_at` adds the dose for each of those responses.
+
+        quantities: more doses to quote, such as "LC50" and "EC90".
+        bmd, risk: as `bmr` and `risk` of `benchmark_dose`, for the columns bmd, bmdl and bmdu.
+        """
         from halfmax.present.table import frame  # Polars is slow to import
 
-        return frame(self, Request(level, dose_at, intervals, baseline, cutoff, min_effect))
+        return frame(self, Request(level, dose_at, intervals, baseline, cutoff, min_effect, quantities, bmd, risk))
 
     def __len__(self) -> int:
         return self.solution.count
@@ -269,7 +293,7 @@ class Interpolation(Fit):
             f"{self.model.name} has no parameters, so only predict and invert apply. Fit a formula instead."
         )
 
-    interval = band = profile = contour = diagnose = _information = _refuse
+    interval = benchmark_dose = band = profile = contour = diagnose = _information = _refuse
 
     @cached_property
     def score(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -51,9 +51,9 @@ class Interval:
     _context: Context = field(compare=False)
 
     @classmethod
-    def of(cls, name: str, level: float, method: str, span: Span, context: Context) -> "Interval":
+    def of(cls, name: str, level: float, method: str, span: Span, context: Context, *more: Any) -> Self:
         estimate, lower, upper = (context.out(array.copy()) for array in (span.estimate, *span.ends))
-        return cls(name, level, method, estimate, lower, upper, span, context)
+        return cls(name, level, method, estimate, lower, upper, span, context, *more)
 
     @cached_property
     def lower_kind(self) -> Any:
@@ -117,19 +117,23 @@ class Interval:
     def __iter__(self) -> Any:
         return iter((self.lower, self.upper))
 
-    def __repr__(self) -> str:
-        fields: tuple[Any, ...]
-        line: Callable[..., str]
-        if self.call:
-            fields, line = self.call, partial(called_line, unit=self.unit)
-        else:
-            fields, line = (self.estimate, *self, self.qualifier, self.reason), wording.interval_line
+    @property
+    def heading(self) -> str:
+        """What kind of interval it is."""
+        return f"{100 * self.level:g}% {self.method} interval"
+
+    def _lines(self, line: Callable[..., str], *fields: Any) -> list[str]:
         cases = zip(*(np.ravel(own)[:_SHOWN_ROWS].tolist() for own in fields), strict=True)
-        lines, count = [line(self.name, *case) for case in cases], np.size(self.lower)
-        if np.ndim(self.lower) == 0:
-            return lines[0]
-        more = [f"... and {count - _SHOWN_ROWS:,} more"] * (count > _SHOWN_ROWS)
-        return "\n  ".join([f"{100 * self.level:g}% {self.method} intervals", *lines, *more])
+        lines, count = [line(*case) for case in cases], np.size(self.lower)
+        return lines + [f"... and {count - _SHOWN_ROWS:,} more"] * (count > _SHOWN_ROWS)
+
+    def __repr__(self) -> str:
+        if self.call:
+            lines = self._lines(partial(called_line, self.name, unit=self.unit), *self.call)
+        else:
+            fields = self.estimate, *self, self.qualifier, self.reason
+            lines = self._lines(partial(wording.interval_line, self.name), *fields)
+        return lines[0] if np.ndim(self.lower) == 0 else "\n  ".join([f"{self.heading}s", *lines])
 
     def _repr_html_(self) -> str:
         return interval_html(self)
