@@ -63,7 +63,7 @@ _DOSE_RESPONSE = (
         "four-parameter logistic",
         _LOGISTIC,
         positive=("B", "C"),
-        aliases=("4P",),
+        aliases=("4P", "log-logistic"),
         potency=_LOGISTIC_POTENCY,
         combinations=("(D - A)/C^B",),
     ),
@@ -127,7 +127,7 @@ _DOSE_RESPONSE = (
         "normal distribution of log dose",
         _LOGISTIC,
         positive=("B", "C"),
-        aliases=("probit",),
+        aliases=("probit", "log-probit"),
         potency="C*exp(sqrt(2)*erfinv(2*p - 1)/B)",
     ),
     Declaration(

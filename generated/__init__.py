@@ -47,9 +47,11 @@ MODULES: dict[str, str] = {
 }
 ALIASES: dict[str, str] = {
     '4P': '4pl',
+    'log-logistic': '4pl',
     '5P': '5pl',
     '5P-alternate': '5pl-alternate',
     'probit': 'log-normal',
+    'log-probit': 'log-normal',
 }
 NOISES: dict[str, str] = {
     'constant': 'noise_constant',

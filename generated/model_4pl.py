@@ -453,7 +453,7 @@ SPEC = Spec(
     formula='D + (A - D)/(1 + (x/C)^B)',
     inputs=('x',),
     description='four-parameter logistic',
-    aliases=('4P',),
+    aliases=('4P', 'log-logistic'),
     field_of_use='Dose-response',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),

@@ -478,7 +478,7 @@ SPEC = Spec(
     formula='D + (A - D)*(1 - erf(B*log(x/C)/sqrt(2)))/2',
     inputs=('x',),
     description='normal distribution of log dose',
-    aliases=('probit',),
+    aliases=('probit', 'log-probit'),
     field_of_use='Dose-response',
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at dose 0'),

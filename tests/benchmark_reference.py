@@ -31,6 +31,11 @@ def least(function, axes, bounds, starts=4):
     )
 
 
+def _deviance(dead, n, p):
+    p = np.clip(p, 1e-300, 1 - 1e-16)
+    return np.nan_to_num(2 * (special.rel_entr(dead, n * p) + special.rel_entr(n - dead, n * (1 - p))).sum(-1), nan=1e9)
+
+
 def quantal_profile(model, x, dead, n, dose, bmr=0.1, risk="extra", top=1.0):
     """The least deviance of a rising curve with this benchmark dose. With `top` None, the plateau is free."""
 
@@ -38,9 +43,7 @@ def quantal_profile(model, x, dead, n, dose, bmr=0.1, risk="extra", top=1.0):
         change = bmr * (1 - natural if risk == "extra" else 1)
         # The whole effect lies between the change and all that is left.
         effect = change + (1 - natural - change) * np.exp(log_height) if top is None else top - natural
-        p = np.clip(natural + effect * share(model, x, dose, change / effect, log_slope), 1e-300, 1 - 1e-16)
-        found = 2 * (special.rel_entr(dead, n * p) + special.rel_entr(n - dead, n * (1 - p))).sum(-1)
-        return np.nan_to_num(found, nan=1e9)
+        return _deviance(dead, n, natural + effect * share(model, x, dose, change / effect, log_slope))
 
     axes, bounds = [np.linspace(0, 0.6, 25), np.linspace(-8, 12, 81)], [(0, 0.99 - bmr), (-14, 25)]
     if top is None:
@@ -70,3 +73,19 @@ def continuous_profile(x, y, dose, bmr, risk, noise="constant"):
     axes = [[controls.mean()], spread + np.array([-0.5, 0, 0.5, 1]), np.linspace(-2, 2, 17), np.linspace(-6, 2, 33)]
     with np.errstate(all="ignore"):
         return -least(minus_loglik, axes, None)
+
+
+def quantal_short(model, x, dead, n, bmr=0.1, risk="extra"):
+    """The least deviance of a rising curve that levels off short of the benchmark response."""
+
+    def deviance(natural, height, log_dose, log_slope):
+        effect = height * bmr * (1 - natural if risk == "extra" else 1)
+        return _deviance(dead, n, natural + effect * share(model, x, np.exp(log_dose), 0.5, log_slope))
+
+    axes = [
+        np.linspace(0, 0.6, 25),
+        [0, 0.5, 1],
+        np.linspace(*np.log(x[x > 0][[0, -1]]) + np.array([-1, 1]), 29),
+        [-1, 1, 3],
+    ]
+    return least(deviance, axes, [(0, 0.99 - bmr), (0, 1), (-50, 50), (-14, 25)])
