@@ -26,6 +26,9 @@ def fit_table(
     baseline: float | None = None,
     cutoff: str | float = "auto",
     min_effect: float = MIN_EFFECT,
+    quantities: str | Sequence[str] = (),
+    bmd: float | None = None,
+    risk: str | None = None,
     report: FilePath | None = None,
     threads: int | None = None,
     client: Client | None = None,
@@ -35,7 +38,7 @@ def fit_table(
 
     source: a CSV, TSV, Excel or Parquet file, a pandas or Polars frame, or a mapping of name to column.
     model: as for `halfmax.fit`. A name in a formula that is a column of the table is an input.
-    level, dose_at, intervals, baseline, cutoff, min_effect: as for `Fit.to_frame`.
+    level, dose_at, intervals, baseline, cutoff, min_effect, quantities, bmd, risk: as for `Fit.to_frame`.
     report: an .html file to write too, with an overview and each curve's picture and verdict.
     client: a Dask client, whose workers then do the fitting.
     options: those of `halfmax.files.read_curves` (curve, dose, response, exclude, ignore, log_dose, dose_unit, layout,
@@ -44,7 +47,8 @@ def fit_table(
     """
     reading, fitting = split_options(options)
     model, reading = for_table(model, source, reading, fitting)
-    analysis = Analysis(model, fitting, Request(level, dose_at, intervals, baseline, cutoff, min_effect))
+    request = Request(level, dose_at, intervals, baseline, cutoff, min_effect, quantities, bmd, risk)
+    analysis = Analysis(model, fitting, request)
     curves = analysis.read(source, reading)
     for note in curves.notes:
         warnings.warn(note, stacklevel=2)

@@ -27,6 +27,10 @@ class Request(NamedTuple):
     risk: str | None = None
 
     @property
+    def has_benchmark(self) -> bool:
+        return self.bmd is not None or self.risk is not None
+
+    @property
     def named_doses(self) -> list[str]:
         """Each of `quantities` once. It is also the name of its column."""
         names = [str(name).strip() for name in np.ravel(self.quantities).tolist()]

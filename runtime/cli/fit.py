@@ -20,6 +20,13 @@ DoseAt = Annotated[
     list[float] | None,
     option("Results", "--dose-at", "RESPONSE", "Add the dose for this response, such as an absolute IC50. Repeatable."),
 ]
+Quantities = Annotated[
+    list[str] | None, option("Results", "--quantities", "NAMES", "Add more doses to quote, such as LC50,LC10 or EC90.")
+]
+Bmd = Annotated[
+    float | None, option("Results", "--bmd", "BMR", "Add the BMD, BMDL and BMDU for this benchmark response, as 0.1.")
+]
+Risk = Annotated[str | None, option("Results", "--risk", "KIND", "For --bmd: extra, added, relative, absolute or sd.")]
 Baseline = Annotated[
     float | None, option("Results", "--baseline", "RESPONSE", "The no-effect response, to test for activity against.")
 ]
@@ -57,6 +64,9 @@ def fit(
     level: options.Level = 0.95,
     cutoff: options.Cutoff = "auto",
     dose_at: DoseAt = None,
+    quantities: Quantities = None,
+    bmd: Bmd = None,
+    risk: Risk = None,
     baseline: Baseline = None,
     min_effect: MinEffect = 20.0,
     curve: options.Curve = None,
@@ -93,7 +103,7 @@ def fit(
     reading, fitting = options.table_options(locals())
     chosen, reading = options.table_model(locals(), parquet_files(file)[0] if file.is_dir() else file, reading, fitting)
     request = Request(level, dose_at or (), not no_intervals, baseline, options.parse_cutoff(cutoff), min_effect)
-    analysis = Analysis(chosen, fitting, request)
+    analysis = Analysis(chosen, fitting, request._replace(quantities=options.names(quantities), bmd=bmd, risk=risk))
     if file.is_dir():
         if report:
             raise InputError("--report takes one table, not a folder. Run it on one of the folder's files.")

@@ -14,7 +14,7 @@ from halfmax.solver.projected.descent import Optima
 
 _FARTHEST_PLAIN_LOG = 15.0  # where the search ends if the model takes the dose itself, whose powers would overflow
 _LEAST_SLACK = 1e-8  # share of the usual slack's variance. Less would make the valley too narrow to follow.
-_NO_CHANGE = "the response at dose 0 leaves no such change to make"
+_NO_CHANGE = "there is no such change to make from dose 0"
 _NEVER = "the fitted curve never reaches this response"
 _AT_ONCE = "the fitted curve passes this response before the lowest dose"
 _STEP = "the best curve is a step"

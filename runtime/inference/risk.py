@@ -51,13 +51,17 @@ class Contrast(NamedTuple):
         return np.asarray(self.constant + self.control * self.origin)
 
 
+def _has_negative_dose(solution: Solution) -> np.ndarray:
+    return np.asarray((solution.dose_range[0] < 0) & (solution.model.spec.input_domains[0] == "real"))
+
+
 def _check_model(solution: Solution, name: str) -> None:
     spec = solution.model.spec
     if len(spec.inputs) > 1:
         raise InputError(f"{name} needs a model with one input.")
     if spec.input_domains[0] == "positive" or spec.log_response:
         raise InputError(f"{name} is measured from the response at dose 0, and {spec.name} has none. Use invert().")
-    if (solution.data.x < 0).any():
+    if _has_negative_dose(solution).all():
         raise InputError(f"{name} is measured from dose 0, and a dose is negative. If they are logarithms, pass 10**x.")
 
 
@@ -159,4 +163,5 @@ def contrast_of(solution: Solution, risk: Risk, scale: Array | None = None, sign
         change = constant + (control - 1) * origin
         room = abs(change) * (min(1, 1 / bmr - 1) if kind == "extra" else 1)
     # With no change to make, as from a response of 0 by a share of itself, there is no dose to find.
-    return Contrast(control, np.where(sign * change > _ROUNDING * abs(origin), constant, np.nan), sign, origin, room)
+    usable = (sign * change > _ROUNDING * abs(origin)) & ~_has_negative_dose(solution)
+    return Contrast(control, np.where(usable, constant, np.nan), sign, origin, room)

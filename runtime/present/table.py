@@ -80,7 +80,7 @@ def _screening(fit: "Fit", request: Request) -> Columns:
 
 
 def _benchmark(fit: "Fit", request: Request) -> Columns:
-    if request.bmd is not None or request.risk is not None:
+    if request.has_benchmark:
         found = fit.benchmark_dose(request.bmd, request.risk, request.level, cutoff=unsimulated(request.cutoff))
         yield from {"bmd": found.estimate, "bmdl": found.lower, "bmdu": found.upper}.items()
 

@@ -71,6 +71,8 @@ class Analysis:
         asked = {
             "controls": "controls" in self.options,
             "dose_at": bool(self.request.responses),
+            "quantities": bool(self.request.named_doses),
+            "bmd": self.request.has_benchmark,
             "baseline": self.request.baseline is not None,
         }
         for name in filter(asked.get, asked):

@@ -120,5 +120,10 @@ def about(
         (name, f"The dose for a response of {response:g}. Quote it as its _qualifier says.")
         for name, response in request.responses.items()
     ]
+    rows += [(name, "Quote this dose as its _qualifier says.") for name in request.named_doses]
+    if request.has_benchmark:
+        asked = f"benchmark response {request.bmd or 'default'}, risk {request.risk or 'default'}"
+        limits = f"Each limit is one-sided at {100 * request.level:g}%."
+        rows.append(("bmd, bmdl, bmdu", f"The benchmark dose ({asked}). {limits}"))
     rows += [(analysis.column(name), words) for name, words in _COLUMNS.items() if analysis.column(name) in columns]
     return [(name, words) for name, words in rows if words]

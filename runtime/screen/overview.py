@@ -5,8 +5,9 @@ from typing import Any
 import polars as pl
 
 from halfmax.calls.activity import ACTIVE, VERDICTS
+from halfmax.calls.request import unsimulated
 from halfmax.calls.scale import ON_COMMAND_LINE, suggestion
-from halfmax.calls.wording import quoted
+from halfmax.calls.wording import called_line, quoted
 from halfmax.files import Curves
 from halfmax.formatting import aligned, number, printable
 from halfmax.present.summary import summary as printed_fit
@@ -40,7 +41,9 @@ def counts(results: pl.DataFrame, analysis: Analysis) -> list[str]:
 
 
 def advice(results: pl.DataFrame, analysis: Analysis) -> list[str]:
-    if "controls" in analysis.options and not (analysis.model.spec.potency or analysis.request.responses):
+    if "controls" in analysis.options and not (
+        analysis.model.spec.potency or analysis.request.responses or analysis.request.quantities
+    ):
         return ["This model defines no EC50. For a dose to quote, add --dose-at, or use a model such as 4pl."]
     names = list(map(analysis.column, ("top_response", "efficacy")))
     if analysis.has_full_effect or not (names[1] in results.columns and analysis.model.spec.potency):
@@ -81,6 +84,10 @@ def _cells(row: dict[str, Any], analysis: Analysis, doses: list[str], unit: str 
         )
         call = analysis.call(row, name)
         cells[f"{heading} ({100 * request.level:g}% interval)"] = quoted(label, *call, unit and printable(unit))
+    for name in request.named_doses:
+        cells[name] = quoted(name, *analysis.call(row, name), unit and printable(unit))
+    if request.has_benchmark:
+        cells |= {name.upper(): number(get(name)) for name in ("bmd", "bmdl", "bmdu")}
     if doses or "controls" in analysis.options:
         cells |= {"activity": get("activity"), "efficacy": number(get("efficacy")) + "%" * analysis.has_full_effect}
     return cells
@@ -107,6 +114,14 @@ def summary(screen: Screen, curves: Curves, analysis: Analysis) -> list[str]:
         unit, request = curves.dose_unit and printable(curves.dose_unit), analysis.request
         fitted = analysis.fit(chunk_of(curves, chunk_rows(curves)[0]), dose_unit=unit)[0]
         lines = [printed_fit(fitted, request, ON_COMMAND_LINE), *[f"Doses are in {unit}."] * bool(unit)]
+        for name in request.named_doses:
+            call = fitted.interval(name, request.level, cutoff=request.cutoff).called(
+                request.baseline, request.min_effect
+            )
+            lines += [called_line(name, *call, unit=unit)] if call else []
+        if request.has_benchmark:
+            cutoff = unsimulated(request.cutoff)
+            lines.append(repr(fitted.benchmark_dose(request.bmd, request.risk, request.level, cutoff=cutoff)))
         lines.append(repr(fitted.goodness))
         if len(analysis.model.inputs) == 1:
             lines.append(f"Activity: {fitted.activity(request.baseline, request.level, request.min_effect)}")

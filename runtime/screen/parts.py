@@ -57,6 +57,9 @@ def fit_parts(
     baseline: float | None = None,
     cutoff: str | float = "auto",
     min_effect: float = MIN_EFFECT,
+    quantities: str | Sequence[str] = (),
+    bmd: float | None = None,
+    risk: str | None = None,
     threads: int | None = None,
     client: Client | None = None,
     **options: Any,
@@ -68,7 +71,8 @@ def fit_parts(
     reading, fitting = split_options(options)
     files = parquet_files(source)
     model, reading = for_table(model, files[0], reading, fitting)
-    analysis = Analysis(model, fitting, Request(level, dose_at, intervals, baseline, cutoff, min_effect))
+    request = Request(level, dose_at, intervals, baseline, cutoff, min_effect, quantities, bmd, risk)
+    analysis = Analysis(model, fitting, request)
     for note in write_parts(files, out, reading, analysis, threads, client).notes:
         warnings.warn(note, stacklevel=2)
     return pl.scan_parquet([Path(out).expanduser().resolve() / file.name for file in files], glob=False)
