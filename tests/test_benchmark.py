@@ -35,11 +35,14 @@ def test_complete_partial_and_flat_curves(model, top, bmr, risk):
     fit = hm.fit(model, X, dead, trials=30, fixed={"D": top} if top else None)
     found = fit.benchmark_dose(bmr, risk)
     assert found.qualifier[0] == "=" and found.upper[2] == np.inf
-    for y, best, bmd, *ends in zip(dead, fit.sse, found.estimate, *found, strict=True):
+    for y, best, reason, bmd, *ends in zip(dead, fit.sse, found.reason, found.estimate, *found, strict=True):
 
         def rise(dose, y=y, best=best):
             return quantal_profile(model, X, y, 30, dose, bmr, risk, top) - best
 
+        if "nor does any" in reason:
+            assert ends == [32, np.inf] and min(map(rise, [*X[1:], 1e3])) > ONE_SIDED
+            continue
         assert not 0 < bmd < np.inf or bmd in X or rise(bmd) == pytest.approx(0, abs=2e-3)
         for side, end in zip((-1, 1), ends, strict=True):
             if 0 < end < np.inf:
@@ -108,7 +111,11 @@ def test_complete_separation_has_no_estimate_but_true_limits():
 def test_curves_that_never_get_there():
     fit = hm.fit("4pl", X, [[0, 10, 25, 30, 31, 29, 30], [2, 1, 0, 1, 0, 0, 1]], trials=100)
     found = fit.benchmark_dose(0.5)
-    assert list(found.estimate) == list(found.upper) == [np.inf] * 2 and found.lower[0] == np.inf
+    assert (
+        list(found.estimate) == list(found.upper) == [np.inf] * 2
+        and found.lower[0] == 32
+        and fit.interval("LC50").lower[0] == np.inf
+    )
     assert "never reaches" in found.reason[0]
     # Two dead controls do not make the second a fall by half.
     assert found.direction[1] == "rising" and found.lower[1] >= 32 - 1e-9

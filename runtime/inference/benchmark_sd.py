@@ -71,7 +71,7 @@ def _least(function: Callable[[Array], Array], count: int) -> Array:
             np.where(better, value, least),
         )
         low, high = np.where(other < best, other, low), np.where(other > best, other, high)
-    return best
+    return np.asarray(best)
 
 
 def sd_span(solution: Solution, risk: Risk, level: float, chosen: cutoff.Cutoff) -> Span:

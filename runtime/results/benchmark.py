@@ -14,7 +14,9 @@ from halfmax.inference.cutoff import Cutoff, check_level
 from halfmax.inference.quantities import benchmark_quantity
 from halfmax.inference.risk import checked_risk, contrast_of
 from halfmax.inference.solution import Solution
-from halfmax.inference.spans import usual_span
+from halfmax.inference.spans import Span, usual_span
+from halfmax.inference.status import Kind
+from halfmax.kernel.contract import Array
 from halfmax.present.wording import interval_reasons
 from halfmax.results.interval import Context, Interval
 
@@ -36,9 +38,7 @@ class BenchmarkDose(Interval):
         supported = qualifier == "=" and bmdu <= WIDEST_FOLD * bmdl
         parts = [f"BMD = {number(bmd, width)}{unit}" if supported else "no one BMD"]
         for name, end in (("BMDL", bmdl), ("BMDU", bmdu)):
-            parts.append(
-                f"{name} = {number(end, width)}{unit}" if 0 < end < np.inf or end == bmdl > 0 else f"no {name}"
-            )
+            parts.append(f"{name} = {number(end, width)}{unit}" if 0 < end < np.inf else f"no {name}")
         notes = "; ".join(filter(None, ["for a fall" * (direction == "falling"), reason]))
         return ", ".join(parts) + f" ({notes})" * bool(notes)
 
@@ -52,6 +52,14 @@ class BenchmarkDose(Interval):
         return super().__getstate__() | {"definition": self.definition, "direction": self.direction}
 
 
+def _within_reach(span: Span, highest: Array) -> Span:
+    """Where no curve in the set has the effect, the BMDL is weakened to the highest dose. Past it nothing was seen."""
+    endless, ends, kinds, notes = span.ends[0] == np.inf, span.ends.copy(), span.kinds.copy(), span.notes
+    ends[0, endless], kinds[0, endless] = highest[endless], Kind.crossing
+    more = np.where(endless, ", nor does any that the data allow, so the BMDL is the highest dose", "").astype(object)
+    return span._replace(ends=ends, kinds=kinds, notes=notes and (lambda: notes() + more))
+
+
 def benchmark_dose(
     solution: Solution, bmr: float | None, kind: str | None, level: float, direction: str | None, cutoff: Cutoff
 ) -> BenchmarkDose:
@@ -63,6 +71,7 @@ def benchmark_dose(
     contrast = contrast_of(solution, risk, fitted_scale(solution) if in_sds else None)
     quantity = benchmark_quantity(solution, "BMD", contrast)
     span = sd_span(solution, risk, two_sided, cutoff) if in_sds else usual_span(solution, quantity, two_sided, cutoff)
+    span = _within_reach(span, solution.dose_range[1])
     reasons = partial(interval_reasons, solution, quantity, span)
     context = Context(solution.out, solution.by_name, reasons, unit=solution.data.dose_unit)
     directions = solution.out(np.where(contrast.sign > 0, "rising", "falling").astype(object))
