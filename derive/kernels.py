@@ -120,7 +120,8 @@ class Chart:
             beyond = local("from_nearest")
             self.per_point[beyond] = f"{self.per_point[axis]} - {slot}"
             fall = sp.factor(fall.xreplace({gap: nearest + beyond}))
-        return factor.xreplace({tail: sp.exp(Larger(Smaller(fall - FADED, 0), exponent))})
+        # A tested dose 0 keeps the column's parameter at its usual size, so the scaled tail must stay negligible.
+        return factor.xreplace({tail: sp.exp(Larger(Smaller(fall - FADED, -(FADED // 2)), exponent))})
 
 
 def kernel_source(

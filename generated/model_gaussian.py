@@ -202,7 +202,7 @@ def columns(n: int, points: Rows, at: Rows, out: Rows) -> None:
     for i in range(n):
         from_anchor = points[i] - at[2]
         from_nearest = points[i] - at[6]
-        out[i] = exp(maximum(minimum(t0*from_nearest*(2*B_logit*C - from_nearest - 2*nearest_from_anchor) - 200, 0), -t0*(B_logit*C - from_anchor)**2))
+        out[i] = exp(maximum(minimum(t0*from_nearest*(2*B_logit*C - from_nearest - 2*nearest_from_anchor) - 200, -100), -t0*(B_logit*C - from_anchor)**2))
         out[n + i] = 0
 
 
@@ -231,11 +231,11 @@ def derivatives(n: int, points: Rows, at: Rows, out: Rows, pull: Rows, slopes: R
         t2 = t1**2
         t5 = 2*B_logit*C - from_nearest - 2*nearest_from_anchor
         t6 = t5*from_nearest
-        t7 = t4*t6 - 200
-        t8 = where(t2*t4 + minimum(t7, 0) > 0.0, 1.0, 0.0)
+        t7 = t4*t6
+        t8 = where(t2*t4 + minimum(t7 - 200, -100) > 0.0, 1.0, 0.0)
         t9 = t8 - 1
         t10 = -t9
-        t11 = t8*(1 - where(t7 > 0.0, 1.0, 0.0))
+        t11 = t8*(1 - where(t7 - 100 > 0.0, 1.0, 0.0))
         t12 = -t0*t1*t10 + t0*t11*from_nearest
         t13 = B_logit_rate*kept_0
         t14 = t12*t13

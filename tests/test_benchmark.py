@@ -123,6 +123,15 @@ def test_curves_that_never_get_there():
     assert fit.benchmark_dose(0.5, direction="falling").lower[1] < 1
 
 
+@pytest.mark.parametrize("model", ["weibull-1", "log-normal"])
+def test_a_faded_tail_adds_nothing_below_the_lowest_dose(model):
+    """These counts rule out a rise from the controls, at whatever dose below the lowest it is asked for."""
+    dead = np.array([9, 7, 5, 7, 7, 6, 6])
+    fit = hm.fit(model, X, dead, trials=50)
+    wanted = [quantal_profile(model, X, dead, 50, dose, top=None) - fit.sse for dose in (1e-30, 0.5)]
+    np.testing.assert_allclose(fit.profile("BMD10", [1e-30, 0.5]).statistic, wanted, atol=0.01)
+
+
 def test_print_pickle_and_table():
     fit = quantal([DEAD, DEAD + 1], dose_unit="mg/L")
     found, lethal = fit.benchmark_dose(0.05, "added"), fit.interval("LC50")
