@@ -99,14 +99,21 @@ def _room(p: Plan, w: Rows, i: int) -> tuple[Lanes, Lanes]:
 
 @inner
 def repin(p: Plan, w: Rows) -> bool:
-    """Mark the doses at which `fitted` has gone too far, and free those that pull back. Returns whether any change."""
-    changes = splat(0.0)
+    """Free the doses that pull back, and mark the one where `fitted` has gone furthest. Returns whether any change.
+
+    The doses on a plateau go too far together, and to hold them all would flatten the whole curve.
+    """
+    changes, worst, place = splat(0.0), splat(0.0), splat(-1.0)
     for i in range(p.n):
         mean, was, (low, high) = w[p.fitted + i], w[p.pins + i], _room(p, w, i)
-        rounding = where((was == 0.0) & (abs(w[p.certain + i]) > 0.0), _ROUNDING * w[p.slack], 0.0)
-        now = w[p.pins + i] = where(mean < low - rounding, -1.0, where(mean > high + rounding, 1.0, 0.0))
-        changes += abs(now - was)
-    return bool(bits(changes > 0.0))
+        now = w[p.pins + i] = where(where(was > 0.0, mean - high, low - mean) > 0.0, was, 0.0)
+        past = maximum(low - mean, mean - high) - abs(w[p.certain + i]) * _ROUNDING * w[p.slack]
+        further = (was == 0.0) & (past > worst)
+        changes, worst, place = changes + abs(now - was), where(further, past, worst), where(further, i, place)
+    for i in range(p.n * bool(bits(worst > 0.0))):
+        side = where(w[p.fitted + i] > _room(p, w, i)[1], 1.0, -1.0)
+        w[p.pins + i] = where(place == float(i), side, w[p.pins + i])
+    return bool(bits(changes + worst > 0.0))
 
 
 @inner

@@ -222,7 +222,7 @@ def evaluate(busy: int, describing: int, plan: Plan, w: Rows) -> None:
         w[p.carried + i], w[p.carried_root + i] = where(allowed, fitted, w[p.mean + i]), w[p.free_root + i]
     if expected:
         expand(p, w, True)
-        project(p, w, False)
+        _solve(p, w)
     for k in range(p.size - p.nonlinear):
         for i in range(p.n):
             share = w[p.free_root + i] / w[p.root_weight + i] if p.pinning else splat(1.0)
