@@ -264,7 +264,7 @@ def test_bad_noise_is_explained(y, options, message):
 
 
 def test_a_group_that_the_model_rules_out_is_named():
-    with pytest.raises(hm.InputError, match="row for group a, x 0 .* the model is 0 whatever"):
+    with pytest.raises(hm.InputError, match=r"row for group a, x 0 .* the model is 0 whatever"):
         hm.fit_groups("hyperbola", groups("poisson"), [], noise="poisson")
 
 
