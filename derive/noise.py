@@ -277,4 +277,5 @@ class Counts(Noise):
         found = Derivation.of(Calculus(Mean(FITTED, self.coordinates), likelihood), COUNT * self.deviance)
         slopes = sp.Matrix([sp.factor(p * self.variance.diff(p) / self.variance) for p in self.parameters])
         by_mean = sp.factor(likelihood.weight if self.is_linear else COUNT / self.variance)
+        by_mean = by_mean.xreplace({1 / (MEAN - 1): -1 / (1 - MEAN)})  # as the score has it, which saves a division
         return found._replace(expected=sp.diag(by_mean, COUNT * slopes * slopes.T / 2) if slopes else sp.diag(by_mean))

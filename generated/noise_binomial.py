@@ -51,15 +51,14 @@ def terms(n: int, data: Rows, mean: Rows, own: Rows, out: Rows, sums: Rows) -> N
         y = data[2*n + i]
         mu = minimum(0.9999999999999999, maximum(1e-100, mean[i]))
         t0 = (1/mu)
-        t1 = mu - 1
-        t2 = -t1
-        t3 = (1/t2)
-        t4 = count*w
-        t5 = y - 1
-        out[i] = t4*(y*t0 + y*t3 - t3)
-        out[n + i] = t4*(y*t0**2 - t3**2*t5)
-        out[2*n + i] = -t0*t4*(1/t1)
-        sum_0 += 2*t4*(relative_entropy(y, mu) + relative_entropy(-t5, t2))
+        t1 = 1 - mu
+        t2 = (1/t1)
+        t3 = count*w
+        t4 = y - 1
+        out[i] = t3*(y*t0 + y*t2 - t2)
+        out[n + i] = t3*(y*t0**2 - t2**2*t4)
+        out[2*n + i] = t0*t2*t3
+        sum_0 += 2*t3*(relative_entropy(y, mu) + relative_entropy(-t4, t1))
     sums[0] = sum_0
     sums[1] = 0.0
 

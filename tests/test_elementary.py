@@ -36,6 +36,7 @@ CASES = {
     "log_tail": (lambda z: mpmath.log(mpmath.erfc(z) / 2), spread(200)),
     "hazard": (lambda z: 2 * mpmath.exp(-z * z) / mpmath.sqrt(mpmath.pi) / mpmath.erfc(z), abs(spread(200))),
     "erfinv": (mpmath.erfinv, GENERATOR.uniform(-1, 1, 400)),
+    "inverse_sqrt": (lambda x: 1 / mpmath.sqrt(x), POSITIVE),
 }
 # Made from several of the others, so their errors add up.
 ROUGH = {"log_tail", "hazard", "erfinv"}
@@ -45,12 +46,12 @@ ROUGH = {"log_tail", "hazard", "erfinv"}
 def apply_all(given, results, blocks):
     e, source, out = elementary, as_rows(given), as_rows(results)
     for i in range(blocks):
-        x, at = source[i], out + 19 * i
+        x, at = source[i], out + 20 * i
         at[0], at[1], at[2], at[3], at[4] = e.exp(x), e.expm1(x), e.log(x), e.log1p(x), e.softplus(x)
         at[5], at[6] = e.logistic_pair(x)
         at[7], at[8], at[9], at[10], at[11], at[12] = e.log_dose(x), e.sqrt(x), e.sin(x), e.cos(x), e.tan(x), e.atan(x)
         at[13], at[14], at[15] = e.erf(x), e.sinh(x), e.asinh(x)
-        at[16], at[17], at[18] = e.log_tail(x), e.hazard(x), e.erfinv(x)
+        at[16], at[17], at[18], at[19] = e.log_tail(x), e.hazard(x), e.erfinv(x), e.inverse_sqrt(x)
 
 
 def on_lanes(name, x):

@@ -169,12 +169,13 @@ def _mark_bounds(model: Model, part: Part) -> None:
             part.status[regular] = np.where(end[regular] == edge, Status.limit, Status.bound)
 
 
-def _unsure(batch: Batch, found: Description) -> Indices:
+def _unsure(batch: Batch, position: Array, found: Description) -> Indices:
     """A well determined optimum has already found a use for every feature, and needs no second search."""
     likelihood = batch.shape.likelihood
     noise = 1 if likelihood and likelihood.is_counts else found.sse / batch.y.shape[1]
     variance = found.chart_variance.max(0, initial=0) * noise
-    return np.flatnonzero((found.suspect > 0) | (variance > _WELL_DETERMINED**2))
+    in_doubt = isinstance(batch, LikelihoodBatch) and batch.in_doubt(position)
+    return np.flatnonzero((found.suspect > 0) | (variance > _WELL_DETERMINED**2) | in_doubt)
 
 
 def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
@@ -182,30 +183,33 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
     everyone = Problems(np.arange(batch.rows.size))
     optima, leaders, found = batch.conclude(everyone, _start_position(batch, start) if start else None)
     position, converged = optima.position.take(leaders, axis=0), optima.converged.take(leaders)
+
+    def move(curve: Indices, to: Array) -> None:
+        position[curve] = to
+        for whole, own in zip(found, batch.describe(Problems(curve), to), strict=True):
+            whole[..., curve] = own
+
     searches = (reconsider,) * isinstance(batch, LikelihoodBatch) + (find_peaks,) * may_hide_peaks(batch)
     for search in searches + (restart,) * batch.space.has_ridges:
-        # Noise in several parts can have a maximum where each vanishes, however well the curve is determined.
-        always = search is find_peaks or (search is reconsider and batch.shape.size > batch.shape.nonlinear + 1)
-        curve = everyone.curve if always or batch.space.multimodal else _unsure(batch, found)
+        curve = everyone.curve if search is find_peaks or batch.space.multimodal else _unsure(batch, position, found)
         if curve.size and (better := search(batch, curve, position[curve], found.sse[curve])).problem.size:
-            position[better.problem], converged[better.problem] = better.position, better.converged
-            found, optima = batch.describe(everyone, position), Optima.joined([optima, better])
+            converged[better.problem] = better.converged
+            move(better.problem, better.position)
+            optima = optima if model.built_in else Optima.joined([optima, better])
 
     if np.count_nonzero(converged) < converged.size:
         # On a ridge to a limit the steps may never shrink, though they have stopped gaining.
         curve = np.flatnonzero(~converged)
         further = batch.polish(Problems(curve), position[curve], PATIENT)
         converged[curve] = further.converged | (further.sse > (1 - _STALLED) * found.sse[curve])
-        position[curve] = further.position
-        found = batch.describe(everyone, position)
+        move(curve, further.position)
 
     ties: dict[int, Array] = {}
     if not model.built_in and optima.sse.size > leaders.size:
         best, ties = break_ties(model, batch, optima, start)
         if ties:
-            tied = np.isin(batch.rows, list(ties))
-            position[tied] = best.position[tied]
-            found = batch.describe(everyone, position)
+            tied = np.flatnonzero(np.isin(batch.rows, list(ties)))
+            move(tied, best.position[tied])
 
     curve = found.suspect.nonzero()[0]
     if curve.size:

@@ -41,12 +41,19 @@ def _series(terms: tuple[float, ...], inverse: Lanes) -> Lanes:
 
 
 @_compiled_too
+def _per_step(a: Lanes, k: Lanes) -> Lanes:
+    """Each of the three takes the recurrence in terms of this, so that a kernel can share its division."""
+    return 1.0 / (a * (a + k))
+
+
+@_compiled_too
 def log_rising(a: Lanes, k: Lanes) -> Lanes:
-    low, ratios = 0.0 * k + (a + _SHIFT), 1.0 + k / a
-    for j in range(1, _SHIFT):
-        ratios = ratios * (1.0 + k / (a + j))
-    remainder = _series(_STIRLING, 1.0 / (low + k)) - _series(_STIRLING, 1.0 / low)
-    return (low - 0.5) * log1p(k / low) + k * (log(low + k) - 1.0) + remainder - log(ratios)
+    low, ratios = a + _SHIFT, 1.0 + 0.0 * k
+    for j in range(_SHIFT):
+        ratios = ratios * (1.0 + k * _per_step(a + j, k) * (a + j + k))
+    near, far = 1.0 / low, 1.0 / (low + k)
+    remainder = _series(_STIRLING, far) - _series(_STIRLING, near)
+    return (low - 0.5) * log1p(k * near) + k * (log(low + k) - 1.0) + remainder - log(ratios)
 
 
 @_compiled_too
@@ -55,7 +62,7 @@ def rising_slope(a: Lanes, k: Lanes) -> Lanes:
     near, far = 1.0 / (a + _SHIFT), 1.0 / (a + _SHIFT + k)
     result = log1p(k * near) + 0.5 * k * near * far + (_series(_SLOPES, far) * far - _series(_SLOPES, near) * near)
     for j in range(_SHIFT):
-        result = result + k / ((a + j) * (a + j + k))
+        result = result + k * _per_step(a + j, k)
     return result
 
 
@@ -66,6 +73,5 @@ def rising_bend(a: Lanes, k: Lanes) -> Lanes:
     remainder = _series(_BENDS, far) * far * far - _series(_BENDS, near) * near * near
     result = remainder - k * near * far * (1.0 + 0.5 * (near + far))
     for j in range(_SHIFT):
-        near, far = 1.0 / (a + j), 1.0 / (a + j + k)
-        result = result - k * near * far * (near + far)
+        result = result - k * _per_step(a + j, k) * _per_step(a + j, k) * (2.0 * (a + j) + k)
     return result

@@ -41,6 +41,7 @@ _LOG_TERMS = tuple(2 / k for k in range(3, 23, 2))
 _SERIES_TERMS = tuple(1 / math.factorial(k) for k in range(20, 0, -1))
 _FAR_TAIL = 25.0  # erfc underflows soon after, and its asymptotic series is already exact
 _INVERSE_STEPS = 6
+_INVERSE_SQRT_BITS, _INVERSE_SQRT_STEPS = 0x5FE6EB50C7B537A9, 4
 _MOST_NODES = 5  # three rates, differentiated twice
 
 
@@ -122,6 +123,17 @@ def _exponent(_: Any, x: Any) -> Any:
     return lanes(lanes), emit
 
 
+@intrinsic
+def _rough_inverse_sqrt(_: Any, x: Any) -> Any:
+    """Within 4%, since a number's bits are nearly its logarithm."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        halved = builder.lshr(builder.bitcast(values[0], BITS), _integers(1))
+        return builder.bitcast(builder.sub(_integers(_INVERSE_SQRT_BITS), halved), VECTOR)
+
+    return lanes(lanes), emit
+
+
 def _vectorised(reference: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Use the decorated function on `Lanes`, and `reference` on arrays."""
 
@@ -170,6 +182,15 @@ def log(x: Lanes) -> Lanes:
     series = z * (c[0] + z * (c[1] + z * (c[2] + z * (c[3] + z * (c[4] + z * tail)))))
     result = k * _LN2_HIGH + (f - (s * (f - series) - k * _LN2_LOW))
     return where(x >= 2.0**-1022, where(x > 2.0**1022, x * math.inf, result), where(x >= 0.0, -math.inf, math.nan))
+
+
+@_vectorised(lambda x: 1 / np.sqrt(x))
+def inverse_sqrt(x: Lanes) -> Lanes:
+    """Of a positive normal number. Newton's method takes a fraction of the time of a root and a division."""
+    result, half = _rough_inverse_sqrt(x), 0.5 * x
+    for _ in range(_INVERSE_SQRT_STEPS):
+        result += result * (0.5 - half * result * result)
+    return result
 
 
 @_vectorised(np.log1p)

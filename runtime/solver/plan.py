@@ -22,6 +22,7 @@ class Accuracy(NamedTuple):
     last_error: float  # its gain times its length is below this, so that it can be taken without a look at the result
     iterations: int
     last_damping: float = math.inf  # with more, the last step is tried after all
+    probation: float = math.inf  # after this many steps, a start that trails is dropped however rough its prediction
 
 
 class Orders(NamedTuple):
@@ -69,6 +70,7 @@ def step_fields(
         "final_step": float(accuracy.last_step),
         "final_error": float(accuracy.last_error),
         "final_damping": accuracy.last_damping,
+        "probation": float(accuracy.probation),
         "iterations": accuracy.iterations,
         "corners": len(corners),
         "corner": listed(corners),

@@ -14,7 +14,7 @@ from halfmax.solver.projected.description import Description, detail_rows, unpac
 from halfmax.solver.projected.designs import Designs, summarise
 from halfmax.solver.projected.loading import Curves, Task
 from halfmax.solver.projected.plan import curve_blocks, make_plan
-from halfmax.solver.projected.problems import ESTIMATE, PATIENT, PROFILE, Problems
+from halfmax.solver.projected.problems import ESTIMATE, HEAT, PATIENT, PROFILE, Problems
 from halfmax.solver.projected.space import Space
 from halfmax.solver.projected.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
 from halfmax.solver.stopping import ROUNDING
@@ -25,7 +25,6 @@ _FINEST_GAIN = 1e-15
 _SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-95, 1e145  # past which a column's square is barely a number
 _FADED_SIZE = np.exp(FADED - 10.0)
 _BINS, _TRANSITION_BINS = 96, 40  # of a long curve. More resolve a narrower feature, and slow the scan.
-_HEAT = PROFILE._replace(iterations=40)  # enough to tell which of many starts leads
 _CURVE_FACTS = sum(curve_blocks(0).values())
 _KEEP_ALL, _NO_DETAILS = np.empty(0), np.empty((0, 0))
 
@@ -163,7 +162,7 @@ class Batch:
 
     def race(self, problems: Problems, problem: Indices, start: Array) -> Optima:
         """Each problem's best estimate from the given starts, of which the likeliest come first."""
-        optima, leaders, _ = self._run(problems, problem, start, _HEAT, NO_ALLOWANCE)
+        optima, leaders, _ = self._run(problems, problem, start, HEAT, NO_ALLOWANCE)
         return self.polish(problems, optima.position[leaders], PATIENT if self.space.multimodal else ESTIMATE)
 
     def conclude(self, problems: Problems, also: Array | None) -> tuple[Optima, Indices, Description]:

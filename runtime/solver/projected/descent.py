@@ -95,7 +95,8 @@ def _step(p: Plan, w: Rows) -> Lanes:
         modelled = (w[p.damping] <= FIRST_DAMPING) & (length < _MODELLED_STEP)
         distances = _from_rival(p, w, w + p.position), _from_rival(p, w, w + p.best_position)
         repeated &= modelled & joins_rival(sse - gain, w[p.rival_sse], distances[0], distances[1], p.nonlinear)
-        hopeless = repeated | (modelled & newton & is_outrun(sse, gain, w[p.bar]))
+        judged = (modelled & newton) | (w[p.iteration] >= p.probation)
+        hopeless = repeated | (judged & is_outrun(sse, gain, w[p.bar]))
         state = where(hopeless & (state == RUNNING), EXHAUSTED, state)
     for k in range(p.size):
         w[p.position + k] = where((state > RUNNING) & ~last, w[p.best_position + k], w[p.position + k])

@@ -13,11 +13,13 @@ from functools import cached_property
 import numpy as np
 
 from halfmax.kernel.contract import Array, Flags, Indices, Likelihood
+from halfmax.kernel.layout import Layout, Plan
+from halfmax.solver.plan import Accuracy
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.descent import Optima
-from halfmax.solver.projected.guides import Guide, near_zero, running_median
+from halfmax.solver.projected.guides import Guide, near_zero, ranked_replicates, running_median
 from halfmax.solver.projected.observations import Observations, row_sums
-from halfmax.solver.projected.problems import Problems
+from halfmax.solver.projected.problems import ESTIMATE, HEAT, Problems
 from halfmax.solver.projected.restarts import improve
 from halfmax.solver.projected.space import design_columns
 from halfmax.solver.projected.starts import NONE_KNOWN, starts
@@ -26,6 +28,9 @@ from halfmax.solver.projected.starts import NONE_KNOWN, starts
 _OWN_REACH, _COUNTS_REACH = 300.0, 30.0
 _PRIOR_COUNT = 0.5  # is added to a dose's successes, and to its failures, for a guess inside the domain
 _DOUBT = 0.25  # a guide ranks basins only roughly, so it keeps those that trail by up to this share of its total
+_DOUBT_OF_MISFIT = 0.5  # and by no more than this share of what a fit leaves of it
+_DISCOUNTED = 3.0  # SDs from a fit with heavy tails, past which a response may have been given up in place of another
+_PROBATION = 3  # steps. The guides give many starts, and noise in one part has settled by then.
 _MOST_CHANGES = 16  # places among the doses at which a change of sign is tried
 _SLACK = 1e-8  # of the responses' sum: how far a mean may lie outside its domain
 _EXACT = 1e6  # times the least sum of squares, below which a scale has fallen to nothing
@@ -69,7 +74,11 @@ class LikelihoodBatch(Batch):
         doses, likelihood = self.observations.doses, self.likelihood
         if likelihood.is_counts:
             return (doses.level * doses.mass + _PRIOR_COUNT) / (doses.mass + 2 * _PRIOR_COUNT * likelihood.has_trials)
-        return running_median(self.observations) if likelihood.family == "scaled" else doses.level
+        return running_median(self._replicates[1]) if likelihood.family == "scaled" else doses.level
+
+    @cached_property
+    def _replicates(self) -> Array:
+        return ranked_replicates(self.observations)
 
     def _weights(self, mean: Array, start: tuple[float, ...]) -> tuple[Array, Array]:
         """Those that a mean would have, on the scale of `sse`, and the own parameters of a fresh start."""
@@ -107,13 +116,15 @@ class LikelihoodBatch(Batch):
     @cached_property
     def further_guides(self) -> list[Guide]:
         if self.likelihood.family == "scaled":
-            # The first guide took a spike between two doses for an outlier. This takes those at the ends.
+            # The first guide took a spike between two doses for an outlier. These take those at the ends, and
+            # either side of each dose's replicates.
             mean = self.observations.doses.level.copy()
             mean[:, [0, -1]] = mean[:, [1 % len(mean.T), -2 % len(mean.T)]]
-            return [Guide(mean, None, self.first_guide.own)]
+            means = [mean, *(self._replicates[::2] if self.observations.number.any() else ())]
+            return [Guide(own, None, self.first_guide.own) for own in means]
         with np.errstate(all="ignore"):
-            level = self.observations.doses.level
-            return [Guide(level, *self._weights(self.guess, start)) for start in self.likelihood.starts]
+            others = [self._weights(self.guess, start) for start in self.likelihood.starts[1:]]
+        return [Guide(self.observations.doses.level, *own) for own in [(self.weight, self.first_guide.own), *others]]
 
     @cached_property
     def sign_guides(self) -> list[Guide]:
@@ -154,17 +165,23 @@ class LikelihoodBatch(Batch):
         return start if complete else self._positions(self.first_guide, problems.curve, start)
 
     def guided(
-        self, guides: list[Guide], problems: Problems, doubt: Array, once: bool = False
+        self, guides: list[Guide], problems: Problems, doubt: Array, fitted: Array | None = None
     ) -> tuple[Indices, Array]:
-        """Each start's problem and position. `doubt` is the share of a guide's total by which a dip may trail."""
+        """Each start's problem and position. `doubt` is the share of a guide's total by which a dip may trail.
+
+        A second search has each problem's `fitted` mean, and where that is close there is less to doubt.
+        """
         found: list[tuple[Indices, Array]] = []
         for guide in guides:
             asked = np.arange(doubt.size) if guide.wanted is None else np.flatnonzero(guide.wanted[problems.curve])
             if asked.size or not found:
                 own = problems[asked]
                 curve = own.curve
-                batch, own.curve = guide.batch(self.plain, curve, once)
-                problem, coordinates = starts(batch, own, doubt[asked] * batch.total[own.curve], NONE_KNOWN)
+                batch, own.curve = guide.batch(self.plain, curve, fitted is not None)
+                allowance = doubt[asked] * batch.total[own.curve]
+                if fitted is not None:
+                    allowance = np.fmin(allowance, _DOUBT_OF_MISFIT * guide.left_by(self.plain, curve, fitted[asked]))
+                problem, coordinates = starts(batch, own, allowance, NONE_KNOWN)
                 found.append((asked[problem], self._positions(guide, curve[problem], coordinates)))
         if len(found) == 1:
             return found[0]
@@ -179,6 +196,19 @@ class LikelihoodBatch(Batch):
 
     def _first_starts(self, problems: Problems) -> tuple[Indices, Array, Array]:
         return *self.guided([self.first_guide], problems, np.zeros(problems.curve.size)), NONE_KNOWN
+
+    def plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, Layout]:
+        hurried = (accuracy is ESTIMATE or accuracy is HEAT) and len(self.likelihood.parameters) < 2
+        return super().plan(problems, accuracy._replace(probation=_PROBATION) if hurried else accuracy)
+
+    def in_doubt(self, position: Array) -> Flags:
+        """The fits that need a second search, however well their curves are determined."""
+        if self.likelihood.family != "scaled":  # noise in several parts can have a maximum where each vanishes
+            return np.full(len(position), len(self.likelihood.parameters) > 1)
+        doses, mean = self.observations.doses, self.mean_of(position)
+        variance = self.likelihood.variance(mean, 1.0, *self.own_parameters(position)[..., None])
+        squares = doses.spread + doses.mass * (doses.level - mean) ** 2
+        return np.asarray(row_sums(squares > _DISCOUNTED**2 * doses.replicates * variance), bool)
 
     def own_parameters(self, position: Array) -> Array:
         """(parameters, curves)."""
@@ -215,13 +245,11 @@ class LikelihoodBatch(Batch):
 def _second_starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices, Array]:
     """Where every guide has only steps for its dips, the likelihood may yet prefer a gentle curve."""
     assert isinstance(batch, LikelihoodBatch)
-    guides, problems = (
-        [batch.scoring_guide(best.position, curve), *batch.further_guides, *batch.sign_guides],
-        Problems(curve),
-    )
-    problem, start = batch.guided(guides, problems, np.full(curve.size, _DOUBT), once=True)
+    guides = [batch.scoring_guide(best.position, curve), *batch.further_guides, *batch.sign_guides]
+    problems, each = Problems(curve), np.arange(curve.size)
+    problem, start = batch.guided(guides, problems, np.full(curve.size, _DOUBT), batch.mean_of(best.position))
     gentle = batch.as_position(problems, batch.space.middle[batch.design_of[curve]])
-    return np.r_[problem, np.arange(curve.size)], np.vstack([start, gentle])
+    return np.r_[each, problem, each], np.vstack([best.position, start, gentle])
 
 
 def reconsider(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima:

@@ -143,7 +143,7 @@ class Observations:
         """For each dose, -1 or 1 if that end of the domain would make its responses certain, and else 0."""
         level, (lowest, highest) = self.doses.level, self.likelihood.domain
         if self.likelihood.is_censored:
-            return -1.0 * (self.by_dose(self.data[:, 4]) == -self.doses.replicates)
+            return np.where(self.by_dose(self.data[:, 4]) == -self.doses.replicates, -1.0, 0.0)
         return np.asarray(1.0 * (level == highest) - (level == lowest))
 
     def terms(self, mean: Array, own: Array, curve: Indices | slice = slice(None)) -> Terms:

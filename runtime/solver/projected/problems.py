@@ -12,6 +12,7 @@ from halfmax.solver.projected.plan import Constraint
 ESTIMATE = Accuracy(gain=1e-10, last_step=3e-4, last_error=1e-9, iterations=300)  # whose digits are read
 PATIENT = Accuracy(gain=1e-15, last_step=1e-8, last_error=1e-18, iterations=2000)  # for a long, curved valley
 PROFILE = Accuracy(gain=3e-7, last_step=5e-2, last_error=1e-6, iterations=150)  # where only the SSE is read
+HEAT = PROFILE._replace(iterations=40)  # enough to tell which of many starts leads
 
 
 @dataclass(slots=True)

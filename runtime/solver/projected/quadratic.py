@@ -3,7 +3,7 @@
 import math
 
 from halfmax.kernel.compiler import inner
-from halfmax.kernel.elementary import exp, maximum, minimum, sqrt, where
+from halfmax.kernel.elementary import exp, inverse_sqrt, maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.kernel.layout import Plan
 from halfmax.kernel.rows import call
@@ -79,9 +79,9 @@ def expand(p: Plan, w: Rows, expected: bool) -> Lanes:
         fisher, usual = term(p, w, True, 0, i), w[p.guess_root + i] ** 2
         least = p.least_curvature * (minimum(usual, fisher) if p.counts else fisher)
         curvature = fisher if expected else maximum(least, term(p, w, False, 0, i))
-        root = sqrt(minimum(_STIFF * usual, curvature) if p.counts else curvature)
-        inverse = where(fisher > 0.0, 1.0 / root, 0.0)
-        root, w[p.give_way + i] = where(fisher > 0.0, root_unit * root, 0.0), inverse * inverse
+        curvature = minimum(_STIFF * usual, curvature) if p.counts else curvature
+        inverse = where(fisher > 0.0, inverse_sqrt(curvature), 0.0)
+        root, w[p.give_way + i] = where(fisher > 0.0, root_unit * (curvature * inverse), 0.0), inverse * inverse
         response = root * (w[p.mean + i] - w[p.centre]) + root_unit * inverse * w[p.terms + i]
         w[p.root_weight + i] = w[p.free_root + i] = root
         w[p.response + i] = w[p.free_response + i] = response

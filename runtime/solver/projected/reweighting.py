@@ -31,6 +31,7 @@ _CUTS, _CUT = 8, 0.25  # a round that loses likelihood is shortened this often, 
 _PINNINGS = 6  # changes in which means are held at an end of their domain
 # The rounds may stop when they would gain this share of what the step promised, or at a start this much deviance.
 _AHEAD, _AHEAD_AT_START = 0.1, 0.5
+_HOPE = 3.0  # from the second on, they also stop once a trial will be kept, or would not be after this many such gains
 _FEW_STEPS = 8  # a descent with no more has no time to finish rounds later
 _DESCRIBING = 1e-11  # the tolerance for linear parameters whose digits are read
 # The noise is far off where the squares miss their expectation by a factor, or where one part should grow by a factor
@@ -81,6 +82,11 @@ def _set_own(p: Plan, w: Rows, k: int, value: Lanes) -> None:
 @inner
 def _first_mean(p: Plan, w: Rows) -> None:
     """Set `fitted` as near as the columns come to the mean that is carried. A fresh start gets its noise from that."""
+    if p.counts and not (p.pinning or p.constrained):  # every linear parameter is fixed
+        for j in range(p.linear):
+            w[p.linear_values + j] = w[p.linear_lower + j]
+        _fit_mean(p, w)
+        return
     first = w[p.iteration] == 0.0
     for i in range(p.n):
         root = w[p.root_weight + i] = w[p.free_root + i] = where(first, w[p.guess_root + i], w[p.best_carried_root + i])
@@ -142,7 +148,7 @@ def _search_line(p: Plan, w: Rows, moving: Mask, deviance: Lanes, miss: Lanes, n
 def _reweight(p: Plan, w: Rows, running: Mask, tolerance: float, enough: Lanes) -> Mask:
     """The best linear parameters for the own ones as they stand. Returns where the mean is one that they give.
 
-    `pending` is left as the gain still to come, where that is above the tolerance but not above `enough`.
+    `pending` is left as the gain still to come, where that is above the tolerance. `enough` is 0 for no hurry.
     """
     deviance, miss = splat(math.inf), splat(0.0)
     inside, w[p.sse], w[p.pending] = miss > 0.0, math.inf, 0.0
@@ -161,7 +167,9 @@ def _reweight(p: Plan, w: Rows, running: Mask, tolerance: float, enough: Lanes) 
         # Newton's method gains at least this on a self-concordant function, so no trial looks better than it is.
         sure = where(stuck | ~(gain < math.inf), 0.0, gain / (1.0 + sqrt(gain / w[p.unit])) ** 2)
         w[p.sse] = where(running & inside, attained + miss * miss - sure, w[p.sse])
-        ahead = gain < enough * where(w[p.iteration] == 0.0, w[p.unit], 1.0)
+        first = w[p.iteration] == 0.0
+        decided = first | (w[p.sse] < w[p.best_sse]) | (w[p.sse] - _HOPE * gain > w[p.best_sse])
+        ahead = (gain < enough * where(first, w[p.unit], 1.0)) | (decided & (enough * turn > 0.0))
         w[p.pending] = where(running, where(rough & ahead, sure, 0.0), w[p.pending])
         running &= where(inside, where(rough & ~ahead, 1.0, 0.0), where(stuck, 0.0, _ROUNDS_OUTSIDE - turn)) > 0.0
         if not bits(running):
