@@ -154,8 +154,8 @@ class Referee:
 
     def attained(self, values):
         """The deviance of halfmax's own parameters for an end."""
-        z = values["B"] * (np.log(self.x) - np.log(values["C"]))
         with np.errstate(all="ignore"):
+            z = values["B"] * (np.log(self.x) - np.log(values["C"]))
             return self.at_best_noise(values["A"] * special.expit(-z) + values["D"] * special.expit(z))
 
 

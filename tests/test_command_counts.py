@@ -1,6 +1,9 @@
 """Counts and censored values on their way from a table to a fit."""
 
+import base64
 import io
+import re
+import zlib
 
 import numpy as np
 import polars as pl
@@ -112,3 +115,15 @@ def test_mistakes_name_the_option(tmp_path, frame, arguments, message):
 def test_the_help_lists_every_noise():
     text = CliRunner().invoke(app, ["fit", "--help"], env={"COLUMNS": "300"}).stdout
     assert all(name in text for name in NAMES)
+
+
+def test_a_report_quotes_the_named_doses_and_counts_are_not_taken_for_normalised(tmp_path):
+    both = pl.concat([QUANTAL, QUANTAL.with_columns(curve=pl.lit("b"))])
+    asked = "--fix", "A=0", "--fix", "D=1", "--quantities", "LC10", "--bmd", "0.1", "--report", str(tmp_path / "r.html")
+    result = run(tmp_path, both, "fit", *asked)
+    slope, middle = best(lambda b, c: -stats.binom.logpmf(DEAD, TOTALS, hill(b, c)).sum(), [1, 5])
+    packed = re.findall(r'"content": "([^"]+)", "packed": "json"', (tmp_path / "r.html").read_text("utf-8"))
+    page, dose = b"".join(zlib.decompress(base64.b64decode(own)) for own in packed).decode(), middle / 9 ** (1 / slope)
+    assert f"The LC10 is {dose:.3g} " in page
+    assert f"Benchmark dose: BMD {dose:.3g}, BMDL " in page
+    assert "--controls" not in result.output

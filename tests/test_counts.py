@@ -19,6 +19,19 @@ def test_fits_and_ends_agree_with_scipy(kind):
     assert faults(*experiment(kind, 3, seed=4)) == [(0, []), (1, []), (2, [])]
 
 
+@pytest.mark.parametrize(
+    ("kind", "seed", "curve"),
+    [
+        pytest.param("poisson", 2027, 127, id="a start on a level ridge"),
+        pytest.param("beta-binomial", 2027, 138, id="a second maximum with more dispersion"),
+        pytest.param("robust", 11, 129, id="the other replicate is the outlier"),
+        pytest.param("censored lognormal", 11, 33, id="a censored plateau rests on zero"),
+    ],
+)
+def test_hard_curves_agree_with_scipy(kind, seed, curve):
+    assert faults(*experiment(kind, 300, seed), [curve]) == [(curve, [])]
+
+
 @pytest.mark.parametrize("noise", COUNTS)
 def test_loglik_has_every_constant(noise):
     x, y, options = experiment(noise, 1, seed=2, replicates=4)
@@ -64,6 +77,12 @@ def test_complete_separation_is_a_step_between_two_doses():
     assert fit.loglik == pytest.approx(0, abs=1e-8)
     assert tuple(fit.interval("C")) == pytest.approx((4, 8))
     assert "EC50 is between 4 and 8" in repr(fit)
+
+
+def test_a_separated_curve_and_its_band_stay_probabilities():
+    fit = hm.fit("4pl", [0, 0.1, 1, 3.2, 10], [0, 0, 0, 40, 40], trials=40, fixed={"D": 1})
+    band = fit.band([0, 10])
+    assert (fit.params["A"], band.lower[0], band.upper[1]) == (0, 0, 1)
 
 
 def test_a_band_at_a_lone_dose_is_the_binomial_profile():

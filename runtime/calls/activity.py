@@ -56,6 +56,7 @@ class Effect(NamedTuple):
     large: Flags  # the efficacy counts
     large_throughout: Flags  # and so does every dose's mean
     small: Flags
+    quantal: Flags  # its yardstick is all the trials
     lone: Flags  # but for one well the curve is as good as flat, and the rest have little effect
     rests_on_one_well: Flags  # a flat line is rejected, but would not be without one well
 
@@ -196,6 +197,7 @@ def _evidence(solution: Solution, given: Level, level: float, min_effect: float)
         large=large,
         large_throughout=abs(np.clip(0, *(_ends(means) - none))) > counts,
         small=(abs(change) < least) & (farthest < _RULED_OUT * least),
+        quantal=np.full(solution.count, quantal),
         lone=without_one & (_stands_alone(fitted, none) | has_level & ~large),
         rests_on_one_well=without_one & ~anyway,
     )

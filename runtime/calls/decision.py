@@ -110,7 +110,8 @@ def comments(known: Facts, calls: Calls) -> np.ndarray:
     texts[verdict == Verdict.untested] = "Too few points to test for an effect."
     weak = active & effect.has_full & (effect.efficacy < WEAK_EFFECT) & (cause != Cause.partial_shift)
     texts[weak] += " The fitted effect is under half of the full one."
-    texts[active & effect.small] += " The change is small beside the response itself."
+    texts[active & effect.small & effect.quantal] += " Only a small share of those tested are affected."
+    texts[active & effect.small & ~effect.quantal] += " The change is small beside the response itself."
     texts[active & effect.rests_on_one_well & ~effect.has_level] += " The trend would not be shown without one well."
     for curve in np.flatnonzero(calls.hidden).tolist():
         texts[curve] = _without_the_well(known.retrial, curve)

@@ -29,6 +29,7 @@ _MET = 3 * ORDER_GAP  # the margin of an order whose sides are as good as equal
 # The Jacobian's rank is tried at this many random positions, on at most this many points.
 _RANK_TRIALS, _RANK_POINTS, _SINGULAR = 4, 256, 1e-12
 _ON_BOUND = 1e-10  # the share by which a value can differ from its bound, after the way through its coordinate
+_NO_COUNT = 1e-18  # a plateau of counts this near to 0 is there
 _BY_CONVERGENCE = np.array([Status.failed, Status.ok], np.int8)
 
 
@@ -157,12 +158,13 @@ def _mark_walls(model: Model, part: Part) -> None:
 
 def _mark_bounds(model: Model, part: Part) -> None:
     """A user's bound gives the status `bound`. The edge of a linear parameter's own domain is a limit."""
-    space, design = part.batch.space, part.batch.design_of
+    space, design, likelihood = part.batch.space, part.batch.design_of, part.batch.shape.likelihood
     for i in space.with_bounds:
+        nothing = _NO_COUNT if likelihood and likelihood.is_counts and i in space.linear else 0.0
         for end, edge in zip(
             (space.lower[design, i], space.upper[design, i]), DOMAINS[model.spec.parameters[i].domain], strict=True
         ):
-            there = np.isfinite(end) & np.isclose(part.values[i], end, rtol=_ON_BOUND, atol=0)
+            there = np.isfinite(end) & np.isclose(part.values[i], end, rtol=_ON_BOUND, atol=nothing)
             part.values[i, there], part.variance[i, there] = end[there], np.nan
             part.at_bound[i] |= there & (end != edge)
             regular = there & (part.status == Status.ok)

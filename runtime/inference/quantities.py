@@ -156,7 +156,7 @@ def band_quantity(solution: Solution, x: object) -> Quantity:
     quantity = Quantity("response", make, None if scalar else doses.shape[1])
     return (
         replace(quantity, base=quantity, from_base=solution.response_scale)
-        if solution.model.spec.log_response
+        if solution.model.spec.log_response or solution.is_confined
         else quantity
     )
 

@@ -186,7 +186,14 @@ class Solution:
                 result[np.broadcast_to(x == 0, result.shape)] = np.nan
         return result
 
+    @property
+    def is_confined(self) -> bool:
+        """Whether a mean can lie on the edge of what is possible, where rounding may take it a little beyond."""
+        return bool(self.data.likelihood and self.data.likelihood.reaches_domain)
+
     def response_scale(self, fitted: Array) -> Array:
+        if self.data.likelihood and self.is_confined:
+            return np.clip(fitted, *self.data.likelihood.domain)
         with np.errstate(over="ignore"):
             return 10**fitted if self.model.spec.log_response else fitted
 

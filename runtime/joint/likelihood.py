@@ -21,15 +21,13 @@ from halfmax.joint.problem import Problem
 from halfmax.joint.state import Held, State
 from halfmax.kernel.contract import Array, Flags, Indices, Likelihood
 from halfmax.solver.blocks.plan import Kernel, Stage, Structure
+from halfmax.solver.projected.observations import COUNTS_REACH, LEAST_SCATTER, guessed_count
 
-_LEAST_SCATTER = 1e-14  # is added to every response's, as a share of it, so that an exact fit has a likelihood
-# How far an own parameter can run from its start, in logarithms. A count's kernel takes its sixth power.
-_REACH, _COUNTS_REACH = 100.0, 30.0
+_REACH = 100.0  # how far an own parameter can run from its start, in logarithms
 # Of the ends of a domain, stage by stage. A mean that rests on one misses it by about this much.
 _SOFT, _FIRM, _HARD = 1e-2, 1e-5, 1e-9
 _SOFT_TOLERANCE = 1e-4
 _NOTICEABLE = 0.01  # the share of some point's variance at which a part of the noise starts, if it has vanished
-_PRIOR_COUNT = 0.5  # is added to a point's successes, and to its failures, for a guess inside the domain
 _LIMIT_WEIGHT = 0.02  # of a censored point in a guide, which takes its limit for a response
 
 
@@ -90,8 +88,7 @@ class LikelihoodProblem(Problem):
         guess, weight = self.design.y.copy(), self.design.weight
         for _, own, span, _ in self.each():
             if own.is_counts:
-                trials = weight[span] + 2 * _PRIOR_COUNT * own.has_trials
-                guess[span] = (guess[span] * weight[span] + _PRIOR_COUNT) / trials
+                guess[span] = guessed_count(own, guess[span], weight[span])
         return guess
 
     def guide(self, noise: Array, mean: Array | None = None) -> Problem:
@@ -117,7 +114,7 @@ class LikelihoodProblem(Problem):
         for _, own, span, _ in self.each():
             with np.errstate(all="ignore"):
                 table[:, 1, span], slope = own.to_scale(y[:, span])
-            table[:, 2, span] = self.design.weight[span] * (_LEAST_SCATTER * y[:, span] * slope) ** 2
+            table[:, 2, span] = self.design.weight[span] * (LEAST_SCATTER * y[:, span] * slope) ** 2
         table[:, 2] *= table[:, 3] == 0
         return table.reshape(len(y), -1)
 
@@ -198,7 +195,7 @@ class LikelihoodProblem(Problem):
 
     @cached_property
     def _solver_box(self) -> Array:
-        reach = np.where(self.is_counts[self.noise_stream], _COUNTS_REACH, _REACH)
+        reach = np.where(self.is_counts[self.noise_stream], COUNTS_REACH, _REACH)
         return np.hstack([self.box, self.noise_starts[0] * np.exp([-reach, reach, 0 * reach])])
 
     def _extended(self, state: State, noise: Array) -> State:

@@ -11,7 +11,6 @@ from halfmax.calls.request import has_potency
 from halfmax.formatting import number
 from halfmax.inference.status import Status
 from halfmax.present.cells import Cells, call_cell, interval_cells, quantities
-from halfmax.present.joint import noise_line
 
 if TYPE_CHECKING:
     import polars as pl
@@ -121,6 +120,8 @@ def assay_html(result: "Assay", counts: Iterable[str]) -> str:
 
 
 def joint_html(result: "Result") -> str:
+    from halfmax.present.joint import noise_line
+
     model, rows = result.model, []
     for name in sorted(model.parameters, key=model.per_subject.__contains__):
         own = name in model.per_subject

@@ -60,7 +60,7 @@ def _calls(fit: "Fit", request: Request, spelling: str) -> list[str]:
         if (
             potency.qualifier[0] != Qualifier.measured
             and potency.cause[0] != Cause.unresolved
-            and not effect.has_full[0]
+            and not (effect.has_full[0] or fit.data.is_counts)
         ):
             advice = suggestion(np.ravel(fit.predict(known.tested.highest)), effect.efficacy, spelling)
     return [f"Call: {'; '.join(parts)}. {decision.comments(known, calls)[0]}", *lines, *advice]

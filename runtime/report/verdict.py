@@ -50,6 +50,15 @@ class Verdict:
             return f"The {what} is {self._with_interval(value, lower, upper, self.unit)}."
         return f"Quote the {what} as {call_cell(*call)}{self.unit}."
 
+    def _benchmark(self) -> str:
+        doses = {name.upper(): self.get(name) for name in ("bmd", "bmdl", "bmdu")}
+        known = [
+            f"{name} {number(dose) + self.unit if isfinite(dose) else 'infinite'}"
+            for name, dose in doses.items()
+            if dose is not None and not isnan(dose)
+        ]
+        return f"Benchmark dose: {', '.join(known)}." if self.analysis.request.has_benchmark and known else ""
+
     def _activity(self) -> str:
         if not (activity := self.get("activity")):
             return ""
@@ -99,6 +108,7 @@ class Verdict:
             found.append(self._open_parameters())
         found.append("" if self._comment_warns else self._without_rival("comment"))
         found += [self._dose(f"dose for a response of {y:g}", name) for name, y in request.responses.items()]
+        found += [self._dose(name, name) for name in request.named_doses] + [self._benchmark()]
         if isfinite(top := self.get("top_response")):
             ends = (self.row.get(f"top_response_{side}", top) for side in ("lower", "upper"))
             dose = number(self.get("dose_max")) + self.unit

@@ -48,6 +48,8 @@ def advice(results: pl.DataFrame, analysis: Analysis) -> list[str]:
     names = list(map(analysis.column, ("top_response", "efficacy")))
     if analysis.has_full_effect or not (names[1] in results.columns and analysis.model.spec.potency):
         return []
+    if analysis.column("dispersion") in results.columns:  # counts are not normalised, and their controls respond too
+        return []
     top_response, efficacy = (results[name].to_numpy() for name in names)
     return suggestion(top_response, efficacy, ON_COMMAND_LINE)
 

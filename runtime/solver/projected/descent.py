@@ -72,11 +72,13 @@ def _from_rival(p: Plan, w: Rows, position: Rows) -> Lanes:
 
 @inner
 def _finish_rounds(p: Plan, w: Rows, state: Lanes) -> Lanes:
-    """A lane goes on if its best point's reweighting was cut short, and takes back the gain that it counted on."""
+    """A lane tries its best point again if the reweighting there was cut short, without the gain that it counted on."""
     unfinished = (state == CONVERGED) & (w[p.best_pending] > 0.0) & (w[p.iteration] < p.iterations)
     w[p.best_sse] += where(unfinished, 2.0 * w[p.best_pending], 0.0)
     w[p.best_pending] = where(unfinished, 0.0, w[p.best_pending])
     w[p.damping] = where(unfinished, minimum(FIRST_DAMPING, w[p.damping]), w[p.damping])
+    for k in range(p.size):
+        w[p.position + k] = where(unfinished, w[p.best_position + k], w[p.position + k])
     return where(unfinished, RUNNING, state)
 
 

@@ -18,15 +18,13 @@ from halfmax.solver.plan import Accuracy
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.descent import Optima
 from halfmax.solver.projected.guides import Guide, near_zero, ranked_replicates, running_median
-from halfmax.solver.projected.observations import Observations, row_sums
+from halfmax.solver.projected.observations import COUNTS_REACH, Observations, guessed_count, row_sums
 from halfmax.solver.projected.problems import ESTIMATE, HEAT, Problems
 from halfmax.solver.projected.restarts import improve
 from halfmax.solver.projected.space import design_columns
 from halfmax.solver.projected.starts import NONE_KNOWN, starts
 
-# The logarithm of the largest own parameter, whose square is still a number. For counts, so is its sixth power.
-_OWN_REACH, _COUNTS_REACH = 300.0, 30.0
-_PRIOR_COUNT = 0.5  # is added to a dose's successes, and to its failures, for a guess inside the domain
+_OWN_REACH = 300.0  # the logarithm of the largest own parameter, whose square is still a number
 _DOUBT = 0.25  # a guide ranks basins only roughly, so it keeps those that trail by up to this share of its total
 _DOUBT_OF_MISFIT = 0.5  # and by no more than this share of what a fit leaves of it
 _DISCOUNTED = 3.0  # SDs from a fit with heavy tails, past which a response may have been given up in place of another
@@ -73,7 +71,7 @@ class LikelihoodBatch(Batch):
         """The mean at each dose, as the data alone have it."""
         doses, likelihood = self.observations.doses, self.likelihood
         if likelihood.is_counts:
-            return (doses.level * doses.mass + _PRIOR_COUNT) / (doses.mass + 2 * _PRIOR_COUNT * likelihood.has_trials)
+            return guessed_count(likelihood, doses.level, doses.mass)
         return running_median(self._replicates[1]) if likelihood.family == "scaled" else doses.level
 
     @cached_property
@@ -96,7 +94,7 @@ class LikelihoodBatch(Batch):
     def _designs(self) -> Array:
         """The table of designs, with each dose's cells and the own parameters' bounds."""
         columns, count = design_columns(self.space.shape), len(self.likelihood.parameters)
-        reach = _COUNTS_REACH if self.likelihood.is_counts else 0.0 if self.shape.known else _OWN_REACH
+        reach = COUNTS_REACH if self.likelihood.is_counts else 0.0 if self.shape.known else _OWN_REACH
         stops = [columns[name].stop for name in ("root_weight", "lower", "upper")]
         places = np.repeat(stops, [self.shape.padded, count, count])
         values = np.r_[self.observations.depth, np.repeat([-reach, reach], count)]
@@ -108,10 +106,15 @@ class LikelihoodBatch(Batch):
 
     @cached_property
     def many_maxima(self) -> Flags:
-        """Heavy tails can discount any response, and a variance that vanishes with the mean keeps it from 0."""
-        if len(self.likelihood.starts) > 1:
+        """Heavy tails can discount any response, and a variance that vanishes with the mean keeps it from 0.
+
+        Overdispersed proportions have heavy tails too, since their mass gathers at none and at all.
+        """
+        likelihood = self.likelihood
+        if len(likelihood.starts) > 1:
             return near_zero(self.observations)
-        return np.full(self.rows.size, self.likelihood.family == "scaled")
+        heavy = likelihood.family == "scaled" or (likelihood.has_trials and bool(likelihood.parameters))
+        return np.full(self.rows.size, heavy)
 
     @cached_property
     def further_guides(self) -> list[Guide]:
@@ -198,7 +201,8 @@ class LikelihoodBatch(Batch):
         return *self.guided([self.first_guide], problems, np.zeros(problems.curve.size)), NONE_KNOWN
 
     def plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, Layout]:
-        hurried = (accuracy is ESTIMATE or accuracy is HEAT) and len(self.likelihood.parameters) < 2
+        parts = len(self.likelihood.parameters) + self.likelihood.is_counts
+        hurried = (accuracy is ESTIMATE or accuracy is HEAT) and parts == 1
         return super().plan(problems, accuracy._replace(probation=_PROBATION) if hurried else accuracy)
 
     def in_doubt(self, position: Array) -> Flags:

@@ -10,8 +10,15 @@ from halfmax.kernel.lanes import WIDTH
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.plan import observed_blocks, places
 
-_LEAST_SCATTER = 1e-14  # is added to every response's, as a share of it, so that an exact fit has a likelihood
+LEAST_SCATTER = 1e-14  # is added to every response's, as a share of it, so that an exact fit has a likelihood
 _CLEAR_OF_IT = 10.0  # times that, below which the residuals are no estimate of the noise
+COUNTS_REACH = 30.0  # in logarithms, for the own parameter of a count, whose kernel takes its sixth power
+_PRIOR_COUNT = 0.5
+
+
+def guessed_count(likelihood: Likelihood, level: Array, mass: Array) -> Array:
+    """A mean inside the domain, from half a success more, and with trials half a failure."""
+    return (level * mass + _PRIOR_COUNT) / (mass + 2 * _PRIOR_COUNT * likelihood.has_trials)
 
 
 def row_sums(values: np.ndarray) -> Array:
@@ -133,7 +140,7 @@ class Observations:
             self.data[:, 3] += (
                 self.data[:, 1]
                 * (side is None or self.data[:, 0])
-                * (size * (_LEAST_SCATTER * likelihood.to_scale(size)[1])) ** 2
+                * (size * (LEAST_SCATTER * likelihood.to_scale(size)[1])) ** 2
             )
 
     def block(self, name: str) -> Array:
@@ -158,4 +165,4 @@ class Observations:
 
     def rounding(self, weight: Array) -> Array:
         """The sum of squares, with these weights at the doses, below which the residuals say nothing of the noise."""
-        return np.asarray((_CLEAR_OF_IT * _LEAST_SCATTER) ** 2 * (weight * self.doses.size**2).sum(1))
+        return np.asarray((_CLEAR_OF_IT * LEAST_SCATTER) ** 2 * (weight * self.doses.size**2).sum(1))
