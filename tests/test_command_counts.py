@@ -121,7 +121,7 @@ def test_a_report_quotes_the_named_doses_and_counts_are_not_taken_for_normalised
     both = pl.concat([QUANTAL, QUANTAL.with_columns(curve=pl.lit("b"))])
     asked = "--fix", "A=0", "--fix", "D=1", "--quantities", "LC10", "--bmd", "0.1", "--report", str(tmp_path / "r.html")
     result = run(tmp_path, both, "fit", *asked)
-    slope, middle = best(lambda b, c: -stats.binom.logpmf(DEAD, TOTALS, hill(b, c)).sum(), [1, 5])
+    slope, middle = best(lambda b, c: -stats.binom.logpmf(DEAD, TOTALS, hill(b, c)).sum(), [1.5, 5])
     packed = re.findall(r'"content": "([^"]+)", "packed": "json"', (tmp_path / "r.html").read_text("utf-8"))
     page, dose = b"".join(zlib.decompress(base64.b64decode(own)) for own in packed).decode(), middle / 9 ** (1 / slope)
     assert f"The LC10 is {dose:.3g} " in page

@@ -1,9 +1,11 @@
-"""Each likelihood's agreement with SciPy, and its coverage.
+"""Each likelihood's agreement with SciPy, its coverage and its speed.
 
-python likelihoods.py agreement|coverage [CURVES [SEED [KIND ...]]]
+python likelihoods.py agreement|coverage|speed [CURVES [SEED [KIND ...]]]
 """
 
 import sys
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ import numpy as np
 import halfmax as hm
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from likelihood_referee import KINDS, experiment, faults
+from likelihood_referee import KINDS, Referee, experiment, faults
 
 SERIES, SHORT = np.repeat(10 / 3.0 ** np.arange(8), 3), 10 / 2.0 ** np.arange(6)
 FALLING, RISING = {"A": 100, "B": 1.2, "C": 0.25, "D": 5}, {"A": 0.05, "B": 1.5, "C": 0.3, "D": 1}
@@ -47,5 +49,18 @@ def coverage(replicates=10_000, seed=1, *kinds):
         print(f"{name}: EC50 {covered[0]:.1f}%, slope {covered[1]:.1f}%", flush=True)
 
 
+def speed(curves=3000, seed=1, *kinds):
+    print("µs a curve: the fit, the fit with the EC50's interval, and one SciPy search from the best of 1,500 points")
+    for kind in kinds or KINDS:
+        x, y, options = experiment(kind, int(curves), int(seed))
+        fit = partial(hm.fit, "4pl", x, y, threads=1, **options)
+        jobs = lambda fit=fit: fit().se, lambda fit=fit: fit().interval("C")
+        ours = [1e6 * min(timeit.repeat(job, number=1, repeat=2)) / len(y) for job in jobs]
+        sides = options.get("censored", np.zeros(len(y)))
+        searches = [partial(Referee(options["noise"], x, y[i], sides[i]).search, polished=1) for i in range(30)]
+        theirs = 1e6 * np.mean([timeit.timeit(search, number=1) for search in searches])
+        print(f"{kind}: {ours[0]:.0f}, {ours[1]:.0f}, {theirs:.0f} ({theirs / ours[0]:.0f}x)", flush=True)
+
+
 if __name__ == "__main__":
-    {"agreement": agreement, "coverage": coverage}[sys.argv[1]](*sys.argv[2:])
+    {"agreement": agreement, "coverage": coverage, "speed": speed}[sys.argv[1]](*sys.argv[2:])
