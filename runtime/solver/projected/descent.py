@@ -16,7 +16,7 @@ from halfmax.solver.lowest import lowest_of_each
 from halfmax.solver.projected.chart import enter, leave, sharpness
 from halfmax.solver.projected.curvature import differentiate
 from halfmax.solver.projected.description import describe
-from halfmax.solver.projected.loading import Curves, Task, hold, load_lane, load_start, store_position
+from halfmax.solver.projected.loading import Curves, Task, hold, load_lane, load_start, store_mean
 from halfmax.solver.projected.projection import evaluate_columns, project
 from halfmax.solver.step import FIRST_DAMPING, advance
 from halfmax.solver.stopping import CONVERGED, EXHAUSTED, RUNNING, is_outrun, joins_rival
@@ -161,7 +161,10 @@ def descend(
             ended &= ended - 1
             start = start_in[lane]
             sse[start], converged[start] = w[p.sse, lane], arrived >> lane & 1
-            store_position(p, w, lane, positions, start)
+            for k in range(p.size):
+                positions[start, k] = w[p.position + k, lane]
+            if p.likelihood:
+                store_mean(p, w, lane, positions, start)
             leader = leaders[problem_of[start]]
             if leader < 0 or sse[start] < sse[leader] or (sse[start] == sse[leader] and start < leader):
                 leaders[problem_of[start]] = start

@@ -86,13 +86,10 @@ def _mean_place(p: Plan, lane: int, i: int) -> tuple[int, int]:
 
 
 @inner
-def store_position(p: Plan, w: Rows, lane: int, positions: Array, start: int) -> None:
-    for k in range(p.size):
-        positions[start, k] = w[p.position + k, lane]
-    if p.likelihood:
-        positions[start, p.size] = 0.0
-        for i in range(positions.shape[1] - p.size - 1):
-            positions[start, p.size + 1 + i] = w[_mean_place(p, lane, i)]
+def store_mean(p: Plan, w: Rows, lane: int, positions: Array, start: int) -> None:
+    positions[start, p.size] = 0.0
+    for i in range(positions.shape[1] - p.size - 1):
+        positions[start, p.size + 1 + i] = w[_mean_place(p, lane, i)]
 
 
 @inner
