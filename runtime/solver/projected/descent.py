@@ -156,6 +156,9 @@ def descend(
         state = _step(p, w)
         ended, arrived = bits(state > RUNNING) & busy, bits(state == CONVERGED)
         vacant, busy = vacant | ended, busy & ~ended
+        for lane in range(WIDTH if p.likelihood else 0):
+            if ended >> lane & 1:
+                store_mean(p, w, lane, positions, start_in[lane])
         while ended:
             lane = lowest_lane(ended)
             ended &= ended - 1
@@ -163,8 +166,6 @@ def descend(
             sse[start], converged[start] = w[p.sse, lane], arrived >> lane & 1
             for k in range(p.size):
                 positions[start, k] = w[p.position + k, lane]
-            if p.likelihood:
-                store_mean(p, w, lane, positions, start)
             leader = leaders[problem_of[start]]
             if leader < 0 or sse[start] < sse[leader] or (sse[start] == sse[leader] and start < leader):
                 leaders[problem_of[start]] = start
