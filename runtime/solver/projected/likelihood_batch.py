@@ -249,11 +249,13 @@ class LikelihoodBatch(Batch):
 def _second_starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices, Array]:
     """Where every guide has only steps for its dips, the likelihood may yet prefer a gentle curve."""
     assert isinstance(batch, LikelihoodBatch)
-    guides = [batch.scoring_guide(best.position, curve), *batch.further_guides, *batch.sign_guides]
     problems, each = Problems(curve), np.arange(curve.size)
-    problem, start = batch.guided(guides, problems, np.full(curve.size, _DOUBT), batch.mean_of(best.position))
-    gentle = batch.as_position(problems, batch.space.middle[batch.design_of[curve]])
-    return np.r_[each, problem, each], np.vstack([best.position, start, gentle])
+    found = [(each, best.position), (each, batch.as_position(problems, batch.space.middle[batch.design_of[curve]]))]
+    # Maxima that a guide ranks wrongly come of plateaus or noise that are free to suit each shape.
+    if batch.shape.pinning or batch.likelihood.parameters:
+        guides = [batch.scoring_guide(best.position, curve), *batch.further_guides, *batch.sign_guides]
+        found.insert(1, batch.guided(guides, problems, np.full(curve.size, _DOUBT), batch.mean_of(best.position)))
+    return np.concatenate([own for own, _ in found]), np.vstack([own for _, own in found])
 
 
 def reconsider(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima:
