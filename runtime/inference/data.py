@@ -285,9 +285,9 @@ def prepare(
     weights: ArrayLike | None = None,
     noise: str | None = None,
     controls: object = None,
-    **limits: ArrayLike | None,
+    trials: ArrayLike | None = None,
+    censored: ArrayLike | None = None,
 ) -> Data:
-    """`limits` are `trials` and `censored`."""
     responses = numbers(y, "The responses")
     if responses.ndim not in (1, 2) or responses.shape[-1] == 0:
         raise InputError(f"y has shape {responses.shape}. Give (points,) for one curve or (curves, points) for many.")
@@ -295,26 +295,25 @@ def prepare(
     responses = responses.reshape(-1, responses.shape[-1])
     inputs = [_per_point(values, responses.shape, "x") for values in input_arrays(model, x)]
     doses = inputs[0][:, None] if len(inputs) == 1 else np.stack(np.broadcast_arrays(*inputs), axis=1)
-    trials, censored = (_optional(limits.get(name), responses.shape, name) for name in ("trials", "censored"))
-    censored = np.broadcast_to(censored, responses.shape) if censored is not None and censored.any() else None
-    noise = noise_named(noise) if noise is not None else CONSTANT if trials is None else BINOMIAL
-    check_observations(noise, trials is not None, censored is not None)
-    check_options(noise, model.spec, sigma, weights, censored is not None)
+    totals, side = _optional(trials, responses.shape, "trials"), _optional(censored, responses.shape, "censored")
+    side = np.broadcast_to(side, responses.shape) if side is not None and side.any() else None
+    noise = noise_named(noise) if noise is not None else CONSTANT if totals is None else BINOMIAL
+    counts = is_counts(noise)
+    check_observations(noise, totals is not None, side is not None)
+    check_options(noise, model.spec, sigma, weights, side is not None)
     weighting = "none" if weights is None else "given"
     unweighable: list[Suspect] = []
     if isinstance(weights, str):
         weighting, weights, unweighable = by_rule(weights, doses, responses, model.spec.log_response)
     weight, known = _noise(responses.shape, sigma, weights)
-    refused = unweighable + unusable(noise, responses, trials)
-    if censored is not None:
-        refused.append(
-            (~np.isin(censored, (-1, 0, 1)), censored, "`censored` is {}. Use -1 for below, 1 for above, or 0")
-        )
-    if is_counts(noise):
+    refused = unweighable + unusable(noise, responses, totals)
+    if side is not None:
+        refused.append((~np.isin(side, (-1, 0, 1)), side, "`censored` is {}. Use -1 for below, 1 for above, or 0"))
+    if counts:
         known, counted = np.ones(1), responses
-        if trials is not None:  # where they are no use the count stays, so that it is refused and not missing
+        if totals is not None:  # where they are no use the count stays, so that it is refused and not missing
             with np.errstate(all="ignore"):
-                weight = np.rint(trials)
+                weight = np.rint(totals)
                 responses = np.where((weight > 0) | (weight == 0) & (counted == 0), np.rint(counted) / weight, counted)
     lower, upper = _box(model, fixed or {}, bounds or {}, len(responses))
     levels, capped = None if controls is None else checked(controls, model), ""
@@ -324,7 +323,7 @@ def prepare(
         lower, upper = _box(model, fixed, bounds, len(responses))
 
     confined: tuple[str, ...] = ()
-    if is_counts(noise):
+    if counts:
         free, domain = _box(model, fixed or {}, {}, len(responses)), likelihood_named(noise).domain
         (lower, upper), natural = within_domain(model, lower, upper, domain), within_domain(model, *free, domain)
         alike = (lower == natural[0]) & (upper == natural[1]) & ((lower != free[0]) | (upper != free[1]))
@@ -335,7 +334,7 @@ def prepare(
     if not complete:
         responses = np.where(weight == 0, np.nan, responses)
     suspects = _suspects(model, doses, responses, weight)
-    suspects = refused + suspects if is_counts(noise) else suspects + refused
+    suspects = refused + suspects if counts else suspects + refused
     if levels and plateaus(model)[0]:
         problem = f"the response at dose 0 is {{}}, but no effect is {levels.none:g}. {CHECK_CONTROLS}"
         suspects.append((contradicted(levels, doses[:, 0], responses), responses, problem))
@@ -350,8 +349,8 @@ def prepare(
             faults.setdefault(curve, f"At point {point + 1}, {problem.replace('{}', f'{values[curve, point]:g}')}.")
             if single or shared:
                 raise InputError(faults[curve])
-    if censored is not None:
-        for curve in np.flatnonzero(((censored != 0) | np.isnan(responses)).all(1)).tolist():
+    if side is not None:
+        for curve in np.flatnonzero(((side != 0) | np.isnan(responses)).all(1)).tolist():
             complete = False
             faults.setdefault(curve, "Every response is censored, so no curve is determined. One must be measured.")
             if single:
@@ -367,7 +366,7 @@ def prepare(
         doses, responses, weight, known, lower, upper, faults, single, complete, weighting, noise, levels, capped
     )
     data.confined = confined
-    data.censored = None if censored is None else np.where(np.isnan(responses), 0.0, censored)
+    data.censored = None if side is None else np.where(np.isnan(responses), 0.0, side)
     return _hold_at_data(model, data) if model.spec.held_at else data
 
 

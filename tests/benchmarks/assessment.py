@@ -117,7 +117,7 @@ def screen(step=12, checked=40):
         hm.fit("4pl", x[0], y[0], noise=noise).to_frame()
         start = time.process_time()
         found = hm.fit("4pl", x, y, noise=noise, threads=1)
-        unresolved = np.isnan(found.to_frame().select("^.*_(lower|upper)$").to_numpy()).sum()
+        unresolved = np.isnan(found.to_frame().select("^[A-D]_(lower|upper)$").to_numpy()).sum()
         seconds, failed = time.process_time() - start, (found.status == "failed").sum()
         print(f"{noise}: {len(own)} curves in {seconds:.1f} s; {failed} failed, and {unresolved} ends unresolved")
     lead = []
