@@ -285,6 +285,7 @@ def prepare(
     weights: ArrayLike | None = None,
     noise: str | None = None,
     controls: object = None,
+    *,
     trials: ArrayLike | None = None,
     censored: ArrayLike | None = None,
 ) -> Data:
