@@ -193,8 +193,8 @@ class Judged(NamedTuple):
     tests: Array  # the p of the serial test and of the spread's
     n: Indices
     df: Array | Indices | None  # with which the noise is estimated
-    noise: str = CONSTANT
-    discounted: Flags | None = None
+    noise: str
+    discounted: Flags
 
 
 def verdicts(own: Judged, lack: LackOfFit, dispersion: Array, out: Callable[[Any], Any]) -> dict[str, Any]:
@@ -204,7 +204,7 @@ def verdicts(own: Judged, lack: LackOfFit, dispersion: Array, out: Callable[[Any
     outlier_p = _outlier_p(np.fmax.reduce(abs(standardised), axis=1, keepdims=True), own.n, own.df)[:, 0]
     patterned, uneven, wild, overdispersed = (p < FLAG_RATE for p in (pattern_p, spread_p, outlier_p, dispersion[1]))
     outliers = np.zeros(standardised.shape, bool)
-    if is_robust(own.noise) and own.discounted is not None:  # heavy tails expect outliers, so there is no test
+    if is_robust(own.noise):  # heavy tails expect outliers, so there is no test
         outliers, wild, outlier_p = own.discounted, own.discounted.any(1), outlier_p + np.nan
     elif wild.any():
         outliers = _outlier_p(np.where(wild[:, None], standardised, np.nan), own.n, own.df) < FLAG_RATE

@@ -37,6 +37,13 @@ _COLLAPSED = 1e-22  # the ratio of a curve's least variance to its greatest
 _CERTAIN, _IMPOSSIBLE = 1e-15, 1e-99  # a probability this near to 1, or any count's mean this near to 0, is there
 
 
+def _joined(lots: list[tuple[Indices, Array]]) -> tuple[Indices, Array]:
+    """Of starts, each lot of which has their problems and their positions."""
+    if len(lots) == 1:
+        return lots[0]
+    return np.concatenate([problem for problem, _ in lots]), np.vstack([position for _, position in lots])
+
+
 class LikelihoodBatch(Batch):
     """Its sums of squares are those of `reweighting`, and its `centre` and `total` are weighted to match.
 
@@ -186,9 +193,7 @@ class LikelihoodBatch(Batch):
                     allowance = np.fmin(allowance, _DOUBT_OF_MISFIT * guide.left_by(self.plain, curve, fitted[asked]))
                 problem, coordinates = starts(batch, own, allowance, NONE_KNOWN)
                 found.append((asked[problem], self._positions(guide, curve[problem], coordinates)))
-        if len(found) == 1:
-            return found[0]
-        return np.concatenate([own for own, _ in found]), np.vstack([own for _, own in found])
+        return _joined(found)
 
     def _starts(self, problems: Problems, allowance: Array | None, sse_only: bool) -> tuple[Indices, Array, Array]:
         doubt = np.full(problems.curve.size, _DOUBT)
@@ -255,7 +260,7 @@ def _second_starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices,
     if batch.shape.pinning or batch.likelihood.parameters:
         guides = [batch.scoring_guide(best.position, curve), *batch.further_guides, *batch.sign_guides]
         found.insert(1, batch.guided(guides, problems, np.full(curve.size, _DOUBT), batch.mean_of(best.position)))
-    return np.concatenate([own for own, _ in found]), np.vstack([own for _, own in found])
+    return _joined(found)
 
 
 def reconsider(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima:
