@@ -13,13 +13,13 @@ import pytest
 from numba import types
 
 import halfmax as hm
-from halfmax.kernel import cache, compiler
+from halfmax.kernel import cache, pipeline
 from halfmax.kernel.rows import rows
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="reads x86 assembly")
 def test_a_kernel_has_no_scalar_arithmetic_and_calls_no_library():
-    kernel = numba.cfunc(types.none(types.intp, *[rows] * 3), **compiler.OPTIONS)(
+    kernel = numba.cfunc(types.none(types.intp, *[rows] * 3), **pipeline.OPTIONS)(
         hm.models()["4pl"].spec.kernels.columns
     )
     assembly = kernel._library.get_asm_str()

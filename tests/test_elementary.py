@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from halfmax.kernel import elementary
-from halfmax.kernel.compiler import OPTIONS
 from halfmax.kernel.lanes import WIDTH
+from halfmax.kernel.pipeline import OPTIONS
 from halfmax.kernel.rows import as_rows
 
 GENERATOR = np.random.default_rng(0)

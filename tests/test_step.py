@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from halfmax.kernel.compiler import entry, interpreted
+from halfmax.kernel.compiler import entry
 from halfmax.kernel.elementary import where
 from halfmax.kernel.lanes import WIDTH, splat
 from halfmax.kernel.layout import lay_out, make_plans, scratch
@@ -115,7 +115,7 @@ def test_a_start_with_no_value_ends_at_once():
 
 
 def rule(function, *arguments):
-    return interpreted(function)(*(np.float64(own) if isinstance(own, float) else own for own in arguments))
+    return function(*(np.float64(own) if isinstance(own, float) else own for own in arguments))
 
 
 def test_the_damping_follows_the_gain_ratio():

@@ -1,7 +1,8 @@
 """Splines through the mean responses. They have no parameters, so they predict and invert but give no intervals."""
 
+from typing import Any
+
 import numpy as np
-from scipy.interpolate import CubicSpline, PPoly
 
 from halfmax.errors import InputError
 from halfmax.inference.data import Data, rows_of
@@ -19,7 +20,7 @@ class Splines(Solution):
 
     def __init__(self, model: Model, data: Data, threads: int) -> None:
         super().__init__(model, data, {}, threads)
-        self.splines: list[tuple[Indices, PPoly]] = []
+        self.splines: list[tuple[Indices, Any]] = []
         self.sse, self.df = np.full(self.count, np.nan), np.zeros(self.count, np.int64)
         self.status = np.full(self.count, Status.invalid)
         x = np.where(data.present, data.x[:, 0], 0.0)
@@ -35,6 +36,8 @@ class Splines(Solution):
             raise InputError(data.faults[0])
 
     def _add(self, rows: Indices, x: Array, weight: Array) -> None:
+        from scipy.interpolate import CubicSpline, PPoly  # slow to import, and no other fit needs it
+
         design = next(collapse(x[None, None], weight[None]))[1]
         knots, point_of, y = design.x[0, 0], design.point_of[0], np.nan_to_num(self.data.y[rows]).T
         if knots.size < 2:
@@ -74,7 +77,7 @@ class Splines(Solution):
             sides = np.sign(spline(spline.x)[..., None] - own)
             overshoot = sides[:-1] * sides[1:] > 0
             shifted[:-1, overshoot], shifted[-1, overshoot] = 0, 1
-            roots = PPoly(shifted, spline.x).roots(discontinuity=False, extrapolate=False)
+            roots = type(spline)(shifted, spline.x).roots(discontinuity=False, extrapolate=False)
             lowest = np.array([np.fmin.reduce(found, initial=np.nan) for found in roots.flat]).reshape(own.shape)
             # Rounding can put a root at the last dose just outside it.
             last = np.isnan(lowest) & np.isclose(spline(spline.x[-1])[:, None], own, rtol=_ROUNDING, atol=0)

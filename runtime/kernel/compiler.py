@@ -8,7 +8,7 @@ import linecache
 import pickle
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import NullCache
@@ -17,11 +17,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
 from halfmax.kernel import cache
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-# Full fast-math would delete the tests for NaN and infinity.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+from halfmax.kernel.pipeline import OPTIONS, Function, Pipeline
 
 
 class _Stored(NullCache):  # type: ignore[misc]
@@ -39,7 +35,6 @@ class _Stored(NullCache):  # type: ignore[misc]
         return f"{function.__name__}-{cache.digest(place, self.source, closure, str(signature), codegen.magic_tuple())}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         content = cache.load(self._name(signature, context.codegen()))
         return None if content is None else CompileResult._rebuild(context, *pickle.loads(content))
 
@@ -50,20 +45,9 @@ class _Stored(NullCache):  # type: ignore[misc]
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, allocates nothing and is cached on disk."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, pipeline_class=Pipeline, **OPTIONS)(function)
     compiled._cache = _Stored(function)
     return cast(Function, compiled)
-
-
-def inner(function: Function) -> Function:
-    """Compile a function that only compiled code calls."""
-    compiled = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **OPTIONS)
-    return cast(Function, compiled(function))
-
-
-def interpreted(function: Function) -> Function:
-    """The Python behind a compiled function, to run on NumPy arrays."""
-    return cast(Function, cast(Any, function).py_func)
 
 
 _callbacks: dict[Callable[..., Any], Any] = {}
@@ -75,7 +59,7 @@ def address(function: Callable[..., Any], signature: Any) -> int:
     if function not in _callbacks:
         with _compiling:
             if function not in _callbacks:
-                callback = CFunc(function, (signature.args, signature.return_type), locals={}, options=dict(OPTIONS))
+                callback = CFunc(function, (signature.args, signature.return_type), {}, dict(OPTIONS), Pipeline)
                 callback._cache = _Stored(function)
                 callback.compile()
                 _callbacks[function] = callback

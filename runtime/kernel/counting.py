@@ -5,14 +5,9 @@ bound as overdispersion vanishes, and the difference of two would then be all ro
 the recurrence, to where Stirling's series is exact.
 """
 
-from collections.abc import Callable
-from typing import Any
-
-from numba.extending import overload
-
-from halfmax.kernel.compiler import OPTIONS
 from halfmax.kernel.elementary import log, log1p, where
 from halfmax.kernel.lanes import Lanes
+from halfmax.kernel.pipeline import inner
 
 _SHIFT = 8
 # The coefficients of 1/x, 1/x^3 and so on in log Gamma(x), last first, and those of its two derivatives.
@@ -21,18 +16,13 @@ _SLOPES = tuple(-term * power for term, power in zip(_STIRLING, range(13, 0, -2)
 _BENDS = tuple(-term * power for term, power in zip(_SLOPES, range(14, 0, -2), strict=True))
 
 
-def _compiled_too(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    overload(function, jit_options={**OPTIONS, "forceinline": True}, strict=False)(lambda a, b: function)
-    return function
-
-
-@_compiled_too
+@inner
 def relative_entropy(a: Lanes, b: Lanes) -> Lanes:
     """a*log(a/b), and 0 where a is."""
     return a * log(where(a > 0.0, a * (1 / b), 1.0))
 
 
-@_compiled_too
+@inner
 def _series(terms: tuple[float, ...], inverse: Lanes) -> Lanes:
     result = 0.0 * inverse
     for term in terms:
@@ -40,13 +30,13 @@ def _series(terms: tuple[float, ...], inverse: Lanes) -> Lanes:
     return result * inverse
 
 
-@_compiled_too
+@inner
 def _per_step(a: Lanes, k: Lanes) -> Lanes:
     """Each of the three takes the recurrence in terms of this, so that a kernel can share its division."""
     return 1.0 / (a * (a + k))
 
 
-@_compiled_too
+@inner
 def log_rising(a: Lanes, k: Lanes) -> Lanes:
     low, ratios = a + _SHIFT, 1.0 + 0.0 * k
     for j in range(_SHIFT):
@@ -56,7 +46,7 @@ def log_rising(a: Lanes, k: Lanes) -> Lanes:
     return (low - 0.5) * log1p(k * near) + k * (log(low + k) - 1.0) + remainder - log(ratios)
 
 
-@_compiled_too
+@inner
 def rising_slope(a: Lanes, k: Lanes) -> Lanes:
     """By a."""
     near, far = 1.0 / (a + _SHIFT), 1.0 / (a + _SHIFT + k)
@@ -66,7 +56,7 @@ def rising_slope(a: Lanes, k: Lanes) -> Lanes:
     return result
 
 
-@_compiled_too
+@inner
 def rising_bend(a: Lanes, k: Lanes) -> Lanes:
     """By a twice."""
     near, far = 1.0 / (a + _SHIFT), 1.0 / (a + _SHIFT + k)

@@ -12,9 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import overload
 
-from halfmax.kernel.compiler import OPTIONS
 from halfmax.kernel.lanes import (
     BITS,
     VECTOR,
@@ -29,6 +27,7 @@ from halfmax.kernel.lanes import (
     llvm,
     mask,
 )
+from halfmax.kernel.pipeline import compile_as, inner
 from halfmax.kernel.rows import rows, rows_at
 
 # Stands for log 0. Any slope times it underflows `exp` to exactly 0, and 0 times its square is 0, not NaN.
@@ -141,13 +140,12 @@ def _vectorised(reference: Callable[..., Any]) -> Callable[[Callable[..., Any]],
         def function(x: Lanes) -> Lanes:
             return reference(x)
 
-        overload(function, jit_options={**OPTIONS, "forceinline": True}, strict=False)(lambda x: on_lanes)
-        return function
+        return compile_as(function, on_lanes)
 
     return register
 
 
-@_vectorised(NotImplemented)
+@inner
 def _reduce(x: Lanes) -> tuple[Lanes, Lanes]:
     """exp(x) as scale * (1 + rest), with scale a power of two, for x from -708 to 709."""
     rounded = x * (1 / math.log(2)) + _ROUNDER
@@ -206,37 +204,29 @@ def _decay(z: Lanes) -> Lanes:
     return where(abs(z) > 340.0, 0.0, scale + scale * rest)
 
 
-def _logistic_pair(z: Lanes) -> tuple[Lanes, Lanes]:
+@inner
+def logistic_pair(z: Lanes) -> tuple[Lanes, Lanes]:
     """1/(1 + exp(-z)) and 1/(1 + exp(z)), each to full relative accuracy, for one exponential and one division."""
     small = _decay(z)
     large = 1.0 / (1.0 + small)
     return where(z > 0.0, large, small * large), where(z > 0.0, small * large, large)
 
 
-logistic_pair = _vectorised(_logistic_pair)(_logistic_pair)
-
-
-def _softplus(z: Lanes) -> Lanes:
+@inner
+def softplus(z: Lanes) -> Lanes:
     """log(1 + exp(z)) without overflow."""
     return maximum(0.0, z) + log1p(exp(-abs(z)))
 
 
-softplus = _vectorised(_softplus)(_softplus)
-
-
-def _log_dose(x: Lanes) -> Lanes:
+@inner
+def log_dose(x: Lanes) -> Lanes:
     """log(x), with dose 0 kept exact."""
     return where(x > 0.0, log(where(x > 0.0, x, 1.0)), where(x == 0.0, LOG_ZERO, math.nan))
 
 
-log_dose = _vectorised(_log_dose)(_log_dose)
-
-
-def _finite_or_zero(x: Lanes) -> Lanes:
+@inner
+def finite_or_zero(x: Lanes) -> Lanes:
     return where(abs(x) < math.inf, x, 0.0)
-
-
-finite_or_zero = _vectorised(_finite_or_zero)(_finite_or_zero)
 
 
 @_vectorised(np.arcsinh)
@@ -250,7 +240,8 @@ def sinh(x: Lanes) -> Lanes:
     return 0.5 * (expm1(x) - expm1(-x))
 
 
-def _far_hazard(z: Lanes) -> Lanes:
+@inner
+def far_hazard(z: Lanes) -> Lanes:
     """From the asymptotic series of erfc."""
     far = maximum(_FAR_TAIL, z)
     u = 0.5 / (far * far)
@@ -259,38 +250,29 @@ def _far_hazard(z: Lanes) -> Lanes:
     )
 
 
-far_hazard = _vectorised(_far_hazard)(_far_hazard)
-
-
-def _log_tail(z: Lanes) -> Lanes:
+@inner
+def log_tail(z: Lanes) -> Lanes:
     """log(erfc(z)/2), which does not underflow."""
     near = z < _FAR_TAIL
     tail = where(near, 0.5 * _erfc(z), 1.0 / (math.sqrt(math.pi) * far_hazard(z)))
     return log(tail) - where(near, 0.0, z * z)
 
 
-log_tail = _vectorised(_log_tail)(_log_tail)
-
-
-def _hazard(z: Lanes) -> Lanes:
+@inner
+def hazard(z: Lanes) -> Lanes:
     """Minus the slope of `log_tail`."""
     near = minimum(_FAR_TAIL, z)
     return where(z < _FAR_TAIL, 2.0 / math.sqrt(math.pi) * exp(-near * near) / _erfc(near), far_hazard(z))
 
 
-hazard = _vectorised(_hazard)(_hazard)
-
-
-def _erfinv(u: Lanes) -> Lanes:
+@inner
+def erfinv(u: Lanes) -> Lanes:
     """By Newton's method on `log_tail`, which is concave, from a start beyond the answer."""
     goal = log(0.5 - 0.5 * abs(u))
     z = sqrt(-goal)
     for _ in range(_INVERSE_STEPS):
         z = z + (log_tail(z) - goal) / hazard(z)
     return where(u < 0.0, -z, z)
-
-
-erfinv = _vectorised(_erfinv)(_erfinv)
 
 
 @intrinsic
@@ -307,7 +289,8 @@ def _scratch(_: Lanes) -> Rows:
     return _stack_rows()
 
 
-def _exp_difference(nodes: tuple[Lanes, ...]) -> Lanes:
+@inner
+def exp_difference(nodes: tuple[Lanes, ...]) -> Lanes:
     """The divided difference of exp, such as (exp(a) - exp(b))/(a - b), accurate however close the nodes are.
 
     With the nodes in order, each entry of the usual table is a Taylor series where its nodes lie within 1.
@@ -330,6 +313,3 @@ def _exp_difference(nodes: tuple[Lanes, ...]) -> Lanes:
             apart = (w[table + j] - w[table + j - 1]) / maximum(1.0, w[j] - w[i])
             w[table + j] = where(w[j] - w[i] < 1.0, w[table + i] * w[series + j], apart)
     return w[table + count - 1]
-
-
-exp_difference = _vectorised(_exp_difference)(_exp_difference)

@@ -12,8 +12,9 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.core.typeconv import Conversion
-from numba.core.typing.templates import AbstractTemplate, infer, infer_global
-from numba.extending import lower_builtin, lower_cast, models, register_model
+from numba.extending import lower_cast, models, register_model
+
+from halfmax.kernel.pipeline import teach
 
 WIDTH = 16
 
@@ -79,23 +80,14 @@ def llvm(builder: Any, name: str, *operands: Any) -> Any:
 
 
 def define(function: Callable[..., Any], typer: Callable[..., Any], emit: Callable[..., Any]) -> None:
-    """Teach Numba `function`: `typer` maps argument types to a signature or None, and `emit` writes the IR."""
+    """As `teach`, for an operation on vectors. `emit` takes a builder and the operands."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         # Loops over lanes are short and vectorised already. Unrolling them costs time, both to compile and to run.
         builder.function.attributes.add("optsize")
         return emit(builder, *values)
 
-    class Template(AbstractTemplate):  # type: ignore[misc]
-        key = function
-
-        def generic(self, arguments: tuple[Any, ...], keywords: Any) -> Any:
-            found = typer(*arguments)
-            if found is not None:
-                lower_builtin(function, *found.args)(lower)
-            return found
-
-    infer_global(function, types.Function(infer(Template)))
+    teach(function, typer, lower)
 
 
 def elementwise(function: Callable[..., Any], emit: Callable[..., Any], result: Any = lanes) -> None:

@@ -5,10 +5,10 @@ A *wall* is an order between expressions, such as CL/V < ka. Generated kernels g
 
 import math
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import exp, expm1, logistic_pair, maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import call
 
 IDENTITY, POSITIVE, NEGATIVE, FRACTION, REAL = range(5)

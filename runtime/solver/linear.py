@@ -1,8 +1,8 @@
 """Small symmetric systems by L D L', a separate one in each lane. A matrix is its lower triangle, in rows of `size`."""
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import where
 from halfmax.kernel.lanes import Lanes, Rows, splat
+from halfmax.kernel.pipeline import inner
 
 
 @inner

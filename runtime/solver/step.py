@@ -10,10 +10,10 @@ almost stopped mattering, on its way to a limit, still takes steps of full size.
 
 from typing import NamedTuple
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, minimum, where
 from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.solver.coordinates import clip
 from halfmax.solver.linear import backward, entry_of, factorise, forward
 from halfmax.solver.plan import TOUCHING

@@ -3,9 +3,9 @@
 `gain` is the fall in the objective that the next step is predicted to bring, and `length` is that step's longest move.
 """
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import sqrt, where
 from halfmax.kernel.lanes import Lanes, Mask
+from halfmax.kernel.pipeline import inner
 
 RUNNING, CONVERGED, EXHAUSTED = 0.0, 1.0, 2.0
 

@@ -11,8 +11,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from halfmax.kernel.compiler import entry, inner
+from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices
+from halfmax.kernel.pipeline import inner
 
 Walk: TypeAlias = Any
 

@@ -10,10 +10,10 @@ the penalty method, the first stage is soft: it has the knots further in and the
 
 import math
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, minimum, where
 from halfmax.kernel.lanes import Lanes, Rows, splat
 from halfmax.kernel.layout import Blocks, Plan, on_stack
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import call
 
 # A point has its inputs, its response and its weight, and then the response on the errors' scale, its spread and side.

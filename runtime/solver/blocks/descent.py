@@ -5,11 +5,12 @@ difficult subject slows nobody else. Its block is then eliminated, and the Schur
 and Hessian of the profile, which is what the shared step needs.
 """
 
-from halfmax.kernel.compiler import entry, inner
+from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import maximum, minimum, where
 from halfmax.kernel.lanes import WIDTH, Lanes, Mask, Rows, bits, splat, total
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import aligned_rows
 from halfmax.solver.blocks.levels import apply_chain_rule, begin, coordinate, eliminate, gather, move
 from halfmax.solver.blocks.plan import Job

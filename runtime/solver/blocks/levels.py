@@ -4,11 +4,11 @@ A positive parameter's coordinate is its logarithm. Any other is typical*sinh(co
 factors too, along the valley that leads to a limit.
 """
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import asinh, log, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.solver.coordinates import POSITIVE, REAL, confine, from_coordinate
 from halfmax.solver.linear import forward
 from halfmax.solver.step import FIRST_DAMPING, ON_BOUND, factorise_model, restrict

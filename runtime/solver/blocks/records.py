@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from halfmax.kernel.compiler import entry, inner
+from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.elementary import where
 from halfmax.kernel.lanes import WIDTH, Mask, Rows, bits, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import aligned_rows, call, prefetch
 from halfmax.solver.blocks.plan import Job
 

@@ -6,10 +6,10 @@ dose, in which the valleys that lead to a step or a power law are straight.
 
 import math
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import asinh, exp, log, maximum, minimum, sinh, where
 from halfmax.kernel.lanes import Lanes, Rows, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import call
 from halfmax.solver.coordinates import REAL, clip, confine, from_coordinate
 from halfmax.solver.step import AT_BOUND, PAST_CORNER

@@ -1,8 +1,8 @@
 """Sums over a curve's points, and the orthogonal basis of its linear parameters' columns."""
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.lanes import Lanes, Rows, splat, total
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 
 
 @inner

@@ -4,10 +4,10 @@ The curvature is the Schur complement, on the linear parameters, of the full Hes
 converges slowly on the noisy, flat curves that fill a screen, so the second-order part is kept too.
 """
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import where
 from halfmax.kernel.lanes import Lanes, Rows, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import call
 from halfmax.solver.linear import entry_of
 from halfmax.solver.projected.columns import dot, gathered, rotate, sweep

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from halfmax.kernel.compiler import entry, inner
+from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.kernel.elementary import maximum, minimum, where
 from halfmax.kernel.lanes import WIDTH, Lanes, Mask, Rows, bits, lowest_lane, splat
 from halfmax.kernel.layout import Plan, on_stack
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import aligned_rows, as_rows, call, store_shifted
 from halfmax.solver.coordinates import confine
 from halfmax.solver.lowest import lowest_of_each

@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import maximum, where
 from halfmax.kernel.lanes import Lanes, Rows, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.solver.coordinates import REAL, from_coordinate
 from halfmax.solver.linear import factorise, forward
 from halfmax.solver.projected.chart import sharpness

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.elementary import where
 from halfmax.kernel.lanes import WIDTH, Rows
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import as_rows
 
 _NORMAL_TAIL = 3.0  # widths from the nearest dose, past which it is the slope of the tail's logarithm that matters

@@ -8,10 +8,10 @@ the condition number and not its square. That is what lets the search reach a mo
 
 import math
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import maximum, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import call
 from halfmax.solver.projected.columns import dot, gathered, rotate, sweep
 

@@ -2,10 +2,10 @@
 
 import math
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import exp, inverse_sqrt, maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import call
 from halfmax.solver.projected.columns import gathered
 

@@ -15,10 +15,10 @@ n*log(sse) plus a constant. Otherwise it is the deviance times the known varianc
 
 import math
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.elementary import log, sqrt, where
 from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, from_bits, splat
 from halfmax.kernel.layout import Plan, on_stack
+from halfmax.kernel.pipeline import inner
 from halfmax.solver.coordinates import clip
 from halfmax.solver.projected.columns import gathered
 from halfmax.solver.projected.curvature import differentiate

@@ -6,11 +6,12 @@ Lanes hold candidates here. Consecutive problems with the same doses share a tab
 import math
 from typing import NamedTuple
 
-from halfmax.kernel.compiler import entry, inner
+from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.elementary import log, maximum, minimum
 from halfmax.kernel.lanes import WIDTH, Rows, bits, least, lowest_lane, splat
 from halfmax.kernel.layout import Plan, on_stack
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import DOTS, aligned_rows, shifted
 from halfmax.solver.coordinates import clip, confine
 from halfmax.solver.projected.candidates import ELIGIBLE, LINKS, SMOOTH, Cells

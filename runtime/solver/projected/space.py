@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from halfmax.kernel.compiler import interpreted
 from halfmax.kernel.contract import DOMAINS, Array, Indices, Kernels, Spec
 from halfmax.kernel.elementary import log_dose
 from halfmax.solver.coordinates import FRACTION, IDENTITY, NEGATIVE, POSITIVE, REAL, from_coordinate
@@ -155,9 +154,7 @@ class Space:
     def value(self, k: int, coordinate: Array, design: Indices | slice) -> Array:
         """The parameter at values of coordinate k."""
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.asarray(
-                interpreted(from_coordinate)(self.shape.transforms[k], coordinate, self.scale[design, k])[0]
-            )
+            return np.asarray(from_coordinate(self.shape.transforms[k], coordinate, self.scale[design, k])[0])
 
     def parameters(self, position: Array, linear: Array, design: Indices) -> Array:
         """(parameters, positions), in the model's order."""

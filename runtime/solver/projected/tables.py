@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from halfmax.kernel.compiler import inner
 from halfmax.kernel.contract import Indices
 from halfmax.kernel.elementary import maximum, minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, least, splat
 from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import DOTS, load_single, single_dots, store_single
 from halfmax.solver.coordinates import clip
 from halfmax.solver.linear import factorise, forward
