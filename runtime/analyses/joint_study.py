@@ -84,7 +84,7 @@ class _Experiment:
         # A long first stride brackets most ends at once.
         best = InnerPoints(case, target.best_position(case), target.best, target.centre, np.inf * ones)
         target.tolerance = _OPEN_TOLERANCE
-        opened = is_open(target, best, -1) | is_open(target, best, 1)
+        opened = is_open(target, best)
         return _Verdict(estimate.state.values[:, 0, k], covered & optimum.converged, opened, ~optimum.converged)
 
     def __call__(self, chunk: tuple[int, int]) -> Array:

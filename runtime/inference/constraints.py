@@ -7,13 +7,13 @@ import numpy as np
 
 from halfmax.inference.curve_target import CurveTarget
 from halfmax.inference.estimate import Part
-from halfmax.inference.magnify import magnify
+from halfmax.inference.magnify import is_small, magnify
 from halfmax.inference.status import Status
-from halfmax.inference.target import SAME_DOSE, Ends, Range
+from halfmax.inference.target import Ends, Range
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
-from halfmax.kernel.elementary import LOG_ZERO
 from halfmax.solver.plan import TOUCHING, Accuracy
 from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.following import NO_TIGHTENING, WARPED, Hold
 from halfmax.solver.projected.plan import SIDE, SOFTNESS, TARGET, Constraint, places, target_blocks
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Problems
 from halfmax.solver.projected.space import with_logs
@@ -25,7 +25,7 @@ _WIDER = 10.0  # times the least gap between ordered coordinates. A merging ampl
 # At a limit, in usual sizes: the variance at which a quantity is undetermined, and the value at which it has run off.
 _VAGUE, _RUN_OFF = 1e9, 1e3
 _NARROWEST = 1e-6  # share of the widest slack. Less would make the valley too narrow to follow.
-_SHARP, _STEEP = 200.0, 10.0  # a starting step's steepness times its gap: all but a jump, and still movable
+_SHARP = 200.0  # a starting step's steepness times its gap: all but a jump
 _SIDES = np.array([[-1.0], [1.0]])
 # The slack allowed in a constraint, as a share of the interval's width. Linear parameters can meet one exactly. Without
 # their help it is a narrow curved valley, which is entered loosely first.
@@ -191,7 +191,7 @@ class Constrained(CurveTarget):
             found = self.batch.polish(problems, start, accuracy)
         else:
             found = self.batch.search(problems, accuracy, start)
-            if (more := self.more_starts(case, problems)) is not None:
+            if (more := self.more_starts(case)) is not None:
                 also = self.batch.polish(problems[more[0]], more[1], accuracy)._replace(problem=more[0])
                 found = Optima.joined([found, also])
         if not self.exact:
@@ -199,7 +199,17 @@ class Constrained(CurveTarget):
             found = self.batch.polish(tight, found.position, ESTIMATE)._replace(problem=found.problem)
         return found.best(case.size)
 
-    def more_starts(self, case: Indices, problems: Problems) -> tuple[Indices, Array] | None:
+    def hold(self, problems: Problems, one_sided: bool) -> Hold | None:
+        if self.is_magnified:
+            return None
+        tight = NO_TIGHTENING if self.exact else _TIGHT**2 * self.slack_unit + self.noise
+        targets = self.softened(self.cases, problems, _EXACT if self.exact else _LOOSE).table
+        return Hold(self.curve, targets, *self.scale, WARPED, one_sided, tight, self.part.position)
+
+    def is_plain(self, ends: Ends, local: Flags) -> Flags:
+        return local if self.logarithmic else local & ~is_small(self, ends.value)
+
+    def more_starts(self, case: Indices) -> tuple[Indices, Array] | None:
         """Problems and positions for them, where the scan's candidates would miss a basin."""
         return None
 
@@ -250,14 +260,13 @@ class LinearParameter(Constrained):
 
 
 class Response(Constrained):
-    """The mean response at a dose, or a weighted sum of such responses."""
+    """A weighted sum of mean responses: at a dose, and perhaps at dose 0."""
 
-    is_area = True  # if it has several points. Otherwise only the first is anywhere but at dose 0.
+    at_dose = True
 
     def __init__(self, part: Part, budget: Array, inputs: Array, weights: Array, curve: Indices | None = None) -> None:
-        super().__init__(
-            part, budget, Constraint(part.batch.space.shape.kernels, inputs.shape[2]), inputs, weights, curve
-        )
+        constraint = Constraint(part.batch.space.shape.kernels, inputs.shape[2], at_dose=self.at_dose)
+        super().__init__(part, budget, constraint, inputs, weights, curve)
 
     def _usual(self, inputs: Array) -> tuple[Array, Array]:
         # A response's usual size is that of the data, wherever it is taken.
@@ -265,31 +274,19 @@ class Response(Constrained):
         extrapolated = super()._usual(inputs)[1] if self.space.shape.nonlinear == 0 else 0.0
         return self.batch.centre[self.curve], np.maximum(2 * np.sqrt(size), extrapolated)
 
-    def more_starts(self, case: Indices, problems: Problems) -> tuple[Indices, Array] | None:
-        """A step can fall on either side of a dose that was not tested, however near that is to one that was."""
+
+class Area(Response):
+    """The mean of the responses at many doses."""
+
+    at_dose = scans_alone = False
+
+    def more_starts(self, case: Indices) -> tuple[Indices, Array] | None:
+        """An area is most extreme with a step at one end of its gap."""
         space, shape = self.space, self.space.shape
         if shape.location < 0 or shape.across:
             return None
-        if self.constraint.points > 1 and self.is_area:
-            # An area is most extreme with the step at one end of its gap.
-            problem, start = np.arange(case.size).repeat(shape.points), space.middle[self.design[case]]
-            start[:, shape.steepness] = shape.power * np.log(_SHARP / space.gaps.typical[self.design[case]])
-            start = start[problem]
-            start[:, shape.location] = space.doses(self.design[case]).ravel()
-            return problem, start
-        place = problems.table[:, self.column["quantity_points"].start + shape.logarithmic * self.constraint.points]
-        apart = space.doses(self.design[case]) - place[:, None]
-        untested = (abs(apart).min(1) > SAME_DOSE * space.gaps.span[self.design[case]]) & (place > LOG_ZERO)
-        neighbours = np.array([np.where(apart < 0, apart, -np.inf).max(1), np.where(apart > 0, apart, np.inf).min(1)])
-        side, problem = np.nonzero(np.isfinite(neighbours) & untested)
-        if not problem.size:
-            return None
-        # On the neighbour, which may then be part way up, and half way to it.
-        problem, gap, share = np.tile(problem, 2), np.tile(neighbours[side, problem], 2), np.repeat([1, 0.5], side.size)
-        design = self.design[case[problem]]
-        start = space.middle[design]
-        start[:, shape.location] = place[problem] + share * gap
-        start[:, shape.steepness] = shape.power * np.log(
-            _STEEP / np.minimum(share * abs(gap), space.gaps.typical[design])
-        )
+        problem, start = np.arange(case.size).repeat(shape.points), space.middle[self.design[case]]
+        start[:, shape.steepness] = shape.power * np.log(_SHARP / space.gaps.typical[self.design[case]])
+        start = start[problem]
+        start[:, shape.location] = space.doses(self.design[case]).ravel()
         return problem, start

@@ -6,12 +6,12 @@ from halfmax.inference.status import Kind
 from halfmax.inference.target import Ends, InnerPoints, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver import walk
+from halfmax.solver.walk import Profiles, Walks
 
-LOCAL_STRIDES = 1.6  # how far from a quadratic basin's optimum, in Wald half-widths, a local solve is trusted
+BOTH = 0  # sides
 _PIECE_GRID = 48  # a gap narrower than this grid's step can be missed
-_GLOBAL_STRIDE = 0.05  # the least stride where every solve is global, and so dear
-_OVERSHOOT, _LEAST_STRIDE = 1.01, 1e-13  # the first trial aims just past the cutoff, and must survive rounding
-_FEWEST_STRIDES = 6  # across the working range, so that the first does not pass over a feature
+_KINDS = np.zeros(walk.BOUND + 1, np.int8)
+_KINDS[[walk.CROSSING, walk.JUMP, walk.OPEN, walk.BOUND]] = Kind.crossing, Kind.crossing, Kind.open, Kind.bound
 
 
 def root(target: Target, case: Indices, sse: Array) -> Array:
@@ -19,93 +19,90 @@ def root(target: Target, case: Indices, sse: Array) -> Array:
         return np.sqrt(np.maximum(sse - target.best[case], 0) / target.budget[case])
 
 
-def _advance(
-    target: Target,
-    case: Indices,
-    walks: walk.Walk,
-    inside: Array,
-    side: int,
-    one_sided: bool,
-    widely: bool = False,
-    to_bracket: bool = False,
-) -> None:
-    """Walks are on the scale side*z, so that they all move upwards. `to_bracket` stops each once it has one."""
-    breakpoints, rows = target.breakpoints()
-    breakpoints, walks["breakpoint_row"] = side * breakpoints, rows[case]
-    start, outside = inside.copy(), np.full(inside.shape, np.nan)
-    active = np.flatnonzero(walks["state"] == walk.WALKING)
-    while active.size:
-        globally = walks["globally"][active] > 0
+def begin(
+    target: Target, known: InnerPoints, side: int, quadratic: Flags | None = None, careful: Flags | None = None
+) -> Walks:
+    """From each point on one side, or on BOTH from each case's outermost."""
+    count, group = (known.case.size, np.arange(known.case.size)) if side else (2 * target.cases.size, known.case)
+    walks = Walks(np.zeros(count, walk.WALK), np.empty((count, 3, known.position.shape[1])))
+    quadratic = np.zeros(target.cases.size, bool) if quadratic is None else quadratic
+    arrays = [*map(np.ascontiguousarray, (*known, target.best, target.budget, *target.range[:3], quadratic))]
+    careful = target.needs_global(known.case, known.position) if careful is None else careful
+    walk.begin_walks(walks, side, group, InnerPoints(*arrays[:5]), careful, Profiles(*arrays[5:]))
+    return walks
+
+
+def advance(target: Target, walks: Walks, one_sided: bool, widely: bool = False, to_bracket: bool = False) -> None:
+    """Until each walk has ended or, with `to_bracket`, has a bracket."""
+    breakpoints, records = target.breakpoints(), walks.records
+    while widely or target.follow(walks, breakpoints, one_sided):
+        active = np.flatnonzero(records["state"] == walk.WALKING)
+        if to_bracket:
+            active = active[records["outside"][active] >= records["far"][active]]
+        if not active.size:
+            return
+        globally = records["globally"][active]
         for flag, turn in ((False, active[~globally]), (True, active[globally])):
             if turn.size:
-                asked = case[turn], side * walks["trial"][turn], side * one_sided, start.take(turn, axis=0)
-                found = target.solve_widely(*asked) if widely else target.solve(*asked, flag)
-                roots = root(target, case[turn], found.sse)
-                walk.advance_walks(walks, turn, roots, found.position, inside, outside, start, breakpoints)
-        active = active[walks["state"][active] == walk.WALKING]
-        if to_bracket:
-            active = active[walks["outside"][active] >= walks["far"][active]]
+                case, side, start = records["case"][turn], records["side"][turn], walks.positions[turn, walk.START]
+                z, lean = side * records["trial"][turn], side * one_sided
+                found = (
+                    target.solve_widely(case, z, int(lean[0]), start)
+                    if widely
+                    else target.solve(case, z, lean, start, flag)
+                )
+                walk.advance_walks(walks, turn, np.arange(turn.size), found.sse, found.position, breakpoints)
 
 
-def _run(
-    target: Target, case: Indices, walks: walk.Walk, inside: Array, side: int, one_sided: bool, widely: bool = False
-) -> Ends:
-    _advance(target, case, walks, inside, side, one_sided, widely)
-    state, which = walks["state"], int(side > 0)
-    # Where a value is held exactly, a narrow ridge leaves no room for the secant's last correction, which is not tried.
-    tried = (state == walk.CROSSING) & (abs(walks["last_root"] - 1) < walk.NEARLY_ARRIVED)
-    z = side * np.where(tried & (widely and not one_sided), walks["last"], walks["end"])
-    reached = state == walk.REACHED
-    value = np.where(reached, target.range.value[which, case], target.from_z(case, z))
-    kind = np.where(reached, np.where(target.range.bounded[which, case], Kind.bound, Kind.open), Kind.crossing)
-    if (jumps := np.flatnonzero(state == walk.JUMP)).size:
-        value[jumps], beyond = target.resolve_jump(case[jumps], z[jumps], inside[jumps], side)
-        kind[jumps[beyond]] = Kind.open
+def read(target: Target, walks: Walks, case: Indices, edge: Array) -> Ends:
+    """As the walks left them, in the shape of `edge`, which has the quantity's value at the end of each search."""
+    records, position = walks.records.reshape(edge.shape), walks.positions[:, walk.INSIDE]
+    state, z = records["state"], records["end"].copy()
+    value = np.where(state >= walk.OPEN, edge, target.from_z(case, z))
+    position = position.reshape(*edge.shape, position.shape[1])
+    return Ends(value, _KINDS.take(state), z, position, state == walk.JUMP, np.zeros(edge.shape, bool))
+
+
+def resolve(target: Target, case: Indices, ends: Ends, records: walk.Walk, side: int) -> Ends:
+    """Settle the jumps, and the crossings that only the edge of the search has set."""
+    value, kind, z, position = ends[:4]
+    edge = target.range.value[int(side > 0), case]
+    if (jumps := np.flatnonzero(ends.jumped)).size:
+        value[jumps], beyond = target.resolve_jump(case[jumps], z[jumps], position[jumps], side)
+        kind[jumps[beyond]], z[jumps] = Kind.open, side * records["inside"][jumps]
     finite = np.flatnonzero(kind == Kind.crossing)
-    if (endless := finite[target.runs_off(case[finite], inside[finite], side)]).size:
-        value[endless] = target.range.value[which, case[endless]]
-    value[state == walk.LOST], kind[state == walk.LOST] = np.nan, Kind.unresolved
+    endless = finite[target.runs_off(case[finite], position[finite], side)]
+    value[endless] = edge[endless]
     # A crossing can lie past the largest number.
-    kind[(kind == Kind.crossing) & (value == target.range.value[which, case])] = Kind.open
-    z = np.where(state == walk.JUMP, side * walks["inside"], np.where(reached, side * walks["far"], z))
-    return Ends(value, kind.astype(np.int8), z, inside, state == walk.JUMP, np.zeros(z.size, bool))
+    kind[(kind == Kind.crossing) & (value == edge)] = Kind.open
+    return ends
 
 
-def _begin(target: Target, case: Indices, z: Array, sse: Array, stride: Array, side: int) -> walk.Walk:
-    working, far = (side * ends[::side, case] for ends in target.range[:2])
-    used = np.minimum(root(target, case, sse), 1)
-    stride = np.where(np.isnan(stride), 1.0, stride) * (_OVERSHOOT - used)
-    stride = np.minimum(np.maximum(stride, _LEAST_STRIDE), (working[1] - working[0]) / _FEWEST_STRIDES)
-    return walk.begin(np.maximum(side * z, far[0]), used, stride, working[0], working[1], far[1])
+def _run(target: Target, case: Indices, walks: Walks, side: int, one_sided: bool, widely: bool = False) -> Ends:
+    advance(target, walks, one_sided, widely)
+    if widely and not one_sided:
+        # With a value held exactly, a narrow ridge leaves no room for the secant's last, untried correction.
+        records = walks.records
+        tried = (records["state"] == walk.CROSSING) & (abs(records["last_root"] - 1) < walk.NEARLY_ARRIVED)
+        records["end"][tried] = side * records["last"][tried]
+    return resolve(
+        target, case, read(target, walks, case, target.range.value[int(side > 0), case]), walks.records, side
+    )
 
 
-def walk_from(
-    target: Target,
-    start: InnerPoints,
-    side: int,
-    quadratic: Flags | bool = False,
-    widely: bool = False,
-    any_stride: bool = False,
-) -> Ends:
+def walk_from(target: Target, start: InnerPoints, side: int, widely: bool = False, any_stride: bool = False) -> Ends:
     """`widely` searches so at every step. With `any_stride`, one step may cross the whole range."""
-    case, position, sse, z, stride = start
-    walks = _begin(target, case, z, sse, stride, side)
-    walks["local_until"] = np.where(quadratic, side * z + LOCAL_STRIDES * stride, -np.inf)
+    walks = begin(target, start, side, careful=np.ones(start.case.size, bool) if widely else None)
     if any_stride:
-        walks["stride"] = np.inf
-    if (careful := np.flatnonzero(target.needs_global(case, position) | widely)).size:
-        own = walks[careful]
-        own["always_global"], own["globally"], own["stride"] = 1, 1, np.maximum(own["stride"], _GLOBAL_STRIDE)
-        own["trial"] = np.minimum(np.maximum(own["trial"], own["inside"] + _GLOBAL_STRIDE), own["far"])
-        walks[careful] = own
-    return _run(target, case, walks, position.copy(), side, target.one_sided, widely)
+        walks.records["stride"] = np.inf
+    return _run(target, start.case, walks, side, target.one_sided, widely)
 
 
-def is_open(target: Target, start: InnerPoints, side: int) -> Flags:
-    """Whether each walk reaches the edge of the domain. It is much cheaper than finding the end that it meets."""
-    walks = _begin(target, start.case, start.z, start.sse, start.stride, side)
-    _advance(target, start.case, walks, start.position.copy(), side, target.one_sided, to_bracket=True)
-    return np.asarray((walks["state"] == walk.REACHED) & ~target.range.bounded[int(side > 0), start.case])
+def is_open(target: Target, start: InnerPoints) -> Flags:
+    """Whether each case reaches an edge of the domain. It is much cheaper than finding the ends."""
+    walks = begin(target, start, BOTH, careful=np.zeros(start.case.size, bool))
+    advance(target, walks, target.one_sided, to_bracket=True)
+    return np.asarray((walks.records["state"] == walk.OPEN).reshape(2, -1).any(0))
 
 
 def pieces(target: Target, known: InnerPoints, lower: Ends, upper: Ends) -> list[list[tuple[float, float]]]:
@@ -119,22 +116,23 @@ def pieces(target: Target, known: InnerPoints, lower: Ends, upper: Ends) -> list
     own = np.isin(known.case, wide)
     case = np.r_[np.tile(wide, len(grid)), known.case[own]]
     z = np.clip(np.r_[grid.ravel(), known.z[own]], lower.z[case], upper.z[case])
-    start = np.vstack([lower.position[case[: grid.size]], known.position[own]])
+    position = np.vstack([lower.position[case[: grid.size]], known.position[own]])
     order = np.lexsort([z, case])
     case, z = case[order], z[order]
-    found = target.solve(case, z, 0, start[order], globally=True)
+    found = target.solve(case, z, 0, position[order], globally=True)
     inside = (root(target, case, found.sse) <= 1) | (order >= grid.size) | (z <= lower.z[case]) | (z >= upper.z[case])
 
     edges: list[list[float]] = [[] for _ in target.cases]
     for side in (1, -1):
         last = np.flatnonzero((np.diff(case) == 0) & (np.diff(inside.astype(int)) == -side)) + (side < 0)
-        walks = _begin(target, case[last], z[last], found.sse[last], abs(z[last + side] - z[last]) / 2, side)
-        walks["outside"] = side * z[last + side]
-        walks["trial"], walks["near"] = (walks["inside"] + walks["outside"]) / 2, -np.inf
-        walks["always_global"] = walks["globally"] = walks["confirmed"] = 1
-        for index, value in zip(
-            case[last], _run(target, case[last], walks, found.position[last], side, False).value, strict=True
-        ):
+        start = InnerPoints(
+            case[last], found.position[last], found.sse[last], z[last], abs(z[last + side] - z[last]) / 2
+        )
+        walks = begin(target, start, side, careful=np.ones(last.size, bool))
+        records = walks.records
+        records["outside"], records["confirmed"] = side * z[last + side], True
+        records["trial"], records["near"] = (records["inside"] + records["outside"]) / 2, -np.inf
+        for index, value in zip(start.case, _run(target, start.case, walks, side, False).value, strict=True):
             edges[index].append(float(value))
     result: list[list[tuple[float, float]]] = [[] for _ in target.cases]
     for index in usable:

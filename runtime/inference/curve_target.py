@@ -13,8 +13,10 @@ from halfmax.inference.target import PAST, Ends, InnerPoints, Range, Target, on_
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 from halfmax.solver.plan import Accuracy
 from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.following import NO_TIGHTENING, PLAIN, WARPED, Hold, follow
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Problems
 from halfmax.solver.projected.restarts import further_starts
+from halfmax.solver.walk import Breakpoints, Walks
 
 _CASES_A_CALL = 256  # of a wide search, which bounds the memory
 _FIRST_STEPS, _KEPT_STARTS = PROFILE._replace(iterations=6), 16  # more of either finds more ridges, and costs more
@@ -28,6 +30,7 @@ _ROUNDING = 1e-9
 
 class CurveTarget(Target):
     held_coordinate = -1  # if it is held exactly, as one of the solver's own
+    scans_alone = True  # whether the scan gives all the starts of a global solve
     same_for_all = False  # whether every case has the same z scale
 
     def __init__(self, part: Part, budget: Array, curve: Indices | None = None) -> None:
@@ -42,6 +45,20 @@ class CurveTarget(Target):
 
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         raise NotImplementedError
+
+    def hold(self, problems: Problems, one_sided: bool) -> Hold | None:
+        """From its `problems` at any z. None if compiled code cannot pose them."""
+        return None
+
+    def follow(self, walks: Walks, breakpoints: Breakpoints, one_sided: bool) -> bool:
+        problems = self.problems(self.cases, np.zeros(self.cases.size), 0)
+        if (hold := self.hold(problems, one_sided)) is None:
+            return True
+        scans = self.scans_alone and self.batch.scans_itself and not self.space.shape.across
+        return follow(self.batch, problems, hold, walks, breakpoints, scans) > 0
+
+    def is_plain(self, ends: Ends, local: Flags) -> Flags:
+        return local
 
     @property
     def magnified(self) -> "CurveTarget":
@@ -184,6 +201,11 @@ class Coordinate(CurveTarget):
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         return Problems(self.curve[case], self._coordinate(self.design[case], z)[:, None], self.k)
 
+    def hold(self, problems: Problems, one_sided: bool) -> Hold:
+        middle, span = (self.axis.low + self.axis.high)[self.design] / 2, self.axis.scale[self.design]
+        form = WARPED if self.is_location else PLAIN
+        return Hold(self.curve, problems.table, middle, span, form, False, NO_TIGHTENING, self.part.position)
+
     def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
         found, z = (
             self.batch.describe(Problems(self.curve[case]), position),
@@ -226,15 +248,14 @@ class Coordinate(CurveTarget):
     def standard_error(self) -> Array:
         return np.asarray(np.sqrt(self.part.variance[self.index]))
 
-    def breakpoints(self) -> tuple[Array, Indices]:
+    def breakpoints(self) -> Breakpoints:
         space = self.space
-        if self.k in space.shape.corners and not self.is_location:
-            return np.fmax(
-                space.coordinate(self.k, space.designs.x[:, 0].T, slice(None)).T, -np.inf
-            ).copy(), self.design
-        if not self.is_location:
+        if self.is_location:
+            return Breakpoints(self._z(np.arange(len(space.lower))[:, None], space.doses()), self.design)
+        if self.k not in space.shape.corners:
             return super().breakpoints()
-        return self._z(np.arange(len(space.lower))[:, None], space.doses()), self.design
+        doses = space.coordinate(self.k, space.designs.x[:, 0].T, slice(None)).T
+        return Breakpoints(np.fmax(doses, -np.inf).copy(), self.design)
 
     def needs_global(self, case: Indices, position: Array) -> Flags:
         if not self.is_location:

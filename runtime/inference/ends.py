@@ -1,17 +1,21 @@
 """The ends of an interval as they are reported: each is checked, and searched again if it fails."""
 
+from functools import partial
+
 import numpy as np
 
 from halfmax.inference import crossing
 from halfmax.inference.status import Kind
 from halfmax.inference.target import PAST, Ends, InnerPoints, Target
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.solver.lowest import lowest_of_each
+from halfmax.parallel import in_threads
+from halfmax.solver.walk import Walk, Walks
 
 _ABOVE, _BELOW = 1e-3, 0.012  # by how much the root of the profile, at an end's own parameters, may miss 1
 _INSIDE = 1e-4  # and by how much it must fall short of 1, past an end, to move that end
 _LEVEL = 0.01  # a change in the root of the profile, over a quarter of the walk, that counts as none
 _UNINFORMED = 1e4  # a Wald half-width, on the z scale, that is as good as infinite
+_THREADED_CASES = 200  # with fewer, a thread for each side costs more than it saves
 _MOST_WALKS = 10  # for one end. Each starts on a ridge that the last one missed.
 
 
@@ -68,24 +72,19 @@ def _check(
     return start.take(finite & ~attained & ~np.isin(case, further.case)), further
 
 
-def hull_end(target: Target, known: InnerPoints, quadratic: Flags, side: int) -> Ends:
-    """The outermost value on one side. A case with no inner point is unresolved.
-
-    quadratic: the cases that have one basin, so small that the model is nearly linear across it.
-    """
-    outermost = lowest_of_each(known.case, -side * known.z, target.cases.size)
-    start = known.take(outermost[outermost >= 0])
-    ends, failures = Ends.unresolved(target), np.zeros(target.cases.size, int)
-    sure = quadratic[start.case] & target.smooth
-    for attempt in range(_MOST_WALKS):
-        ends.put(start.case, crossing.walk_from(target, start, side, sure, widely=attempt > 0))
-        astray = ends.kind[start.case] == Kind.unresolved
+def _settle(target: Target, known: InnerPoints, ends: Ends, records: Walk, case: Indices, side: int) -> None:
+    """Check these cases' ends on one side, and walk again to those that fail."""
+    case = case[records["first"][case] >= 0]
+    start, sure, failures = known.take(records["first"][case]), records["local"][case], np.zeros(target.cases.size, int)
+    found = crossing.resolve(target, case, ends.take(case), records[case], side)
+    for _ in range(_MOST_WALKS):
+        ends.put(start.case, found)
+        astray = found.kind == Kind.unresolved
         target.refine(start.case, ends, side)
         # Across a quadratic basin, the walk's last solve was check enough.
-        sure &= abs(ends.z[start.case] - start.z) < crossing.LOCAL_STRIDES * start.stride
         sure &= ~(ends.jumped | ends.magnified)[start.case]
         if sure.all() and not astray.any():
-            return ends
+            return
         failed, further = _check(target, start.take(~sure), known, ends, side)
         failed = InnerPoints.joined([failed, start.take(astray)])
         failures[failed.case] += 1
@@ -93,6 +92,25 @@ def hull_end(target: Target, known: InnerPoints, quadratic: Flags, side: int) ->
         start, sure = start.take(np.argsort(start.case)), np.zeros(start.case.size, bool)
         if not start.case.size:
             break
+        found = crossing.walk_from(target, start, side, widely=True)
     lost = np.concatenate([start.case, np.flatnonzero(failures > 1)])
     ends.value[lost], ends.kind[lost] = np.nan, Kind.unresolved
+
+
+def hull(target: Target, known: InnerPoints, quadratic: Flags, threads: int = 1) -> Ends:
+    """The outermost value on each side, (2, cases). A case with no inner point is unresolved.
+
+    quadratic: the cases that have one basin, so small that the model is nearly linear across it.
+    """
+    walks, count = crossing.begin(target, known, crossing.BOTH, quadratic if target.smooth else None), target.cases.size
+    # The sides part by the number of cases alone, so that no result depends on the threads.
+    lots = [Walks(*(own[k : k + count] for own in walks)) for k in (0, count)] if count > _THREADED_CASES else [walks]
+    in_threads(partial(crossing.advance, target, one_sided=target.one_sided), lots, threads)
+    ends, records = crossing.read(target, walks, target.cases, target.range.value), walks.records.reshape(2, count)
+    if not (plain := target.is_plain(ends, records["local"])).all():
+
+        def settle(row: int) -> None:
+            _settle(target, known, ends.take(row), records[row], np.flatnonzero(~plain[row]), 2 * row - 1)
+
+        in_threads(settle, np.flatnonzero(~plain.all(1)).tolist(), threads if count > _THREADED_CASES else 1)
     return ends

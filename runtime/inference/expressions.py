@@ -185,6 +185,9 @@ class ImplicitFormula(Formula):
 
     one_sided = False
 
+    def hold(self, problems: Problems, one_sided: bool) -> None:
+        """Each solve is a run of linearisations."""
+
     def _raw(self, case: Indices, position: Array) -> tuple[Array, Array]:
         found = self.batch.describe(Problems(self.curve[case]), position)
         return self.value(found.values), found.linear

@@ -12,7 +12,9 @@ from halfmax.inference.status import Status
 from halfmax.inference.target import SAME_DOSE, Ends, InnerPoints, Range, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.following import DOSE, LOG_DOSE, Hold
 from halfmax.solver.projected.problems import Problems
+from halfmax.solver.walk import Breakpoints
 
 # The fitted response minus the reading, for some cases at z, which is (..., cases).
 Excess = Callable[[Indices, Array], Array]
@@ -65,8 +67,8 @@ class DoseScale(Target):
         edges = np.exp(np.inf * sides) if self.is_log else np.inf * sides
         return Range(_WORKING * sides, far * sides, sides == 0, edges)
 
-    def breakpoints(self) -> tuple[Array, Indices]:
-        return np.arcsinh((self.doses - self.middle[:, None]) / self.span[:, None]), self.row
+    def breakpoints(self) -> Breakpoints:
+        return Breakpoints(np.arcsinh((self.doses - self.middle[:, None]) / self.span[:, None]), self.row)
 
     def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
         return self.from_z(case, z), np.zeros(case.size, bool)
@@ -111,8 +113,6 @@ class Dose(DoseScale, Response):
     Arguments are (curves, readings).
     """
 
-    is_area = False
-
     def __init__(self, part: Part, budget: Array, readings: Array, noise: Array, control: Array | None = None) -> None:
         space, curve = part.batch.space, np.arange(part.sse.size).repeat(readings.shape[1])
         x, is_log = space.designs.x[:, 0], space.spec.input_domains[0] != "real" or control is not None
@@ -133,6 +133,14 @@ class Dose(DoseScale, Response):
         towards = -np.sign(np.nan_to_num(self._excess(case, z))) if case.size else 0
         inputs = _with_control(self.from_z(case, z), self.constraint.points)
         return self.at_value(case, self.reading[case], towards, inputs)
+
+    def hold(self, problems: Problems, one_sided: bool) -> Hold | None:
+        usual = super().hold(problems, one_sided)
+        form = LOG_DOSE if self.is_log else DOSE
+        return usual and usual._replace(origin=self.middle[self.row], unit=self.span[self.row], form=form)
+
+    def is_plain(self, ends: Ends, local: Flags) -> Flags:
+        return local
 
     def refine(self, case: Indices, ends: Ends, side: int) -> None:
         """The scale resolves every dose already."""
@@ -191,5 +199,5 @@ class Dose(DoseScale, Response):
             [InnerPoints(own, position, self.part.sse[self.curve[own]], z, stride), *self.far_inner_points(case)]
         )
 
-    def breakpoints(self) -> tuple[Array, Indices]:
+    def breakpoints(self) -> Breakpoints:
         return Target.breakpoints(self) if self.space.shape.location < 0 else super().breakpoints()

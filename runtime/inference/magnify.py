@@ -26,10 +26,14 @@ def _is_regular(target: CurveTarget, case: Indices, position: Array) -> Flags:
     return np.asarray(target.batch.describe(Problems(target.curve[case]), position).suspect == 0)
 
 
+def is_small(target: "Constrained", value: Array, case: Indices | slice = slice(None)) -> Flags:
+    return np.asarray(abs(value) < _SMALL * target.scale[1][case])
+
+
 def _is_lost(target: "Constrained", case: Indices, ends: Ends, side: int) -> Flags:
     """Whether each finite end is too small for the usual scale to resolve, or so large that it lies off that."""
     value, z = ends.value[case], ends.z[case]
-    lost = np.asarray(abs(value) < _SMALL * target.scale[1][case])
+    lost = is_small(target, value, case)
     if lost.any():
         attained = target.attained(case[lost], z[lost], ends.position[case[lost]], side)
         lost[lost] = ends.jumped[case[lost]] | ~(abs(attained - value[lost]) <= _MATCHED * abs(value[lost]))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference import formulas
 from halfmax.inference.benchmark import BenchmarkTarget
-from halfmax.inference.constraints import LinearParameter, Response
+from halfmax.inference.constraints import Area, LinearParameter, Response
 from halfmax.inference.curve_target import Coordinate, CurveTarget
 from halfmax.inference.estimate import Part
 from halfmax.inference.expressions import Formula, ImplicitFormula, Midpoint, Potency
@@ -168,7 +168,7 @@ def _area_quantity(solution: Solution) -> Quantity:
 
     def make(part: Part, budget: Array) -> CurveTarget:
         own = doses[part.batch.rows]
-        return Response(part, budget, own[:, None], np.full(own.shape, 1 / _AREA_POINTS))
+        return Area(part, budget, own[:, None], np.full(own.shape, 1 / _AREA_POINTS))
 
     return Quantity("AUC", make)
 

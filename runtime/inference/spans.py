@@ -10,7 +10,7 @@ from halfmax.inference import crossing, cutoff
 from halfmax.inference.basins import Basins, find_basins
 from halfmax.inference.curve_target import CurveTarget
 from halfmax.inference.cutoff import Cutoff
-from halfmax.inference.ends import hull_end
+from halfmax.inference.ends import hull
 from halfmax.inference.estimate import Part
 from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
@@ -21,7 +21,6 @@ from halfmax.parallel import in_threads
 
 _NOMINAL_RISE = 1e-3  # share of a curve's own sum of squares
 _NUDGE = 1e-6  # of a value, for a slope by central differences
-_THREADED_CASES = 200  # with fewer, a thread for each side costs more than it saves
 
 
 class Span(NamedTuple):
@@ -86,25 +85,24 @@ def profile_span(solution: Solution, quantity: Quantity, budget: Array) -> Span:
         target = quantity.make(part, working_budget(part, budget))
         return target, target.inner_points(basins[index].optima)
 
-    def solve(index: int) -> tuple[Array, Ends, Ends]:
-        target, known = prepare(index)
-        spare = solution.threads // len(solution.parts) if target.cases.size > _THREADED_CASES else 1
-        end = partial(hull_end, target, known, basins[index].quadratic[target.curve])
-        lower, upper = in_threads(end, (-1, 1), max(spare, 1))
-        return target.estimate, lower, upper
+    def solve(index: int) -> tuple[Array, Ends]:
+        (target, known), spare = prepare(index), max(solution.threads // len(solution.parts), 1)
+        return target.estimate, hull(target, known, basins[index].quadratic[target.curve], spare)
 
     indices = range(len(solution.parts))
     found = in_threads(solve, indices, solution.threads)
 
     def witnesses() -> Array:
         sides = [
-            [_witness(prepare(i)[0], lower, -1), _witness(prepare(i)[0], upper, 1)]
-            for i, (_, lower, upper) in enumerate(found)
+            [_witness(prepare(i)[0], ends.take(row), 2 * row - 1) for row in (0, 1)]
+            for i, (_, ends) in enumerate(found)
         ]
         return np.asarray(scatter(solution, quantity, sides, np.nan, (2, len(solution.model.parameters))))
 
     def pieces() -> np.ndarray:
-        lists = in_threads(lambda i: objects(crossing.pieces(*prepare(i), *found[i][1:])), indices, solution.threads)
+        lists = in_threads(
+            lambda i: objects(crossing.pieces(*prepare(i), *map(found[i][1].take, (0, 1)))), indices, solution.threads
+        )
         whole = scatter(solution, quantity, lists, None)
         return objects([own or [] for own in whole.flat]).reshape(whole.shape)
 
@@ -113,9 +111,9 @@ def profile_span(solution: Solution, quantity: Quantity, budget: Array) -> Span:
         return np.asarray(scatter(solution, quantity, texts, np.array("", object)))
 
     return Span(
-        scatter(solution, quantity, [estimate for estimate, _, _ in found], np.nan),
-        scatter(solution, quantity, [[lower.value, upper.value] for _, lower, upper in found], np.nan, (2,)),
-        scatter(solution, quantity, [[lower.kind, upper.kind] for _, lower, upper in found], np.int8(0), (2,)),
+        scatter(solution, quantity, [estimate for estimate, _ in found], np.nan),
+        scatter(solution, quantity, [ends.value for _, ends in found], np.nan, (2,)),
+        scatter(solution, quantity, [ends.kind for _, ends in found], np.int8(0), (2,)),
         witnesses,
         pieces,
         partial(notes, quantity.notes) if quantity.notes else None,

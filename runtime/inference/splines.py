@@ -68,6 +68,8 @@ class Splines(Solution):
 
     def doses(self, readings: Array) -> Array:
         """The lowest dose that gives each reading, between two means that lie on either side of it."""
+        from scipy.interpolate import PPoly
+
         result = np.full((self.count, readings.shape[1]), np.nan)
         for rows, spline in self.splines:
             own = np.broadcast_to(rows_of(readings, rows), (rows.size, readings.shape[1]))
@@ -77,7 +79,7 @@ class Splines(Solution):
             sides = np.sign(spline(spline.x)[..., None] - own)
             overshoot = sides[:-1] * sides[1:] > 0
             shifted[:-1, overshoot], shifted[-1, overshoot] = 0, 1
-            roots = type(spline)(shifted, spline.x).roots(discontinuity=False, extrapolate=False)
+            roots = PPoly(shifted, spline.x).roots(discontinuity=False, extrapolate=False)
             lowest = np.array([np.fmin.reduce(found, initial=np.nan) for found in roots.flat]).reshape(own.shape)
             # Rounding can put a root at the last dose just outside it.
             last = np.isnan(lowest) & np.isclose(spline(spline.x[-1])[:, None], own, rtol=_ROUNDING, atol=0)

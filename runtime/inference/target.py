@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.solver.walk import Breakpoints, InnerPoints, Walks
 
 PAST = 1e-4  # how far beyond an end, on the z scale, it is tested
 SAME_DOSE = 1e-9  # the share by which rounding can move a dose on its way through z
@@ -35,26 +36,8 @@ class Range(NamedTuple):
     value: Array  # the quantity there, on its own scale
 
 
-class InnerPoints(NamedTuple):
-    """Points known to be inside the set, with the quantity's z and a first stride at each."""
-
-    case: Indices
-    position: Array
-    sse: Array
-    z: Array
-    stride: Array
-
-    def take(self, chosen: Flags | Indices) -> "InnerPoints":
-        index = chosen.nonzero()[0] if chosen.dtype == bool else chosen
-        return InnerPoints._make(field.take(index, axis=0) for field in self)
-
-    @staticmethod
-    def joined(several: "list[InnerPoints]") -> "InnerPoints":
-        return InnerPoints(*map(np.concatenate, zip(*several, strict=True)))
-
-
 class Ends(NamedTuple):
-    """One side, for each case."""
+    """For each case, on one side or with the two sides first."""
 
     value: Array
     kind: NDArray[np.int8]
@@ -63,13 +46,7 @@ class Ends(NamedTuple):
     jumped: Flags  # the profile passes the cutoff by a jump
     magnified: Flags  # it was found on the quantity's magnified scale
 
-    @staticmethod
-    def unresolved(target: "Target") -> "Ends":
-        value, z = np.full((2, target.cases.size), np.nan)
-        jumped, magnified = np.zeros((2, z.size), bool)
-        return Ends(value, np.zeros(z.size, np.int8), z, target.best_position(target.cases), jumped, magnified)
-
-    def take(self, chosen: Flags) -> "Ends":
+    def take(self, chosen: Flags | Indices | int) -> "Ends":
         return Ends._make(field[chosen] for field in self)
 
     def put(self, case: Indices, found: "Ends") -> None:
@@ -139,9 +116,16 @@ class Target:
         """(2, cases): the values at which it can be held."""
         return self.range.value
 
-    def breakpoints(self) -> tuple[Array, Indices]:
-        """Rows of the z at which the profile may jump, and each case's row."""
-        return _NO_BREAKPOINTS, np.zeros_like(self.cases)
+    def breakpoints(self) -> Breakpoints:
+        return Breakpoints(_NO_BREAKPOINTS, np.zeros(self.cases.size, np.int64))
+
+    def follow(self, walks: Walks, breakpoints: Breakpoints, one_sided: bool) -> bool:
+        """Take the walks as far as compiled code can alone. Returns whether any may be left for `solve`."""
+        return True
+
+    def is_plain(self, ends: Ends, local: Flags) -> Flags:
+        """(2, cases): the ends that need no check. A `local` one lies within a quadratic basin."""
+        return np.zeros(local.shape, bool)
 
     def needs_global(self, case: Indices, position: Array) -> Flags:
         """Where local solves are not to be trusted from the start."""

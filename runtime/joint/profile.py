@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from halfmax.inference import crossing
-from halfmax.inference.ends import hull_end
+from halfmax.inference.ends import hull
 from halfmax.inference.spans import Span, objects, plain_span
 from halfmax.inference.status import Kind
 from halfmax.joint.holding import Parameter
@@ -33,7 +33,7 @@ def profile_span(surface: Surface, quantity: JointQuantity, cutoff: float) -> Sp
     for first in range(0, loose.size, _CASES_AT_ONCE):
         target = quantity.make(surface, case := loose[first : first + _CASES_AT_ONCE], cutoff)
         known, quadratic = target.inner_points(), np.full(case.size, target.quadratic)
-        sides = [hull_end(target, known, quadratic, side) for side in (-1, 1)]
+        sides = [*map(hull(target, known, quadratic).take, (0, 1))]
         ends[:, case] = [target.corrected(target.cases, end.value) for end in sides]
         pushed = (ends[:, case] == target.range.value) & target.range.bounded
         kinds[:, case] = np.where(pushed, Kind.bound, [end.kind for end in sides])

@@ -18,6 +18,7 @@ from halfmax.joint.state import State
 from halfmax.joint.surface import Surface
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.solver.walk import Breakpoints
 
 _SIDES = np.array([[-1.0], [1.0]])
 _WORKING = 2.0  # in z, about the unit
@@ -163,10 +164,11 @@ class JointTarget(Target):
         far = np.where(np.isfinite(limit), limit, np.clip(far, *limit))
         return Range(np.clip(working, *far), far, value != edges[:, None], value)
 
-    def breakpoints(self) -> tuple[Array, Indices]:
+    def breakpoints(self) -> Breakpoints:
         if not self.place:
             return super().breakpoints()
-        return self.to_z(self.cases[: len(self.doses)], self.doses.T).T.copy(), self.cases % len(self.doses)
+        z = self.to_z(self.cases[: len(self.doses)], self.doses.T).T
+        return Breakpoints(z.copy(), self.cases % len(self.doses))
 
     def resolve_jump(self, case: Indices, z: Array, position: Array, side: int) -> tuple[Array, Flags]:
         value = self.from_z(case, z)

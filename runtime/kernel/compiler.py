@@ -8,16 +8,19 @@ import linecache
 import pickle
 import threading
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, cast
 
 import numba
+from llvmlite.binding import add_symbol
+from numba.core import cgutils
 from numba.core.caching import NullCache
 from numba.core.ccallback import CFunc
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
 from halfmax.kernel import cache
-from halfmax.kernel.pipeline import OPTIONS, Function, Pipeline
+from halfmax.kernel.pipeline import OPTIONS, Function, Pipeline, teach
 
 
 class _Stored(NullCache):  # type: ignore[misc]
@@ -35,12 +38,17 @@ class _Stored(NullCache):  # type: ignore[misc]
         return f"{function.__name__}-{cache.digest(place, self.source, closure, str(signature), codegen.magic_tuple())}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        content = cache.load(self._name(signature, context.codegen()))
-        return None if content is None else CompileResult._rebuild(context, *pickle.loads(content))
+        if (content := cache.load(self._name(signature, context.codegen()))) is None:
+            return None
+        callees, compiled = pickle.loads(content)
+        for callee in callees:
+            _link(*callee)
+        return CompileResult._rebuild(context, *compiled)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if not compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
-            cache.save(self._name(signature, compiled.codegen), dumps(compiled._reduce()))
+            content = dumps((compiled.library.callees, compiled._reduce()))
+            cache.save(self._name(signature, compiled.codegen), content)
 
 
 def entry(function: Function) -> Function:
@@ -48,6 +56,36 @@ def entry(function: Function) -> Function:
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, pipeline_class=Pipeline, **OPTIONS)(function)
     compiled._cache = _Stored(function)
     return cast(Function, compiled)
+
+
+def _link(module: str, name: str, kinds: tuple[Any, ...]) -> tuple[str, Any]:
+    """Compile or load an entry. Returns a symbol for it that is the same in every process, and its signature."""
+    function, symbol = getattr(import_module(module), name), f"halfmax_{name}_{cache.digest(module, str(kinds))}"
+    function.compile(kinds)
+    found = function.overloads[kinds]
+    add_symbol(symbol, found.library.get_pointer_to_function(found.fndesc.llvm_func_name))
+    return symbol, found.signature
+
+
+def linked(function: Function) -> Function:
+    """An `entry` for another to call. It keeps its own machine code, and so is not compiled a second time."""
+    place = function.__module__, function.__name__
+
+    def stand_in(*arguments: Any) -> Any:
+        return function(*arguments)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        context.active_code_library.callees.append((*place, signature.args))
+        convention, types = context.call_conv, (signature.return_type, signature.args)
+        symbol = _link(*place, signature.args)[0]
+        callee = cgutils.get_or_insert_function(builder.module, convention.get_function_type(*types), symbol)
+        status, result = convention.call_function(builder, callee, *types, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    teach(stand_in, lambda *kinds: _link(*place, kinds)[1], lower)
+    return cast(Function, stand_in)
 
 
 _callbacks: dict[Callable[..., Any], Any] = {}

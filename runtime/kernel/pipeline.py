@@ -39,6 +39,10 @@ class _Passes(PassManager):  # type: ignore[misc]
 class _Optimised(codegen.JITCodeLibrary):  # type: ignore[misc]
     """Optimised only as a whole, once all that it calls is linked in."""
 
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.callees: list[Any] = []  # the entries that it calls by their symbols
+
     def _optimize_functions(self, module: Any) -> None:
         pass
 
@@ -100,6 +104,7 @@ def compile_as(function: Function, body: Callable[..., Any]) -> Function:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         found = _translated(body, tuple(signature.args))
         context.add_linking_libs([found.library])
+        context.active_code_library.callees += found.library.callees
         return context.call_internal(builder, found.fndesc, signature, values)
 
     teach(function, lambda *kinds: _translated(body, tuple(map(types.unliteral, kinds))).signature, lower)

@@ -18,7 +18,7 @@ _PIECE = 64  # points in a lane at once: few enough to stay in the cache, and en
 @entry
 def _run(kernel: int, start: int, pieces: int, n: int, arrays: tuple[Array, ...], blocks: tuple[Array, ...]) -> None:
     """Every curve's `pieces` of n points from `start` on, WIDTH at a time. Sums are added in the pieces' order."""
-    points, at, out, sums = arrays[0], arrays[1], arrays[2], arrays[3]
+    points, at, out, sums = arrays
     points_block, at_block, out_block, sums_block = blocks
     count = len(at) * pieces
     for first in range(0, count, WIDTH):

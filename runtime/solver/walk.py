@@ -1,41 +1,42 @@
 """Find where a profile crosses its threshold, for many problems in step. The caller solves each round's trials.
 
-A walk moves towards larger z, by the secant method with bisection as a safeguard. It follows the *root*: the square
-root of the profile's excess over its minimum, scaled to be 1 at the threshold, which is close to a straight line in z.
+A walk moves towards larger z, whose sign is turned on the lower side, by the secant method with bisection as a
+safeguard. It follows the *root*: the square root of the profile's excess over its minimum, scaled to be 1 at the
+threshold, which is close to a straight line in z.
+
 Most trials are cheap local solves from the last point. An end is accepted only from a global solve, since another
 branch may lie lower, unless it is short of `local_until`, up to which the caller knows that there is no other branch.
 """
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from halfmax.kernel.compiler import entry
-from halfmax.kernel.contract import Array, Indices
+from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.kernel.pipeline import inner
 
 Walk: TypeAlias = Any
 
-WALKING, CROSSING, JUMP, REACHED, LOST = range(5)
+LOST, WALKING, CROSSING, JUMP, OPEN, BOUND = range(6)
+INSIDE, OUTSIDE, START = range(3)  # a walk's positions: at the two ends of its bracket, and for its next trial
+_NUMBERS = (
+    *("side", "best", "budget", "inside", "inside_root", "outside", "last", "last_root"),
+    *("trial", "stride", "near", "beyond", "far", "local_until"),
+    "end",  # once it has one. This alone is on the quantity's own z scale, whichever the side.
+)
+_COUNTS = "case", "first", "state", "at_far", "rounds", "bracketed"  # `first` is the inner point that it began at
+_FLAGS = "globally", "always_global", "confirmed", "retried", "local"  # `local`: a crossing short of `local_until`
 WALK = np.dtype(
-    [
-        (name, np.float64)
-        for name in (
-            *("inside", "inside_root", "outside", "last", "last_root"),
-            *("trial", "stride", "near", "beyond", "far", "local_until", "end"),
-        )
-    ]
-    + [
-        (name, np.int64)
-        for name in (
-            *("state", "globally", "always_global", "confirmed"),
-            *("rounds", "bracketed", "retried", "breakpoint_row"),
-        )
-    ],
+    [(name, kind) for names, kind in ((_NUMBERS, float), (_COUNTS, np.int64), (_FLAGS, bool)) for name in names],
     align=True,
 )
 
+_LOCAL_STRIDES = 1.6  # how far from a quadratic basin's optimum, in Wald half-widths, a local solve is trusted
+_GLOBAL_STRIDE = 0.05  # the least stride where every solve is global, and so dear
+_OVERSHOOT, _LEAST_STRIDE = 1.01, 1e-13  # the first trial aims just past the cutoff, and must survive rounding
+_FEWEST_STRIDES = 6  # across the working range, so that the first does not pass over a feature
 _CLOSE, _ARRIVED = 2e-2, 1e-4  # how near 1 the root is when the next solve should be global, and when it is the last
 NEARLY_ARRIVED = 5e-4  # is near enough if the solve before was close
 _EXACT = 1e-7  # a miss of the root, or a bracket's share of a stride, that no further solve could improve
@@ -49,25 +50,104 @@ _PATIENCE = 2  # rounds of striding before the far end is tried, and of the seca
 _LONG_WALK, _MOST_ROUNDS = 12, 150  # rounds after which a lost bracket rules out local solves, and ends the walk
 
 
-def begin(inside: Array, root: Array, stride: Array, near: Array, beyond: Array, far: Array) -> Walk:
-    """Walks from a point inside the set. Between `near` and `beyond` the profile has its shape; `far` is the end."""
-    walks = np.zeros(inside.size, WALK)
-    walks["inside"] = walks["last"] = inside
-    walks["inside_root"] = walks["last_root"] = root
-    walks["stride"], walks["near"], walks["beyond"], walks["far"] = stride, near, beyond, far
-    walks["outside"], walks["local_until"] = np.inf, -np.inf
-    walks["trial"] = np.minimum(np.maximum(inside + stride, near), far)
-    walks["globally"] = (inside + stride < near) | (walks["trial"] == far)
-    walks["state"] = np.where(inside >= far, REACHED, WALKING)
-    return walks
+class InnerPoints(NamedTuple):
+    """Points known to be inside the set, with the quantity's z and a first stride at each."""
+
+    case: Indices
+    position: Array
+    sse: Array
+    z: Array
+    stride: Array
+
+    def take(self, chosen: Flags | Indices) -> "InnerPoints":
+        index = chosen.nonzero()[0] if chosen.dtype == bool else chosen
+        return InnerPoints._make(field.take(index, axis=0) for field in self)
+
+    @staticmethod
+    def joined(several: "list[InnerPoints]") -> "InnerPoints":
+        return InnerPoints(*map(np.concatenate, zip(*several, strict=True)))
+
+
+class Profiles(NamedTuple):
+    """For each case, with the lower and upper side first where there are two."""
+
+    best: Array  # the least objective
+    budget: Array  # how far it may rise
+    working: Array  # the z between which the profile has its shape
+    far: Array  # where the search ends
+    bounded: Flags  # whether that is a user's bound
+    quadratic: Flags  # whether there is one basin, so small that the model is nearly linear across it
+
+
+class Walks(NamedTuple):
+    records: Walk
+    positions: Array  # (walks, 3, coordinates)
+
+
+class Breakpoints(NamedTuple):
+    """Rows of the z at which a profile may jump, and each case's row."""
+
+    z: Array
+    row_of: Indices
+
+
+@inner
+def _root(walk: Walk, sse: float) -> float:
+    return math.sqrt((0.0 if sse < walk.best else sse - walk.best) / walk.budget)
+
+
+@inner
+def _begin(walk: Walk, known: InnerPoints, profiles: Profiles, careful: bool) -> None:
+    case, upper, side = known.case[walk.first], int(walk.side > 0), walk.side
+    z, reach = side * known.z[walk.first], known.stride[walk.first]
+    walk.case, walk.best, walk.budget = case, profiles.best[case], profiles.budget[case]
+    walk.near, walk.beyond = side * profiles.working[1 - upper, case], side * profiles.working[upper, case]
+    walk.far, walk.at_far = side * profiles.far[upper, case], BOUND if profiles.bounded[upper, case] else OPEN
+    walk.inside = walk.last = max(z, side * profiles.far[1 - upper, case])
+    walk.inside_root = walk.last_root = min(_root(walk, known.sse[walk.first]), 1.0)
+    walk.outside, walk.local_until = math.inf, z + _LOCAL_STRIDES * reach if profiles.quadratic[case] else -math.inf
+    stride = (reach if reach == reach else 1.0) * (_OVERSHOOT - walk.inside_root)
+    stride = min(max(stride, _LEAST_STRIDE), (walk.beyond - walk.near) / _FEWEST_STRIDES)
+    walk.stride = max(stride, _GLOBAL_STRIDE * careful)
+    walk.trial = min(max(walk.inside + walk.stride, walk.near), walk.far)
+    walk.always_global, walk.globally = careful, careful or walk.trial == walk.near or walk.trial == walk.far
+    walk.state, walk.end = (walk.at_far, side * walk.far) if walk.inside >= walk.far else (WALKING, math.nan)
+
+
+@entry
+def begin_walks(
+    walks: Walks, side: int, group: Indices, known: InnerPoints, careful: Flags, profiles: Profiles
+) -> None:
+    """From the outermost of each group of points, on one side or, at 0, on the lower and then on the upper.
+
+    The records come in as zeros, and that of a group with no point stays LOST. From a `careful` point, every solve is
+    global.
+    """
+    records, positions = walks
+    count = records.size if side else records.size // 2
+    for index in range(records.size):
+        walk = records[index]
+        walk.side, walk.first, walk.end = side if side else -1 if index < count else 1, -1, math.nan
+    for point in range(group.size):
+        for index in range(group[point], records.size, count):
+            walk = records[index]
+            if walk.first < 0 or walk.side * known.z[point] > walk.side * known.z[walk.first]:
+                walk.first = point
+    for index in range(records.size):
+        walk = records[index]
+        for k in range(positions.shape[2]):
+            here = known.position[walk.first, k] if walk.first >= 0 else math.nan
+            positions[index, INSIDE, k], positions[index, OUTSIDE, k], positions[index, START, k] = here, math.nan, here
+        if walk.first >= 0:
+            _begin(walk, known, profiles, careful[walk.first])
 
 
 @inner
 def _past_breakpoint(walk: Walk, breakpoints: Array, trial: float) -> float:
     """The profile can jump at a breakpoint, so the one nearest the trial is tried on both sides first."""
     nearest = math.inf
-    for column in range(breakpoints.shape[1]):
-        at = breakpoints[walk.breakpoint_row, column]
+    for column in range(breakpoints.size):
+        at = walk.side * breakpoints[column]
         if (
             walk.inside < at + 0.5 * _BESIDE
             and at - 0.5 * _BESIDE < walk.outside
@@ -80,7 +160,7 @@ def _past_breakpoint(walk: Walk, breakpoints: Array, trial: float) -> float:
         return nearest + _BESIDE
     if walk.inside < nearest - 1.5 * _BESIDE:
         return nearest - _BESIDE
-    walk.state, walk.end = JUMP, nearest
+    walk.state, walk.end = JUMP, walk.side * nearest
     return trial
 
 
@@ -129,13 +209,13 @@ def _record(walk: Walk, root: float, breakpoints: Array) -> None:
 
     width, near = walk.outside - walk.inside, miss < _ARRIVED or (miss < NEARLY_ARRIVED and last_miss < _CLOSE)
     if walk.inside >= walk.far:
-        walk.state = REACHED
+        walk.state, walk.end = walk.at_far, walk.side * walk.far
     elif (walk.globally or z < walk.local_until) and (
         miss < _EXACT or (near and rising and abs(secant - z) <= min(_CONVERGING * moved, _SECANT_ERROR / moved))
     ):
-        walk.state, walk.end = CROSSING, secant if miss >= _EXACT else z
+        walk.state, walk.end = CROSSING, walk.side * (secant if miss >= _EXACT else z)
     elif walk.confirmed and width < _EXACT * min(1.0, walk.stride) + 1e-14:
-        walk.state, walk.end = JUMP if walk.inside_root < _SHORT else CROSSING, walk.inside
+        walk.state, walk.end = JUMP if walk.inside_root < _SHORT else CROSSING, walk.side * walk.inside
     elif walk.rounds >= _MOST_ROUNDS:
         walk.state = LOST
     else:
@@ -147,31 +227,19 @@ def _record(walk: Walk, root: float, breakpoints: Array) -> None:
 
 @entry
 def advance_walks(
-    walks: Walk,
-    active: Indices,
-    roots: Array,
-    found: Array,
-    inside: Array,
-    outside: Array,
-    start: Array,
-    breakpoints: Array,
+    walks: Walks, active: Indices, best: Indices, sse: Array, found: Array, breakpoints: Breakpoints
 ) -> None:
-    """Record each active walk's root and position, and set its next trial and the position to start that from.
-
-    `inside` and `outside` keep the positions at the two ends of each bracket.
-    """
+    """Record the trial of each active walk, whose solution is row `best` of `sse` and `found`, and set its next."""
+    records, positions = walks
     for turn in range(active.size):
-        index = active[turn]
-        walk, root = walks[index], roots[turn]
+        walk, own, row = records[active[turn]], positions[active[turn]], best[turn]
+        root = _root(walk, sse[row])
+        _record(walk, root, breakpoints.z[breakpoints.row_of[walk.case]])
+        kept, share = INSIDE if root <= 1.0 or walk.state == CROSSING else OUTSIDE, walk.trial - walk.inside
         for k in range(found.shape[1]):
-            (inside if root <= 1.0 else outside)[index, k] = found[turn, k]
-        _record(walk, root, breakpoints)
-        share = (walk.trial - walk.inside) / (walk.outside - walk.inside)
+            own[kept, k] = found[row, k]
+            share *= abs(own[OUTSIDE, k] - own[INSIDE, k]) < 1.0
+        share /= walk.outside - walk.inside
         for k in range(found.shape[1]):
-            if not abs(outside[index, k] - inside[index, k]) < 1.0:
-                share = 0.0
-        for k in range(found.shape[1]):
-            start[index, k] = inside[index, k] + (share * (outside[index, k] - inside[index, k]) if share else 0.0)
-        if walk.state == CROSSING and root > 1.0:
-            for k in range(found.shape[1]):
-                inside[index, k] = found[turn, k]
+            own[START, k] = own[INSIDE, k] + (share * (own[OUTSIDE, k] - own[INSIDE, k]) if share else 0.0)
+        walk.local = walk.state == CROSSING and walk.side * walk.end < walk.local_until

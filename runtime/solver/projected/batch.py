@@ -32,6 +32,8 @@ _KEEP_ALL, _NO_DETAILS = np.empty(0), np.empty((0, 0))
 class Batch:
     """Rows `rows` of `y`, whose designs are `design_of`."""
 
+    scans_itself = True  # whether its starts come from a scan of its own problems, unless they are long
+
     def __init__(self, space: Space, y: Array, rows: Indices, design_of: Indices) -> None:
         self.space, self.y, self.rows, self.design_of = space, y, rows, design_of
         self.shape, designs = space.shape, space.designs
@@ -147,8 +149,11 @@ class Batch:
                 np.concatenate([np.arange(len(also)), problem]),
                 np.concatenate([self.as_position(problems, also), start]),
             )
-        allowance = _KEEP_ALL if self.space.multimodal else NO_ALLOWANCE if allowance is None else allowance
-        return self._run(problems, problem, start, accuracy, allowance, described, known)
+        return self._run(problems, problem, start, accuracy, self.allowance_of(allowance), described, known)
+
+    def allowance_of(self, allowance: Array | None) -> Array:
+        """As `Task` has it."""
+        return _KEEP_ALL if self.space.multimodal else NO_ALLOWANCE if allowance is None else allowance
 
     def search(
         self,

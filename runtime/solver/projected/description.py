@@ -19,7 +19,7 @@ from halfmax.solver.step import LEAST_PIVOT
 SUSPECT, _VAGUE = 1e5, 1e18
 _ROUNDING = 2e-15  # of a diagonal entry, which keeps a singular matrix from losing its sign
 NEARLY_MERGED = 1e-2  # ordered coordinates this close may be meeting
-_SSE, _SUSPECT, _QUANTITY, _QUANTITY_LINEAR_VARIANCE, _QUANTITY_VARIANCE, _BLOCKS = range(6)
+_SSE, _SUSPECT, QUANTITY, _QUANTITY_LINEAR_VARIANCE, _QUANTITY_VARIANCE, _BLOCKS = range(6)
 
 
 class Description(NamedTuple):
@@ -101,7 +101,7 @@ def describe(p: Plan, w: Rows, out: Rows) -> None:
     for target in range(count + p.constrained, -1, -1):
         value = variance = _variance(p, w, target)
         if target > count:
-            out[_QUANTITY], out[_QUANTITY_LINEAR_VARIANCE], out[_QUANTITY_VARIANCE] = (
+            out[QUANTITY], out[_QUANTITY_LINEAR_VARIANCE], out[_QUANTITY_VARIANCE] = (
                 w[p.quantity_value],
                 w[p.quantity_variance],
                 variance,

@@ -11,8 +11,8 @@ from halfmax.solver.projected import candidates
 from halfmax.solver.projected.candidates import Axis, Lattice
 from halfmax.solver.projected.designs import distinct_rows
 from halfmax.solver.projected.plan import Constraint
+from halfmax.solver.projected.ranges import MOST_RANGES, THE_QUANTITY
 from halfmax.solver.projected.space import Space
-from halfmax.solver.projected.tables import MOST_RANGES, THE_QUANTITY
 
 _STAGGER = 0.08  # keeps ordered candidates off the diagonal, where the slope across it is 0
 _LOG_DOSE_STEPS = 4096  # doses that agree to one part in this many have the same layout
@@ -42,6 +42,11 @@ class Grid(NamedTuple):
     steps: int  # of the steepness, which with the location held the scan places itself
     margin: float  # the most that the grid's coarseness adds to a score, as a share of what the model explains
     doubt: float  # and as a share of what it leaves
+
+
+_NONE = np.empty(0, np.int64)
+_NO_LAYOUTS = Layouts(_NONE, _NONE, _NONE, np.empty((0, 0)))
+NO_GRID = Grid(_NO_LAYOUTS, _NONE, False, False, np.empty((0, 0, 0)), candidates.lattice((), (), -1, 0), 0, 0.0, 0.0)
 
 
 def _ranged(space: Space) -> tuple[list[int], bool]:

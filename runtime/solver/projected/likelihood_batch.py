@@ -50,6 +50,8 @@ class LikelihoodBatch(Batch):
     side: (curves, observations), where some are censored. sigma: (curves,) or (1,), where the noise is known.
     """
 
+    scans_itself = False
+
     def __init__(self, plain: Batch, likelihood: Likelihood, side: Array | None, sigma: Array | None) -> None:
         self.space, self.y, self.rows, self.design_of = plain.space, plain.y, plain.rows, plain.design_of
         self.plain, self.likelihood, self.curves = plain, likelihood, np.zeros(plain.curves.shape)

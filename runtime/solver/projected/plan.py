@@ -31,6 +31,7 @@ class Constraint(NamedTuple):
     points: int = 0
     constant: tuple[float, ...] = ()
     tied: bool = False
+    at_dose: bool = False  # whether its first point is a dose, which may lie between those that were tested
 
 
 class Shape(NamedTuple):
@@ -139,7 +140,7 @@ def _blocks(shape: Shape, n: int, constraint: Constraint, orders: Orders) -> Blo
         "at": at | {"nearest_place": 1},
         **{"out": (linear + 1 + shape.kernels.kept) * n, "basis": linear * n, "residual": n, "pull": n},
         **{"slopes": size * n, "sums": sums, "triangle": linear * linear, "overlap": linear * size},
-        **dict.fromkeys(("inverse", "give", "coefficient", "active", "quantity_rotated", "first_rotated"), linear),
+        **dict.fromkeys(("inverse", "give", "coefficient", "active", "quantity_rotated"), linear),
         **dict.fromkeys(("means", "right", "quantity_row"), linear + 1),
         # The quantity that is held.
         **{"quantity_out": quantity_columns * points, "quantity_pull": points, "quantity_slopes": size * points},
@@ -195,6 +196,7 @@ def make_plan(shape: Shape, accuracy: Accuracy, held: int, quantity: Constraint 
         "derivatives": kernel_address(shape.kernels.derivatives),
         "constrained": bool(quantity) and not constraint.tied,
         "tied": constraint.tied,
+        "beside": constraint.at_dose and shape.location >= 0,
         "quantity_n": constraint.points,
         "quantity_constant": listed(constraint.constant, float),
         "quantity_columns": kernel_address(constraint.kernels.columns if constraint.kernels else None),

@@ -21,7 +21,7 @@ _RELEASES = 4  # for each linear parameter. Rounding can make the pivots cycle, 
 
 
 @inner
-def _evaluate_quantity(p: Plan, w: Rows) -> None:
+def evaluate_quantity(p: Plan, w: Rows) -> None:
     if p.quantity_n:
         for j in range(p.linear):
             w[p.at_about + j] = w[p.about + j]
@@ -136,7 +136,7 @@ def evaluate_columns(p: Plan, w: Rows) -> None:
     """At the coordinates in `at`."""
     call(p.columns, p.n, w + p.points, w + p.at, w + p.out)
     if p.constrained:
-        _evaluate_quantity(p, w)
+        evaluate_quantity(p, w)
 
 
 @inner

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices
-from halfmax.kernel.elementary import log, maximum, minimum
-from halfmax.kernel.lanes import WIDTH, Rows, bits, least, lowest_lane, splat
+from halfmax.kernel.elementary import LOG_ZERO, log, maximum, minimum
+from halfmax.kernel.lanes import WIDTH, Lanes, Rows, bits, least, lowest_lane, splat
 from halfmax.kernel.layout import Plan, on_stack
 from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import DOTS, aligned_rows, shifted
@@ -18,15 +18,13 @@ from halfmax.solver.projected.candidates import ELIGIBLE, LINKS, SMOOTH, Cells
 from halfmax.solver.projected.chart import enter, nearest_dose, sharpness
 from halfmax.solver.projected.grids import Grid, Layouts
 from halfmax.solver.projected.loading import Curves, Task, hold, load_all
-from halfmax.solver.projected.plan import SIDE, SOFTNESS, TARGET
 from halfmax.solver.projected.projection import evaluate_columns, project
+from halfmax.solver.projected.ranges import THE_QUANTITY, Ranges, add_costs, forget, set_ends
 from halfmax.solver.projected.tables import (
     HAS_OFFSET,
     POSITION,
-    THE_QUANTITY,
     Table,
     Turn,
-    add_range_costs,
     multiply,
     score,
     score_reweighted,
@@ -34,7 +32,7 @@ from halfmax.solver.projected.tables import (
 )
 from halfmax.solver.step import ON_BOUND
 
-RANGE_ROWS = 6
+BESIDE_STARTS = 4
 _OWN_TABLE = 48  # this many problems with the same weights are worth a table of their own
 _ROUNDING = 3e-7  # scores this close, as a share of the total, are tied. They are in single precision.
 _TIED_REACH, _TIED_BEND = 8.0, 4.0  # ties by which a dip may pass the cutoff, and that a parabola must bend by
@@ -46,6 +44,10 @@ _TAIL_DEPTH, _TAIL_POWER = 7.0, 12  # and the first few of them reach this much 
 _READABLE, _FOURTH, _THIRD, _THIRD_AT_END = 10.0, 0.02, 0.005, 2.0
 _BLOCKS_A_WORD = 62
 _FURTHEST_FOOT = 0.6  # in candidates from the dip
+# Steps beside a dose that was not tested: how far each lies towards the next that was, and the logits to the nearer.
+_BESIDE_SHARES, _BESIDE_LOGITS = (1.0, 0.5, 0.1, 0.65, 0.87, 1.13, 1.35, 1.7), 10.0
+_BESIDE_REACH = 2.0  # times the cutoff, within which one of those must score
+_SAME_DOSE = 1e-9  # of the doses' span
 
 
 class Sharing(NamedTuple):
@@ -58,6 +60,12 @@ class Starts(NamedTuple):
     problem: Indices
     position: Array
     chosen: Indices  # room for one problem's candidates
+
+
+@inner
+def score_rows(blocks: int, linear: int) -> int:
+    """The scan's scratch, between the plan's own and that of the ranges."""
+    return (2 + (linear + 1) * DOTS // 2) * blocks
 
 
 @inner
@@ -86,12 +94,19 @@ def _place(p: Plan, w: Rows, knots: Array, layout: int, cells: Cells, block: int
             )
         w[p.position + k] = clip(w[p.position + k], w[p.lower + k], w[p.upper + k])
         w[p.position + p.location] += clip(w[p.step] / sharpness(p, w), -w[p.step + 1], w[p.step + 1])
+
+
+@inner
+def _score_directly(p: Plan, w: Rows, as_is: bool) -> Lanes:
     confine(p, w)
+    enter(p, w)
+    evaluate_columns(p, w)
+    return minimum(project(p, w, as_is), math.inf)
 
 
 @inner
 def _same_targets(p: Plan, targets: Array, a: int, b: int) -> bool:
-    """In all that a table depends on."""
+    """In a held coordinate's value, or else in the points at which a quantity is taken."""
     for column in range(0 if p.held >= 0 else p.about - p.target, targets.shape[1]):
         if targets[a, column] != targets[b, column]:
             return False
@@ -104,9 +119,9 @@ def _run(p: Plan, layouts: Layouts, design_of: Indices, task: Task, first: int, 
     layout_of, weights_of, curve_of, targets = layouts.layout_of, layouts.weights_of, task.curve_of, task.targets
     end = alike = first + 1
     layout, previous, mixed = layout_of[design_of[curve_of[first]]], weights_of[design_of[curve_of[first]]], False
-    while (
-        end < curve_of.size and layout_of[design_of[curve_of[end]]] == layout and _same_targets(p, targets, first, end)
-    ):
+    while end < curve_of.size and layout_of[design_of[curve_of[end]]] == layout:
+        if p.held >= 0 and not _same_targets(p, targets, first, end):
+            break
         weights = weights_of[design_of[curve_of[end]]]
         if weights != previous:
             if not mix or (not mixed and end - first > _OWN_TABLE):
@@ -116,19 +131,6 @@ def _run(p: Plan, layouts: Layouts, design_of: Indices, task: Task, first: int, 
             return alike, True
         end += 1
     return end, mixed
-
-
-@inner
-def _set_ranges(p: Plan, design: Array, target: Array, centre: float, ranged: Indices, ranges: Rows) -> None:
-    ranges[0], ranges[1] = centre, 0.0
-    for which in range(ranged.size):
-        j, lower, upper = ranged[which], -math.inf, math.inf
-        if j != THE_QUANTITY:
-            lower, upper = design[p.linear_lower - p.design + j], design[p.linear_upper - p.design + j]
-        if p.constrained and which == 0:
-            ranges[1], value, side = target[SOFTNESS], target[TARGET], target[SIDE]
-            lower, upper = value if side >= 0.0 else lower, value if side <= 0.0 else upper
-        ranges[2 + 2 * which], ranges[3 + 2 * which] = lower, upper
 
 
 @inner
@@ -204,6 +206,7 @@ def _load(p: Plan, w: Rows, curves: Curves, task: Task, problem: int, first: int
         w[row] = own[row - p.design]
     load_all(w, p.curve, curves.responses, curve, curves.responses.shape[1], 0)
     load_all(w, p.targets, task.targets, problem, task.targets.shape[1], 0)
+    w[p.iteration] = 0.0
     hold(p, w)
 
 
@@ -220,14 +223,41 @@ def _evaluate(p: Plan, w: Rows, grid: Grid, layout: int, table: Table, tabled: b
     table.memory[0, HAS_OFFSET] = 0.0
     for block in range(table.blocks):
         _place(p, w, grid.knots, layout, grid.lattice.cells, block, grid.steps)
+        sse = scores[block] = _score_directly(p, w, tabled)
         for k in range(p.nonlinear):
             table.memory[1 + (POSITION + k) * table.blocks + block] = w[p.position + k]
-        enter(p, w)
-        evaluate_columns(p, w)
-        sse = project(p, w, tabled)
-        scores[block] = minimum(sse, math.inf)
         if tabled:
-            tabulate(p, w, sse, grid.centred, grid.ranged, table, block)
+            tabulate(p, w, sse, grid.centred, grid.ranged.size > 0, table, block)
+
+
+@inner
+def _steps_beside(p: Plan, w: Rows, cutoff: float, problem: int, starts: Starts, count: int) -> int:
+    """A step can fall on either side of a dose that was not tested, however near that is to one that was.
+
+    If any such step is promising, two on each side become starts. Returns the number of starts after those.
+    """
+    place, span = w[p.quantity_points + p.quantity_n * (p.axis > 0), 0], w[p.last_dose, 0] - w[p.first_dose, 0]
+    below, above = -math.inf, math.inf
+    for i in range(p.n):
+        gap = max(w[p.points + p.axis + i, 0], w[p.first_dose, 0]) - place
+        below, above = max(below, gap) if gap <= 0.0 else below, min(above, gap) if gap > 0.0 else above
+    if min(-below, above) <= _SAME_DOSE * span or not place > LOG_ZERO:
+        return count
+    for k in range(p.nonlinear):
+        w[p.position + k] = 0.5 * (w[p.lower + k] + w[p.upper + k])
+    for lane in range(WIDTH):
+        share, gap = _BESIDE_SHARES[lane // 2], above if lane % 2 else below
+        w[p.position + p.location, lane] = place + share * gap
+        w[p.step, lane] = min(min(share, 1.0) * abs(gap), span / max(p.n - 1, 1))
+    w[p.position + p.steepness] = p.power * log(_BESIDE_LOGITS / w[p.step])
+    w[p.sse] = _score_directly(p, w, False)
+    for lane in range(BESIDE_STARTS if bits(w[p.sse] <= _BESIDE_REACH * cutoff) else 0):
+        if abs(above if lane % 2 else below) < math.inf:
+            starts.problem[count] = problem
+            for k in range(p.nonlinear):
+                starts.position[count, k] = w[p.position + k, lane]
+            count += 1
+    return count
 
 
 @entry
@@ -237,15 +267,18 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
     lattice, layouts, chosen = grid.lattice, grid.layouts, starts.chosen
     blocks, problems, ranged = len(lattice.masks), task.curve_of.size, grid.ranged
     # Neighbours that do not exist are read, and masked, so the scores have spare rows on both sides.
-    table, ranges = Table(aligned_rows(sharing.memory), blocks), w + p.end
-    scores = ranges + (RANGE_ROWS + blocks)
+    table, scores = Table(aligned_rows(sharing.memory), blocks), w + (p.end + blocks)
     parts, positions = scores + blocks, table.memory + (1 + POSITION * blocks)
+    ranges = Ranges(ranged, w + (p.end + score_rows(blocks, p.linear)))
     tabled, mixed = sharing.ready, False
     end, count, turn = problems * tabled, problems, 0
     for problem in range(problems):
         curve = task.curve_of[problem]
         design, responses = curves.design_of[curve], curves.responses[curve]
         total = responses[p.total - p.curve]
+        if problem >= end or not problem or not _same_targets(p, task.targets, problem - 1, problem):
+            load_all(w, p.targets, task.targets, problem, task.targets.shape[1], 0)
+            forget(ranges, blocks)
         if problem >= end:
             end, mixed, turn = problem + 1, False, 0
             if sharing.least_run <= problems:
@@ -254,7 +287,10 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
             _load(p, w, curves, task, problem, layouts.first[layout])
             _evaluate(p, w, grid, layout, table, tabled, mixed, scores)
 
-        lowest, allowance = splat(math.inf), task.allowances[min(problem, task.allowances.size - 1)]
+        lowest, allowance = (
+            splat(math.inf),
+            task.allowances[min(problem, task.allowances.size - 1)] if task.allowances.size else 0.0,
+        )
         if mixed:
             for i in range(p.n):
                 w[p.root_weight + i] = curves.designs[design, p.root_weight - p.design + i]
@@ -267,9 +303,9 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
             lowest = score(table, own, scores)
             if ranged.size:
                 centre = responses[p.centre - p.curve] * grid.level_removed
-                _set_ranges(p, curves.designs[design], task.targets[problem], centre, ranged, ranges)
+                set_ends(p, curves.designs[design], task.targets[problem], centre, ranges)
                 best, slack = least(lowest), allowance + 2.0 * grid.margin * total
-                lowest = add_range_costs(p, table, own, ranged.size, ranges, scores, best, slack)
+                lowest = add_costs(p, w, table, own, ranges, scores, best, slack)
             turn = (turn + 1) % DOTS
         else:
             for block in range(blocks):
@@ -293,4 +329,7 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
             for k in range(p.nonlinear):
                 start[k] += layouts.shifts[design, k]
         count += found - 1
+        if p.beside:
+            _load(p, w, curves, task, problem, design)
+            count = _steps_beside(p, w, cutoff, problem, starts, count)
     return count

@@ -1,26 +1,27 @@
 """Where a search starts: from the scan of a batch's problems, or of nearby problems that are cheaper to scan."""
 
-from typing import TYPE_CHECKING
+import sys
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.layout import scratch
-from halfmax.kernel.rows import DOTS
-from halfmax.solver.projected.grids import Grid, grid
+from halfmax.solver.projected.grids import NO_GRID, Grid, grid
 from halfmax.solver.projected.loading import Task
 from halfmax.solver.projected.problems import PROFILE, Problems
-from halfmax.solver.projected.scan import RANGE_ROWS, Sharing, Starts, scan
+from halfmax.solver.projected.ranges import MOST_RANGES, range_rows
+from halfmax.solver.projected.scan import BESIDE_STARTS, Sharing, Starts, scan, score_rows
 from halfmax.solver.projected.space import Space
-from halfmax.solver.projected.tables import MOST_RANGES, memory_rows
+from halfmax.solver.projected.tables import memory_rows
 
 if TYPE_CHECKING:
     from halfmax.solver.projected.batch import Batch
 
 NONE_KNOWN, NO_ALLOWANCE = np.empty(0), np.zeros(1)
 _STARTS, _MULTIMODAL_STARTS = 8, 64  # the most basins that are descended into, for one problem
-_MANY, _ROUNDING = 64, 1 / 16  # from this many problems a design, a held coordinate is scanned at multiples of this
+_MANY, ROUNDING = 64, 1 / 16  # problems a design, and a step in a coordinate
 _MOST_STEPS = 2047  # of that rounding, that are told apart in sorting
 _MOST_TABLE_ENTRIES, _MOST_KEPT_ENTRIES = 1 << 24, 1 << 19  # which bound a table's memory, and that of one that is kept
 _BINNING_DOUBT = (
@@ -38,48 +39,80 @@ def readable(space: Space, problems: Problems) -> bool:
 
 def starts(batch: "Batch", problems: Problems, allowance: Array | None, known: Array) -> tuple[Indices, Array]:
     """Each start's problem and position. `known` is filled as `scan` says, if it has room."""
-    space = batch.space
-    if space.shape.across:
+    if batch.space.shape.across:
         return _binned(batch, problems, allowance)
-    smooth = problems.held not in (-1, space.shape.location) and not space.multimodal
-    if smooth and problems.curve.size >= _MANY * len(space.lower) and not problems.dense:
+    if not problems.dense and problems.curve.size >= many_to_round(batch.space, problems.held):
         return _rounded(batch, problems, allowance)
     return _scanned(batch, problems, allowance, known)
 
 
-def _scanned(batch: "Batch", problems: Problems, allowance: Array | None, known: Array) -> tuple[Indices, Array]:
-    space, count, (plans, layout) = batch.space, problems.curve.size, batch.plan(problems, PROFILE)
-    own = grid(space, problems.held, problems.constraint, problems.dense)
-    blocks, linear = len(own.lattice.masks), len(space.linear)
-    kept = space.kept.get(("table", problems.constraint)) if problems.held < 0 else None
-    sharing = kept or _sharing(space, problems, own)
-    most = _MULTIMODAL_STARTS if space.multimodal else _STARTS
-    problem, start = np.empty(count * most, np.int64), np.empty((count * most, space.shape.nonlinear))
+def many_to_round(space: Space, held: int) -> int:
+    """A start need not be exact, so this many problems round their held coordinate, and share scans."""
+    return sys.maxsize if held in (-1, space.shape.location) or space.multimodal else _MANY * len(space.lower)
 
-    rows = scratch(layout.end + RANGE_ROWS + (2 + (linear + 1) * DOTS // 2) * blocks, layout.fences)
-    task = Task(problems.curve, problems.table, NO_ALLOWANCE if allowance is None else allowance, known)
-    found = scan(plans, rows, batch.tables, task, own, sharing, Starts(problem, start, np.empty(most, np.int64)))
-    if not kept and sharing.least_run == 1 and count:
-        space.kept["table", problems.constraint] = sharing._replace(ready=True)
+
+class Scanner(NamedTuple):
+    """All that `scan` needs for one kind of problem."""
+
+    grid: Grid
+    sharing: Sharing
+    rows: int  # of scratch, after the plan's own
+    most: int  # starts for one problem
+
+
+NO_SCANNER = Scanner(NO_GRID, Sharing(np.empty(0), False, 0), 0, BESIDE_STARTS)
+
+
+def scanner(batch: "Batch", problems: Problems, dense: bool = False) -> Scanner:
+    """A table that depends on nothing but the one design is made even for one problem, since it serves later calls."""
+    space, kind = batch.space, ("scanner", problems.held, problems.constraint, dense)
+    if kind in space.kept:
+        return cast(Scanner, space.kept[kind])
+    shape, own = space.shape, grid(space, *kind[1:])
+    blocks, linear, ranged = len(own.lattice.masks), len(space.linear), own.ranged.size
+    entries = blocks * (linear + 1) * shape.points * WIDTH
+    tabled = ranged <= MOST_RANGES and entries <= _MOST_TABLE_ENTRIES
+    lasting = tabled and entries <= _MOST_KEPT_ENTRIES and len(space.lower) == 1 and problems.held < 0
+    sharing = space.kept.get(("table", ranged > 0)) if lasting else None
+    if not sharing:
+        memory = scratch(memory_rows(blocks, shape.points, shape.nonlinear, linear, tabled))
+        sharing = Sharing(memory, False, 1 if lasting else 2 if tabled else sys.maxsize)
+    rows = score_rows(blocks, linear) + range_rows(blocks, linear) * (ranged > 0)
+    found = Scanner(own, sharing, rows, (_MULTIMODAL_STARTS if space.multimodal else _STARTS) + BESIDE_STARTS)
+    if lasting and problems.curve.size:
+        if not sharing.ready:
+            _scan(batch, problems[np.zeros(1, np.int64)], found, NO_ALLOWANCE, NONE_KNOWN)
+            sharing = space.kept["table", ranged > 0] = sharing._replace(ready=True)
+        found = space.kept[kind] = found._replace(sharing=sharing)
+    return found
+
+
+def _scan(batch: "Batch", problems: Problems, using: Scanner, allowance: Array, known: Array) -> tuple[Indices, Array]:
+    room, (plans, layout) = problems.curve.size * using.most, batch.plan(problems, PROFILE)
+    problem, start = np.empty(room, np.int64), np.empty((room, batch.space.shape.nonlinear))
+    task, chosen = (
+        Task(problems.curve, problems.table, allowance, known),
+        np.empty(using.most - BESIDE_STARTS, np.int64),
+    )
+    rows = scratch(layout.end + using.rows, layout.fences)
+    found = scan(plans, rows, batch.tables, task, using.grid, using.sharing, Starts(problem, start, chosen))
     return problem[:found], start[:found]
 
 
-def _sharing(space: Space, problems: Problems, own: Grid) -> Sharing:
-    """A table that depends on nothing but the one design is made even for one problem, since it serves later calls."""
-    shape, blocks, linear, constraint = space.shape, len(own.lattice.masks), len(space.linear), problems.constraint
-    entries = blocks * (linear + 1) * shape.points * WIDTH
-    tabled = own.ranged.size <= MOST_RANGES and entries <= _MOST_TABLE_ENTRIES
-    lasting = tabled and entries <= _MOST_KEPT_ENTRIES and len(space.lower) == 1
-    lasting = lasting and problems.held < 0 and not (constraint and constraint.points)
-    memory = scratch(memory_rows(blocks, shape.points, shape.nonlinear, linear, tabled))
-    return Sharing(memory, False, 1 if lasting else 2 if tabled else problems.curve.size + 2)
+def _scanned(batch: "Batch", problems: Problems, allowance: Array | None, known: Array) -> tuple[Indices, Array]:
+    return _scan(
+        batch,
+        problems,
+        scanner(batch, problems, problems.dense),
+        NO_ALLOWANCE if allowance is None else allowance,
+        known,
+    )
 
 
 def _rounded(batch: "Batch", problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
-    """A start need not be exact, so problems that hold nearly the same value share the scan at a rounded one."""
-    steps = np.rint(problems.table[:, 0] / _ROUNDING)
+    steps = np.rint(problems.table[:, 0] / ROUNDING)
     order = np.argsort(batch.design_of[problems.curve] * (2 * _MOST_STEPS + 2) + steps.clip(-_MOST_STEPS, _MOST_STEPS))
-    rounded = Problems(problems.curve[order], _ROUNDING * steps[order, None], problems.held)
+    rounded = Problems(problems.curve[order], ROUNDING * steps[order, None], problems.held)
     problem, start = _scanned(batch, rounded, None if allowance is None else allowance[order], NONE_KNOWN)
     return order[problem], start
 

@@ -3,8 +3,7 @@
 A score is then one short dot product for each column. Notes and table lie in one piece of memory: a row of facts,
 then each field of the notes with a row for every block of candidates, then the columns in single precision.
 
-Some linear functions of the linear parameters are *ranged*: a held quantity, or a bounded
-parameter. With one or two, the cost of bringing them into range has a closed form.
+Where linear parameters are held or bounded, the notes also say how each follows from those products.
 """
 
 import math
@@ -14,12 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Indices
-from halfmax.kernel.elementary import maximum, minimum, sqrt, where
-from halfmax.kernel.lanes import Lanes, Rows, bits, least, splat
+from halfmax.kernel.elementary import minimum, sqrt, where
+from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.kernel.layout import Plan
 from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import DOTS, load_single, single_dots, store_single
-from halfmax.solver.coordinates import clip
 from halfmax.solver.linear import factorise, forward
 from halfmax.solver.projected.columns import dot
 from halfmax.solver.projected.projection import measure_quantity
@@ -27,12 +25,9 @@ from halfmax.solver.step import LEAST_PIVOT
 
 Singles = NDArray[np.float32]
 
-MOST_RANGES, THE_QUANTITY = 2, -1
 COLUMNS, HAS_OFFSET = range(2)  # the facts
-_LEFT_OVER, _OFFSET, _COVARIANCE, POSITION = range(4)
-_VALUE, _LIFT, _VARIANCE, _GAINS = range(4)  # after the positions, for each ranged function
-_SPARED = 1.5  # a block that scores this many times the best with its cost is out of reach without it
-_CANCELLED = 1e-13  # the share of a square that rounding can take away
+_LEFT_OVER, _OFFSET, POSITION = range(3)  # the notes. The kernels' arguments follow the position.
+CANCELLED = 1e-13  # the share of a square that rounding can take away
 
 
 class Table(NamedTuple):
@@ -48,63 +43,69 @@ class Turn(NamedTuple):
     total: float  # its responses' sum of squares
 
 
+@inner
+def parameter_field(nonlinear: int, linear: int, j: int) -> int:
+    """Where the notes on linear parameter j begin: its value for responses of 0, its gain from each column's product,
+    and the independent parts of its standard error."""
+    return POSITION + 3 * nonlinear + 1 + j * (1 + 2 * linear)
+
+
 def memory_rows(blocks: int, points: int, nonlinear: int, linear: int, tabled: bool) -> int:
-    fields = POSITION + nonlinear + MOST_RANGES * (_GAINS + linear)
-    return 1 + fields * blocks + tabled * (blocks * (linear + 1) * points + 1) // 2
+    return 1 + parameter_field(nonlinear, linear, linear) * blocks + tabled * (blocks * (linear + 1) * points + 1) // 2
 
 
 @inner
-def _range_field(p: Plan, which: int) -> int:
-    return int(POSITION + p.nonlinear + which * (_GAINS + p.linear))
+def _columns(p: Plan, table: Table) -> Rows:
+    return table.memory + (1 + parameter_field(p.nonlinear, p.linear, p.linear) * table.blocks)
 
 
 @inner
-def tabulate(p: Plan, w: Rows, sse: Lanes, centred: bool, ranged: Indices, table: Table, block: int) -> None:
+def _note_parameters(p: Plan, w: Rows, notes: Rows, blocks: int) -> None:
+    """Their gains are for the basis as it stands."""
+    for k in range(2 * p.nonlinear):
+        notes[(POSITION + p.nonlinear + k) * blocks] = w[p.at + k]
+    notes[(POSITION + 3 * p.nonlinear) * blocks] = w[p.nearest_place]
+    for j in range(p.linear):
+        for m in range(p.linear + 1):
+            w[p.quantity_row + m] = 1.0 if m == j else 0.0
+        measure_quantity(p, w)
+        own = notes + parameter_field(p.nonlinear, p.linear, j) * blocks
+        own[0] = w[p.quantity_value]
+        for m in range(p.linear):
+            own[(1 + m) * blocks] = w[p.quantity_rotated + m] * sqrt(w[p.inverse + m])
+            own[(1 + p.linear + m) * blocks] = w[p.quantity_rotated + m] * sqrt(w[p.give + m])
+
+
+@inner
+def tabulate(p: Plan, w: Rows, sse: Lanes, centred: bool, ranged: bool, table: Table, block: int) -> None:
     """After projecting responses of 0, store the free columns and then the offset's residual, each of unit length.
 
     Centred responses have no part along the constant, so the basis is turned until its first vector is that, and
     the vector is left out.
     """
     memory, blocks = table
-    n, notes, columns = p.n, memory + (1 + block), memory + (1 + _range_field(p, MOST_RANGES) * blocks)
-    constant, kept = w + p.pull, 0
-    for which in range(max(ranged.size, 1)):
-        own, lift, covariance = notes + _range_field(p, which) * blocks, splat(0.0), splat(0.0)
-        if ranged.size:
-            for j in range((p.linear + 1) * (ranged[which] != THE_QUANTITY)):
-                w[p.quantity_row + j] = 1.0 if j == ranged[which] else 0.0
-            measure_quantity(p, w)
-            for j in range(p.linear):
-                lift += w[p.quantity_row + j] * p.shift[j]
-                covariance += w[p.first_rotated + j] * w[p.give + j] * w[p.quantity_rotated + j]
-                w[p.first_rotated + j] = w[p.quantity_rotated + j]
-        own[_VALUE * blocks], own[_LIFT * blocks], own[_VARIANCE * blocks] = (
-            w[p.quantity_value],
-            lift,
-            w[p.quantity_variance],
-        )
-        notes[_COVARIANCE * blocks] = covariance
-
-        along, constant_gain, started, kept = splat(0.0), splat(0.0), False, 0
-        for j in range(p.linear):
-            if w[p.active + j, 0] != 0.0:
-                continue
-            column, scale = w + (p.basis + j * n), sqrt(w[p.inverse + j])
-            gain = w[p.quantity_rotated + j] * scale
-            share = dot(p, column, w + p.root_weight) * scale if centred else splat(0.0)
-            length = sqrt(along * along + share * share)
-            cosine, sine = where(length > 0.0, along / length, 1.0), where(length > 0.0, share / length, 0.0)
-            if centred and not started:
-                for i in range(n):
-                    constant[i] = scale * column[i]
-                started, along, constant_gain = True, share, gain
-                continue
-            for i in range(n):
-                entry, previous = scale * column[i], constant[i] if centred else splat(0.0)
-                store_single(columns, (kept * blocks + block) * n + i, cosine * entry - sine * previous)
-                constant[i] = cosine * previous + sine * entry
-            own[(_GAINS + kept) * blocks] = cosine * gain - sine * constant_gain
-            along, constant_gain, kept = length, cosine * constant_gain + sine * gain, kept + 1
+    n, notes, columns = p.n, memory + (1 + block), _columns(p, table)
+    constant, constant_gain, along, started, kept = w + p.pull, w + p.means, splat(0.0), False, 0
+    if ranged:
+        _note_parameters(p, w, notes, blocks)
+    for j in range(p.linear):
+        if w[p.active + j, 0] != 0.0:
+            continue
+        column, scale = w + (p.basis + j * n), sqrt(w[p.inverse + j])
+        share = dot(p, column, w + p.root_weight) * scale if centred else splat(0.0)
+        length = sqrt(along * along + share * share)
+        cosine, sine = where(length > 0.0, along / length, 1.0), where(length > 0.0, share / length, 0.0)
+        if centred and not started:
+            cosine, sine, length = splat(0.0), splat(1.0), share
+        for i in range(n):
+            entry, previous = scale * column[i], constant[i] if started else splat(0.0)
+            store_single(columns, (kept * blocks + block) * n + i, cosine * entry - sine * previous)
+            constant[i] = cosine * previous + sine * entry
+        for m in range(p.linear * ranged):
+            gains = notes + (parameter_field(p.nonlinear, p.linear, m) + 1) * blocks
+            entry, previous = gains[j * blocks], constant_gain[m] if started else splat(0.0)
+            gains[kept * blocks], constant_gain[m] = cosine * entry - sine * previous, cosine * previous + sine * entry
+        along, kept, started = length, kept + (started or not centred), centred
     length = sqrt(sse)
     if bits(sse > 0.0):
         memory[0, HAS_OFFSET] = 1.0
@@ -116,63 +117,10 @@ def tabulate(p: Plan, w: Rows, sse: Lanes, centred: bool, ranged: Indices, table
 
 
 @inner
-def _cost_of_two(
-    value: Lanes, other: Lanes, ends: Rows, other_ends: Rows, variance: Lanes, rest: Lanes, covariance: Lanes
-) -> Lanes:
-    """Of bringing one function into range, and then the other."""
-    move = clip(value, ends[0], ends[1]) - value
-    share = covariance / variance
-    other += share * move
-    second = clip(other, other_ends[0], other_ends[1]) - other
-    return move * move / variance + second * second / maximum(_CANCELLED * rest, rest - share * covariance)
-
-
-@inner
-def _range_cost(p: Plan, table: Table, block: int, problem: Turn, ranged: int, ranges: Rows) -> Lanes:
-    """A block's cost of meeting the ranges, which has the centre, the softness, and then each function's ends."""
-    (memory, blocks), (parts, turn, total) = table, problem
-    notes, length = memory + (1 + block), math.sqrt(total)
-    own, other = notes + _range_field(p, 0) * blocks, notes + _range_field(p, ranged - 1) * blocks
-    first = own[_VALUE * blocks] + own[_LIFT * blocks] * ranges[0]
-    second = other[_VALUE * blocks] + other[_LIFT * blocks] * ranges[0]
-    for j in range(int(memory[0, COLUMNS])):
-        part = length * load_single(parts, (j * blocks + block) * DOTS + turn)
-        first, second = first + part * own[(_GAINS + j) * blocks], second + part * other[(_GAINS + j) * blocks]
-    variance = own[_VARIANCE * blocks] + ranges[1]
-    if ranged == 1:
-        move = clip(first, ranges[2], ranges[3]) - first
-        return move * move / variance
-    rest, covariance = other[_VARIANCE * blocks], notes[_COVARIANCE * blocks]
-    return minimum(
-        _cost_of_two(first, second, ranges + 2, ranges + 4, variance, rest, covariance),
-        _cost_of_two(second, first, ranges + 4, ranges + 2, rest, variance, covariance),
-    )
-
-
-@inner
-def add_range_costs(
-    p: Plan, table: Table, problem: Turn, ranged: int, ranges: Rows, scores: Rows, best: float, slack: float
-) -> Lanes:
-    """Add the ranges' cost to the scores, whose `best` is known. A block that is out of reach without it is spared."""
-    leader, blocks = 0, table.blocks
-    while leader < blocks - 1 and not bits(scores[leader] <= best):
-        leader += 1
-    lowest, reach = splat(math.inf), math.inf
-    for step in range(blocks):
-        block = leader + step - blocks * (leader + step >= blocks)
-        if bits(scores[block] <= reach):
-            cost = _range_cost(p, table, block, problem, ranged, ranges)
-            scores[block] = minimum(scores[block] + cost, math.inf)
-            lowest = minimum(lowest, scores[block])
-            reach = reach if step else _SPARED * abs(least(lowest)) + slack
-    return lowest
-
-
-@inner
 def multiply(p: Plan, table: Table, directions: Singles, curve_of: Indices, first: int, parts: Rows) -> None:
     """Each column's product with the responses of DOTS problems, which lie side by side in `parts`."""
     memory, blocks = table
-    columns, last = memory + (1 + _range_field(p, MOST_RANGES) * blocks), curve_of.size - 1
+    columns, last = _columns(p, table), curve_of.size - 1
     curves = (
         curve_of[first],
         curve_of[min(first + 1, last)],
@@ -221,14 +169,14 @@ def _weighted_sums(
         square += weight[i] * entry * entry
         mean += weight[i] * entry
         along += pull[i] * entry
-    return (1.0 + _CANCELLED) * square - share * mean * mean + LEAST_PIVOT, mean, along
+    return (1.0 + CANCELLED) * square - share * mean * mean + LEAST_PIVOT, mean, along
 
 
 @inner
 def score_reweighted(p: Plan, w: Rows, stored: Table, centred: bool, total: float, scores: Rows) -> Lanes:
     """The same from a table made with equal weights, by the normal equations. `w` holds the weights and responses."""
     (memory, blocks), gram = stored, w + p.triangle
-    n, table = p.n, memory + (1 + _range_field(p, MOST_RANGES) * blocks)
+    n, table = p.n, _columns(p, stored)
     columns, offset = int(memory[0, COLUMNS]), int(memory[0, HAS_OFFSET])
     weight, pull, means, right, mass = w + p.pull, w + p.residual, w + p.means, w + p.right, splat(0.0)
     for i in range(n):
