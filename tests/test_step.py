@@ -21,7 +21,7 @@ TIGHT = Accuracy(gain=1e-14, last_step=0.0, last_error=-np.inf, iterations=200)
 @entry
 def take_step(plans, memory, answer):
     p, w = plans[0], aligned_rows(memory)
-    state, last, _, _ = advance(p, w, splat(p.gain), splat(0.0), splat(0.0))
+    state, last, _, _ = advance(p, w, splat(p.gain), splat(0.0), splat(0.0), splat(np.inf))
     for k in range(p.size):
         w[p.position + k] = w[p.best_position + k] + where((state == stopping.RUNNING) | last, w[p.step + k], 0.0)
     confine(p, w)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from halfmax.inference.model import Model
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel, Names
 from halfmax.kernel.contract import Array
+from halfmax.lazy import cached_property
 from halfmax.pairing import by_name
 from halfmax.records.inputs import for_table
 from halfmax.results.fit import Fit

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,7 @@ from halfmax.joint.problem import Problem
 from halfmax.joint.quantities import parameter_quantity
 from halfmax.joint.stage import Stage, likeliest
 from halfmax.kernel.contract import Array
+from halfmax.lazy import cached_property
 from halfmax.parallel import map_chunks
 from halfmax.present.joint import noise_notes
 from halfmax.present.notebook import strategies_html

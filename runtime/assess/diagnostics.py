@@ -45,7 +45,7 @@ def condition_numbers(information: Array) -> Array:
 def _other_optima(solution: Solution, level: float) -> np.ndarray:
     found = np.fromiter(([] for _ in range(solution.count)), object, solution.count)
     basins = basins_within(solution, cutoff.budget(solution, level, "auto"))
-    for part, (optima, _) in zip(solution.parts, basins, strict=True):
+    for part, (optima, *_) in zip(solution.parts, basins, strict=True):
         optima = optima.take(np.lexsort([optima.sse, optima.problem]))
         # Different routes to one limit end at different positions, but at the same sum of squares.
         distinct = (np.diff(optima.problem) == 0) & (np.diff(optima.sse) > 1e-6 * optima.sse[1:])

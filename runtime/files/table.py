@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -14,6 +13,7 @@ from halfmax.errors import InputError
 from halfmax.files.header import is_number
 from halfmax.files.names import fold, spellings, split_unit
 from halfmax.files.numbers import MISSING, Flags, Floats, Indices, Notation, Numbers, parse_numbers, unmistakable
+from halfmax.lazy import cached_property
 
 Columns: TypeAlias = str | Sequence[str] | None  # an option that takes one column's name, or several
 

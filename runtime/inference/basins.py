@@ -8,6 +8,7 @@ from halfmax.inference.estimate import Part
 from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array, Flags
 from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.description import Description
 from halfmax.solver.projected.problems import Problems
 from halfmax.solver.projected.restarts import other_optima
 
@@ -16,25 +17,32 @@ _APART = 1e-2  # in any coordinate, for an optimum to be another
 
 
 class Basins(NamedTuple):
-    optima: Optima  # every distinct local optimum within the threshold, by curve
-    quadratic: Flags  # curves with one basin, so small that the model is nearly linear across it
+    optima: Optima  # every distinct local optimum within the threshold, by curve and with the best first
+    described: Description  # of those
+    searched: Flags  # the curves that have a threshold
+    quadratic: Flags  # those with one basin, so small that the model is nearly linear across it
 
 
 def find_basins(part: Part, budget: Array) -> Basins:
     """A curve with no budget has none."""
-    batch, curve = part.batch, np.flatnonzero(budget > 0)
+    batch, space, searched = part.batch, part.batch.space, budget > 0
+    curve = searched.nonzero()[0]
+    best = Optima(curve, part.position.take(curve, axis=0), part.sse[curve], searched[curve])
     found = batch.search(Problems(curve), allowance=budget[curve])
     found = found._replace(problem=curve[found.problem])
-    quadratic = (np.bincount(found.problem, minlength=budget.size) == 1) & (part.status == Status.ok)
-    variance = batch.describe(Problems(np.arange(budget.size)), part.position).chart_variance
-    quadratic &= variance.max(0, initial=0) * budget < (SMALL_WITH_RIDGES if batch.space.has_ridges else SMALL) ** 2
-    quadratic &= ~batch.many_maxima & (not (batch.space.with_bounds or batch.space.multimodal))
-    if batch.space.multimodal and not batch.space.shape.across:
-        found = Optima.joined([found, other_optima(batch, curve, part.position[curve])])
-    if batch.space.has_ridges:  # where a column is about to underflow, the last step can lose it
+    quadratic = (np.bincount(found.problem, minlength=budget.size) == 1) & (part.status == Status.ok.value)
+    if space.multimodal and not space.shape.across:
+        found = Optima.joined([found, other_optima(batch, curve, best.position)])
+    if space.has_ridges:  # where a column is about to underflow, the last step can lose it
         found = found._replace(sse=batch.describe(Problems(found.problem), found.position).sse)
-    found = found.take(found.sse <= (part.sse + budget)[found.problem])
-    apart = (abs(found.position - part.position[found.problem])[:, : batch.shape.size] > _APART).any(1)
-    best = Optima(curve, part.position[curve], part.sse[curve], np.ones(curve.size, bool))
-    found = Optima.joined([best, found.take(np.flatnonzero(apart))])
-    return Basins(found.take(np.argsort(found.problem, kind="stable")), quadratic)
+    apart = (abs(found.position - part.position.take(found.problem, axis=0))[:, : batch.shape.size] > _APART).any(1)
+    others, first = (apart & (found.sse <= (part.sse + budget)[found.problem])).nonzero()[0], slice(None)
+    if others.size:
+        best = Optima.joined([best, found.take(others)])
+        best = best.take(np.argsort(best.problem, kind="stable"))
+        first = best.problem.searchsorted(curve)
+    described = batch.describe(Problems(best.problem), best.position)
+    widest = described.chart_variance.max(0, initial=0)[first] * budget[curve]
+    quadratic[curve] &= widest < (SMALL_WITH_RIDGES if space.has_ridges else SMALL) ** 2
+    quadratic &= ~batch.many_maxima & (not (space.with_bounds or space.multimodal))
+    return Basins(best, described, searched, quadratic)

@@ -1,16 +1,15 @@
 """The dose at which a curve has moved from its response at dose 0 by a benchmark response."""
 
-from functools import cached_property
-
 import numpy as np
 
+from halfmax.inference.basins import Basins
 from halfmax.inference.estimate import Part
 from halfmax.inference.inverse import NOTES, Dose
 from halfmax.inference.risk import Contrast
 from halfmax.inference.status import Kind
 from halfmax.inference.target import Ends, InnerPoints
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.solver.projected.descent import Optima
+from halfmax.lazy import cached_property
 
 _FARTHEST_PLAIN_LOG = 15.0  # where the search ends if the model takes the dose itself, whose powers would overflow
 _LEAST_SLACK = 1e-8  # share of the usual slack's variance. Less would make the valley too narrow to follow.
@@ -77,13 +76,13 @@ class BenchmarkTarget(Dose):
         share = np.nan_to_num(self.contrast.room / self.scale[1], nan=1) ** 2
         return np.asarray(super().slack_unit * np.clip(share, _LEAST_SLACK, 1))
 
-    def inner_points(self, optima: Optima) -> InnerPoints:
+    def inner_points(self, basins: Basins) -> InnerPoints:
         """Where the fitted curve falls short, another may get there at a tested dose and then turn back."""
-        usual = super().inner_points(optima)
+        usual = super().inner_points(basins)
         # Past a curve's return, another that has the change at the far end says nothing of where that first came.
         returned = (self.crossings[1] != 3) & (self.contrast.sign * self._excess(self.cases, self.range.far[1]) < 0)
         found = [usual.take(~(returned[usual.case] & (usual.z == self.range.far[1, usual.case])))]
-        short = np.flatnonzero(np.isin(self.curve, optima.problem) & (self.crossings[1] == 3) & ~self._is_past)
+        short = np.flatnonzero(basins.searched[self.curve] & (self.crossings[1] == 3) & ~self._is_past)
         if short.size and not self.space.spec.potency:
             case, z = short.repeat(self.doses.shape[1]), self._tested[short].ravel()
             there = self.solve(case, z, 0, self.best_position(case), globally=True)
@@ -93,7 +92,8 @@ class BenchmarkTarget(Dose):
         self.short, self.unreached = short, np.setdiff1d(short, known.case)
         return known
 
-    def refine(self, case: Indices, ends: Ends, side: int) -> None:
+    def conclude(self, ends: Ends) -> Ends:
         """A curve that never gets there has an infinite dose. It may be that every curve in the set is one."""
-        endless = self.short if side > 0 else self.unreached
-        ends.value[endless], ends.kind[endless] = np.inf, Kind.open
+        for row, endless in enumerate((self.unreached, self.short)):
+            ends.value[row, endless], ends.kind[row, endless] = np.inf, Kind.open
+        return ends

@@ -1,20 +1,21 @@
 """Quantities that the solver holds through a constraint: linear parameters and responses."""
 
 from copy import copy
-from functools import cached_property
 
 import numpy as np
 
 from halfmax.inference.curve_target import CurveTarget
 from halfmax.inference.estimate import Part
-from halfmax.inference.magnify import is_small, magnify
+from halfmax.inference.magnify import SMALL, magnify
 from halfmax.inference.status import Status
 from halfmax.inference.target import Ends, Range
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
+from halfmax.lazy import cached_property
 from halfmax.solver.plan import TOUCHING, Accuracy
 from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.description import Description
 from halfmax.solver.projected.following import NO_TIGHTENING, WARPED, Hold
-from halfmax.solver.projected.plan import SIDE, SOFTNESS, TARGET, Constraint, places, target_blocks
+from halfmax.solver.projected.plan import SIDE, SOFTNESS, TARGET, Constraint, target_columns
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Problems
 from halfmax.solver.projected.space import with_logs
 
@@ -26,7 +27,7 @@ _WIDER = 10.0  # times the least gap between ordered coordinates. A merging ampl
 _VAGUE, _RUN_OFF = 1e9, 1e3
 _NARROWEST = 1e-6  # share of the widest slack. Less would make the valley too narrow to follow.
 _SHARP = 200.0  # a starting step's steepness times its gap: all but a jump
-_SIDES = np.array([[-1.0], [1.0]])
+_UNBOUNDED = np.multiply.outer([2, np.arcsinh(OPEN), np.inf], [[-1.0], [1.0]])  # the working and far z, and the value
 # The slack allowed in a constraint, as a share of the interval's width. Linear parameters can meet one exactly. Without
 # their help it is a narrow curved valley, which is entered loosely first.
 _EXACT, _LOOSE, _TIGHT = 1e-8, 0.1, 2e-3
@@ -37,6 +38,7 @@ class Constrained(CurveTarget):
 
     one_sided = True
     is_magnified = False
+    aim: Array | float = 0.0  # the value that is held, where z does not set it
 
     def __init__(
         self,
@@ -49,8 +51,8 @@ class Constrained(CurveTarget):
     ) -> None:
         super().__init__(part, budget, curve)
         self.constraint, self.inputs, self.weights = constraint, inputs, weights
-        self.column = places(target_blocks(self.space.shape, constraint.points))
-        self.exact = bool(self.space.linear) and not (self.space.fixed | self.space.limited)[self.space.linear].any()
+        self.column = target_columns(self.space.shape, constraint.points)
+        self.exact = bool(self.space.linear) and not self.space.is_restrained
         self.noise = np.zeros(self.cases.size)  # the variance of the target itself, for unit noise
 
     def _coefficients(self, inputs: Array) -> Array:
@@ -77,8 +79,7 @@ class Constrained(CurveTarget):
     def scale(self) -> tuple[Array, Array]:
         """The origin and unit of z."""
         origin, unit = self._usual(self.inputs)
-        with np.errstate(invalid="ignore"):
-            size = abs(self.estimate - origin)
+        size = abs(self.estimate - origin)
         return origin, np.where(size < np.inf, np.maximum(unit, size), unit)
 
     def refine(self, case: Indices, ends: Ends, side: int) -> None:
@@ -89,7 +90,7 @@ class Constrained(CurveTarget):
     def magnified(self) -> "Constrained":
         fine, (_, _, bounded, value), ones = copy(self), self.range, np.ones(self.cases.size)
         fine.is_magnified = True
-        vars(fine).update(scale=(0 * ones, _FINEST * ones), slack_unit=self.slack_unit)
+        vars(fine).update(scale=(0 * ones, _FINEST * ones), slack_unit=self.slack_unit, hold=None)
         far = fine._z(self.cases, np.clip(value, -1 / _FINEST, 1 / _FINEST))
         vars(fine).update(range=Range(far, far, bounded, value))
         return fine
@@ -139,8 +140,10 @@ class Constrained(CurveTarget):
     def at_estimate(self) -> tuple[Array, Array]:
         return self.unconstrained(self.cases, self.part.position[self.curve])
 
-    def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
-        value, variance = self.unconstrained(case, position)
+    def at(self, case: Indices, position: Array, plain: Description | None = None) -> tuple[Array, Array]:
+        return self._z_and_stride(case, *self.unconstrained(case, position))
+
+    def _z_and_stride(self, case: Indices, value: Array, variance: Array) -> tuple[Array, Array]:
         z = self._z(case, value)
         with np.errstate(over="ignore", invalid="ignore"):
             return z, np.sqrt(variance * self.budget[case]) / self.scale[1][case] / np.cosh(z)
@@ -157,8 +160,8 @@ class Constrained(CurveTarget):
 
     @cached_property
     def range(self) -> Range:
-        ones = np.ones((2, self.cases.size))
-        return Range(2 * _SIDES * ones, np.arcsinh(OPEN) * _SIDES * ones, ones < 0, np.inf * _SIDES * ones)
+        working, far, value = _UNBOUNDED.repeat(self.cases.size, axis=2)
+        return Range(working, far, np.zeros(far.shape, bool), value)
 
     @cached_property
     def slack_unit(self) -> Array:
@@ -168,7 +171,7 @@ class Constrained(CurveTarget):
             return widest
         return np.clip(np.nan_to_num(self.at_estimate[1], nan=np.inf), _NARROWEST * widest, widest)
 
-    def softened(self, case: Indices, problems: Problems, slack: float) -> Problems:
+    def softened(self, case: Indices | slice, problems: Problems, slack: float) -> Problems:
         unit = self.slack_unit[case]
         if self.is_magnified and self.one_sided:
             unit = np.minimum(unit * self.budget[case], problems.table[:, TARGET] ** 2 + _FINEST**2) / self.budget[case]
@@ -199,15 +202,17 @@ class Constrained(CurveTarget):
             found = self.batch.polish(tight, found.position, ESTIMATE)._replace(problem=found.problem)
         return found.best(case.size)
 
-    def hold(self, problems: Problems, one_sided: bool) -> Hold | None:
-        if self.is_magnified:
-            return None
+    @cached_property
+    def hold(self) -> tuple[Problems, Hold] | None:
+        problems = self.at_value(self.cases, self.aim, 0, self.inputs)
         tight = NO_TIGHTENING if self.exact else _TIGHT**2 * self.slack_unit + self.noise
-        targets = self.softened(self.cases, problems, _EXACT if self.exact else _LOOSE).table
-        return Hold(self.curve, targets, *self.scale, WARPED, one_sided, tight, self.part.position)
-
-    def is_plain(self, ends: Ends, local: Flags) -> Flags:
-        return local if self.logarithmic else local & ~is_small(self, ends.value)
+        targets, small = (
+            self.softened(slice(None), problems, _EXACT if self.exact else _LOOSE).table,
+            SMALL * (not self.logarithmic),
+        )
+        return problems, Hold(
+            self.curve, targets, *self.scale, WARPED, self.part.position, self.is_trusting, tight, small
+        )
 
     def more_starts(self, case: Indices) -> tuple[Indices, Array] | None:
         """Problems and positions for them, where the scan's candidates would miss a basin."""
@@ -241,7 +246,15 @@ class LinearParameter(Constrained):
         space, count = part.batch.space, part.sse.size
         constraint = Constraint(constant=tuple(float(i == index) for i in space.linear))
         super().__init__(part, budget, constraint, np.empty((count, 1, 0)), np.empty((count, 0)))
-        self.index, self.exact = index, True
+        self.index, self.j, self.exact = index, space.linear.index(index), True
+
+    def _usual(self, inputs: Array) -> tuple[Array, Array]:
+        size, unit = np.sqrt(self.batch.total + self.budget), self.space.linear_units[:, self.j].take(self.design)
+        return self.space.shape.shift[self.j] * self.batch.centre, 2 * size * unit
+
+    def at(self, case: Indices, position: Array, plain: Description | None = None) -> tuple[Array, Array]:
+        found = plain or self.batch.describe(Problems(self.curve[case]), position)
+        return self._z_and_stride(case, found.linear[self.j], found.variance[self.index])
 
     @cached_property
     def estimate(self) -> Array:
@@ -253,6 +266,8 @@ class LinearParameter(Constrained):
     @cached_property
     def range(self) -> Range:
         space, unbounded = self.space, super().range
+        if self.part.stated is None and not space.limited[self.index]:
+            return unbounded
         ends = self.part.box[:, self.index]
         far = np.where(np.isfinite(ends), self._z(self.cases, ends), unbounded.far)
         edges = np.array(DOMAINS[space.spec.parameters[self.index].domain])[:, None]

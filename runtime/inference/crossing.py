@@ -22,20 +22,21 @@ def root(target: Target, case: Indices, sse: Array) -> Array:
 def begin(
     target: Target, known: InnerPoints, side: int, quadratic: Flags | None = None, careful: Flags | None = None
 ) -> Walks:
-    """From each point on one side, or on BOTH from each case's outermost."""
+    """From each point on one side, or on BOTH from each case's outermost. With `quadratic`, their ends are final."""
     count, group = (known.case.size, np.arange(known.case.size)) if side else (2 * target.cases.size, known.case)
-    walks = Walks(np.zeros(count, walk.WALK), np.empty((count, 3, known.position.shape[1])))
-    quadratic = np.zeros(target.cases.size, bool) if quadratic is None else quadratic
-    arrays = [*map(np.ascontiguousarray, (*known, target.best, target.budget, *target.range[:3], quadratic))]
+    positions, final = np.empty((count, walk.POSITIONS, known.position.shape[1])), quadratic is not None
+    walks = Walks(np.zeros(count, walk.WALK), positions, target.one_sided, final)
+    local = quadratic if quadratic is not None and target.smooth else np.zeros(target.cases.size, bool)
+    profiles = Profiles._make(map(np.ascontiguousarray, (target.best, target.budget, *target.range[:3], local)))
     careful = target.needs_global(known.case, known.position) if careful is None else careful
-    walk.begin_walks(walks, side, group, InnerPoints(*arrays[:5]), careful, Profiles(*arrays[5:]))
+    walk.begin_walks(walks, side, group, InnerPoints._make(map(np.ascontiguousarray, known)), careful, profiles)
     return walks
 
 
-def advance(target: Target, walks: Walks, one_sided: bool, widely: bool = False, to_bracket: bool = False) -> None:
+def advance(target: Target, walks: Walks, widely: bool = False, to_bracket: bool = False) -> None:
     """Until each walk has ended or, with `to_bracket`, has a bracket."""
     breakpoints, records = target.breakpoints(), walks.records
-    while widely or target.follow(walks, breakpoints, one_sided):
+    while widely or target.follow(walks, breakpoints):
         active = np.flatnonzero(records["state"] == walk.WALKING)
         if to_bracket:
             active = active[records["outside"][active] >= records["far"][active]]
@@ -45,13 +46,14 @@ def advance(target: Target, walks: Walks, one_sided: bool, widely: bool = False,
         for flag, turn in ((False, active[~globally]), (True, active[globally])):
             if turn.size:
                 case, side, start = records["case"][turn], records["side"][turn], walks.positions[turn, walk.START]
-                z, lean = side * records["trial"][turn], side * one_sided
+                z, lean = side * records["trial"][turn], side * walks.one_sided
                 found = (
                     target.solve_widely(case, z, int(lean[0]), start)
                     if widely
                     else target.solve(case, z, lean, start, flag)
                 )
-                walk.advance_walks(walks, turn, np.arange(turn.size), found.sse, found.position, breakpoints)
+                solved = walk.Solutions(np.arange(turn.size), found.sse, found.position)
+                walk.advance_walks(walks, turn, turn.size * flag, solved, breakpoints)
 
 
 def read(target: Target, walks: Walks, case: Indices, edge: Array) -> Ends:
@@ -78,9 +80,9 @@ def resolve(target: Target, case: Indices, ends: Ends, records: walk.Walk, side:
     return ends
 
 
-def _run(target: Target, case: Indices, walks: Walks, side: int, one_sided: bool, widely: bool = False) -> Ends:
-    advance(target, walks, one_sided, widely)
-    if widely and not one_sided:
+def _run(target: Target, case: Indices, walks: Walks, side: int, widely: bool = False) -> Ends:
+    advance(target, walks, widely)
+    if widely and not walks.one_sided:
         # With a value held exactly, a narrow ridge leaves no room for the secant's last, untried correction.
         records = walks.records
         tried = (records["state"] == walk.CROSSING) & (abs(records["last_root"] - 1) < walk.NEARLY_ARRIVED)
@@ -95,14 +97,29 @@ def walk_from(target: Target, start: InnerPoints, side: int, widely: bool = Fals
     walks = begin(target, start, side, careful=np.ones(start.case.size, bool) if widely else None)
     if any_stride:
         walks.records["stride"] = np.inf
-    return _run(target, start.case, walks, side, target.one_sided, widely)
+    return _run(target, start.case, walks, side, widely)
 
 
 def is_open(target: Target, start: InnerPoints) -> Flags:
     """Whether each case reaches an edge of the domain. It is much cheaper than finding the ends."""
     walks = begin(target, start, BOTH, careful=np.zeros(start.case.size, bool))
-    advance(target, walks, target.one_sided, to_bracket=True)
+    advance(target, walks, to_bracket=True)
     return np.asarray((walks.records["state"] == walk.OPEN).reshape(2, -1).any(0))
+
+
+def far_inner_points(target: Target, case: Indices, quadratic: Flags | None = None) -> InnerPoints:
+    """The ends of the search, where they lie within the threshold. In a `quadratic` basin a local solve can tell."""
+    far, position = target.range.far, target.best_position(case)
+    walks = begin(target, InnerPoints(case, position, target.best[case], far[:, case].mean(0), far[1, case]), BOTH)
+    records = walks.records
+    records["trial"], records["most_rounds"] = records["far"], 1
+    records["globally"] = True if quadratic is None else ~quadratic[records["case"]]
+    advance(target, walks)
+    reached = records["state"] >= walk.OPEN
+    case, z, used = (records[name][reached] for name in ("case", "end", "inside_root"))
+    return InnerPoints(
+        case, walks.positions[reached, walk.INSIDE], target.best[case] + used**2 * target.budget[case], z, z**2
+    )
 
 
 def pieces(target: Target, known: InnerPoints, lower: Ends, upper: Ends) -> list[list[tuple[float, float]]]:
@@ -132,7 +149,9 @@ def pieces(target: Target, known: InnerPoints, lower: Ends, upper: Ends) -> list
         records = walks.records
         records["outside"], records["confirmed"] = side * z[last + side], True
         records["trial"], records["near"] = (records["inside"] + records["outside"]) / 2, -np.inf
-        for index, value in zip(start.case, _run(target, start.case, walks, side, False).value, strict=True):
+        for index, value in zip(
+            start.case, _run(target, start.case, walks._replace(one_sided=False), side).value, strict=True
+        ):
             edges[index].append(float(value))
     result: list[list[tuple[float, float]]] = [[] for _ in target.cases]
     for index in usable:

@@ -4,16 +4,17 @@ A target belongs to one part of a fit. It has a case for each of the part's curv
 each curve and dose.
 """
 
-from functools import cached_property
-
 import numpy as np
 
+from halfmax.inference.basins import Basins
 from halfmax.inference.estimate import Part
 from halfmax.inference.target import PAST, Ends, InnerPoints, Range, Target, on_doses
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
+from halfmax.lazy import cached_property
 from halfmax.solver.plan import Accuracy
 from halfmax.solver.projected.descent import Optima
-from halfmax.solver.projected.following import NO_TIGHTENING, PLAIN, WARPED, Hold, follow
+from halfmax.solver.projected.description import Description
+from halfmax.solver.projected.following import PLAIN, WARPED, Hold, follow
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Problems
 from halfmax.solver.projected.restarts import further_starts
 from halfmax.solver.walk import Breakpoints, Walks
@@ -36,9 +37,10 @@ class CurveTarget(Target):
     def __init__(self, part: Part, budget: Array, curve: Indices | None = None) -> None:
         """`budget` is, for each curve, a rise in the sum of squares that matters."""
         self.part, self.batch, self.space = part, part.batch, part.batch.space
-        self.curve = np.arange(part.sse.size) if curve is None else curve
-        self.design, self.budget = self.batch.design_of[self.curve], budget[self.curve]
-        self.cases, self.best = np.arange(self.curve.size), part.sse[self.curve]
+        self.cases = np.arange(part.sse.size if curve is None else curve.size)
+        self.curve, self.design, self.budget, self.best = self.cases, self.batch.design_of, budget, part.sse
+        if curve is not None:
+            self.curve, self.design, self.budget, self.best = curve, self.design[curve], budget[curve], part.sse[curve]
 
     def best_position(self, case: Indices) -> Array:
         return self.part.position.take(self.curve[case], axis=0)
@@ -46,19 +48,19 @@ class CurveTarget(Target):
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         raise NotImplementedError
 
-    def hold(self, problems: Problems, one_sided: bool) -> Hold | None:
-        """From its `problems` at any z. None if compiled code cannot pose them."""
+    @cached_property
+    def hold(self) -> tuple[Problems, Hold] | None:
+        """Its problems at any z, and how z changes them. None if compiled code cannot pose them."""
         return None
 
-    def follow(self, walks: Walks, breakpoints: Breakpoints, one_sided: bool) -> bool:
-        problems = self.problems(self.cases, np.zeros(self.cases.size), 0)
-        if (hold := self.hold(problems, one_sided)) is None:
-            return True
+    def follow(self, walks: Walks, breakpoints: Breakpoints) -> bool:
         scans = self.scans_alone and self.batch.scans_itself and not self.space.shape.across
-        return follow(self.batch, problems, hold, walks, breakpoints, scans) > 0
+        return not self.hold or follow(self.batch, *self.hold, walks, breakpoints, scans) > 0
 
-    def is_plain(self, ends: Ends, local: Flags) -> Flags:
-        return local
+    @property
+    def is_trusting(self) -> bool:
+        """Whether an end at a regular position needs no more checks. A transition's columns never strain a float."""
+        return self.space.shape.location >= 0 and not self.may_miss_ridges
 
     @property
     def magnified(self) -> "CurveTarget":
@@ -73,16 +75,25 @@ class CurveTarget(Target):
         # Held just beside a dose, a place can be met by a step that is steeper than any in the scan.
         is_place = self.held_coordinate >= 0 and space.is_place(self.held_coordinate)
         ridged = space.has_ridges and left + is_place > 1
-        return (ridged or bool(self.batch.many_maxima.any())) and not space.shape.across
+        return (ridged or np.count_nonzero(self.batch.many_maxima) > 0) and not space.shape.across
 
-    def inner_points(self, optima: Optima) -> InnerPoints:
-        """`optima` holds every local optimum within the threshold, by curve. Each piece of the set contains one."""
-        first = np.searchsorted(optima.problem, np.arange(self.part.sse.size + 1))
-        counts = np.diff(first)[self.curve]
-        case = np.repeat(self.cases, counts)
-        own = optima.take(np.arange(case.size) + np.repeat(first[self.curve] - (counts.cumsum() - counts), counts))
-        z, stride = self.at(case, own.position)
-        return InnerPoints(case, own.position, own.sse, z, stride).take(~np.isnan(z))
+    def inner_points(self, basins: Basins) -> InnerPoints:
+        """Each piece of the set contains a local optimum."""
+        optima, case, plain = basins.optima, basins.optima.problem, basins.described
+        if self.curve is not self.cases:
+            first = np.searchsorted(optima.problem, np.arange(self.part.sse.size + 1))
+            counts = np.diff(first)[self.curve]
+            case = np.repeat(self.cases, counts)
+            optima = optima.take(
+                np.arange(case.size) + np.repeat(first[self.curve] - (counts.cumsum() - counts), counts)
+            )
+        z, stride = self.at(case, optima.position, plain if self.curve is self.cases else None)
+        found, lost = InnerPoints(case, optima.position, optima.sse, z, stride), np.isnan(z)
+        return found.take(~lost) if np.count_nonzero(lost) else found
+
+    def at(self, case: Indices, position: Array, plain: Description | None = None) -> tuple[Array, Array]:
+        """`plain` describes these positions with nothing held, if that is at hand."""
+        raise NotImplementedError
 
     @property
     def edges(self) -> list[tuple[int, int]]:
@@ -179,18 +190,15 @@ class Coordinate(CurveTarget):
         self.axis, self.domain = self.space.axes[self.k], self.space.spec.parameters[index].domain
         self.is_location, self.logarithmic = self.k == self.space.shape.location, self.domain == "positive"
         self.same_for_all, self.held_coordinate = len(self.space.lower) == 1, self.k
+        self.middle = self.space.keep(("middle", self.k), lambda: (self.axis.low + self.axis.high) / 2)
 
     def _z(self, design: Indices, coordinate: Array) -> Array:
-        if not self.is_location:
-            return coordinate
-        return np.asarray(
-            np.arcsinh((coordinate - (self.axis.low + self.axis.high)[design] / 2) / self.axis.scale[design])
+        return (
+            np.arcsinh((coordinate - self.middle[design]) / self.axis.scale[design]) if self.is_location else coordinate
         )
 
     def _coordinate(self, design: Indices, z: Array) -> Array:
-        if not self.is_location:
-            return z
-        return np.asarray((self.axis.low + self.axis.high)[design] / 2 + self.axis.scale[design] * np.sinh(z))
+        return self.middle[design] + self.axis.scale[design] * np.sinh(z) if self.is_location else z
 
     def to_z(self, case: Indices, value: Array) -> Array:
         return self._z(self.design[case], self.space.coordinate(self.k, value, self.design[case]))
@@ -201,21 +209,21 @@ class Coordinate(CurveTarget):
     def problems(self, case: Indices, z: Array, side: Array | int) -> Problems:
         return Problems(self.curve[case], self._coordinate(self.design[case], z)[:, None], self.k)
 
-    def hold(self, problems: Problems, one_sided: bool) -> Hold:
-        middle, span = (self.axis.low + self.axis.high)[self.design] / 2, self.axis.scale[self.design]
-        form = WARPED if self.is_location else PLAIN
-        return Hold(self.curve, problems.table, middle, span, form, False, NO_TIGHTENING, self.part.position)
+    def unset(self) -> Problems:
+        return Problems(self.curve, np.empty((self.cases.size, 1)), self.k)
 
-    def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
-        found, z = (
-            self.batch.describe(Problems(self.curve[case]), position),
-            self._z(self.design[case], position[:, self.k]),
-        )
+    @cached_property
+    def hold(self) -> tuple[Problems, Hold]:
+        problems, scale = self.unset(), (self.middle[self.design], self.axis.scale[self.design])
+        form = WARPED if self.is_location else PLAIN
+        return problems, Hold(self.curve, problems.table, *scale, form, self.part.position, self.is_trusting)
+
+    def at(self, case: Indices, position: Array, plain: Description | None = None) -> tuple[Array, Array]:
+        found, design = plain or self.batch.describe(Problems(self.curve[case]), position), self.design[case]
+        z = self._z(design, position[:, self.k])
         if not self.is_location:
             return z, np.sqrt(abs(found.chart_variance[self.k]) * self.budget[case])
-        return z, np.sqrt(abs(found.location_variance) * self.budget[case]) / self.axis.scale[
-            self.design[case]
-        ] / np.cosh(z)
+        return z, np.sqrt(abs(found.location_variance) * self.budget[case]) / (self.axis.scale[design] * np.cosh(z))
 
     @property
     def allowed(self) -> Array:
@@ -225,9 +233,18 @@ class Coordinate(CurveTarget):
 
     @cached_property
     def range(self) -> Range:
+        space = self.space
+        if self.part.stated is not None:
+            return self._range(self.design, self.part.box)
+        by_design = space.keep(
+            ("range", self.k),
+            lambda: self._range(np.arange(len(space.lower)), np.array([space.lower.T, space.upper.T])),
+        )
+        return Range._make([own.take(self.design, axis=1) for own in by_design])
+
+    def _range(self, design: Indices, box: Array) -> Range:
         """A profile that reaches the next branch is open, since that is a copy of this one."""
-        space, design, box = self.space, self.design, self.part.box
-        ends = box[:, self.index].copy()
+        space, ends = self.space, box[:, self.index].copy()
         far = space.edges[:, design, self.k]
         # A parameter cannot pass its neighbour in an order, so the neighbour's bounds hold for it too.
         for pair in space.shape.ordered:
@@ -251,7 +268,8 @@ class Coordinate(CurveTarget):
     def breakpoints(self) -> Breakpoints:
         space = self.space
         if self.is_location:
-            return Breakpoints(self._z(np.arange(len(space.lower))[:, None], space.doses()), self.design)
+            doses = space.keep("breakpoints", lambda: self._z(np.arange(len(space.lower))[:, None], space.doses()))
+            return Breakpoints(doses, self.design)
         if self.k not in space.shape.corners:
             return super().breakpoints()
         doses = space.coordinate(self.k, space.designs.x[:, 0].T, slice(None)).T

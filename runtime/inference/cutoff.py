@@ -67,6 +67,16 @@ def statistic_cutoff(solution: Solution, level: float, cutoff: Cutoff) -> Array:
 
 def budget(solution: Solution, level: float, cutoff: Cutoff) -> Array:
     """The rise in the sum of squares at the cutoff. NaN where the noise is neither known nor estimable."""
+    if not isinstance(cutoff, str):
+        return _budget(solution, level, cutoff)
+    check_level(level)
+    if (key := ("budget", level, cutoff)) not in solution.kept:
+        solution.kept[key] = _budget(solution, level, cutoff)
+    kept: Array = solution.kept[key]
+    return kept
+
+
+def _budget(solution: Solution, level: float, cutoff: Cutoff) -> Array:
     limit = statistic_cutoff(solution, level, cutoff)
     if solution.data.sigma is not None:
         return np.where(np.isnan(solution.sse), np.nan, limit * solution.data.sigma**2)

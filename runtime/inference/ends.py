@@ -9,10 +9,9 @@ from halfmax.inference.status import Kind
 from halfmax.inference.target import PAST, Ends, InnerPoints, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.parallel import in_threads
-from halfmax.solver.walk import Walk, Walks
+from halfmax.solver.walk import ABOVE, Walk, attains
 
-_ABOVE, _BELOW = 1e-3, 0.012  # by how much the root of the profile, at an end's own parameters, may miss 1
-_INSIDE = 1e-4  # and by how much it must fall short of 1, past an end, to move that end
+_INSIDE = 1e-4  # by how much the root of the profile must fall short of 1, past an end, to move that end
 _LEVEL = 0.01  # a change in the root of the profile, over a quarter of the walk, that counts as none
 _UNINFORMED = 1e4  # a Wald half-width, on the z scale, that is as good as infinite
 _THREADED_CASES = 200  # with fewer, a thread for each side costs more than it saves
@@ -62,13 +61,12 @@ def _check(
     if not (case := start.case).size:
         return start, start
     values, sse = target.witnesses(case, ends, side, polish=False)
-    if (stale := ~(crossing.root(target, case, sse) < 1 + _ABOVE)).any():
+    if (stale := ~(crossing.root(target, case, sse) < 1 + ABOVE)).any():
         values[:, stale], sse[stale] = target.witnesses(case[stale], ends, side, polish=True)
     _withdraw(target, start, ends, side, values)
-    miss, finite = crossing.root(target, case, sse) - 1, ends.kind[case] == Kind.crossing
+    attained, finite = attains(crossing.root(target, case, sse), ends.jumped[case]), ends.kind[case] == Kind.crossing
     deep = case[finite & ~ends.magnified[case] & target.may_miss_ridges]
     further = _beyond(target, deep, known, ends, side) if deep.size else start.take(deep)
-    attained = (miss < _ABOVE) & (ends.jumped[case] | (miss > -_BELOW))
     return start.take(finite & ~attained & ~np.isin(case, further.case)), further
 
 
@@ -102,15 +100,20 @@ def hull(target: Target, known: InnerPoints, quadratic: Flags, threads: int = 1)
 
     quadratic: the cases that have one basin, so small that the model is nearly linear across it.
     """
-    walks, count = crossing.begin(target, known, crossing.BOTH, quadratic if target.smooth else None), target.cases.size
-    # The sides part by the number of cases alone, so that no result depends on the threads.
-    lots = [Walks(*(own[k : k + count] for own in walks)) for k in (0, count)] if count > _THREADED_CASES else [walks]
-    in_threads(partial(crossing.advance, target, one_sided=target.one_sided), lots, threads)
-    ends, records = crossing.read(target, walks, target.cases, target.range.value), walks.records.reshape(2, count)
-    if not (plain := target.is_plain(ends, records["local"])).all():
+    walks, count = crossing.begin(target, known, crossing.BOTH, quadratic), target.cases.size
+    records = walks.records.reshape(2, count)
+    if count > _THREADED_CASES:  # which alone decides how the work is split, so that no result depends on the threads
+        positions = walks.positions.reshape(2, count, *walks.positions.shape[1:])
+        sides = [walks._replace(records=records[row], positions=positions[row]) for row in (0, 1)]
+        in_threads(partial(crossing.advance, target), sides, threads)
+    else:
+        crossing.advance(target, walks)
+        threads = 1
+    ends, plain = crossing.read(target, walks, target.cases, target.range.value), records["plain"]
+    if np.count_nonzero(plain) < plain.size:
 
         def settle(row: int) -> None:
             _settle(target, known, ends.take(row), records[row], np.flatnonzero(~plain[row]), 2 * row - 1)
 
-        in_threads(settle, np.flatnonzero(~plain.all(1)).tolist(), threads if count > _THREADED_CASES else 1)
-    return ends
+        in_threads(settle, np.flatnonzero(~plain.all(1)).tolist(), threads)
+    return target.conclude(ends)

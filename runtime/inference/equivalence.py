@@ -5,12 +5,12 @@ Curves and joint fits share this. Arrays of parameters are (parameters, cases), 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from halfmax.kernel.contract import Array, Flags, Indices, JointSpec, Spec, Symmetry
+from halfmax.lazy import cached_property
 
 MOST_LISTED = 100  # of one case's equivalent solutions
 _MOST_PAIRED = 6  # symmetries that are also tried two at a time, since a convention may need both

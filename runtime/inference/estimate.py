@@ -75,6 +75,10 @@ class Part:
         first, last = rows.item(0), rows.item(-1)
         return slice(first, last + 1) if len(self.batch.space.lower) == 1 and last - first == rows.size - 1 else rows
 
+    def is_rows(self, count: int) -> bool:
+        """Whether its curves are all of that many, in order."""
+        return self.sse.size == count and (count == 1 or len(self.batch.space.lower) == 1)
+
     def predict(self, curve: Indices | slice, inputs: list[Array]) -> Array:
         """The fitted curves at inputs of shape (curves or 1, k)."""
         space = self.batch.space

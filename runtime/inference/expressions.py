@@ -1,18 +1,20 @@
 """Expressions of the parameters, such as an EC90 or a ratio, as quantities to profile."""
 
-from functools import cached_property
-
 import numpy as np
 
+from halfmax.inference.basins import Basins
 from halfmax.inference.constraints import Constrained
+from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.curve_target import Coordinate
 from halfmax.inference.estimate import Part
 from halfmax.inference.status import Status
 from halfmax.inference.target import InnerPoints, Range, Target
 from halfmax.kernel.contract import Array, Expression, Flags, Indices
 from halfmax.kernel.elementary import LOG_ZERO
+from halfmax.lazy import cached_property
 from halfmax.solver.plan import Accuracy
 from halfmax.solver.projected.descent import Optima
+from halfmax.solver.projected.description import Description
 from halfmax.solver.projected.plan import Constraint
 from halfmax.solver.projected.problems import PROFILE, Problems
 
@@ -109,9 +111,9 @@ class Formula(Constrained):
         moved = self.space.inward(k, lean, position, self.design[case], distance)
         return self.batch.polish(Problems(self.curve[case], moved[:, k, None], k), moved).position
 
-    def limit_inner_points(self, optima: Optima, target: Target) -> list[InnerPoints]:
+    def limit_inner_points(self, basins: Basins, target: Target) -> list[InnerPoints]:
         """On a quantity's scale: each limit within the threshold, and each far end to which it runs there."""
-        found, case = [], np.flatnonzero(np.isin(self.curve, optima.problem))
+        found, case = [], np.flatnonzero(basins.searched[self.curve])
         for k, lean in self.edges:
             edge = self.space.edges[int(lean > 0), self.design[case], k, None]
             there = self.batch.search(Problems(self.curve[case], edge, k)).best(case.size)
@@ -123,8 +125,8 @@ class Formula(Constrained):
                 found.append(plain._replace(z=far[own]).take(self.runs_off(own, position, side)))
         return found
 
-    def inner_points(self, optima: Optima) -> InnerPoints:
-        return InnerPoints.joined([super().inner_points(optima), *self.limit_inner_points(optima, self)])
+    def inner_points(self, basins: Basins) -> InnerPoints:
+        return InnerPoints.joined([super().inner_points(basins), *self.limit_inner_points(basins, self)])
 
 
 class Potency(Coordinate):
@@ -148,15 +150,18 @@ class Potency(Coordinate):
         own = self.formula.at_value(case, self._coordinate(self.design[case], z), 0, self.formula.inputs[case])
         return Problems(own.curve, own.targets, self.k, self.formula.constraint._replace(tied=True))
 
-    def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
+    def unset(self) -> Problems:
+        return self.problems(self.cases, np.zeros(self.cases.size), 0)
+
+    def at(self, case: Indices, position: Array, plain: Description | None = None) -> tuple[Array, Array]:
         value, variance = self.formula.unconstrained(case, position)
         z = self._z(self.design[case], value)
         return z, np.sqrt(variance * self.budget[case]) / self.axis.scale[self.design[case]] / np.cosh(z)
 
-    def inner_points(self, optima: Optima) -> InnerPoints:
+    def inner_points(self, basins: Basins) -> InnerPoints:
         """A third coordinate can carry it off along a valley too narrow for a walk to follow."""
-        limits = self.formula.limit_inner_points(optima, self) if self.space.shape.nonlinear > 2 else []
-        return InnerPoints.joined([super().inner_points(optima), *limits])
+        limits = self.formula.limit_inner_points(basins, self) if self.space.shape.nonlinear > 2 else []
+        return InnerPoints.joined([super().inner_points(basins), *limits])
 
     def runs_off(self, case: Indices, position: Array, side: int) -> Flags:
         return self.formula.runs_off(case, position, side) & (self.space.shape.nonlinear > 2)
@@ -185,7 +190,8 @@ class ImplicitFormula(Formula):
 
     one_sided = False
 
-    def hold(self, problems: Problems, one_sided: bool) -> None:
+    @cached_property
+    def hold(self) -> None:
         """Each solve is a run of linearisations."""
 
     def _raw(self, case: Indices, position: Array) -> tuple[Array, Array]:
@@ -195,10 +201,10 @@ class ImplicitFormula(Formula):
     def attained(self, case: Indices, z: Array, position: Array, side: int) -> Array:
         return self.value(self.parameters(case, z, position))
 
-    def inner_points(self, optima: Optima) -> InnerPoints:
+    def inner_points(self, basins: Basins) -> InnerPoints:
         """A ratio can pass through infinity, and come back as a piece that holds no optimum."""
-        case = np.flatnonzero(np.isin(self.curve, optima.problem))
-        return InnerPoints.joined([super().inner_points(optima), *self.far_inner_points(case)])
+        case = np.flatnonzero(basins.searched[self.curve])
+        return InnerPoints.joined([super().inner_points(basins), far_inner_points(self, case)])
 
     @cached_property
     def estimate(self) -> Array:

@@ -1,17 +1,18 @@
 """The dose that gives a response, with the set of doses at which the data allow that response."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
+from halfmax.inference.basins import Basins
 from halfmax.inference.constraints import Response
+from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.estimate import Part
 from halfmax.inference.roots import bracketed_roots
 from halfmax.inference.status import Status
 from halfmax.inference.target import SAME_DOSE, Ends, InnerPoints, Range, Target
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.solver.projected.descent import Optima
+from halfmax.lazy import cached_property
 from halfmax.solver.projected.following import DOSE, LOG_DOSE, Hold
 from halfmax.solver.projected.problems import Problems
 from halfmax.solver.walk import Breakpoints
@@ -42,7 +43,6 @@ NOTES = np.array(
 class DoseScale(Target):
     """z is the dose, measured from the middle of the tested range, and the response there is held at the reading."""
 
-    smooth = False
     farthest_log = _FARTHEST_LOG
 
     def lay_out(self, doses: Array, row: Indices, is_log: bool, reading: Array) -> None:
@@ -120,7 +120,7 @@ class Dose(DoseScale, Response):
         top = x[part.batch.design_of[curve], -1]
         super().__init__(part, budget, _with_control(top, weights.shape[1]), weights, curve)
         self.lay_out(space.log_doses() if is_log else x, self.design, is_log, readings.ravel())
-        self.noise, self.fitted_reading = noise.ravel(), self.reading
+        self.noise, self.aim, self.fitted_reading = noise.ravel(), self.reading, self.reading
         if control is not None:
             self.fitted_reading = self.reading + control.ravel() * part.predict(curve, [np.zeros((1, 1))])[:, 0]
 
@@ -134,13 +134,12 @@ class Dose(DoseScale, Response):
         inputs = _with_control(self.from_z(case, z), self.constraint.points)
         return self.at_value(case, self.reading[case], towards, inputs)
 
-    def hold(self, problems: Problems, one_sided: bool) -> Hold | None:
-        usual = super().hold(problems, one_sided)
+    @cached_property
+    def hold(self) -> tuple[Problems, Hold] | None:
+        usual = super().hold
+        assert usual
         form = LOG_DOSE if self.is_log else DOSE
-        return usual and usual._replace(origin=self.middle[self.row], unit=self.span[self.row], form=form)
-
-    def is_plain(self, ends: Ends, local: Flags) -> Flags:
-        return local
+        return usual[0], usual[1]._replace(origin=self.middle[self.row], unit=self.span[self.row], form=form, small=0.0)
 
     def refine(self, case: Indices, ends: Ends, side: int) -> None:
         """The scale resolves every dose already."""
@@ -189,14 +188,17 @@ class Dose(DoseScale, Response):
         error[case] = self._error(case) * rise(self.from_z, case, z)
         return error
 
-    def inner_points(self, optima: Optima) -> InnerPoints:
+    def inner_points(self, basins: Basins) -> InnerPoints:
         """The estimate, and each far end at which the reading is allowed."""
-        case = np.flatnonzero(np.isin(self.curve, optima.problem) & ~np.isnan(self.reading))
+        case = np.flatnonzero(basins.searched[self.curve] & ~np.isnan(self.reading))
         own = case[~np.isnan(self.crossings[0][case])]
         z, position = self.crossings[0][own], self.part.position[self.curve[own]]
         stride = np.maximum(self._error(own) * np.sqrt(self.budget[own]), _STEP)
         return InnerPoints.joined(
-            [InnerPoints(own, position, self.part.sse[self.curve[own]], z, stride), *self.far_inner_points(case)]
+            [
+                InnerPoints(own, position, self.part.sse[self.curve[own]], z, stride),
+                far_inner_points(self, case, basins.quadratic[self.curve]),
+            ]
         )
 
     def breakpoints(self) -> Breakpoints:

@@ -14,7 +14,7 @@ from halfmax.solver.projected.problems import Problems
 if TYPE_CHECKING:
     from halfmax.inference.constraints import Constrained
 
-_SMALL = 1e-4  # of a quantity's usual size. Nearer 0 than this, an end may be set by a constraint's slack.
+SMALL = 1e-4  # of a quantity's usual size. Nearer 0 than this, an end may be set by a constraint's slack.
 _VANISHED = 1e-7  # of that size. An end that a limit draws this near 0 is 0.
 _MATCHED = 1e-4  # the share of an end by which the value at its parameters may differ
 _STRIDES = 1e-9, 3.0  # the least and the most for a first one, in logarithms
@@ -26,14 +26,10 @@ def _is_regular(target: CurveTarget, case: Indices, position: Array) -> Flags:
     return np.asarray(target.batch.describe(Problems(target.curve[case]), position).suspect == 0)
 
 
-def is_small(target: "Constrained", value: Array, case: Indices | slice = slice(None)) -> Flags:
-    return np.asarray(abs(value) < _SMALL * target.scale[1][case])
-
-
 def _is_lost(target: "Constrained", case: Indices, ends: Ends, side: int) -> Flags:
     """Whether each finite end is too small for the usual scale to resolve, or so large that it lies off that."""
     value, z = ends.value[case], ends.z[case]
-    lost = is_small(target, value, case)
+    lost = np.asarray(abs(value) < SMALL * target.scale[1][case])
     if lost.any():
         attained = target.attained(case[lost], z[lost], ends.position[case[lost]], side)
         lost[lost] = ends.jumped[case[lost]] | ~(abs(attained - value[lost]) <= _MATCHED * abs(value[lost]))

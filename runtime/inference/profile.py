@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from halfmax.inference.solution import Solution, check_size
 from halfmax.inference.spans import span_of, working_budget
 from halfmax.inference.target import Target
 from halfmax.kernel.contract import DOMAINS, Array
+from halfmax.lazy import cached_property
 from halfmax.parallel import in_threads
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE
 

@@ -1,7 +1,7 @@
 """The solved parts of a fit, gathered into arrays over all its curves. `Fit` is its public face."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,6 +17,7 @@ from halfmax.inference.model import Model
 from halfmax.inference.noise import is_robust
 from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.lazy import cached_property
 from halfmax.parallel import in_threads
 from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
 
@@ -50,6 +51,7 @@ class Solution:
         solve = partial(fit_rows, model, data, start=start)
         runs = chunks(data) if model.spec.kernels and parts is None else []
         self.parts = parts or [part for own in in_threads(solve, runs, threads) for part in own]
+        self.is_one_part = len(self.parts) == 1 and self.parts[0].is_rows(self.count)
 
     def each(self, work: Callable[[Part], Result]) -> list[Result]:
         return in_threads(work, self.parts, self.threads)
@@ -57,7 +59,7 @@ class Solution:
     def gather(self, read: Callable[[Part], Any], missing: Any = np.nan, leading: tuple[int, ...] = ()) -> Any:
         """One array from each part's, whose last axis is its curves."""
         whole = np.empty((*leading, self.count), type(missing))
-        if self.count == len(self.parts) == 1:
+        if self.is_one_part:
             whole[...] = read(self.parts[0])
             return whole
         if self.data.faults or not self.parts:

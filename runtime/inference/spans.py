@@ -40,6 +40,8 @@ def scatter(
 ) -> Any:
     """One array (*leading, curves[, width]) from each part's, whose last axis is its cases."""
     trailing = () if quantity.width is None else (quantity.width,)
+    if solution.is_one_part:
+        return np.asarray(pieces[0]).reshape(*leading, solution.count, *trailing)
     whole = np.full((*leading, solution.count, *trailing), missing)
     for part, piece in zip(solution.parts, pieces, strict=True):
         whole[(*[slice(None)] * len(leading), part.rows)] = np.reshape(piece, (*leading, part.sse.size, *trailing))
@@ -49,13 +51,15 @@ def scatter(
 def working_budget(part: Part, budget: Array) -> Array:
     """A rise in the sum of squares to scale the search by, even where there is no threshold."""
     own = budget[part.batch.rows]
+    if np.count_nonzero(own > 0) == own.size:
+        return own
     return np.where(own > 0, own, np.maximum(_NOMINAL_RISE * part.batch.total, 1e-200))
 
 
 def basins_within(solution: Solution, budget: Array) -> list[Basins]:
     """Kept, since every interval at one level starts from them."""
     known = solution.kept.get("basins")
-    if known is None or not np.array_equal(known[0], budget, equal_nan=True):
+    if known is None or not (known[0] is budget or np.array_equal(known[0], budget, equal_nan=True)):
         known = budget, solution.each(lambda part: find_basins(part, budget[part.batch.rows]))
         solution.kept["basins"] = known
     return list(known[1])
@@ -83,7 +87,7 @@ def profile_span(solution: Solution, quantity: Quantity, budget: Array) -> Span:
     def prepare(index: int) -> tuple[CurveTarget, InnerPoints]:
         part = solution.parts[index]
         target = quantity.make(part, working_budget(part, budget))
-        return target, target.inner_points(basins[index].optima)
+        return target, target.inner_points(basins[index])
 
     def solve(index: int) -> tuple[Array, Ends]:
         (target, known), spare = prepare(index), max(solution.threads // len(solution.parts), 1)

@@ -5,13 +5,13 @@ linear where the data are and logarithmic beyond. A *position* is a row of the s
 objective: a sum of squares or, where several sigmas are estimated, a deviance.
 """
 
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.lazy import cached_property
 from halfmax.solver.walk import Breakpoints, InnerPoints, Walks
 
 PAST = 1e-4  # how far beyond an end, on the z scale, it is tested
@@ -119,13 +119,9 @@ class Target:
     def breakpoints(self) -> Breakpoints:
         return Breakpoints(_NO_BREAKPOINTS, np.zeros(self.cases.size, np.int64))
 
-    def follow(self, walks: Walks, breakpoints: Breakpoints, one_sided: bool) -> bool:
+    def follow(self, walks: Walks, breakpoints: Breakpoints) -> bool:
         """Take the walks as far as compiled code can alone. Returns whether any may be left for `solve`."""
         return True
-
-    def is_plain(self, ends: Ends, local: Flags) -> Flags:
-        """(2, cases): the ends that need no check. A `local` one lies within a quadratic basin."""
-        return np.zeros(local.shape, bool)
 
     def needs_global(self, case: Indices, position: Array) -> Flags:
         """Where local solves are not to be trusted from the start."""
@@ -142,6 +138,10 @@ class Target:
     def refine(self, case: Indices, ends: Ends, side: int) -> None:
         """Improve those of these ends that the z scale cannot resolve."""
 
+    def conclude(self, ends: Ends) -> Ends:
+        """Both sides as they are reported."""
+        return ends
+
     def is_strained(self, case: Indices, ends: Ends, side: int, values: Array) -> Flags:
         """Whether the arithmetic is at its limit at these ends, whose `witnesses` are `values`."""
         return np.zeros(case.size, bool)
@@ -152,11 +152,3 @@ class Target:
 
     def allows(self, case: Indices, sse: Array) -> Flags:
         return np.asarray(sse <= self.best[case] + self.budget[case])
-
-    def far_inner_points(self, case: Indices) -> list[InnerPoints]:
-        """The ends of the search, where they lie within the threshold."""
-        found = []
-        for far in self.range.far[:, case]:
-            there = self.solve(case, far, 0, self.best_position(case), globally=True)
-            found.append(InnerPoints(case, there.position, there.sse, far, far**2).take(self.allows(case, there.sse)))
-        return found

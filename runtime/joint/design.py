@@ -1,13 +1,13 @@
 """The observations of a joint fit, in the order in which the solver takes them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.lanes import WIDTH
+from halfmax.lazy import cached_property
 
 _FEWEST_ACROSS = 8
 

@@ -1,11 +1,12 @@
 """How the block solver holds a parameter, a function of the parameters, or the dose that gives a response."""
 
-from functools import cached_property, partial
+from functools import partial
 from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
+from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.expressions import endless
 from halfmax.inference.inverse import DoseScale, rise
 from halfmax.inference.target import InnerPoints
@@ -16,6 +17,7 @@ from halfmax.joint.surface import Surface
 from halfmax.joint.target import FAR_PLACE, JointTarget, Trials
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.lazy import cached_property
 
 # The slack in a constraint, as a share of the interval's width. It is a narrow curved valley, so it is entered loosely
 # first, as in the penalty method.
@@ -243,7 +245,7 @@ class Inverse(DoseScale, Derived):
         """The estimate, and each far end at which the reading is allowed."""
         best = InnerPoints(self.cases, self.best_position(self.cases), self.best, self.centre, self.stride)
         read = np.flatnonzero(~np.isnan(self.reading))
-        return InnerPoints.joined([best.take(~np.isnan(best.z)), *self.far_inner_points(read)])
+        return InnerPoints.joined([best.take(~np.isnan(best.z)), far_inner_points(self, read)])
 
     def aim(self, trials: Trials) -> tuple[Function, Held]:
         # The curve must come at least as far as the reading, from whichever side the fitted one is on.

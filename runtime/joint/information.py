@@ -4,7 +4,7 @@ Matrices are (K, K, P, subjects) and vectors (K, P, subjects), by the logarithm 
 """
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.problem import Problem
 from halfmax.joint.state import State
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.lazy import cached_property
 from halfmax.solver.plan import ORDER_GAP
 
 # A variance this large, outright or beside that with the other parameters known, leaves a parameter undetermined.

@@ -10,7 +10,7 @@ So a *sigma* here is the factor by which the noise's own parameters understate i
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import Self
 
@@ -20,6 +20,7 @@ from halfmax.inference.noise import censor, likelihood_named
 from halfmax.joint.problem import Problem
 from halfmax.joint.state import Held, State
 from halfmax.kernel.contract import Array, Flags, Indices, Likelihood
+from halfmax.lazy import cached_property
 from halfmax.solver.blocks.plan import Kernel, Stage, Structure
 from halfmax.solver.projected.observations import COUNTS_REACH, LEAST_SCATTER, guessed_count
 

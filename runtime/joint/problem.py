@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +14,7 @@ from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices, Inequality, Likelihood
 from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.layout import scratch
+from halfmax.lazy import cached_property
 from halfmax.notation import variables
 from halfmax.parallel import in_threads
 from halfmax.solver.blocks.descent import descend

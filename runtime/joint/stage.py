@@ -1,7 +1,6 @@
 """One solved problem, which is a joint fit or one of two stages: its reported values and statuses."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from halfmax.joint.problem import Problem
 from halfmax.joint.state import State
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags
+from halfmax.lazy import cached_property
 
 _RUN_OFF = 12.0  # an undetermined parameter that is this factor from its typical size is at an edge
 _ROUNDING = 1e4  # times what an exact fit leaves, since one that is reached in a limit has fewer digits

@@ -1,7 +1,6 @@
 """The objective that a joint fit's profiles climb, and how far it may rise."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from halfmax.joint.problem import Problem
 from halfmax.joint.starts import extremes
 from halfmax.joint.state import State, joined
 from halfmax.kernel.contract import Array, Flags
+from halfmax.lazy import cached_property
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ Each case is about one subject. A position has every subject's parameters, each 
 logarithm of a positive quantity over its unit, or the inverse sinh of any other.
 """
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from halfmax.inference.basins import SMALL_WITH_RIDGES
+from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.status import Kind
 from halfmax.inference.target import Ends, InnerPoints, Range, Target, on_doses
 from halfmax.joint import starts
@@ -18,6 +18,7 @@ from halfmax.joint.state import State
 from halfmax.joint.surface import Surface
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.lazy import cached_property
 from halfmax.solver.walk import Breakpoints
 
 _SIDES = np.array([[-1.0], [1.0]])
@@ -230,7 +231,7 @@ class JointTarget(Target):
         for edge, far, bounded in zip(self.range.value, self.range.far, self.range.bounded, strict=True):
             points.append(best._replace(z=far).take((self.estimate == edge) & ~bounded))
         probed = not self.quadratic and self.may_miss_ridges
-        return InnerPoints.joined(points + (self.far_inner_points(self.cases) if probed else []))
+        return InnerPoints.joined(points + ([far_inner_points(self, self.cases)] if probed else []))
 
     def solve(self, case: Indices, z: Array, side: Array | int, start: Array, globally: bool) -> Found:
         trials = Trials(case, z, side + np.zeros(case.size))

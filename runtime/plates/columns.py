@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from halfmax.files.exclusions import excluded_rows, find_exclusions
 from halfmax.files.names import DOSE, words
 from halfmax.files.table import listed
 from halfmax.files.units import unit_columns, unit_owners
+from halfmax.lazy import cached_property
 
 COLUMNS = {
     "plate": ("plate id", "plate name", "barcode"),

@@ -1,7 +1,6 @@
 """The result of `halfmax.fit`."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -25,6 +24,7 @@ from halfmax.inference.splines import Splines
 from halfmax.inference.status import STATUS_NAMES
 from halfmax.kernel import statistics
 from halfmax.kernel.contract import Array
+from halfmax.lazy import cached_property
 from halfmax.present import wording
 from halfmax.present.notebook import fit_html
 from halfmax.present.summary import summary

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,6 +20,7 @@ from halfmax.inference.solution import Solution
 from halfmax.inference.spans import Span, span_of, usual_span
 from halfmax.inference.status import KIND_NAMES, Kind
 from halfmax.kernel.contract import Array
+from halfmax.lazy import cached_property
 from halfmax.present import wording
 from halfmax.present.notebook import interval_html
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -29,6 +29,7 @@ from halfmax.joint.stage import Stage, likeliest
 from halfmax.joint.surface import Surface
 from halfmax.joint.target import JointTarget
 from halfmax.kernel.contract import Array
+from halfmax.lazy import cached_property
 from halfmax.present.joint import LISTED_SUBJECTS
 from halfmax.results.interval import Interval, check_method
 from halfmax.results.joint_result import Result

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import fields, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,6 +19,7 @@ from halfmax.joint.model import JointModel
 from halfmax.joint.quantities import JointQuantity, input_grid
 from halfmax.joint.stage import Stage, worst
 from halfmax.kernel.contract import Array
+from halfmax.lazy import cached_property
 from halfmax.present import joint_wording
 from halfmax.present.joint import frame, summary
 from halfmax.present.notebook import joint_html

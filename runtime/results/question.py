@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from halfmax.joint.noise import by_stream
 from halfmax.joint.posing import parameter_values, pose
 from halfmax.joint.problem import Problem
 from halfmax.kernel.contract import Array
+from halfmax.lazy import cached_property
 from halfmax.pairing import PER_PARAMETER, by_name, by_subject
 from halfmax.parallel import thread_count
 from halfmax.records.table import read_design

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from halfmax.inference import controls
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.model import Model
 from halfmax.inference.noise import CONSTANT, check_observations, check_options, noise_named
+from halfmax.lazy import cached_property
 from halfmax.pairing import PER_PARAMETER
 from halfmax.present import table
 from halfmax.results.fit import Fit

@@ -17,7 +17,7 @@ from halfmax.kernel.pipeline import inner
 from halfmax.solver.coordinates import clip
 from halfmax.solver.linear import backward, entry_of, factorise, forward
 from halfmax.solver.plan import TOUCHING
-from halfmax.solver.stopping import CONVERGED, EXHAUSTED, RUNNING, has_settled, is_last_step, rounding_error
+from halfmax.solver.stopping import CONVERGED, EXHAUSTED, RUNNING, has_settled, is_last_step, leeway, rounding_error
 
 FIRST_DAMPING = 0.25  # a step is at most about 1/damping long
 AT_BOUND = 0.01  # a coordinate this near a bound that it presses on goes straight there
@@ -198,12 +198,13 @@ def _predicted_gain(p: Plan, w: Rows, newton: Mask) -> Lanes:
 
 
 @inner
-def advance(p: Plan, w: Rows, tolerance: Lanes, irreducible: Lanes, total: Lanes) -> Advance:
+def advance(p: Plan, w: Rows, tolerance: Lanes, irreducible: Lanes, total: Lanes, threshold: Lanes) -> Advance:
     """Judge the trial, and choose the step from the best point.
 
     tolerance: the share of the objective that is not worth another step.
     irreducible: a part of the objective that no step changes, and that `sse` leaves out.
     total: the responses' own sum of squares, which says what rounding hides.
+    threshold: if it is finite, the result is only to be compared with this.
     """
     step, ratio = w + p.step, _judge(p, w)
     newton = _solve(p, w)
@@ -211,7 +212,8 @@ def advance(p: Plan, w: Rows, tolerance: Lanes, irreducible: Lanes, total: Lanes
     gain = w[p.predicted] = _predicted_gain(p, w, newton)
 
     objective, rounding = w[p.best_sse] + irreducible, rounding_error(w[p.best_sse], total)
-    settled = has_settled(gain, tolerance * objective + rounding)
+    spare = leeway(w[p.best_sse] - gain, threshold)
+    settled = has_settled(gain, tolerance * objective + rounding + where(w[p.best_sse] < threshold, spare, 0.0))
     for turn in range(p.corners):
         # The slope beyond a corner is not known until the step across it has been tried.
         k = p.corner[turn]
@@ -219,7 +221,7 @@ def advance(p: Plan, w: Rows, tolerance: Lanes, irreducible: Lanes, total: Lanes
         untried = across & ~(abs(step[k] + w[p.last_step + k]) < PAST_CORNER)
         settled, length = settled & ~untried, where(untried, 1.0, length)
     last = newton & (w[p.damping] <= p.final_damping)
-    last &= is_last_step(gain, length, settled, p.final_step, p.final_error * objective + rounding)
+    last &= is_last_step(gain, length, settled, p.final_step, p.final_error * objective + rounding + spare)
 
     stretch = where(ratio > _TAIL_RATIO, where(gain < _FAR_GAIN * objective, _FAR_STRETCH, _STRETCH), 1.0)
     for k in range(p.size):

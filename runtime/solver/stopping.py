@@ -3,13 +3,16 @@
 `gain` is the fall in the objective that the next step is predicted to bring, and `length` is that step's longest move.
 """
 
-from halfmax.kernel.elementary import sqrt, where
+import math
+
+from halfmax.kernel.elementary import minimum, sqrt, where
 from halfmax.kernel.lanes import Lanes, Mask
 from halfmax.kernel.pipeline import inner
 
 RUNNING, CONVERGED, EXHAUSTED = 0.0, 1.0, 2.0
 
 ROUNDING = 1e-15  # of a response, as a share of it
+_GUIDING = 0.1  # of the distance to a threshold
 _SETTLED_STEP = 1e-3  # once the gain is negligible, a step this short is still worth taking, for its digits
 # The next four trade the time spent on losing starts against the chance of dropping one that would have won.
 _SAME_BASIN = 0.1  # in coordinates
@@ -22,6 +25,13 @@ _HOPE, _DISCOUNT = 6.0, 0.998  # a near tie can be won along a valley that promi
 def rounding_error(sse: Lanes, total: Lanes) -> Lanes:
     """Of a sum of squares, where the responses' own squares add up to `total`. No smaller gain can be seen."""
     return ROUNDING * sqrt(sse * total) + 0.1 * ROUNDING**2 * total
+
+
+@inner
+def leeway(predicted: Lanes, threshold: Lanes) -> Lanes:
+    """The error that is harmless in an objective that only guides a walk. It vanishes fast towards the threshold."""
+    apart = abs(predicted - threshold)
+    return where(threshold < math.inf, _GUIDING * apart * minimum(apart / threshold, 1.0), 0.0)
 
 
 @inner

@@ -20,14 +20,30 @@ from halfmax.kernel.pipeline import inner
 Walk: TypeAlias = Any
 
 LOST, WALKING, CROSSING, JUMP, OPEN, BOUND = range(6)
-INSIDE, OUTSIDE, START = range(3)  # a walk's positions: at the two ends of its bracket, and for its next trial
+# A walk's positions: the outermost in the set, the one before that, the latest, and where to start the next trial. If
+# it is `leaping`, a second start carries on the way from the one before, as a long valley would.
+INSIDE, _BEFORE, _LAST, START, LEAP = range(POSITIONS := 5)
 _NUMBERS = (
     *("side", "best", "budget", "inside", "inside_root", "outside", "last", "last_root"),
-    *("trial", "stride", "near", "beyond", "far", "local_until"),
+    *("trial", "stride", "near", "beyond", "far", "local_until", "origin", "before"),
     "end",  # once it has one. This alone is on the quantity's own z scale, whichever the side.
 )
-_COUNTS = "case", "first", "state", "at_far", "rounds", "bracketed"  # `first` is the inner point that it began at
-_FLAGS = "globally", "always_global", "confirmed", "retried", "local"  # `local`: a crossing short of `local_until`
+_COUNTS = (
+    "case",
+    "first",
+    "state",
+    "at_far",
+    "rounds",
+    "most_rounds",
+    "strides",
+    "bracketed",
+)  # `first` is the inner point that it began at
+_FLAGS = (
+    *("globally", "always_global", "confirmed", "retried", "far_tried", "leaping"),
+    "probed",  # a local solve would add nothing to the global one that is due
+    "local",  # its end is a crossing short of `local_until`
+    "plain",  # its end needs no further check
+)
 WALK = np.dtype(
     [(name, kind) for names, kind in ((_NUMBERS, float), (_COUNTS, np.int64), (_FLAGS, bool)) for name in names],
     align=True,
@@ -44,6 +60,8 @@ _SECANT_ERROR = 1e-5  # about the length of the last step times that of the one 
 _CONVERGING = 0.05  # the secant's correction is taken untried only if it is this small beside the last step
 _BESIDE = 2e-6  # how far from a breakpoint its two sides are tried
 _SHORT = 0.99  # a bracket that closes with the root still below this is a jump
+_ABRUPT = 2.0  # a root, beyond which a trial may have passed a jump
+ABOVE, _BELOW = 1e-3, 0.012  # by how much the root, at an end's own parameters, may miss 1
 _NARROW = 0.01  # a bracket's share of a stride at which it starts to look like one
 _GROWTH, _LONG_STEP = 3.0, 2.0  # a stride may be this many times the last step, of which this much counts
 _PATIENCE = 2  # rounds of striding before the far end is tried, and of the secant method before bisection
@@ -81,7 +99,15 @@ class Profiles(NamedTuple):
 
 class Walks(NamedTuple):
     records: Walk
-    positions: Array  # (walks, 3, coordinates)
+    positions: Array  # (walks, POSITIONS, coordinates)
+    one_sided: bool  # whether a trial asks for at least its value, and not for exactly that
+    final: bool  # whether their ends will be reported, so that it is worth finding which are `plain`
+
+
+class Solutions(NamedTuple):
+    best: Indices  # for each trial, its row of the other two
+    sse: Array
+    position: Array
 
 
 class Breakpoints(NamedTuple):
@@ -92,19 +118,26 @@ class Breakpoints(NamedTuple):
 
 
 @inner
-def _root(walk: Walk, sse: float) -> float:
+def root_of(walk: Walk, sse: float) -> float:
     return math.sqrt((0.0 if sse < walk.best else sse - walk.best) / walk.budget)
+
+
+@inner
+def attains(root: Any, jumped: Any) -> Any:
+    """Whether the root at an end's own parameters bears that end out."""
+    return (root < 1.0 + ABOVE) & (jumped | (root > 1.0 - _BELOW))
 
 
 @inner
 def _begin(walk: Walk, known: InnerPoints, profiles: Profiles, careful: bool) -> None:
     case, upper, side = known.case[walk.first], int(walk.side > 0), walk.side
     z, reach = side * known.z[walk.first], known.stride[walk.first]
+    walk.most_rounds = _MOST_ROUNDS
     walk.case, walk.best, walk.budget = case, profiles.best[case], profiles.budget[case]
     walk.near, walk.beyond = side * profiles.working[1 - upper, case], side * profiles.working[upper, case]
     walk.far, walk.at_far = side * profiles.far[upper, case], BOUND if profiles.bounded[upper, case] else OPEN
-    walk.inside = walk.last = max(z, side * profiles.far[1 - upper, case])
-    walk.inside_root = walk.last_root = min(_root(walk, known.sse[walk.first]), 1.0)
+    walk.inside = walk.last = walk.before = walk.origin = max(z, side * profiles.far[1 - upper, case])
+    walk.inside_root = walk.last_root = min(root_of(walk, known.sse[walk.first]), 1.0)
     walk.outside, walk.local_until = math.inf, z + _LOCAL_STRIDES * reach if profiles.quadratic[case] else -math.inf
     stride = (reach if reach == reach else 1.0) * (_OVERSHOOT - walk.inside_root)
     stride = min(max(stride, _LEAST_STRIDE), (walk.beyond - walk.near) / _FEWEST_STRIDES)
@@ -123,7 +156,7 @@ def begin_walks(
     The records come in as zeros, and that of a group with no point stays LOST. From a `careful` point, every solve is
     global.
     """
-    records, positions = walks
+    records, positions = walks.records, walks.positions
     count = records.size if side else records.size // 2
     for index in range(records.size):
         walk = records[index]
@@ -137,7 +170,7 @@ def begin_walks(
         walk = records[index]
         for k in range(positions.shape[2]):
             here = known.position[walk.first, k] if walk.first >= 0 else math.nan
-            positions[index, INSIDE, k], positions[index, OUTSIDE, k], positions[index, START, k] = here, math.nan, here
+            positions[index, INSIDE, k] = positions[index, _LAST, k] = positions[index, START, k] = here
         if walk.first >= 0:
             _begin(walk, known, profiles, careful[walk.first])
 
@@ -156,23 +189,29 @@ def _past_breakpoint(walk: Walk, breakpoints: Array, trial: float) -> float:
             nearest = at
     if nearest == math.inf:
         return trial
+    walk.globally = True
     if nearest + 1.5 * _BESIDE < walk.outside:
         return nearest + _BESIDE
     if walk.inside < nearest - 1.5 * _BESIDE:
         return nearest - _BESIDE
+    if not walk.confirmed:
+        return float(walk.outside)
     walk.state, walk.end = JUMP, walk.side * nearest
     return trial
 
 
 @inner
-def _choose(walk: Walk, secant: float, progress: bool, breakpoints: Array) -> float:
+def _stride_on(walk: Walk, secant: float, progress: bool) -> float:
+    """Without a bracket. A profile that has stopped rising is probably open, and the far end says so at once."""
+    walk.strides += 1
+    reach, aimed = walk.inside + walk.stride, walk.inside < secant <= walk.inside + walk.stride
+    levelled = (walk.strides > _PATIENCE and not (aimed and progress)) or (reach > walk.beyond and not aimed)
+    return float(walk.far if levelled and not walk.far_tried else secant if aimed else reach)
+
+
+@inner
+def _close_in(walk: Walk, secant: float, progress: bool, breakpoints: Array) -> float:
     inside, outside = float(walk.inside), float(walk.outside)
-    if outside == math.inf:
-        if inside < secant <= inside + walk.stride:
-            return secant
-        # A profile that has stopped rising is probably open, and the far end says so at once.
-        levelled = inside + walk.stride > walk.beyond or walk.rounds > _PATIENCE
-        return float(walk.far if levelled else inside + walk.stride)
     walk.bracketed += 1
     walk.always_global |= walk.bracketed > _PATIENCE and not progress
     # The far side of what looks like a jump may only have been solved from too far away.
@@ -186,7 +225,16 @@ def _choose(walk: Walk, secant: float, progress: bool, breakpoints: Array) -> fl
     trial = min(trial, inside + walk.stride)
     if inside < walk.near - 1:  # out here nothing happens, so no stride limits the way in
         trial = max(trial, min(walk.near, 0.5 * (inside + outside)))
-    return _past_breakpoint(walk, breakpoints, trial) if walk.always_global else trial
+    abrupt = not progress and (walk.bracketed > 1 or walk.last_root > _ABRUPT)
+    return _past_breakpoint(walk, breakpoints, trial) if walk.always_global or abrupt else trial
+
+
+@inner
+def _change_branch(walk: Walk) -> None:
+    """A lower branch has turned up, which makes the bracket worthless. The walk begins afresh on that branch."""
+    walk.outside, walk.bracketed, walk.strides, walk.retried, walk.far_tried = math.inf, 0, 0, False, False
+    walk.stride = (_OVERSHOOT - walk.inside_root) * max(walk.stride, min(walk.inside - walk.origin, _LONG_STEP))
+    walk.always_global |= walk.rounds > _LONG_WALK
 
 
 @inner
@@ -198,11 +246,13 @@ def _record(walk: Walk, root: float, breakpoints: Array) -> None:
     walk.rounds += 1
     if root <= 1.0:
         walk.stride = max(walk.stride, _GROWTH * min(z - walk.inside, _LONG_STEP))
-        walk.inside, walk.inside_root = z, root
-        # A lower branch that turns up at the last moment makes the bracket from local solves worthless.
-        if z >= walk.outside or (walk.globally and not walk.confirmed and miss > last_miss):
-            walk.outside, walk.bracketed, walk.retried = math.inf, 0, False
-            walk.always_global |= miss > max(2.0 * last_miss, _CLOSE) or walk.rounds > _LONG_WALK
+        walk.before, walk.inside, walk.inside_root = walk.inside, z, root
+        if z >= walk.outside or (walk.globally and not walk.confirmed and last_miss < min(0.5 * miss, _CLOSE)):
+            _change_branch(walk)
+            walk.before, rising = z, False
+    elif z >= walk.far > walk.inside + walk.stride and not walk.far_tried:
+        # A leap that fails says nothing of the profile on the way.
+        walk.far_tried, z, root, rising = True, walk.last, walk.last_root, False
     else:
         walk.outside, walk.confirmed = z, walk.globally
     walk.last, walk.last_root = z, root
@@ -216,30 +266,46 @@ def _record(walk: Walk, root: float, breakpoints: Array) -> None:
         walk.state, walk.end = CROSSING, walk.side * (secant if miss >= _EXACT else z)
     elif walk.confirmed and width < _EXACT * min(1.0, walk.stride) + 1e-14:
         walk.state, walk.end = JUMP if walk.inside_root < _SHORT else CROSSING, walk.side * walk.inside
-    elif walk.rounds >= _MOST_ROUNDS:
+    elif walk.rounds >= walk.most_rounds:
         walk.state = LOST
     else:
-        progress = rising and miss < 0.5 * last_miss
-        walk.trial = min(_choose(walk, secant if rising else math.nan, progress, breakpoints), walk.far)
-        last = miss < _CLOSE and walk.trial >= walk.local_until
-        walk.globally = walk.always_global or last or walk.trial >= walk.far or walk.trial <= walk.near
+        secant, progress, walk.globally = secant if rising else math.nan, rising and miss < 0.5 * last_miss, False
+        trial = (
+            _close_in(walk, secant, progress, breakpoints) if width < math.inf else _stride_on(walk, secant, progress)
+        )
+        walk.trial, walk.probed = min(trial, walk.far), miss < _CLOSE and trial >= walk.local_until
+        walk.globally |= walk.always_global or walk.probed or not walk.near < walk.trial < walk.far
+
+
+@inner
+def clearly_inside(walk: Walk) -> float:
+    """An objective below this settles a trial, whether or not it is the least."""
+    return float(walk.best + walk.budget * (1.0 - _CLOSE) ** 2)
 
 
 @entry
-def advance_walks(
-    walks: Walks, active: Indices, best: Indices, sse: Array, found: Array, breakpoints: Breakpoints
-) -> None:
-    """Record the trial of each active walk, whose solution is row `best` of `sse` and `found`, and set its next."""
-    records, positions = walks
+def advance_walks(walks: Walks, active: Indices, searched: int, solved: Solutions, breakpoints: Breakpoints) -> None:
+    """Record the trial of each active walk, of which the first `searched` were solved globally, and set its next."""
+    records, positions, (best, sse, found) = walks.records, walks.positions, solved
     for turn in range(active.size):
         walk, own, row = records[active[turn]], positions[active[turn]], best[turn]
-        root = _root(walk, sse[row])
+        if walk.globally and turn >= searched and not sse[row] < clearly_inside(walk):
+            walk.probed, walk.leaping = True, False
+            for k in range(found.shape[1]):
+                own[START, k] = found[row, k] if sse[row] < math.inf else own[START, k]
+            continue
+        root, moved = root_of(walk, sse[row]), walk.trial - walk.last
         _record(walk, root, breakpoints.z[breakpoints.row_of[walk.case]])
-        kept, share = INSIDE if root <= 1.0 or walk.state == CROSSING else OUTSIDE, walk.trial - walk.inside
-        for k in range(found.shape[1]):
-            own[kept, k] = found[row, k]
-            share *= abs(own[OUTSIDE, k] - own[INSIDE, k]) < 1.0
-        share /= walk.outside - walk.inside
-        for k in range(found.shape[1]):
-            own[START, k] = own[INSIDE, k] + (share * (own[OUTSIDE, k] - own[INSIDE, k]) if share else 0.0)
         walk.local = walk.state == CROSSING and walk.side * walk.end < walk.local_until
+        # The next start is on the line through the last two solutions, if those are on one branch and near enough.
+        share, ahead = (walk.trial - walk.last) / moved, (walk.trial - walk.inside) / (walk.inside - walk.before)
+        on_line = abs(share) <= 1.0
+        for k in range(found.shape[1]):
+            on_line &= abs(found[row, k] - own[_LAST, k]) < 1.0
+        walk.leaping = not on_line and ahead < math.inf
+        for k in range(found.shape[1]):
+            here = found[row, k]
+            if root <= 1.0 or walk.state == CROSSING:
+                own[_BEFORE, k], own[INSIDE, k] = own[INSIDE, k], here
+            own[_LAST, k], own[START, k] = here, here + share * (here - own[_LAST, k]) if on_line else own[INSIDE, k]
+            own[LEAP, k] = own[INSIDE, k] + ahead * (own[INSIDE, k] - own[_BEFORE, k])

@@ -5,6 +5,8 @@ difficult subject slows nobody else. Its block is then eliminated, and the Schur
 and Hessian of the profile, which is what the shared step needs.
 """
 
+import math
+
 from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array
 from halfmax.kernel.elementary import maximum, minimum, where
@@ -31,7 +33,7 @@ def _step(p: Plan, w: Rows, values: Rows, running: Mask, tolerance: Lanes, point
     irreducible = splat(1.0)  # the objective is in variances, so 1 is its noise
     if p.chain:  # a deviance can be 0 or less, however many terms it has
         irreducible += points - 2.0 * minimum(where(is_best(p, w), w[p.sse], w[p.best_sse]), splat(0.0))
-    state = advance(p, w, tolerance, irreducible, splat(0.0)).state
+    state = advance(p, w, tolerance, irreducible, splat(0.0), splat(math.inf)).state
     for i in range(p.size):
         w[p.position + i] = w[p.best_position + i] + where(running & (state == RUNNING), w[p.step + i], 0.0)
     return state

@@ -1,13 +1,12 @@
 """The solver as Python sees it: curves on one search space, and what can be asked of them."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
 from halfmax.kernel.contract import FADED, Array, Indices
 from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.layout import Layout, Plan, scratch
+from halfmax.lazy import cached_property
 from halfmax.solver.plan import Accuracy
 from halfmax.solver.projected.descent import Optima, descend
 from halfmax.solver.projected.description import Description, detail_rows, unpack
@@ -16,7 +15,7 @@ from halfmax.solver.projected.loading import Curves, Task
 from halfmax.solver.projected.plan import curve_blocks, make_plan
 from halfmax.solver.projected.problems import ESTIMATE, HEAT, PATIENT, PROFILE, Problems
 from halfmax.solver.projected.space import Space
-from halfmax.solver.projected.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
+from halfmax.solver.projected.starts import NO_ALLOWANCE, NO_THRESHOLDS, NONE_KNOWN, readable, starts
 from halfmax.solver.stopping import ROUNDING
 
 _MULTIMODAL_LAST_STEP = 1e-4  # a real coordinate can bend the sum of squares within far less than a step of 1
@@ -93,7 +92,7 @@ class Batch:
         details = (
             np.empty((detail_rows(shape.nonlinear, len(shape.shift)), count + WIDTH)) if described else _NO_DETAILS
         )
-        task = Task(problems.curve, problems.table, allowance, known)
+        task = Task(problems.curve, problems.table, allowance, known, NO_THRESHOLDS)
         descend(plans, scratch(layout.end + len(details), layout.fences), self.tables, task, found, leaders, details)
         return found, leaders[:count], details[:, :count]
 

@@ -21,6 +21,12 @@ def sharpness(p: Plan, w: Rows) -> Lanes:
 
 
 @inner
+def held_dose(p: Plan, w: Rows) -> Lanes:
+    """On the transition's axis."""
+    return w[p.quantity_points + p.quantity_n * (p.axis > 0)]
+
+
+@inner
 def nearest_dose(p: Plan, w: Rows, location: Lanes) -> Lanes:
     """A long curve's doses are as good as continuous."""
     if p.across:
@@ -29,6 +35,9 @@ def nearest_dose(p: Plan, w: Rows, location: Lanes) -> Lanes:
     for i in range(1, p.n):
         dose = w[p.points + p.axis + i]
         nearest = where(location + location > nearest + dose, dose, nearest)
+    if p.beside:  # a dose at which the response is held makes a valley as narrow as any that was tested
+        dose = held_dose(p, w)
+        nearest = where(abs(location - dose) < abs(location - nearest), dose, nearest)
     return nearest
 
 

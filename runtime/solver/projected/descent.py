@@ -88,7 +88,8 @@ def _step(p: Plan, w: Rows) -> Lanes:
     """Set `position` to the next trial. A lane that ends has its answer there and in `sse`. Returns the states."""
     # A deviance can fall towards 0 for ever, so its gains are judged beside its own unit too.
     irreducible = w[p.pure_error] + w[p.unit] if p.known else w[p.pure_error]
-    state, last, newton, length = advance(p, w, splat(p.gain), irreducible, w[p.response_size])
+    threshold = w[p.threshold] - w[p.pure_error]
+    state, last, newton, length = advance(p, w, splat(p.gain), irreducible, w[p.response_size], threshold)
     leave(p, w)
     if p.likelihood:
         state = _finish_rounds(p, w, state)
@@ -129,15 +130,18 @@ def descend(
                 sse[waiting], converged[waiting], leaders[waiting] = known[waiting], True, waiting
                 waiting += 1
                 continue
-            lane = lowest_lane(vacant)
-            vacant, busy = vacant & (vacant - 1), busy | (1 << lane)
             problem, start = (waiting, leaders[waiting]) if describing else (problem_of[waiting], waiting)
             design, leader = curves.design_of[task.curve_of[problem]], leaders[problem]
+            if leader >= 0 and task.thresholds.size and not describing and sse[leader] < task.thresholds[problem, 1]:
+                sse[waiting], waiting = math.inf, waiting + 1
+                continue
+            lane = lowest_lane(vacant)
+            vacant, busy = vacant & (vacant - 1), busy | (1 << lane)
             load_start(p, w, lane, curves, task, problem, positions, start, design_in[lane] != design)
             if leader >= 0 and allowances.size and not (describing or p.across):
                 load_lane(w, p.rival, lane, positions, leader, p.size)
                 w[p.rival_sse, lane] = sse[leader]
-                w[p.bar, lane] = sse[leader] + allowances[min(problem, allowances.size - 1)]
+                w[p.bar, lane] = min(sse[leader], w[p.threshold, lane]) + allowances[min(problem, allowances.size - 1)]
             start_in[lane], design_in[lane] = waiting, design
             waiting += 1
         if not busy:

@@ -19,7 +19,7 @@ from halfmax.solver.step import LEAST_PIVOT
 SUSPECT, _VAGUE = 1e5, 1e18
 _ROUNDING = 2e-15  # of a diagonal entry, which keeps a singular matrix from losing its sign
 NEARLY_MERGED = 1e-2  # ordered coordinates this close may be meeting
-_SSE, _SUSPECT, QUANTITY, _QUANTITY_LINEAR_VARIANCE, _QUANTITY_VARIANCE, _BLOCKS = range(6)
+SSE, MAY_BE_LIMIT, QUANTITY, _QUANTITY_LINEAR_VARIANCE, _QUANTITY_VARIANCE, _BLOCKS = range(6)
 
 
 class Description(NamedTuple):
@@ -126,4 +126,4 @@ def describe(p: Plan, w: Rows, out: Rows) -> None:
     for wall in range(p.walls):
         regular &= w[p.distances + wall] >= NEARLY_MERGED
     found = maximum(0.0, w[p.sse])
-    out[_SSE], out[_SUSPECT] = where(found >= 0.0, found, math.inf) + w[p.pure_error], where(regular, 0.0, 1.0)
+    out[SSE], out[MAY_BE_LIMIT] = where(found >= 0.0, found, math.inf) + w[p.pure_error], where(regular, 0.0, 1.0)

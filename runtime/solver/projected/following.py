@@ -12,14 +12,29 @@ from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.layout import Plan, scratch
 from halfmax.kernel.pipeline import inner
 from halfmax.solver.projected.descent import Optima, descend
-from halfmax.solver.projected.description import QUANTITY, detail_rows
+from halfmax.solver.projected.description import MAY_BE_LIMIT, QUANTITY, SSE, detail_rows
 from halfmax.solver.projected.grids import Grid
 from halfmax.solver.projected.loading import Curves, Task
 from halfmax.solver.projected.plan import SIDE, SOFTNESS, TARGET
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Problems
 from halfmax.solver.projected.scan import BESIDE_STARTS, Sharing, Starts, scan
 from halfmax.solver.projected.starts import NO_SCANNER, ROUNDING, many_to_round, scanner
-from halfmax.solver.walk import START, WALKING, Breakpoints, Walks, advance_walks
+from halfmax.solver.walk import (
+    BOUND,
+    CROSSING,
+    INSIDE,
+    LEAP,
+    OPEN,
+    START,
+    WALKING,
+    Breakpoints,
+    Solutions,
+    Walks,
+    advance_walks,
+    attains,
+    clearly_inside,
+    root_of,
+)
 
 if TYPE_CHECKING:
     from halfmax.solver.projected.batch import Batch
@@ -39,9 +54,10 @@ class Hold(NamedTuple):
     origin: Array  # and the unit, of a scale of sinh
     unit: Array
     form: int
-    one_sided: bool
-    tightening: Array  # if it has room: the softness with which each solution is finished
     fitted: Array  # by curve, the best position
+    trusting: bool  # whether an end at a regular position needs no wider search
+    tightening: Array = NO_TIGHTENING  # if it has room: the softness with which each solution is finished
+    small: float = 0.0  # if there is a finer scale: the share of the unit below which an end may need that
 
 
 class _Room(NamedTuple):
@@ -50,6 +66,7 @@ class _Room(NamedTuple):
     walk_of: Indices
     curve_of: Indices
     targets: Array
+    thresholds: Array
     leaders: Indices
     problem: Indices  # and the next three: for each start
     position: Array
@@ -75,14 +92,15 @@ def _value(hold: Hold, case: int, z: float) -> float:
 def _gather(walks: Walks, globally: bool, room: _Room, count: int) -> int:
     for index in range(walks.records.size):
         walk = walks.records[index]
-        if walk.state == WALKING and walk.globally == globally:
+        if walk.state == WALKING and (walk.globally and walk.probed) == globally:
             room.walk_of[count] = index
             count += 1
     return count
 
 
 @inner
-def _pose(p: Plan, walks: Walks, hold: Hold, room: _Room, count: int) -> None:
+def _pose(p: Plan, walks: Walks, hold: Hold, room: _Room, count: int, step: float) -> None:
+    """With a `step`, each value is rounded to that."""
     for problem in range(count):
         walk, row = walks.records[room.walk_of[problem]], room.targets[problem]
         value = _value(hold, walk.case, walk.side * walk.trial)
@@ -94,10 +112,11 @@ def _pose(p: Plan, walks: Walks, hold: Hold, room: _Room, count: int) -> None:
                 (value, logarithm) if hold.form == DOSE else (math.exp(value), value)
             )
         else:
-            row[TARGET] = value
-        if hold.one_sided:
+            row[TARGET] = step * np.rint(value / step) if step else value
+        if walks.one_sided:
             row[SIDE] = walk.side
         room.curve_of[problem] = hold.curve[walk.case]
+        room.thresholds[problem, 0], room.thresholds[problem, 1] = walk.best + walk.budget, clearly_inside(walk)
 
 
 @inner
@@ -125,7 +144,7 @@ def _group(walks: Walks, hold: Hold, step: float, room: _Room, count: int) -> No
 
 @inner
 def _task(room: _Room, count: int) -> Task:
-    return Task(room.curve_of[:count], room.targets[:count], room.allowances, room.sse[:0])
+    return Task(room.curve_of[:count], room.targets[:count], room.allowances, room.sse[:0], room.thresholds[:count])
 
 
 @inner
@@ -134,6 +153,51 @@ def _solve(plans: Plan, rows: Array, curves: Curves, room: _Room, count: int, st
     optima = Optima(room.problem, room.position, room.sse[:starts], room.converged)
     details = room.details[: 0 if starts else len(room.details)]
     _descend(plans, rows, curves, _task(room, count), optima, room.leaders[: count + 2 * WIDTH], details)
+
+
+@inner
+def _set_trials(plans: Plan, rows: Array, curves: Curves, hold: Hold, walks: Walks, room: _Room, count: int) -> None:
+    _pose(plans[0], walks, hold, room, count, 0.0)
+    if hold.form >= DOSE:
+        # The curve must come at least as far as the target, from whichever side the fitted one is on.
+        for problem in range(count):
+            for k in range(room.position.shape[1]):
+                room.position[problem, k] = hold.fitted[room.curve_of[problem], k]
+        _solve(plans, rows, curves, room, count, 0)
+        for problem in range(count):
+            short = room.targets[problem, TARGET] - room.details[QUANTITY, problem]
+            room.targets[problem, SIDE] = 1.0 if short > 0.0 else -1.0 if short < 0.0 else 0.0
+
+
+@inner
+def _tighten(hold: Hold, walks: Walks, room: _Room, count: int) -> None:
+    for problem in range(count if hold.tightening.size else 0):
+        room.targets[problem, SOFTNESS] = hold.tightening[walks.records[room.walk_of[problem]].case]
+
+
+@inner
+def _check(plans: Plan, rows: Array, curves: Curves, hold: Hold, walks: Walks, room: _Room) -> None:
+    """Mark the ends that are plain. Of the others, few are wrong."""
+    count = 0
+    for index in range(walks.records.size):
+        walk = walks.records[index]
+        resolved = not (hold.small and abs(_value(hold, walk.case, walk.end)) < hold.small * hold.unit[walk.case])
+        walk.plain = (walk.local and resolved) or walk.state == BOUND or (walk.state == OPEN and not hold.small)
+        among = walk.state == CROSSING and walk.near < walk.side * walk.end < walk.beyond
+        if not walk.plain and (walk.state == OPEN or (among and resolved and hold.trusting)):
+            walk.trial, room.walk_of[count] = walk.side * walk.end, index
+            count += 1
+    if count:
+        _set_trials(plans, rows, curves, hold, walks, room, count)
+        _tighten(hold, walks, room, count)
+        for problem in range(count):
+            for k in range(room.position.shape[1]):
+                room.position[problem, k] = walks.positions[room.walk_of[problem], INSIDE, k]
+        _solve(plans, rows, curves, room, count, 0)
+    for problem in range(count):
+        walk, at_limit = walks.records[room.walk_of[problem]], room.details[MAY_BE_LIMIT, problem] > 0.0
+        attained = attains(root_of(walk, room.details[SSE, problem]), False)
+        walk.plain = at_limit if walk.state == OPEN else attained and not at_limit
 
 
 @entry
@@ -147,58 +211,56 @@ def _follow(
     breakpoints: Breakpoints,
     room: _Room,
 ) -> int:
-    p, size = plans[0][0], room.position.shape[1]
+    p = plans[0][0]
     while True:
         searched = _gather(walks, True, room, 0)
         count = starts = _gather(walks, False, room, searched if scanning.many else 0)
         if not count:
+            if walks.final and not searched:
+                _check(plans[0], rows, curves, hold, walks, room)
             return searched
         searched *= scanning.many > 0
         step = ROUNDING * (searched >= scanning.many)
         if searched and p.held >= 0:
             _group(walks, hold, step, room, searched)
-        _pose(p, walks, hold, room, count)
-        if hold.form >= DOSE:
-            # The curve must come at least as far as the target, from whichever side the fitted one is on.
-            for problem in range(count):
-                for k in range(size):
-                    room.position[problem, k] = hold.fitted[room.curve_of[problem], k]
-            _solve(plans[0], rows, curves, room, count, 0)
-            for problem in range(count):
-                short = room.targets[problem, TARGET] - room.details[QUANTITY, problem]
-                room.targets[problem, SIDE] = (short > 0.0) - (short < 0.0)
+        _set_trials(plans[0], rows, curves, hold, walks, room, count)
         for problem in range(count):
-            room.problem[problem] = problem
-            for k in range(size):
-                room.position[problem, k] = walks.positions[room.walk_of[problem], START, k]
+            own, leaping = walks.positions[room.walk_of[problem]], walks.records[room.walk_of[problem]].leaping
+            room.problem[problem] = room.problem[starts] = problem
+            for k in range(own.shape[1]):
+                room.position[problem, k], room.position[starts, k] = own[LEAP if leaping else START, k], own[START, k]
+            starts += leaping
         if searched:
-            for problem in range(searched if step else 0):
-                room.targets[problem, TARGET] = step * np.rint(room.targets[problem, TARGET] / step)
-            more = Starts(room.problem[count:], room.position[count:], room.chosen)
+            _pose(p, walks, hold, room, searched if step else 0, step)
+            more = Starts(room.problem[starts:], room.position[starts:], room.chosen)
             starts += _scan(plans[0], rows, curves, _task(room, searched), scanning.grid, scanning.sharing, more)
-            _pose(p, walks, hold, room, searched if step else 0)
+            _pose(p, walks, hold, room, searched if step else 0, 0.0)
         _solve(plans[0], rows, curves, room, count, starts)
         if hold.tightening.size:
-            for problem in range(count):
-                room.targets[problem, SOFTNESS] = hold.tightening[walks.records[room.walk_of[problem]].case]
+            _tighten(hold, walks, room, count)
             _solve(plans[1], rows, curves, room, count, starts)
-        _advance_walks(walks, room.walk_of[:count], room.leaders, room.sse, room.position, breakpoints)
+        solved = Solutions(room.leaders, room.sse, room.position)
+        _advance_walks(walks, room.walk_of[:count], searched, solved, breakpoints)
 
 
 def follow(batch: "Batch", problems: Problems, hold: Hold, walks: Walks, breakpoints: Breakpoints, scans: bool) -> int:
     """`problems` are those of `hold`. Unless it `scans`, walks stop at a global trial. Returns how many have."""
-    (plans, layout), count, space = batch.plan(problems, PROFILE), walks.records.size, batch.space
+    (plans, layout), (count, _, size), space = batch.plan(problems, PROFILE), walks.positions.shape, batch.space
     using = scanner(batch, problems) if scans else NO_SCANNER
-    starts, height = count * (1 + using.most), detail_rows(space.shape.nonlinear, len(space.linear))
+    starts, height = count * (2 + using.most), detail_rows(space.shape.nonlinear, len(space.linear))
     room = _Room(
-        *(np.empty(count, np.int64), np.empty(count, np.int64), np.empty((count, hold.targets.shape[1]))),
-        *(
-            np.empty(count + 2 * WIDTH, np.int64),
-            np.empty(starts, np.int64),
-            np.empty((starts, walks.positions.shape[2])),
-        ),
-        *(np.empty(starts), np.empty(starts, bool), np.empty(using.most - BESIDE_STARTS, np.int64)),
-        *(np.empty((height, count + WIDTH)), batch.allowance_of(None)),
+        walk_of=np.empty(count, np.int64),
+        curve_of=np.empty(count, np.int64),
+        targets=np.empty((count, hold.targets.shape[1])),
+        thresholds=np.empty((count, 2)),
+        leaders=np.empty(count + 2 * WIDTH, np.int64),
+        problem=np.empty(starts, np.int64),
+        position=np.empty((starts, size)),
+        sse=np.empty(starts),
+        converged=np.empty(starts, bool),
+        chosen=np.empty(using.most - BESIDE_STARTS, np.int64),
+        details=np.empty((height, count + WIDTH)),
+        allowances=batch.allowance_of(None),
     )
     scanning = _Scanning(using.grid, using.sharing, many_to_round(space, problems.held) * scans)
     both = plans, batch.plan(problems, ESTIMATE)[0] if hold.tightening.size else plans

@@ -74,11 +74,13 @@ def _scalable(space: Space) -> bool:
     return bool(space.designs.x.min() >= 0 and space.designs.x[:, 0, -1].all()) and all(alike)
 
 
-def _layouts(space: Space, bounded: list[int], may_scale: bool) -> Layouts:
+def _layouts(space: Space, may_scale: bool) -> Layouts:
     x, count = space.designs.x, len(space.lower)
     shifts = np.zeros((count, space.shape.nonlinear))
     if count == 1:
         return Layouts(*np.zeros((3, 1), np.int64), shifts)  # type: ignore[call-arg]
+    bounded = _ranged(space)[0]
+    bounded *= len(bounded) <= MOST_RANGES
     kept = [i for i in range(len(space.fixed)) if i not in [space.linear[j] for j in bounded]]
     ends = [end[:, kept] for end in (space.lower, space.upper) if end.strides[0]]
     rest = distinct_rows(np.column_stack([*ends, space.response_size]))[1]
@@ -94,11 +96,7 @@ def _layouts(space: Space, bounded: list[int], may_scale: bool) -> Layouts:
 
 
 def layouts(space: Space, may_scale: bool = True) -> Layouts:
-    if ("layouts", may_scale) not in space.kept:
-        bounded = _ranged(space)[0]
-        space.kept["layouts", may_scale] = _layouts(space, bounded * (len(bounded) <= MOST_RANGES), may_scale)
-    found: Layouts = space.kept["layouts", may_scale]
-    return found
+    return space.keep(("layouts", may_scale), lambda: _layouts(space, may_scale))
 
 
 def _merging(space: Space) -> list[float]:
@@ -172,7 +170,4 @@ def _grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -
 
 def grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -> Grid:
     """For problems with coordinate `held` (or none, at -1) given. Those that share a table can afford it `dense`."""
-    if (held, constraint, dense) not in space.kept:
-        space.kept[held, constraint, dense] = _grid(space, held, constraint, dense)
-    found: Grid = space.kept[held, constraint, dense]
-    return found
+    return space.keep((held, constraint, dense), lambda: _grid(space, held, constraint, dense))

@@ -8,12 +8,11 @@ A fit starts from one guide, whose scan the curves share. Those that this leaves
 global solve for an interval.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from halfmax.kernel.contract import Array, Flags, Indices, Likelihood
 from halfmax.kernel.layout import Layout, Plan
+from halfmax.lazy import cached_property
 from halfmax.solver.plan import Accuracy
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.descent import Optima

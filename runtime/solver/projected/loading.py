@@ -34,6 +34,8 @@ class Task(NamedTuple):
     # By how much a start may trail its problem's best and still matter: one for all, or one each. With none, all do.
     allowances: Array
     known: Array  # if it has room: the sum of squares, where the scan gives it accurately enough, or else NaN
+    # If it has rows, each has the threshold of a walk, and a sum of squares below which no further start is wanted.
+    thresholds: Array
 
 
 @inner
@@ -113,14 +115,16 @@ def load_start(
         _load_row(p, w, p.observed, lane, curves.observed, curve, p.count - p.observed)
         for i in range(positions.shape[1] - p.size - 1):
             w[_mean_place(p, lane, i)] = positions[start, p.size + 1 + i]
-        for own in range(WIDTH) if p.across else range(lane, lane + 1):
-            w[p.fresh, own] = positions[start, p.size]
     if p.across:
         load_all(w, p.position, positions, start, p.size, 0)
         w[p.iteration], w[p.rival_sse] = 0.0, math.inf
     else:
         load_lane(w, p.position, lane, positions, start, p.size)
         w[p.iteration, lane], w[p.rival_sse, lane], w[p.bar, lane] = 0.0, math.inf, math.inf
+    for own in range(WIDTH) if p.across else range(lane, lane + 1):
+        w[p.threshold, own] = task.thresholds[problem, 0] if task.thresholds.size else math.inf
+        if p.likelihood:
+            w[p.fresh, own] = positions[start, p.size]
     if p.held == p.steepness >= 0:
         _keep_logit(p, w, lane)
 

@@ -120,6 +120,11 @@ def places(blocks: dict[str, int]) -> dict[str, slice]:
     return {name: slice(first[name], first[name] + size) for name, size in blocks.items()}
 
 
+@lru_cache(maxsize=256)
+def target_columns(shape: Shape, points: int) -> dict[str, slice]:
+    return places(target_blocks(shape, points))
+
+
 def _blocks(shape: Shape, n: int, constraint: Constraint, orders: Orders) -> Blocks:
     nonlinear, linear, size, points = shape.nonlinear, len(shape.shift), shape.size, constraint.points
     sums, own, noisy = (linear + nonlinear) * nonlinear, size - nonlinear, bool(shape.likelihood)
@@ -134,7 +139,7 @@ def _blocks(shape: Shape, n: int, constraint: Constraint, orders: Orders) -> Blo
         "targets": target_blocks(shape, points),
         **step_blocks(size, orders, chart),
         # What another start has already reached for this problem.
-        **{"rival": size, "rival_sse": 1, "bar": 1},
+        **{"rival": size, "rival_sse": 1, "bar": 1, "threshold": 1},
         "response_size": 1,  # the weighted responses' sum of squares
         # The kernels' arguments, and the projection.
         "at": at | {"nearest_place": 1},

@@ -15,7 +15,7 @@ from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import DOTS, aligned_rows, shifted
 from halfmax.solver.coordinates import clip, confine
 from halfmax.solver.projected.candidates import ELIGIBLE, LINKS, SMOOTH, Cells
-from halfmax.solver.projected.chart import enter, nearest_dose, sharpness
+from halfmax.solver.projected.chart import enter, held_dose, nearest_dose, sharpness
 from halfmax.solver.projected.grids import Grid, Layouts
 from halfmax.solver.projected.loading import Curves, Task, hold, load_all
 from halfmax.solver.projected.projection import evaluate_columns, project
@@ -44,8 +44,18 @@ _TAIL_DEPTH, _TAIL_POWER = 7.0, 12  # and the first few of them reach this much 
 _READABLE, _FOURTH, _THIRD, _THIRD_AT_END = 10.0, 0.02, 0.005, 2.0
 _BLOCKS_A_WORD = 62
 _FURTHEST_FOOT = 0.6  # in candidates from the dip
-# Steps beside a dose that was not tested: how far each lies towards the next that was, and the logits to the nearer.
-_BESIDE_SHARES, _BESIDE_LOGITS = (1.0, 0.5, 0.1, 0.65, 0.87, 1.13, 1.35, 1.7), 10.0
+# Steps beside a dose that was not tested, by their logits at that and at the next that was. Half leave it on a
+# plateau, and half part way up.
+_BESIDE_LOGITS = (
+    (10.0, -10.0),
+    (10.0, -1.6),
+    (10.0, 0.0),
+    (10.0, 1.6),
+    (0.0, -1.2),
+    (0.0, -2.2),
+    (0.0, -3.5),
+    (0.0, -6.0),
+)
 _BESIDE_REACH = 2.0  # times the cutoff, within which one of those must score
 _SAME_DOSE = 1e-9  # of the doses' span
 
@@ -234,9 +244,9 @@ def _evaluate(p: Plan, w: Rows, grid: Grid, layout: int, table: Table, tabled: b
 def _steps_beside(p: Plan, w: Rows, cutoff: float, problem: int, starts: Starts, count: int) -> int:
     """A step can fall on either side of a dose that was not tested, however near that is to one that was.
 
-    If any such step is promising, two on each side become starts. Returns the number of starts after those.
+    On each side, the best of each kind becomes a start if it is promising. Returns the number of starts after those.
     """
-    place, span = w[p.quantity_points + p.quantity_n * (p.axis > 0), 0], w[p.last_dose, 0] - w[p.first_dose, 0]
+    place, span = least(held_dose(p, w)), w[p.last_dose, 0] - w[p.first_dose, 0]
     below, above = -math.inf, math.inf
     for i in range(p.n):
         gap = max(w[p.points + p.axis + i, 0], w[p.first_dose, 0]) - place
@@ -246,16 +256,19 @@ def _steps_beside(p: Plan, w: Rows, cutoff: float, problem: int, starts: Starts,
     for k in range(p.nonlinear):
         w[p.position + k] = 0.5 * (w[p.lower + k] + w[p.upper + k])
     for lane in range(WIDTH):
-        share, gap = _BESIDE_SHARES[lane // 2], above if lane % 2 else below
-        w[p.position + p.location, lane] = place + share * gap
-        w[p.step, lane] = min(min(share, 1.0) * abs(gap), span / max(p.n - 1, 1))
-    w[p.position + p.steepness] = p.power * log(_BESIDE_LOGITS / w[p.step])
+        (own, other), gap = _BESIDE_LOGITS[lane % (WIDTH // 2)], above if 2 * lane >= WIDTH else below
+        w[p.step, lane] = max((own - other) / abs(gap), own * (p.n - 1) / span)
+        w[p.position + p.location, lane] = place + gap * own / (own - other)
+    w[p.position + p.steepness] = p.power * log(w[p.step])
     w[p.sse] = _score_directly(p, w, False)
-    for lane in range(BESIDE_STARTS if bits(w[p.sse] <= _BESIDE_REACH * cutoff) else 0):
-        if abs(above if lane % 2 else below) < math.inf:
+    for first in range(0, WIDTH, WIDTH // BESIDE_STARTS):
+        best = first
+        for lane in range(first, first + WIDTH // BESIDE_STARTS):
+            best = lane if w[p.sse, lane] < w[p.sse, best] else best
+        if w[p.sse, best] <= _BESIDE_REACH * cutoff and abs(above if 2 * first >= WIDTH else below) < math.inf:
             starts.problem[count] = problem
             for k in range(p.nonlinear):
-                starts.position[count, k] = w[p.position + k, lane]
+                starts.position[count, k] = w[p.position + k, best]
             count += 1
     return count
 

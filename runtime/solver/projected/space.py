@@ -1,17 +1,21 @@
 """A model's search space on a group of designs: its coordinates, their box, and the tables that compiled code reads."""
 
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
 from halfmax.kernel.contract import DOMAINS, Array, Indices, Kernels, Spec
 from halfmax.kernel.elementary import log_dose
+from halfmax.lazy import cached_property
 from halfmax.solver.coordinates import FRACTION, IDENTITY, NEGATIVE, POSITIVE, REAL, from_coordinate
 from halfmax.solver.projected import candidates
 from halfmax.solver.projected.candidates import Axis, Extent, Gaps
 from halfmax.solver.projected.designs import Designs, survey
 from halfmax.solver.projected.plan import Shape, design_blocks, places
+
+Kept = TypeVar("Kept")
 
 LONG = 256  # a curve with more distinct points than this is scanned in bins, and spread across the lanes
 _FLOAT_REACH = 700.0  # the logarithm of nearly the largest number
@@ -58,7 +62,11 @@ class Space:
         ends, columns = (self.floor, self.ceiling, self.scale), design_columns(self.shape)
         ends_in = self.table[:, columns["lower"].start : columns["linear_upper"].stop]
         np.concatenate([*ends, lower[:, self.linear], upper[:, self.linear]], axis=1, out=ends_in)
-        self.kept: dict[Any, Any] = {}  # the scan's grids and tables
+        self.kept: dict[Any, Any] = {}  # such as the scan's grids and tables
+
+    def keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
+        found: Kept | None = self.kept.get(key)
+        return self.kept.setdefault(key, make()) if found is None else found
 
     def _shape(self, kernels: Kernels) -> Shape:
         spec, points = self.spec, self.designs.x.shape[2]
@@ -216,6 +224,11 @@ class Space:
             transition and transition.logarithmic and transition.tails == "exponential" and not transition.merging
         )
         return free > (2 if logistic else 1)
+
+    @cached_property
+    def is_restrained(self) -> bool:
+        """Whether any linear parameter is fixed or bounded."""
+        return bool((self.fixed | self.limited)[self.linear].any())
 
     @cached_property
     def centred(self) -> bool:

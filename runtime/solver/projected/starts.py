@@ -19,7 +19,7 @@ from halfmax.solver.projected.tables import memory_rows
 if TYPE_CHECKING:
     from halfmax.solver.projected.batch import Batch
 
-NONE_KNOWN, NO_ALLOWANCE = np.empty(0), np.zeros(1)
+NONE_KNOWN, NO_ALLOWANCE, NO_THRESHOLDS = np.empty(0), np.zeros(1), np.empty((0, 2))
 _STARTS, _MULTIMODAL_STARTS = 8, 64  # the most basins that are descended into, for one problem
 _MANY, ROUNDING = 64, 1 / 16  # problems a design, and a step in a coordinate
 _MOST_STEPS = 2047  # of that rounding, that are told apart in sorting
@@ -91,7 +91,7 @@ def _scan(batch: "Batch", problems: Problems, using: Scanner, allowance: Array, 
     room, (plans, layout) = problems.curve.size * using.most, batch.plan(problems, PROFILE)
     problem, start = np.empty(room, np.int64), np.empty((room, batch.space.shape.nonlinear))
     task, chosen = (
-        Task(problems.curve, problems.table, allowance, known),
+        Task(problems.curve, problems.table, allowance, known, NO_THRESHOLDS),
         np.empty(using.most - BESIDE_STARTS, np.int64),
     )
     rows = scratch(layout.end + using.rows, layout.fences)
