@@ -20,7 +20,8 @@ from halfmax.solver.projected.restarts import further_starts
 from halfmax.solver.walk import Breakpoints, Walks
 
 _CASES_A_CALL = 256  # of a wide search, which bounds the memory
-_FIRST_STEPS, _KEPT_STARTS = PROFILE._replace(iterations=6), 16  # more of either finds more ridges, and costs more
+# Each heat of a wide search has this many steps, and this many starts go on. More finds more ridges, and costs more.
+_HEATS = (1, 40), (3, 12), (6, 3), (PROFILE.iterations, 1)
 _FINAL = ESTIMATE._replace(last_error=-np.inf)  # every step is tried, so the sum of squares is the position's own
 _FAR_OUT = 6.0  # past its working range, in a coordinate or in pairs of a transition's widths
 # An edge presses on an end if a small step back from it costs this share of the budget, for each unit of the step.
@@ -162,12 +163,12 @@ class CurveTarget(Target):
         return self.batch.search(problems, accuracy, start).best(case.size)
 
     def solve_widely(self, case: Indices, z: Array, side: int, start: Array, also: InnerPoints | None = None) -> Optima:
-        found = [self.solve(case, z, side, start, globally=True)]
+        found = [self.solve(case, z, side, start, globally=also is None)]
         for own in np.array_split(np.arange(case.size), -(-case.size // _CASES_A_CALL)) if self.may_miss_ridges else ():
             starts = further_starts(self.space, start[own], self.design[case[own]], self.held_coordinate)
             # Successive halving: only those that lead after a few steps go on.
-            for accuracy, places in ((_FIRST_STEPS, _KEPT_STARTS), (PROFILE, 1)):
-                each = np.tile(own, len(starts))
+            for steps, places in _HEATS:
+                each, accuracy = np.tile(own, len(starts)), PROFILE._replace(iterations=steps)
                 _, starts, sse, _ = self.solve(
                     case[each], z[each], side, starts.reshape(each.size, -1), False, accuracy
                 )

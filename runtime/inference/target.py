@@ -99,7 +99,10 @@ class Target:
         raise NotImplementedError
 
     def solve_widely(self, case: Indices, z: Array, side: int, start: Array, also: InnerPoints | None = None) -> Solved:
-        """The same with many more starts about `start`. In `also`, each case is a place in `case`."""
+        """The same with many more starts about `start`.
+
+        To check an end, whose walk has made the usual search, `also` has inner points. Each case is a place in `case`.
+        """
         raise NotImplementedError
 
     def witnesses(self, case: Indices, ends: Ends, side: int, polish: bool) -> tuple[Array, Array]:

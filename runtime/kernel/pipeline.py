@@ -104,7 +104,8 @@ def compile_as(function: Function, body: Callable[..., Any]) -> Function:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         found = _translated(body, tuple(signature.args))
         context.add_linking_libs([found.library])
-        context.active_code_library.callees += found.library.callees
+        for callee in found.library.callees:
+            context.active_code_library.callees.append(callee)
         return context.call_internal(builder, found.fndesc, signature, values)
 
     teach(function, lambda *kinds: _translated(body, tuple(map(types.unliteral, kinds))).signature, lower)

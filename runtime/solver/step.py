@@ -212,8 +212,7 @@ def advance(p: Plan, w: Rows, tolerance: Lanes, irreducible: Lanes, total: Lanes
     gain = w[p.predicted] = _predicted_gain(p, w, newton)
 
     objective, rounding = w[p.best_sse] + irreducible, rounding_error(w[p.best_sse], total)
-    spare = leeway(w[p.best_sse] - gain, threshold)
-    settled = has_settled(gain, tolerance * objective + rounding + where(w[p.best_sse] < threshold, spare, 0.0))
+    settled = has_settled(gain, tolerance * objective + rounding)
     for turn in range(p.corners):
         # The slope beyond a corner is not known until the step across it has been tried.
         k = p.corner[turn]
@@ -221,7 +220,8 @@ def advance(p: Plan, w: Rows, tolerance: Lanes, irreducible: Lanes, total: Lanes
         untried = across & ~(abs(step[k] + w[p.last_step + k]) < PAST_CORNER)
         settled, length = settled & ~untried, where(untried, 1.0, length)
     last = newton & (w[p.damping] <= p.final_damping)
-    last &= is_last_step(gain, length, settled, p.final_step, p.final_error * objective + rounding + spare)
+    harmless = p.final_error * objective + rounding + leeway(w[p.best_sse] - gain, threshold)
+    last &= is_last_step(gain, length, settled, p.final_step, harmless)
 
     stretch = where(ratio > _TAIL_RATIO, where(gain < _FAR_GAIN * objective, _FAR_STRETCH, _STRETCH), 1.0)
     for k in range(p.size):

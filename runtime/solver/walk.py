@@ -277,24 +277,18 @@ def _record(walk: Walk, root: float, breakpoints: Array) -> None:
         walk.globally |= walk.always_global or walk.probed or not walk.near < walk.trial < walk.far
 
 
-@inner
-def clearly_inside(walk: Walk) -> float:
-    """An objective below this settles a trial, whether or not it is the least."""
-    return float(walk.best + walk.budget * (1.0 - _CLOSE) ** 2)
-
-
 @entry
 def advance_walks(walks: Walks, active: Indices, searched: int, solved: Solutions, breakpoints: Breakpoints) -> None:
     """Record the trial of each active walk, of which the first `searched` were solved globally, and set its next."""
     records, positions, (best, sse, found) = walks.records, walks.positions, solved
     for turn in range(active.size):
         walk, own, row = records[active[turn]], positions[active[turn]], best[turn]
-        if walk.globally and turn >= searched and not sse[row] < clearly_inside(walk):
+        root, moved = root_of(walk, sse[row]), walk.trial - walk.last
+        if walk.globally and turn >= searched and not root < 1.0 - _CLOSE:  # well inside, any solution will do
             walk.probed, walk.leaping = True, False
             for k in range(found.shape[1]):
                 own[START, k] = found[row, k] if sse[row] < math.inf else own[START, k]
             continue
-        root, moved = root_of(walk, sse[row]), walk.trial - walk.last
         _record(walk, root, breakpoints.z[breakpoints.row_of[walk.case]])
         walk.local = walk.state == CROSSING and walk.side * walk.end < walk.local_until
         # The next start is on the line through the last two solutions, if those are on one branch and near enough.

@@ -15,7 +15,7 @@ from halfmax.solver.projected.loading import Curves, Task
 from halfmax.solver.projected.plan import curve_blocks, make_plan
 from halfmax.solver.projected.problems import ESTIMATE, HEAT, PATIENT, PROFILE, Problems
 from halfmax.solver.projected.space import Space
-from halfmax.solver.projected.starts import NO_ALLOWANCE, NO_THRESHOLDS, NONE_KNOWN, readable, starts
+from halfmax.solver.projected.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
 from halfmax.solver.stopping import ROUNDING
 
 _MULTIMODAL_LAST_STEP = 1e-4  # a real coordinate can bend the sum of squares within far less than a step of 1
@@ -92,7 +92,7 @@ class Batch:
         details = (
             np.empty((detail_rows(shape.nonlinear, len(shape.shift)), count + WIDTH)) if described else _NO_DETAILS
         )
-        task = Task(problems.curve, problems.table, allowance, known, NO_THRESHOLDS)
+        task = Task(problems.curve, problems.table, allowance, known, NONE_KNOWN)
         descend(plans, scratch(layout.end + len(details), layout.fences), self.tables, task, found, leaders, details)
         return found, leaders[:count], details[:, :count]
 

@@ -132,9 +132,6 @@ def descend(
                 continue
             problem, start = (waiting, leaders[waiting]) if describing else (problem_of[waiting], waiting)
             design, leader = curves.design_of[task.curve_of[problem]], leaders[problem]
-            if leader >= 0 and task.thresholds.size and not describing and sse[leader] < task.thresholds[problem, 1]:
-                sse[waiting], waiting = math.inf, waiting + 1
-                continue
             lane = lowest_lane(vacant)
             vacant, busy = vacant & (vacant - 1), busy | (1 << lane)
             load_start(p, w, lane, curves, task, problem, positions, start, design_in[lane] != design)

@@ -32,7 +32,6 @@ from halfmax.solver.walk import (
     Walks,
     advance_walks,
     attains,
-    clearly_inside,
     root_of,
 )
 
@@ -116,7 +115,7 @@ def _pose(p: Plan, walks: Walks, hold: Hold, room: _Room, count: int, step: floa
         if walks.one_sided:
             row[SIDE] = walk.side
         room.curve_of[problem] = hold.curve[walk.case]
-        room.thresholds[problem, 0], room.thresholds[problem, 1] = walk.best + walk.budget, clearly_inside(walk)
+        room.thresholds[problem] = walk.best + walk.budget
 
 
 @inner
@@ -252,7 +251,7 @@ def follow(batch: "Batch", problems: Problems, hold: Hold, walks: Walks, breakpo
         walk_of=np.empty(count, np.int64),
         curve_of=np.empty(count, np.int64),
         targets=np.empty((count, hold.targets.shape[1])),
-        thresholds=np.empty((count, 2)),
+        thresholds=np.empty(count),
         leaders=np.empty(count + 2 * WIDTH, np.int64),
         problem=np.empty(starts, np.int64),
         position=np.empty((starts, size)),

@@ -34,8 +34,7 @@ class Task(NamedTuple):
     # By how much a start may trail its problem's best and still matter: one for all, or one each. With none, all do.
     allowances: Array
     known: Array  # if it has room: the sum of squares, where the scan gives it accurately enough, or else NaN
-    # If it has rows, each has the threshold of a walk, and a sum of squares below which no further start is wanted.
-    thresholds: Array
+    thresholds: Array  # if it has room: all that matters of each sum of squares is how it compares with this
 
 
 @inner
@@ -122,7 +121,7 @@ def load_start(
         load_lane(w, p.position, lane, positions, start, p.size)
         w[p.iteration, lane], w[p.rival_sse, lane], w[p.bar, lane] = 0.0, math.inf, math.inf
     for own in range(WIDTH) if p.across else range(lane, lane + 1):
-        w[p.threshold, own] = task.thresholds[problem, 0] if task.thresholds.size else math.inf
+        w[p.threshold, own] = task.thresholds[problem] if task.thresholds.size else math.inf
         if p.likelihood:
             w[p.fresh, own] = positions[start, p.size]
     if p.held == p.steepness >= 0:

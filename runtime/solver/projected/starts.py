@@ -19,7 +19,7 @@ from halfmax.solver.projected.tables import memory_rows
 if TYPE_CHECKING:
     from halfmax.solver.projected.batch import Batch
 
-NONE_KNOWN, NO_ALLOWANCE, NO_THRESHOLDS = np.empty(0), np.zeros(1), np.empty((0, 2))
+NONE_KNOWN, NO_ALLOWANCE = np.empty(0), np.zeros(1)
 _STARTS, _MULTIMODAL_STARTS = 8, 64  # the most basins that are descended into, for one problem
 _MANY, ROUNDING = 64, 1 / 16  # problems a design, and a step in a coordinate
 _MOST_STEPS = 2047  # of that rounding, that are told apart in sorting
@@ -91,7 +91,7 @@ def _scan(batch: "Batch", problems: Problems, using: Scanner, allowance: Array, 
     room, (plans, layout) = problems.curve.size * using.most, batch.plan(problems, PROFILE)
     problem, start = np.empty(room, np.int64), np.empty((room, batch.space.shape.nonlinear))
     task, chosen = (
-        Task(problems.curve, problems.table, allowance, known, NO_THRESHOLDS),
+        Task(problems.curve, problems.table, allowance, known, NONE_KNOWN),
         np.empty(using.most - BESIDE_STARTS, np.int64),
     )
     rows = scratch(layout.end + using.rows, layout.fences)
@@ -129,7 +129,7 @@ def _binned(long: "Batch", problems: Problems, allowance: Array | None) -> tuple
         optima = optima.take(np.lexsort([optima.sse, optima.problem]))
         best = optima.best(index.size).sse
         ceiling = best + extra + _BINNING_DOUBT * (best - batch.pure_error[curve])
-        repeated = np.r_[False, (np.diff(optima.problem) == 0) & ~(np.diff(optima.sse) > _SAME_SSE * optima.sse[1:])]
+        repeated = np.r_[False, (np.diff(optima.problem) == 0) & ~(optima.sse[1:] * (1 - _SAME_SSE) > optima.sse[:-1])]
         optima = optima.take(~repeated & ~(optima.sse > ceiling[optima.problem]))
         found.append((index[optima.problem], optima.position))
     return np.concatenate([problem for problem, _ in found]), np.vstack([start for _, start in found])
