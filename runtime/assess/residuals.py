@@ -143,13 +143,17 @@ def _share_below(own: Projection, apply: Callable[[Array], Array], trace: Array,
 def serial_test(own: Projection, dose: Array | Indices) -> Array:
     """Whether residuals at neighbouring doses are too alike. A stream's `dose` must keep its subjects in order."""
     order = np.argsort(np.where(own.present, dose, np.inf), axis=1, kind="stable")
-    curve = np.arange(len(order))[:, None]
-    own = Projection(own.residuals[curve, order], own.basis[:, curve, order], own.present[curve, order], *own[3:])
+    order += order.shape[1] * np.arange(len(order))[:, None]
+    basis = own.basis.reshape(len(own.basis), order.size).take(order, axis=1)
+    own = Projection(own.residuals.take(order), basis, own.present.take(order), *own[3:])
     linked = own.present[:, 1:] & (True if own.subject is None else np.diff(own.subject) == 0)
+    quarter = linked / 4
 
     def roughness(values: Array) -> Array:
-        steps = np.diff(values) * linked
-        return np.asarray(np.diff(steps, prepend=0, append=0) / -4)
+        steps, found = (values[..., 1:] - values[..., :-1]) * quarter, np.zeros(values.shape)
+        found[..., 1:] = steps
+        found[..., :-1] -= steps
+        return found
 
     gaps, neighbouring = linked.sum(1), (linked[:, 1:] & linked[:, :-1]).sum(1)
     return _share_below(own, roughness, gaps / 2, (4 * gaps + 2 * neighbouring) / 16)

@@ -11,7 +11,7 @@ from halfmax.inference.twins import search_spec
 from halfmax.kernel.contract import Array, Indices
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.designs import collapse, distinct_rows
-from halfmax.solver.projected.grids import layouts
+from halfmax.solver.projected.layouts import layouts
 from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
 from halfmax.solver.projected.space import LONG, Space
 

@@ -34,7 +34,8 @@ _TAIL, _SHORT_TAIL, _FEW_KNOTS = np.array([1.5, 4.0, 8.0]), np.array([1.5, 5.0])
 _SHALLOW, _VARIED_SHALLOW = [0.4], [0.02, 0.08, 0.2, 0.4, 0.8]  # in logits across the span
 _GENTLE, _STEEP, _STEP = 1.5, 3.5, 12.0  # across the span, a typical gap, and the smallest gap
 _STEEPNESS_RATIO = 1.6  # between neighbouring knots, from gentle to steep
-_UNEVEN = 1.5  # a typical gap this many times the smallest gets a knot between steep and a step
+# A typical gap this many times the smallest gets a knot between steep and a step, and one more for each such factor.
+_UNEVEN, _UNEVEN_RATIO = 1.5, 2.0
 _MOST_ANCHORS = 96  # doses beside which a location is tried
 _PLACE_TAIL = np.array([0.02, 0.15, 0.6, 3.0])  # in ranges of the doses
 _LOCATION_TAIL = np.array([0.6, 1.3, 2.2, 4.0, 7.0, 12.0])
@@ -139,7 +140,8 @@ def steepness_knots(gaps: Gaps, points: int, power: int, varied: bool) -> Array:
     rows = math.ceil(math.log(_STEEP / _GENTLE * intervals, _STEEPNESS_RATIO)) + 1
     gentle, steep, step = np.log(_GENTLE / span), np.log(_STEEP / typical), np.log(_STEP / smallest)
     sigmoid = gentle[:, None] + np.outer(steep - gentle, np.arange(rows) / (rows - 1))
-    between = [(steep + step) / 2] * bool((typical > _UNEVEN * smallest).any())
+    count = max(math.ceil(math.log((typical / smallest).max() / _UNEVEN, _UNEVEN_RATIO)), 0)
+    between = [steep + (step - steep) * (k + 1) / (count + 1) for k in range(count)]
     return np.asarray(power * np.column_stack([shallow, sigmoid, *between, step]))
 
 

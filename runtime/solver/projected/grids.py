@@ -1,4 +1,4 @@
-"""Prepare the scan of a space: which designs can share a table, and the grid of candidates for each such layout."""
+"""Prepare the scan of a space: the grid of candidates for each layout of its designs."""
 
 import math
 from typing import NamedTuple
@@ -6,30 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
-from halfmax.solver.coordinates import NEGATIVE, POSITIVE
 from halfmax.solver.projected import candidates
 from halfmax.solver.projected.candidates import Axis, Lattice
-from halfmax.solver.projected.designs import distinct_rows
+from halfmax.solver.projected.layouts import Layouts, alone, dose_powers, layouts, ranged
 from halfmax.solver.projected.plan import Constraint
-from halfmax.solver.projected.ranges import MOST_RANGES, THE_QUANTITY
+from halfmax.solver.projected.ranges import THE_QUANTITY
 from halfmax.solver.projected.space import Space
 
 _STAGGER = 0.08  # keeps ordered candidates off the diagonal, where the slope across it is 0
-_LOG_DOSE_STEPS = 4096  # doses that agree to one part in this many have the same layout
 # A basin is passed on if its best candidate is this near the best of all. More costs descents, and less misses optima.
 _MARGIN, _DENSE_MARGIN = 0.012, 0.0015
 _RESTRAINED_DOUBT = 0.3  # linear parameters that are not free cannot make up for a candidate's being a little off
 _STEPS, _DENSE_STEPS = 31, 63  # which fill two blocks of candidates, or four
-_BESIDE_MERGING, _ROUNDING = 1e-6, 1e-9
-
-
-class Layouts(NamedTuple):
-    """Designs with one layout differ only in their weights, in linear bounds, or by a factor in the doses."""
-
-    first: Indices  # a design for each layout
-    layout_of: Indices
-    weights_of: Indices  # the same number for designs with the same weights
-    shifts: Array  # (designs, coordinates), from the layout's candidates to the design's
+_BESIDE_MERGING = 1e-6
 
 
 class Grid(NamedTuple):
@@ -44,59 +33,9 @@ class Grid(NamedTuple):
     doubt: float  # and as a share of what it leaves
 
 
-_NONE = np.empty(0, np.int64)
-_NO_LAYOUTS = Layouts(_NONE, _NONE, _NONE, np.empty((0, 0)))
-NO_GRID = Grid(_NO_LAYOUTS, _NONE, False, False, np.empty((0, 0, 0)), candidates.lattice((), (), -1, 0), 0, 0.0, 0.0)
-
-
-def _ranged(space: Space) -> tuple[list[int], bool]:
-    """The linear parameters that are bounded. If a fixed one differs between designs, the fixed ones count too."""
-    varying = any(space.fixed[i] and np.ptp(space.lower[:, i]) > 0 for i in space.linear)
-    return [j for j, i in enumerate(space.linear) if space.limited[i] or (varying and space.fixed[i])], varying
-
-
-def _dose_powers(space: Space) -> Array:
-    """How far each coordinate moves when the logarithm of every dose rises by 1."""
-    powers = [space.spec.parameters[i].dimension[0] for i in space.nonlinear]
-    return np.where(np.equal(space.shape.transforms, POSITIVE), powers, 0.0)
-
-
-def _scalable(space: Space) -> bool:
-    """Whether a factor in the doses only moves the coordinates. A formula that assumes units fails the trial."""
-    parameters, shape = space.spec.parameters, space.shape
-    dosed = [i for i, parameter in enumerate(parameters) if parameter.dimension[0]]
-    if shape.inputs > 1 or set(shape.transforms) - {POSITIVE, NEGATIVE} or (space.fixed | space.limited)[dosed].any():
-        return False
-    x, here, first = space.designs.x[:1, 0], space.middle[:1], slice(0, 1)
-    pair = (space.columns(shape.kernels, [x * np.exp(u)], here + u * _dose_powers(space), first) for u in (0.0, 0.5))
-    sizes = [*np.exp(0.5 * np.array([parameters[i].dimension[0] for i in space.linear])), 1.0]
-    alike = (np.allclose(a, b * size, rtol=_ROUNDING, atol=0) for a, b, size in zip(*pair, sizes, strict=True))
-    return bool(space.designs.x.min() >= 0 and space.designs.x[:, 0, -1].all()) and all(alike)
-
-
-def _layouts(space: Space, may_scale: bool) -> Layouts:
-    x, count = space.designs.x, len(space.lower)
-    shifts = np.zeros((count, space.shape.nonlinear))
-    if count == 1:
-        return Layouts(*np.zeros((3, 1), np.int64), shifts)  # type: ignore[call-arg]
-    bounded = _ranged(space)[0]
-    bounded *= len(bounded) <= MOST_RANGES
-    kept = [i for i in range(len(space.fixed)) if i not in [space.linear[j] for j in bounded]]
-    ends = [end[:, kept] for end in (space.lower, space.upper) if end.strides[0]]
-    rest = distinct_rows(np.column_stack([*ends, space.response_size]))[1]
-    first, doses = distinct_rows(x.reshape(count, -1))
-    if scaled := may_scale and first.size > 1 and _scalable(space):
-        logs = space.log_doses()
-        relative = np.rint((logs - logs[:, -1:]) * _LOG_DOSE_STEPS) + 0.0  # which has no -0
-        doses = distinct_rows(np.column_stack([relative, x[:, 0, 0] > 0]))[1]
-    first, layout_of = distinct_rows(np.column_stack([doses, rest]))
-    if scaled:
-        shifts = np.outer(logs[:, -1] - logs[first[layout_of], -1], _dose_powers(space))
-    return Layouts(first, layout_of, distinct_rows(space.designs.weight)[1], shifts)
-
-
-def layouts(space: Space, may_scale: bool = True) -> Layouts:
-    return space.keep(("layouts", may_scale), lambda: _layouts(space, may_scale))
+NO_GRID = Grid(
+    alone(0), np.empty(0, np.int64), False, False, np.empty((0, 0, 0)), candidates.lattice((), (), -1, 0), 0, 0.0, 0.0
+)
 
 
 def _merging(space: Space) -> list[float]:
@@ -143,18 +82,19 @@ def _knots(
 def _grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -> Grid:
     shape = space.shape
     pinned = [k == held or bool(space.fixed[i]) for k, i in enumerate(space.nonlinear)]
-    axes, (ranged, varying) = pinned.count(False), _ranged(space)
-    may_scale = held < 0 or not _dose_powers(space)[held]
+    axes, (bounded, varying) = pinned.count(False), ranged(space)
+    functions = bounded
+    may_scale = held < 0 or not dose_powers(space)[held]
     if constraint and not constraint.tied:
         # A quantity that is one of the bounded parameters takes its place.
         first = THE_QUANTITY if constraint.kernels else constraint.constant.index(1.0)
-        ranged = [first, *(j for j in ranged if j != first)]
+        functions = [first, *(j for j in bounded if j != first)]
         may_scale &= first != THE_QUANTITY and not space.spec.parameters[space.linear[first]].dimension[0]
     own = layouts(space, may_scale)
 
     placed, steep = (shape.location >= 0 and pinned[k] for k in (shape.location, shape.steepness))
     steps = (_DENSE_STEPS if dense and axes == 1 else _STEPS) * (placed and not steep)
-    knots, counts = _knots(space, own.first, pinned, steps, bool(ranged or space.fixed[space.linear].any()))
+    knots, counts = _knots(space, own.first, pinned, steps, bool(functions or space.fixed[space.linear].any()))
     lattice = candidates.lattice(
         counts, shape.ordered, -1 if placed or steep else shape.steepness, 1 + len(_merging(space))
     )
@@ -162,9 +102,17 @@ def _grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -
         # A step has plateaus between its candidates, on which a refined start would stall.
         lattice = lattice._replace(axes=0)
     margin = 1e300 if space.multimodal else _DENSE_MARGIN if steps == _DENSE_STEPS else _MARGIN
-    doubt = _RESTRAINED_DOUBT if ranged or space.fixed[space.linear].all() else min(margin, 1) / 2
+    doubt = _RESTRAINED_DOUBT if bounded or space.fixed[space.linear].all() else min(margin, 1) / 2
     return Grid(
-        own, np.array(ranged, np.int64), space.centred, space.centred or varying, knots, lattice, steps, margin, doubt
+        own,
+        np.array(functions, np.int64),
+        space.centred,
+        space.centred or varying,
+        knots,
+        lattice,
+        steps,
+        margin,
+        doubt,
     )
 
 

@@ -16,7 +16,8 @@ from halfmax.kernel.rows import DOTS, aligned_rows, shifted
 from halfmax.solver.coordinates import clip, confine
 from halfmax.solver.projected.candidates import ELIGIBLE, LINKS, SMOOTH, Cells
 from halfmax.solver.projected.chart import enter, held_dose, nearest_dose, sharpness
-from halfmax.solver.projected.grids import Grid, Layouts
+from halfmax.solver.projected.grids import Grid
+from halfmax.solver.projected.layouts import Layouts
 from halfmax.solver.projected.loading import Curves, Task, hold, load_all
 from halfmax.solver.projected.projection import evaluate_columns, project
 from halfmax.solver.projected.ranges import THE_QUANTITY, Ranges, add_costs, forget, set_ends
@@ -42,6 +43,8 @@ _TAIL_DEPTH, _TAIL_POWER = 7.0, 12  # and the first few of them reach this much 
 # A score that is read off a row stands for a descent, if its error is within this many times the descent's. That error
 # is about these shares of the fourth and the third difference. At an end the scores may go on falling.
 _READABLE, _FOURTH, _THIRD, _THIRD_AT_END = 10.0, 0.02, 0.005, 2.0
+# Logits across a gap: from which a candidate is a step there, and at which a descent can still go either way.
+_STEP_LOGITS, _GENTLE_LOGITS = 3.0, 1.5
 _BLOCKS_A_WORD = 62
 _FURTHEST_FOOT = 0.6  # in candidates from the dip
 # Steps beside a dose that was not tested, by their logits at that and at the next that was. Half leave it on a
@@ -193,6 +196,29 @@ def _refine(positions: Rows, scores: Rows, cell: int, tie: float, moves: Indices
 
 
 @inner
+def _carry_over(p: Plan, nominal: Array, own: Array, start: Array, gentle: bool) -> bool:
+    """From a nominal design to one near it. A start keeps its place beside its dose, and a step stays a step.
+
+    With `gentle` a step is softened, since at its own doses a smooth curve may fit better. Returns whether it was one.
+    """
+    first, steep = p.points - p.design + p.axis, math.exp(p.power * start[p.steepness])
+    last, nearest = first + p.n - 1, first
+    for i in range(first + 1, last + 1):
+        nearest = i if 2.0 * start[p.location] > nominal[i - 1] + nominal[i] else nearest
+    gap = own_gap = math.inf
+    for i in range(max(nearest - 1, first), min(nearest + 1, last)):
+        gap, own_gap = min(gap, nominal[i + 1] - nominal[i]), min(own_gap, own[i + 1] - own[i])
+    is_step = steep * gap > _STEP_LOGITS
+    stretch = 1.0 if not is_step else steep * own_gap / _GENTLE_LOGITS if gentle else own_gap / gap
+    offset = start[p.location] - nominal[nearest]
+    other = min(nearest + 1, last) if offset > 0.0 else max(nearest - 1, first)
+    room = 0.5 * abs(own[other] - own[nearest]) if other != nearest else math.inf
+    start[p.location] = own[nearest] + min(max(stretch * offset, -room), room)
+    start[p.steepness] -= p.power * math.log(stretch)
+    return is_step
+
+
+@inner
 def _foot(scores: Rows, cell: int, last: int) -> tuple[float, float]:
     """The least score about a dip in a single row of candidates, by a quartic through five, and its likely error."""
     a, b, c = scores[0, max(cell - 2, 0)], scores[0, max(cell - 1, 0)], scores[0, cell]
@@ -324,8 +350,10 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
             for block in range(blocks):
                 lowest = minimum(lowest, scores[block])
 
-        best, tie = least(lowest), _ROUNDING * total
-        cutoff = min(best + allowance + grid.margin * abs(total - best) + grid.doubt * abs(best), 1e308)
+        best, tie, stray = least(lowest), _ROUNDING * total, layouts.strays[design]
+        explained = abs(total - best)
+        allowance += stray * math.sqrt(abs(best) * explained)  # about the error of a nominal design's scores
+        cutoff = min(best + allowance + grid.margin * explained + grid.doubt * abs(best), 1e308)
         found = _dips(scores, cutoff + _TIED_REACH * tie, tie, lattice.moves, lattice.masks, chosen)
         if not found:
             found, chosen[0] = 1, 0
@@ -335,13 +363,15 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
             foot, error = _foot(scores, chosen[0], grid.steps)
             foot += responses[p.pure_error - p.curve]
             task.known[problem] = foot if found == 1 and error + tie <= _READABLE * p.final_error * foot else math.nan
-        for rank in range(found):
-            slot = count + rank - 1 if rank else problem
+        nominal, carried = curves.designs[layouts.first[layouts.layout_of[design]]], stray > 0.0 and p.location >= 0
+        for rank in range(found + carried):
+            slot, cell = count if rank else problem, chosen[rank if rank < found else 0]
             starts.problem[slot], start = problem, starts.position[slot]
-            _refine(positions, scores, chosen[rank], tie, lattice.moves[: lattice.axes], lattice.masks, start)
+            _refine(positions, scores, cell, tie, lattice.moves[: lattice.axes], lattice.masks, start)
+            is_step = carried and _carry_over(p, nominal, curves.designs[design], start, rank == found)
             for k in range(p.nonlinear):
-                start[k] += layouts.shifts[design, k]
-        count += found - 1
+                start[k] += 0.0 if carried and k == p.location else layouts.shifts[design, k]
+            count += rank > 0 and (rank < found or is_step)
         if p.beside:
             _load(p, w, curves, task, problem, design)
             count = _steps_beside(p, w, cutoff, problem, starts, count)
