@@ -13,10 +13,13 @@ else:
         def __init__(self, function: Callable[[Any], Any]) -> None:
             self.function, self.name, self.__doc__ = function, function.__name__, function.__doc__
 
+        def __set_name__(self, owner: type, name: str) -> None:
+            self.owner = owner
+
         def __get__(self, instance: Any, owner: type | None = None) -> Any:
             if instance is None:
                 return self
             value = self.function(instance)
-            if getattr(type(instance), self.name) is self:  # and not one that an override has called
+            if owner is self.owner or getattr(owner, self.name) is self:  # and not one that an override has called
                 instance.__dict__[self.name] = value
             return value

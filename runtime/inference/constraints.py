@@ -52,7 +52,7 @@ class Constrained(CurveTarget):
         super().__init__(part, budget, curve)
         self.constraint, self.inputs, self.weights = constraint, inputs, weights
         self.column = target_columns(self.space.shape, constraint.points)
-        self.exact = bool(self.space.linear) and not self.space.is_restrained
+        self.exact = bool(self.space.linear) and not self.space.frame.is_restrained
         self.noise = np.zeros(self.cases.size)  # the variance of the target itself, for unit noise
 
     def _coefficients(self, inputs: Array) -> Array:

@@ -82,11 +82,12 @@ class Data:
 
     @property
     def fixed(self) -> Flags:
-        return np.asarray((self.lower == self.upper).all(0))
+        same = self.lower == self.upper
+        return np.asarray(same[0] if len(same) == 1 else same.all(0))
 
     @property
     def free_count(self) -> int:
-        return int(self.lower.shape[1] - (np.count_nonzero(self.lower == self.upper) and np.count_nonzero(self.fixed)))
+        return self.fixed.tolist().count(False)
 
     @property
     def present(self) -> Flags:
@@ -122,6 +123,8 @@ def only(data: Data, kept: Flags) -> Data:
 
 def _unmasked(values: Any) -> Any:
     """NumPy drops the masks of arrays that are in a list."""
+    if type(values) is np.ndarray:
+        return values
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float), np.nan)
     if isinstance(values, list | tuple) and not {float, int}.issuperset(map(type, values)):
@@ -135,7 +138,7 @@ def numbers(values: object, what: str) -> Array:
         array = np.asarray(_unmasked(values))
         if array.dtype.kind in "cmM":
             raise TypeError(f"they are {array.dtype}")
-        return array.astype(float, order="C")
+        return array.astype(float, "C")
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be numbers, in rows of equal length with NaN for gaps ({error}).") from None
 

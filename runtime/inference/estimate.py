@@ -22,6 +22,7 @@ from halfmax.solver.projected.likelihood_batch import LikelihoodBatch, reconside
 from halfmax.solver.projected.peaks import find_peaks, may_hide_peaks
 from halfmax.solver.projected.problems import PATIENT, Problems
 from halfmax.solver.projected.restarts import restart
+from halfmax.solver.projected.steps import find_steps
 
 _WELL_DETERMINED = 0.4  # the largest standard error of any coordinate
 _STALLED = 1e-5  # a relative gain, over thousands of steps, that counts as none
@@ -196,7 +197,7 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
             whole[..., curve] = own
 
     searches = (reconsider,) * isinstance(batch, LikelihoodBatch) + (find_peaks,) * may_hide_peaks(batch)
-    for search in searches + (restart,) * batch.space.has_ridges:
+    for search in searches + (find_steps,) * batch.may_hide_steps + (restart,) * batch.space.has_ridges:
         curve = everyone.curve if search is find_peaks or batch.space.multimodal else _unsure(batch, position, found)
         if curve.size and (better := search(batch, curve, position[curve], found.sse[curve])).problem.size:
             converged[better.problem] = better.converged
@@ -224,7 +225,7 @@ def estimate(model: Model, batch: Batch, start: Mapping[int, Array]) -> Part:
         position[curve] = probe.position
         for name in ("sse", "values", "variance", "linear"):
             getattr(found, name)[..., curve] = getattr(changed, name)
-    results = found.linear.copy(), found.sse.copy(), found.values.copy(), found.variance.copy()
+    results = found.linear, found.sse, found.values, found.variance
     at_bound, merged = np.zeros(found.values.shape, bool), np.zeros(found.values.shape, bool)
     part = Part(batch, position, *results, _BY_CONVERGENCE.take(converged), at_bound, merged, model, ties)
     if curve.size:

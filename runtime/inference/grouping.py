@@ -11,11 +11,13 @@ from halfmax.inference.twins import search_spec
 from halfmax.kernel.contract import Array, Indices
 from halfmax.solver.projected.batch import Batch
 from halfmax.solver.projected.designs import collapse, distinct_rows
+from halfmax.solver.projected.frame import LONG
 from halfmax.solver.projected.layouts import layouts
 from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
-from halfmax.solver.projected.space import LONG, Space
+from halfmax.solver.projected.space import Space
 
 _CHUNK_CURVES, _CHUNK_POINTS = 8192, 1 << 19
+_UNSIZED = np.ones(1)
 
 
 def chunks(data: Data) -> list[Indices]:
@@ -36,11 +38,15 @@ def _spaces(model: Model, x: Array, weight: Array, *per_design: Array) -> list[t
     ]
 
 
+def _one_space(model: Model, x: Array, weight: Array, lower: Array, upper: Array) -> Space:
+    return Space(search_spec(model, lower, upper), next(collapse(x, weight))[1], lower, upper, _UNSIZED)
+
+
 @lru_cache(maxsize=64)
 def _shared_space(model: Model, x: bytes, weight: bytes, lower: bytes, upper: bytes) -> Space:
     """A loop that fits one curve a call lays out its design once."""
-    doses = np.frombuffer(x).reshape(1, len(model.inputs), -1)
-    return _spaces(model, doses, *(np.frombuffer(row)[None] for row in (weight, lower, upper)), np.ones(1))[0][1]
+    rows = [np.frombuffer(row)[None] for row in (weight, lower, upper)]
+    return _one_space(model, np.frombuffer(x).reshape(1, len(model.inputs), -1), *rows)
 
 
 @lru_cache(maxsize=256)
@@ -63,13 +69,16 @@ def batches(model: Model, data: Data, rows: Indices, box: Array | None = None) -
 def _least_squares_batches(model: Model, data: Data, rows: Indices, lower: Array, upper: Array) -> Iterator[Batch]:
     """Within a batch, curves of one layout, and of one design, are consecutive, which lets the scan share its table."""
     x, weight, sized = data.x, data.weight, _sized(model)
-    if data.complete and not sized and len(x) == len(weight) == len(lower) == 1 and x.shape[2] <= LONG:
-        space = _shared_space(model, x.tobytes(), weight.tobytes(), lower.tobytes(), upper.tobytes())
+    if data.complete and not sized and len(x) == len(weight) == len(lower) == 1:
+        if x.shape[2] <= LONG:
+            space = _shared_space(model, x.tobytes(), weight.tobytes(), lower.tobytes(), upper.tobytes())
+        else:
+            space = _one_space(model, x, weight, lower, upper)
         yield Batch(space, data.y, rows, np.zeros(rows.size, np.int64))
         return
 
     x, weight = rows_of(x, rows), rows_of(weight, rows)
-    size = np.ones(1)
+    size = _UNSIZED
     if sized:
         size = np.exp2(np.frexp(np.nanmax(abs(data.y[rows]), axis=1))[1])
     if not data.complete:

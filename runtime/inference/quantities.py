@@ -1,5 +1,7 @@
 """What a name such as "C", "EC90", "pEC50", "LC50", "AUC" or "Emax/EC50" asks for."""
 
+from __future__ import annotations  # or each call would evaluate those of its inner functions
+
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -30,7 +32,7 @@ RISK_NAME = re.compile(r"(LC|LD|BMD)([0-9]+(?:\.[0-9]+)?)")
 _NOTES = attrgetter("notes")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Quantity:
     """Something to profile. Each curve has `width` cases of it, or with None just one."""
 
@@ -39,7 +41,7 @@ class Quantity:
     width: int | None = None
     parameter: int | None = None  # if it is one of the model's
     # It may be a monotone function of another quantity, whose interval then carries over exactly.
-    base: "Quantity | None" = None
+    base: Quantity | None = None
     from_base: Callable[[Array], Array] = np.asarray
     to_base: Callable[[Array], Array] | None = None
     rising: bool = True

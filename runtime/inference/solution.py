@@ -131,7 +131,7 @@ class Solution:
         """Whether the residuals can estimate the noise: there are some, and they are more than rounding."""
 
         def rounding(part: Part) -> Array:
-            exactness = np.where(part.status == Status.ok, EXACT, _EXACT_LIMIT)
+            exactness = np.where(part.status == Status.ok.value, EXACT, _EXACT_LIMIT)
             return np.asarray(exactness * part.batch.total + part.batch.least_sse)
 
         found = (self.df > 0) & (self.sse > self.gather(rounding))

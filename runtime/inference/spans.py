@@ -1,5 +1,7 @@
 """The numbers of a confidence interval, by profile likelihood or by Wald."""
 
+from __future__ import annotations  # or each call would evaluate those of its inner functions
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple

@@ -161,7 +161,7 @@ class Symmetries:
     oddity: Callable[..., Array]  # of the parameters: least for the conventional one of equivalent solutions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spec:
     name: str
     formula: str

@@ -49,6 +49,11 @@ def scratch(count: int, fences: Sequence[int] = ()) -> Array:
     return memory
 
 
+def unset_rows(count: int) -> Array:
+    """The same with whatever the memory held. Under bounds checks that could be a fence."""
+    return scratch(count) if CHECKED else np.empty(count * WIDTH + CACHE_LINE // 8)
+
+
 def listed(values: Sequence[float], kind: type = int) -> np.ndarray:
     """A field with room for any model, since a plan of another size would be compiled for again."""
     field: np.ndarray = np.zeros(LISTED, kind)

@@ -1,5 +1,7 @@
 """The interval that every kind of fit gives."""
 
+from __future__ import annotations  # or each call would evaluate those of its inner functions
+
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial

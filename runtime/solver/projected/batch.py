@@ -1,5 +1,7 @@
 """The solver as Python sees it: curves on one search space, and what can be asked of them."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,7 @@ from halfmax.solver.projected.loading import Curves, Task
 from halfmax.solver.projected.plan import curve_blocks, make_plan
 from halfmax.solver.projected.problems import ESTIMATE, HEAT, PATIENT, PROFILE, Problems
 from halfmax.solver.projected.space import Space
-from halfmax.solver.projected.starts import NO_ALLOWANCE, NONE_KNOWN, readable, starts
+from halfmax.solver.projected.starts import NO_ALLOWANCE, NONE_KNOWN, binned_starts, readable, starts
 from halfmax.solver.stopping import ROUNDING
 
 _MULTIMODAL_LAST_STEP = 1e-4  # a real coordinate can bend the sum of squares within far less than a step of 1
@@ -23,9 +25,24 @@ _FEW_POINTS = 32  # with more, a unit of log-likelihood is a smaller share of th
 _FINEST_GAIN = 1e-15
 _SMALLEST_COLUMN, _LARGEST_COLUMN = 1e-95, 1e145  # past which a column's square is barely a number
 _FADED_SIZE = np.exp(FADED - 10.0)
-_BINS, _TRANSITION_BINS = 96, 40  # of a long curve. More resolve a narrower feature, and slow the scan.
+_FIRST_BINS = 14  # show a long sigmoid that is well determined. Any other gets a second search.
 _CURVE_FACTS = sum(curve_blocks(0).values())
 _KEEP_ALL, _NO_DETAILS = np.empty(0), np.empty((0, 0))
+
+
+@lru_cache(maxsize=256)
+def _sharpened(accuracy: Accuracy, observations: int, multimodal: bool) -> Accuracy:
+    share = min(_FEW_POINTS / observations, 1.0)
+    last_step = min(accuracy.last_step, _MULTIMODAL_LAST_STEP) if multimodal else accuracy.last_step
+    gain, last_error = max(share * accuracy.gain, _FINEST_GAIN), share * accuracy.last_error
+    return accuracy._replace(gain=gain, last_error=last_error, last_step=last_step)
+
+
+@lru_cache(maxsize=256)
+def _bins(points: int, count: int) -> tuple[Indices, Indices, Indices]:
+    """Each bin's first point, its middle one and its size. Each end point has its own, and a spare one follows."""
+    edges = np.concatenate([[0], np.linspace(1, points - 1, count + 1).astype(int), [points]])
+    return edges[:-1], (edges[:-1] + edges[1:]) // 2, np.diff(edges, append=points + 1)
 
 
 class Batch:
@@ -65,13 +82,8 @@ class Batch:
         )
 
     def plan(self, problems: Problems, accuracy: Accuracy) -> tuple[Plan, Layout]:
-        if self.y.shape[1] > _FEW_POINTS:
-            share = _FEW_POINTS / self.y.shape[1]
-            accuracy = accuracy._replace(
-                gain=max(share * accuracy.gain, _FINEST_GAIN), last_error=share * accuracy.last_error
-            )
-        if self.space.multimodal:
-            accuracy = accuracy._replace(last_step=min(accuracy.last_step, _MULTIMODAL_LAST_STEP))
+        if self.y.shape[1] > _FEW_POINTS or self.space.multimodal:
+            accuracy = _sharpened(accuracy, self.y.shape[1], self.space.multimodal)
         return make_plan(self.shape, accuracy, problems.held, problems.constraint)
 
     def _run(
@@ -94,7 +106,7 @@ class Batch:
         )
         task = Task(problems.curve, problems.table, allowance, known, NONE_KNOWN)
         descend(plans, scratch(layout.end + len(details), layout.fences), self.tables, task, found, leaders, details)
-        return found, leaders[:count], details[:, :count]
+        return found, leaders[:count], details[:, :count].copy()
 
     def _description(self, problems: Problems, details: Array) -> Description:
         space = self.space
@@ -132,6 +144,8 @@ class Batch:
 
     def _first_starts(self, problems: Problems) -> tuple[Indices, Array, Array]:
         """Those of a fit, after which a second search can follow."""
+        if self.may_hide_steps:
+            return *binned_starts(self, problems, None, _FIRST_BINS), NONE_KNOWN
         return self._starts(problems, None, False)
 
     def _search(
@@ -174,22 +188,32 @@ class Batch:
         optima, leaders, details = self._search(problems, ESTIMATE, also, None, True)
         return optima, leaders, self._description(problems, details)
 
+    @property
+    def is_sigmoid(self) -> bool:
+        return self.shape.location >= 0 and self.shape.logarithmic
+
+    @property
+    def may_hide_steps(self) -> bool:
+        return self.shape.across and self.is_sigmoid and self.shape.inputs == 1 and not self.shape.likelihood
+
     @cached_property
-    def binned(self) -> list["Batch"]:
+    def _binned(self) -> dict[int, list["Batch"]]:
+        return {}
+
+    def binned(self, count: int) -> list["Batch"]:
         """For each long design, its curves with neighbouring points pooled. Several inputs can only be thinned."""
-        space, points = self.space, self.space.shape.points
-        batches, count = [], _TRANSITION_BINS if space.shape.location >= 0 and space.shape.logarithmic else _BINS
-        for design, (x, summed, point_of, weight) in enumerate(zip(*space.designs, strict=True)):
-            edges = np.concatenate([[0], np.linspace(1, points - 1, count + 1).astype(int), [points]])
-            middle = (edges[:-1] + edges[1:]) // 2
-            bins = np.repeat(np.arange(count + 3), np.diff(edges, append=points + 1))
-            bins[-1] = -1  # for the observations that are missing
-            bin_of, pooled = bins.take(point_of), np.add.reduceat(summed, edges[:-1])
-            if len(x) > 1:
-                bin_of[middle[bin_of] != point_of], pooled = -1, summed[middle]
-            designs = Designs(x[:, middle].copy()[None], pooled[None], bin_of[None], weight[None])
-            own = [design]
+        if count in self._binned:
+            return self._binned[count]
+        space, batches, (edges, middle, sizes) = self.space, [], _bins(self.shape.points, count)
+        bins = np.arange(sizes.size).repeat(sizes)
+        bins[-1] = -1  # for the observations that are missing
+        for design in range(len(space.lower)):
+            own = slice(design, design + 1)
+            x, summed, point_of, weight = (array[own] for array in space.designs)
+            bin_of, pooled = bins.take(point_of), np.add.reduceat(summed, edges, axis=1)
+            if x.shape[1] > 1:
+                bin_of[middle[bin_of] != point_of], pooled = -1, summed.take(middle, axis=1)
+            designs, rows = Designs(x.take(middle, axis=2), pooled, bin_of, weight), self.rows[self.design_of == design]
             coarse = Space(space.spec, designs, space.lower[own], space.upper[own], space.response_size[own])
-            rows = self.rows[self.design_of == design]
-            batches.append(Batch(coarse, self.y, rows, np.zeros_like(rows)))
-        return batches
+            batches.append(Batch(coarse, self.y, rows, np.zeros(rows.size, np.int64)))
+        return self._binned.setdefault(count, batches)

@@ -1,8 +1,4 @@
-"""Where the search looks: each coordinate's edges, and the grid of candidates that the scan scores.
-
-Everything is set by the design and the parameters' dimensions, so a change of units moves the grid with the data.
-An edge is far enough out that the curve there equals the limiting curve to about eight digits or better.
-"""
+"""The grid of candidates that the scan scores. Its knots are set by each coordinate's axis, and by the doses."""
 
 import math
 from functools import lru_cache
@@ -12,23 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices, Parameter
 from halfmax.kernel.lanes import WIDTH
+from halfmax.solver.projected.survey import FIRST, SMALLEST, SPAN, TYPICAL, Axis
 
 Cells = NDArray[np.int32]
 
 ELIGIBLE, SMOOTH, LINKS = range(3)  # the masks that each block of a lattice has
-FAR = 1e14  # a location this many dose ranges away stands for an infinite one
-_EDGE, _REAL_EDGE = 16.0, 33.0  # how far the edge of any other coordinate lies beyond its working range
-_WORKING = 2.0  # how far a working range reaches past the data's own scales, in logarithms
-# A real coordinate is linear up to a share of its typical size, and its working range ends at a multiple of that size.
-_LINEAR_SHARE, _REAL_RANGE = 1 / 20, 27.0
-# A steepness, as logits across the doses' span or across their smallest gap: where a transition is nearly a line, and
-# nearly a step; and its edges, of which the flat one must stop sooner if two free columns become alike there.
-_NEARLY_LINE, _NEARLY_STEP = 0.3, 14.0
-_FLATTEST, _FLATTEST_COLLINEAR, _STEEPEST = 1e-12, 1e-6, 1e7
 
-# The rest place the candidates. More of them miss fewer basins, and the scan's time is in proportion to their number.
+# More candidates miss fewer basins, and the scan's time is in proportion to their number.
 _KNOTS = {"frequency": (512, 192, 96), "real": (128, 64, 28), "scale": (48, 32, 20), "exponent": (32, 18, 9)}  # by axes
 _TAIL, _SHORT_TAIL, _FEW_KNOTS = np.array([1.5, 4.0, 8.0]), np.array([1.5, 5.0]), 16  # beyond a working range
 _SHALLOW, _VARIED_SHALLOW = [0.4], [0.02, 0.08, 0.2, 0.4, 0.8]  # in logits across the span
@@ -46,67 +35,10 @@ _SHARP_GAP = (0, 0), (1.3, 0.2), (3.5, 0.4), (-3.5, 0.4), (-1.3, 0.2)
 _MOST_GRID_AXES, _SCATTERED_KNOTS, _SCATTERED_CELLS = 3, 128, 8192  # with more axes, candidates are drawn at random
 
 
-class Extent(NamedTuple):
-    """For each design: the log of each input's finest and coarsest scale, then of the response's size."""
-
-    fine: Array
-    coarse: Array
-
-
-class Axis(NamedTuple):
-    """One coordinate, for each design: the range in which it shapes the curve, and its edges."""
-
-    low: Array
-    high: Array
-    lowest: Array
-    highest: Array
-    scale: Array
-
-
-def plain_axis(parameter: Parameter, extent: Extent, is_place: bool) -> Axis:
-    powers = np.array(parameter.dimension) * (-1 if parameter.domain == "negative" else 1)
-    ends = extent.fine * powers, extent.coarse * powers
-    low, high = np.minimum(*ends).sum(1), np.maximum(*ends).sum(1)
-    if parameter.domain != "real":
-        return Axis(low - _WORKING, high + _WORKING, low - _WORKING - _EDGE, high + _WORKING + _EDGE, np.ones(low.size))
-    typical = np.exp(extent.coarse @ powers)
-    scale = np.minimum(
-        _LINEAR_SHARE * typical, np.inf if is_place else np.exp(low) / 2
-    )  # less if the doses resolve less
-    top = np.arcsinh(np.maximum(_REAL_RANGE * typical, 2 * np.exp(high)) / scale)
-    return Axis(-top, top, -top - _REAL_EDGE, top + _REAL_EDGE, scale)
-
-
 def place_shares(count: int) -> Array:
     """Of the way through the doses: evenly among them, and a few beyond each end."""
     among = count - 2 * _PLACE_TAIL.size
     return np.concatenate([-_PLACE_TAIL[::-1], (np.arange(among) + 0.5) / among, 1 + _PLACE_TAIL])
-
-
-class Gaps(NamedTuple):
-    """For each design, on the transition's axis. A design with one dose is given a range of 1."""
-
-    first: Array
-    last: Array
-    span: Array
-    typical: Array
-    smallest: Array
-
-    def take(self, design: Indices) -> "Gaps":
-        return Gaps(*(field[design] for field in self))
-
-
-def location_axis(gaps: Gaps) -> Axis:
-    return Axis(gaps.first, gaps.last, gaps.first - FAR * gaps.span, gaps.last + FAR * gaps.span, gaps.span)
-
-
-def steepness_axis(gaps: Gaps, power: int, collinear: bool) -> Axis:
-    shallow, steep = -power * np.log(gaps.span), -power * np.log(gaps.smallest)
-    low, high = shallow + power * math.log(_NEARLY_LINE), steep + power * math.log(_NEARLY_STEP)
-    lowest = shallow + power * math.log(_FLATTEST_COLLINEAR if collinear else _FLATTEST)
-    highest = steep + power * math.log(_STEEPEST)
-    ends = (low, high, lowest, highest) if power > 0 else (high, low, highest, lowest)
-    return Axis(*ends, np.ones(low.size))
 
 
 def knot_count(parameter: Parameter, axes: int, oscillates: bool) -> int:
@@ -132,42 +64,70 @@ def plain_knots(parameter: Parameter, axis: Axis, count: int) -> Array:
     return np.hstack([working[:, :1] - tail[::-1], working, working[:, -1:] + tail])
 
 
-def steepness_knots(gaps: Gaps, points: int, power: int, varied: bool) -> Array:
+class Pattern(NamedTuple):
+    """A transition's knots, for any doses. An axis that is held has none."""
+
+    # Each steepness as powers of the doses' span, typical gap and smallest gap, and the logarithm of a factor.
+    steepness: Array
+    # A location lies a logit from a dose, but no further than a share of the way to another, unless that is -1.
+    dose: Indices
+    logit: Array
+    other: Indices
+    share: Array
+
+
+def _steepnesses(points: int, varied: bool, uneven: int) -> Array:
     """From nearly a line to a step. `varied` asks for more of the shallow ones."""
-    span, typical, smallest = gaps[2:]
-    shallow = np.log(np.array(_VARIED_SHALLOW if varied else _SHALLOW) / span[:, None])
+    shallow = [[-1, 0, 0, math.log(logits)] for logits in (_VARIED_SHALLOW if varied else _SHALLOW)]
     intervals = max(min(points, _MOST_ANCHORS) - 1, 2)
     rows = math.ceil(math.log(_STEEP / _GENTLE * intervals, _STEEPNESS_RATIO)) + 1
-    gentle, steep, step = np.log(_GENTLE / span), np.log(_STEEP / typical), np.log(_STEP / smallest)
-    sigmoid = gentle[:, None] + np.outer(steep - gentle, np.arange(rows) / (rows - 1))
-    count = max(math.ceil(math.log((typical / smallest).max() / _UNEVEN, _UNEVEN_RATIO)), 0)
-    between = [steep + (step - steep) * (k + 1) / (count + 1) for k in range(count)]
-    return np.asarray(power * np.column_stack([shallow, sigmoid, *between, step]))
+    gentle, steep, step = np.column_stack([-np.eye(3), np.log([_GENTLE, _STEEP, _STEP])])
+    return np.vstack([shallow, np.linspace(gentle, steep, rows), np.linspace(steep, step, uneven + 2)[1:]])
 
 
-def steepness_ends(gaps: Gaps, power: int, count: int) -> Array:
-    """With the location held, the scan places `count` values itself, from these ends."""
-    return power * np.linspace(np.log(_NEARLY_LINE / gaps.span), np.log(_NEARLY_STEP / gaps.smallest), count, axis=1)
+def unevenness(gaps: Array) -> int:
+    """How many steepnesses go between steep and a step, for the most uneven of these designs."""
+    return max(math.ceil(math.log(max((gaps[TYPICAL] / gaps[SMALLEST]).tolist()) / _UNEVEN, _UNEVEN_RATIO)), 0)
 
 
-@lru_cache(maxsize=256)
-def _location_pattern(count: int, restrained: bool, sharp: bool) -> tuple[Indices, Array, Indices, Array]:
-    """For each knot: its dose and logit. For those between doses: their gap, and how far across it they may go."""
+def _locations(points: int, restrained: bool, sharp: bool) -> tuple[Indices, Array, Indices, Array]:
+    anchors = np.linspace(0, points - 1, min(points, _MOST_ANCHORS)).round().astype(np.int64)
     logits, shares = np.array(_SHARP_GAP if sharp else _GAP).T
-    tail, gap = _RESTRAINED_TAIL if restrained else _LOCATION_TAIL, np.repeat(np.arange(count - 1), logits.size)
-    logits, shares = np.tile(logits, count - 1), np.tile(shares, count - 1)
-    which = np.r_[np.zeros(tail.size, int), gap + (logits < 0), np.full(tail.size + 1, count - 1)]
-    return which, np.r_[-tail[::-1], logits, 0, tail][None], gap, shares
+    tail, gap = _RESTRAINED_TAIL if restrained else _LOCATION_TAIL, np.repeat(np.arange(anchors.size - 1), logits.size)
+    logits, shares = np.tile(logits, anchors.size - 1), np.tile(shares, anchors.size - 1)
+    ends = tail.size, tail.size + 1
+    dose = np.pad(anchors[gap + (logits < 0)], ends, constant_values=(0, points - 1))
+    other = np.pad(anchors[gap + (logits >= 0)], ends, constant_values=-1)
+    return dose, np.r_[-tail[::-1], logits, 0, tail], other, np.pad(shares, ends)
 
 
-def location_knots(doses: Array, restrained: bool, sharp: bool) -> tuple[Array, Array, Array]:
-    """A dose, a logit and a cap. The candidate lies logit/steepness from the dose, but no further than the cap."""
-    if doses.shape[1] > _MOST_ANCHORS:
-        doses = doses[:, np.linspace(0, doses.shape[1] - 1, _MOST_ANCHORS).round().astype(int)]
-    which, logits, gap, shares = _location_pattern(doses.shape[1], restrained, sharp)
-    caps, tail = np.full((len(doses), which.size), np.inf), (which.size - gap.size) // 2
-    caps[:, tail : tail + gap.size] = (doses[:, 1:] - doses[:, :-1]).take(gap, axis=1) * shares
-    return doses.take(which, axis=1), logits, caps
+@lru_cache(maxsize=1024)
+def pattern(points: int, placed: bool, steep: bool, restrained: bool, varied: bool, uneven: int) -> Pattern:
+    """With the location `placed` or the steepness held, that has no knots."""
+    locations = (own[: 0 if placed else None] for own in _locations(points, restrained, steep))
+    return Pattern(_steepnesses(points, varied, uneven)[: 0 if placed or steep else None], *locations)
+
+
+@entry
+def place_knots(
+    table: Array, gaps: Array, own: Indices, pattern: Pattern, axes: tuple[int, int, int, int], knots: Array
+) -> None:
+    """For designs `own`. `axes` has the column of their first dose, the location, the steepness and its power."""
+    doses, location, steepness, power = axes
+    size = knots.shape[1] - 2
+    for layout in range(own.size):
+        row, first = table[own[layout], doses:], gaps[FIRST, own[layout]]
+        for knot in range(len(pattern.steepness)):
+            value = pattern.steepness[knot, 3]
+            for field in range(3):
+                value += pattern.steepness[knot, field] * math.log(gaps[SPAN + field, own[layout]])
+            knots[layout, steepness, knot] = power * value
+        for knot in range(pattern.dose.size):
+            dose, other = max(row[pattern.dose[knot]], first), pattern.other[knot]
+            knots[layout, location, knot], knots[layout, size, knot] = dose, pattern.logit[knot]
+            knots[layout, size + 1, knot] = (
+                pattern.share[knot] * abs(max(row[other], first) - dose) if other >= 0 else math.inf
+            )
 
 
 class Lattice(NamedTuple):

@@ -9,12 +9,8 @@ from numpy.typing import NDArray
 
 from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices
-from halfmax.kernel.elementary import LOG_ZERO
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, for Fibonacci hashing
-# Doses closer than these shares, of the least dose or their span and of a typical gap, count as that far apart.
-# Otherwise two that differ by rounding would stretch the scan over scales at which nothing happens.
-_FINEST_SCALE, _FINEST_GAP = 1e-2, 1e-4
 
 
 class Designs(NamedTuple):
@@ -53,7 +49,7 @@ def distinct_rows(table: np.ndarray) -> tuple[Indices, Indices]:
     """The first of each distinct row, and which of those each row matches."""
     first, match = np.empty((2, len(table)), np.int64)
     slots = np.full(2 << len(table).bit_length(), -1)
-    return first[: _match_rows(np.require(table, float, ["C", "W"]).view(np.uint64), slots, first, match)], match
+    return first[: _match_rows(np.array(table, float, order="C").view(np.uint64), slots, first, match)], match
 
 
 @entry
@@ -94,60 +90,16 @@ def _pool(
 
 def collapse(x: Array, weight: Array) -> Iterator[tuple[Indices, Designs]]:
     """Group designs by their number of distinct points. `x` is (designs or 1, inputs, observations)."""
-    x, weight = np.require(x, float, ["C", "W"]), np.require(weight, float, ["C", "W"])
-    order = np.argsort(x[:, 0]) if x.shape[1] == 1 else np.lexsort(x.transpose(1, 0, 2)[::-1])
+    x, weight = np.array(x, float, order="C"), np.array(weight, float, order="C")
+    order = x[:, 0].argsort() if x.shape[1] == 1 else np.lexsort(x.transpose(1, 0, 2)[::-1])
     points, summed = np.empty((len(weight), *x.shape[1:])), np.empty(weight.shape)
     point_of, counts = np.empty(weight.shape, np.int64), np.empty(len(weight), np.int64)
     _pool(x, weight, order, np.empty(weight.shape[1], np.int64), points, summed, point_of, counts)
     for count in sorted(set(counts.tolist())):
-        members = np.flatnonzero(counts == count)
+        members = (counts == count).nonzero()[0]
         own = slice(None) if members.size == counts.size else members
         arrays = points[own, :, :count], summed[own, :count], point_of[own], weight[own]
         yield members, Designs._make(map(np.ascontiguousarray, arrays))
-
-
-@entry
-def survey(
-    x: Array, root_weight: Array, padded: int, logarithmic: bool, table: Array, sizes: Array, gaps: Array
-) -> None:
-    """Complete the points of `table`, which has their logarithms, and fill `sizes` and the fields of `Gaps`."""
-    inputs, n = x.shape[1], x.shape[2]
-    for design in range(x.shape[0]):
-        row = table[design]
-        for k in range(inputs):
-            least, most, nearest = math.inf, 0.0, math.inf
-            for i in range(n):
-                value = row[2 * k * padded + i] = x[design, k, i]
-                if not value > 0.0:
-                    row[(2 * k + 1) * padded + i] = LOG_ZERO
-                least, most = min(least, abs(value)) if value else least, max(most, abs(value))
-                if k == 0 and i and value > x[design, 0, i - 1]:
-                    nearest = min(nearest, value - x[design, 0, i - 1])
-            least = least if most else 1.0
-            extent = x[design, 0, n - 1] - x[design, 0, 0] if k == 0 and n > 1 else least
-            finest = _FINEST_SCALE * min(least, extent) + 1e-300
-            sizes[0, design, k], sizes[1, design, k] = min(max(nearest, finest), least), most if most else 1.0
-        for i in range(n):
-            row[2 * inputs * padded + i] = root_weight[design, i]
-        for i in range(n, padded):
-            for k in range(2 * inputs):
-                row[k * padded + i] = row[k * padded + n - 1]
-            row[2 * inputs * padded + i] = 0.0
-
-        # On a log axis the lowest positive dose stands in for dose 0.
-        axis = row[padded * logarithmic :]
-        first, last, count, smallest = math.inf, -math.inf, 0, math.inf
-        for i in range(n):
-            if axis[i] > LOG_ZERO or not logarithmic:
-                if axis[i] > last > -math.inf:
-                    count, smallest = count + 1, min(smallest, axis[i] - last)
-                first, last = min(first, axis[i]), axis[i]
-        first, last = (first, last) if first <= last else (0.0, 0.0)
-        span = last - first if count else 1.0
-        typical = span / max(count, 1)
-        row[row.size - 2], row[row.size - 1], gaps[0, design], gaps[1, design] = first, last, first, last
-        smallest = max(min(smallest, span), _FINEST_GAP * typical)
-        gaps[2, design], gaps[3, design], gaps[4, design] = span, typical, smallest
 
 
 @entry

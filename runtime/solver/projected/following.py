@@ -18,7 +18,7 @@ from halfmax.solver.projected.loading import Curves, Task
 from halfmax.solver.projected.plan import SIDE, SOFTNESS, TARGET
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Problems
 from halfmax.solver.projected.scan import BESIDE_STARTS, Sharing, Starts, scan
-from halfmax.solver.projected.starts import NO_SCANNER, ROUNDING, many_to_round, scanner
+from halfmax.solver.projected.starts import NO_SCANNER, ROUNDING, many_to_round, ready_scanner
 from halfmax.solver.walk import (
     BOUND,
     CROSSING,
@@ -245,7 +245,7 @@ def _follow(
 def follow(batch: "Batch", problems: Problems, hold: Hold, walks: Walks, breakpoints: Breakpoints, scans: bool) -> int:
     """`problems` are those of `hold`. Unless it `scans`, walks stop at a global trial. Returns how many have."""
     (plans, layout), (count, _, size), space = batch.plan(problems, PROFILE), walks.positions.shape, batch.space
-    using = scanner(batch, problems) if scans else NO_SCANNER
+    using = ready_scanner(batch, problems) if scans else NO_SCANNER
     starts, height = count * (2 + using.most), detail_rows(space.shape.nonlinear, len(space.linear))
     room = _Room(
         walk_of=np.empty(count, np.int64),

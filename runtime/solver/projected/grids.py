@@ -7,11 +7,12 @@ import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
 from halfmax.solver.projected import candidates
-from halfmax.solver.projected.candidates import Axis, Lattice
+from halfmax.solver.projected.candidates import Lattice
 from halfmax.solver.projected.layouts import Layouts, alone, dose_powers, layouts, ranged
 from halfmax.solver.projected.plan import Constraint
 from halfmax.solver.projected.ranges import THE_QUANTITY
 from halfmax.solver.projected.space import Space
+from halfmax.solver.projected.survey import Axis
 
 _STAGGER = 0.08  # keeps ordered candidates off the diagonal, where the slope across it is 0
 # A basin is passed on if its best candidate is this near the best of all. More costs descents, and less misses optima.
@@ -44,44 +45,52 @@ def _merging(space: Space) -> list[float]:
     return [math.log(value) + side for value in values for side in (-_BESIDE_MERGING, _BESIDE_MERGING)]
 
 
+def _plain_knots(space: Space, k: int, own: Indices, axes: int) -> Array:
+    parameter, axis = space.spec.parameters[space.nonlinear[k]], Axis(*space.axis_table[k].take(own, axis=1))
+    count = candidates.knot_count(parameter, axes, space.spec.oscillates)
+    if space.is_place(k):
+        return space.among_doses(k, candidates.place_shares(count), own)
+    stagger = sum((k == larger) - (k == smaller) for smaller, larger in space.shape.ordered)
+    return np.asarray(candidates.plain_knots(parameter, axis, count) + _STAGGER * stagger)
+
+
 def _knots(
     space: Space, own: Indices, pinned: list[bool], steps: int, restrained: bool
 ) -> tuple[Array, tuple[int, ...]]:
     """(layouts, coordinates + 2, knots), of which the last two belong to the location, and each axis's length."""
-    shape, columns, extra = space.shape, [], [np.zeros((own.size, 1))] * 2
-    for k, i in enumerate(space.nonlinear):
+    shape, given, counts = space.shape, {}, [0] * len(pinned)
+    for k in range(shape.nonlinear):
         if pinned[k]:
-            knots = space.floor[own, k, None]
-        elif k == shape.location:
-            knots, *extra = candidates.location_knots(space.doses(own), restrained, pinned[shape.steepness])
-        elif k == shape.steepness and steps:
-            knots = candidates.steepness_ends(space.gaps.take(own), shape.power, steps + 1)
-        elif k == shape.steepness:
-            # Shallow curves are all one line, unless they jump at a control or lack the freedom to be any line.
-            controlled = shape.logarithmic and not space.designs.x[:, 0, 0].all()
-            varied = controlled or sum(not space.fixed[j] for j in space.linear) < 2
-            knots = candidates.steepness_knots(space.gaps.take(own), shape.points, shape.power, varied)
-            if merging := _merging(space):
-                knots = np.hstack([knots, np.tile(merging, (own.size, 1))])
-        else:
-            parameter, axis = space.spec.parameters[i], Axis(*(field[own] for field in space.axes[k]))
-            count = candidates.knot_count(parameter, pinned.count(False), space.spec.oscillates)
-            if space.is_place(k):
-                knots = space.among_doses(k, candidates.place_shares(count), own)
-            else:
-                knots = candidates.plain_knots(parameter, axis, count)
-                knots = knots + _STAGGER * sum((k == larger) - (k == smaller) for smaller, larger in shape.ordered)
-        columns.append(knots)
-    counts = tuple(knots.shape[1] for knots in columns)
-    table = np.zeros((own.size, len(columns) + 2, max(counts, default=1)))
-    for k, knots in enumerate([*columns, *extra]):
-        table[:, k, : knots.shape[1]] = knots
-    return table, counts
+            given[k] = space.floor[own, k, None]
+        elif k == shape.steepness and steps:  # the scan places them itself, between these ends
+            given[k] = space.axis_table[k, :2].take(own, axis=1)[:: shape.power].T.repeat([steps, 1], axis=1)
+        elif k not in (shape.location, shape.steepness):
+            given[k] = _plain_knots(space, k, own, pinned.count(False))
+    if shape.location >= 0:
+        # Shallow curves are all one line, unless they jump at a control or lack the freedom to be any line.
+        controlled = shape.logarithmic and np.count_nonzero(space.designs.x[:, 0, 0]) < len(space.lower)
+        held, uneven = (
+            (pinned[shape.location], pinned[shape.steepness]),
+            candidates.unevenness(space.gap_table.take(own, axis=1)),
+        )
+        pattern = candidates.pattern(shape.points, *held, restrained, controlled or space.frame.free_linear < 2, uneven)
+        merging = _merging(space) * (len(pattern.steepness) > 0)
+        counts[shape.location], counts[shape.steepness] = pattern.dose.size, len(pattern.steepness) + len(merging)
+    counts = [given[k].shape[1] if k in given else count for k, count in enumerate(counts)]
+    table = np.zeros((own.size, len(counts) + 2, max(counts, default=1)))
+    for k, knots in given.items():
+        table[:, k, : counts[k]] = knots
+    if shape.location >= 0:
+        axes = shape.padded * shape.logarithmic, shape.location, shape.steepness, shape.power
+        candidates.place_knots(space.table, space.gap_table, own, pattern, axes, table)
+        if merging:
+            table[:, shape.steepness, len(pattern.steepness) : counts[shape.steepness]] = merging
+    return table, tuple(counts)
 
 
 def _grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -> Grid:
     shape = space.shape
-    pinned = [k == held or bool(space.fixed[i]) for k, i in enumerate(space.nonlinear)]
+    pinned = [k == held or i in space.fixed_nonlinear for k, i in enumerate(space.nonlinear)]
     axes, (bounded, varying) = pinned.count(False), ranged(space)
     functions = bounded
     may_scale = held < 0 or not dose_powers(space)[held]
@@ -94,7 +103,7 @@ def _grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -
 
     placed, steep = (shape.location >= 0 and pinned[k] for k in (shape.location, shape.steepness))
     steps = (_DENSE_STEPS if dense and axes == 1 else _STEPS) * (placed and not steep)
-    knots, counts = _knots(space, own.first, pinned, steps, bool(functions or space.fixed[space.linear].any()))
+    knots, counts = _knots(space, own.first, pinned, steps, bool(functions) or space.frame.is_restrained)
     lattice = candidates.lattice(
         counts, shape.ordered, -1 if placed or steep else shape.steepness, 1 + len(_merging(space))
     )
@@ -102,7 +111,7 @@ def _grid(space: Space, held: int, constraint: Constraint | None, dense: bool) -
         # A step has plateaus between its candidates, on which a refined start would stall.
         lattice = lattice._replace(axes=0)
     margin = 1e300 if space.multimodal else _DENSE_MARGIN if steps == _DENSE_STEPS else _MARGIN
-    doubt = _RESTRAINED_DOUBT if bounded or space.fixed[space.linear].all() else min(margin, 1) / 2
+    doubt = _RESTRAINED_DOUBT if bounded or not space.frame.free_linear else min(margin, 1) / 2
     return Grid(
         own,
         np.array(functions, np.int64),

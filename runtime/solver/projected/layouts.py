@@ -1,5 +1,6 @@
 """Which of a space's designs can share a table of candidates."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ class Layouts(NamedTuple):
     strays: Array  # for each design, how far its doses then lie from the layout's, as a share of a gap
 
 
+@cache
 def alone(coordinates: int) -> Layouts:
     """Those of one design."""
     zero = np.zeros(1, np.int64)
@@ -39,6 +41,8 @@ def alone(coordinates: int) -> Layouts:
 
 def ranged(space: Space) -> tuple[list[int], bool]:
     """The linear parameters that are bounded. If a fixed one differs between designs, the fixed ones count too."""
+    if not space.frame.is_restrained:
+        return [], False
     varying = any(space.fixed[i] and np.ptp(space.lower[:, i]) > 0 for i in space.linear)
     return [j for j, i in enumerate(space.linear) if space.limited[i] or (varying and space.fixed[i])], varying
 

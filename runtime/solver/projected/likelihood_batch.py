@@ -20,8 +20,7 @@ from halfmax.solver.projected.guides import Guide, near_zero, ranked_replicates,
 from halfmax.solver.projected.observations import COUNTS_REACH, Observations, guessed_count, row_sums
 from halfmax.solver.projected.problems import ESTIMATE, HEAT, Problems
 from halfmax.solver.projected.restarts import improve
-from halfmax.solver.projected.space import design_columns
-from halfmax.solver.projected.starts import NONE_KNOWN, starts
+from halfmax.solver.projected.starts import NONE_KNOWN, joined, starts
 
 _OWN_REACH = 300.0  # the logarithm of the largest own parameter, whose square is still a number
 _DOUBT = 0.25  # a guide ranks basins only roughly, so it keeps those that trail by up to this share of its total
@@ -34,13 +33,6 @@ _EXACT = 1e6  # times the least sum of squares, below which a scale has fallen t
 _ABSENT = 1e-11  # the information below which a part of the noise has gone to 0
 _COLLAPSED = 1e-22  # the ratio of a curve's least variance to its greatest
 _CERTAIN, _IMPOSSIBLE = 1e-15, 1e-99  # a probability this near to 1, or any count's mean this near to 0, is there
-
-
-def _joined(lots: list[tuple[Indices, Array]]) -> tuple[Indices, Array]:
-    """Of starts, each lot of which has their problems and their positions."""
-    if len(lots) == 1:
-        return lots[0]
-    return np.concatenate([problem for problem, _ in lots]), np.vstack([position for _, position in lots])
 
 
 class LikelihoodBatch(Batch):
@@ -101,7 +93,7 @@ class LikelihoodBatch(Batch):
 
     def _designs(self) -> Array:
         """The table of designs, with each dose's cells and the own parameters' bounds."""
-        columns, count = design_columns(self.space.shape), len(self.likelihood.parameters)
+        columns, count = self.space.frame.columns, len(self.likelihood.parameters)
         reach = COUNTS_REACH if self.likelihood.is_counts else 0.0 if self.shape.known else _OWN_REACH
         stops = [columns[name].stop for name in ("root_weight", "lower", "upper")]
         places = np.repeat(stops, [self.shape.padded, count, count])
@@ -194,7 +186,7 @@ class LikelihoodBatch(Batch):
                     allowance = np.fmin(allowance, _DOUBT_OF_MISFIT * guide.left_by(self.plain, curve, fitted[asked]))
                 problem, coordinates = starts(batch, own, allowance, NONE_KNOWN)
                 found.append((asked[problem], self._positions(guide, curve[problem], coordinates)))
-        return _joined(found)
+        return joined(found)
 
     def _starts(self, problems: Problems, allowance: Array | None, sse_only: bool) -> tuple[Indices, Array, Array]:
         doubt = np.full(problems.curve.size, _DOUBT)
@@ -261,7 +253,7 @@ def _second_starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices,
     if batch.shape.pinning or batch.likelihood.parameters:
         guides = [batch.scoring_guide(best.position, curve), *batch.further_guides, *batch.sign_guides]
         found.insert(1, batch.guided(guides, problems, np.full(curve.size, _DOUBT), batch.mean_of(best.position)))
-    return _joined(found)
+    return joined(found)
 
 
 def reconsider(batch: Batch, curve: Indices, position: Array, sse: Array) -> Optima:

@@ -1,7 +1,7 @@
 """A model's search space on a group of designs: its coordinates, their box, and the tables that compiled code reads."""
 
+import math
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,19 +9,16 @@ import numpy as np
 from halfmax.kernel.contract import DOMAINS, Array, Indices, Kernels, Spec
 from halfmax.kernel.elementary import log_dose
 from halfmax.lazy import cached_property
-from halfmax.solver.coordinates import FRACTION, IDENTITY, NEGATIVE, POSITIVE, REAL, from_coordinate
-from halfmax.solver.projected import candidates
-from halfmax.solver.projected.candidates import Axis, Extent, Gaps
-from halfmax.solver.projected.designs import Designs, survey
-from halfmax.solver.projected.plan import Shape, design_blocks, places
+from halfmax.solver.coordinates import FRACTION, NEGATIVE, POSITIVE, REAL, from_coordinate
+from halfmax.solver.projected.designs import Designs
+from halfmax.solver.projected.frame import frame_of
+from halfmax.solver.projected.survey import Axis, Gaps, survey
 
 Kept = TypeVar("Kept")
 
-LONG = 256  # a curve with more distinct points than this is scanned in bins, and spread across the lanes
 _FLOAT_REACH = 700.0  # the logarithm of nearly the largest number
 # The middle position must be typical, and no special case: no real coordinate at 0, and no two of them alike.
 _APART, _STAGGER, _POSITIVE_REAL, _MIDDLE_LOGITS = 0.5, 0.3, 2.0, 4.0
-_TRANSFORMS = {"positive": POSITIVE, "negative": NEGATIVE, "fraction": FRACTION, "real": REAL}
 
 
 def with_logs(x: Array) -> Array:
@@ -29,70 +26,61 @@ def with_logs(x: Array) -> Array:
     return np.stack([x, log_dose(np.maximum(x, 0))], axis=-2).reshape(len(x), 2 * x.shape[1] * x.shape[2])
 
 
-@lru_cache(maxsize=256)
-def design_columns(shape: Shape) -> dict[str, slice]:
-    return places(design_blocks(shape, shape.padded))
-
-
 class Space:
     """`lower` and `upper` are (designs, parameters), on the parameters' own scales, and equal where one is fixed."""
 
     def __init__(self, spec: Spec, designs: Designs, lower: Array, upper: Array, response_size: Array) -> None:
-        assert spec.kernels
         self.spec, self.designs, self.lower, self.upper = spec, designs, lower, upper
-        self.response_size = response_size
-        self.nonlinear = [i for i, parameter in enumerate(spec.parameters) if not parameter.linear]
-        self.linear = [i for i, parameter in enumerate(spec.parameters) if parameter.linear]
-        lows, highs = (end if end.strides[0] else end[:1] for end in (lower, upper))  # a broadcast row is read once
-        self.fixed = (lows == highs).all(0)
-        # Whether a parameter can meet a finite bound. A nonlinear one never meets the edge of its own domain.
-        edges = np.array([DOMAINS["real" if p.linear else p.domain] for p in spec.parameters])
-        self.limited = ((lows > edges[:, 0]) | (highs < edges[:, 1])).any(0) & ~self.fixed
-        self.fixed_nonlinear = [i for i in self.nonlinear if self.fixed[i]]
-        self.with_bounds: list[int] = np.flatnonzero(self.limited).tolist()
-        self.shape = self._shape(spec.kernels)
-        self.table, self.root_weight, sizes, self.gaps = self._survey()
-        self.axes = self._axes(sizes)
-        self.scale = np.array([axis.scale for axis in self.axes]).reshape(-1, len(lower)).T
-        self.edges: Array = np.array(self._box(False))
-        box: Array = np.array(self._box(True)) if spec.raised else self.edges
-        self.floor: Array = box[0]
-        self.ceiling: Array = box[1]
-        self.centres = self._centres()
-        ends, columns = (self.floor, self.ceiling, self.scale), design_columns(self.shape)
-        ends_in = self.table[:, columns["lower"].start : columns["linear_upper"].stop]
-        np.concatenate([*ends, lower[:, self.linear], upper[:, self.linear]], axis=1, out=ends_in)
+        self.response_size, self.root_weight, count = response_size, np.sqrt(designs.weight), len(lower)
+        box = np.array([lower, upper] if lower.strides[0] or upper.strides[0] else [lower[:1], upper[:1]])
+        self.frame = frame = frame_of(spec, designs.x.shape[2], box[0], box[1])
+        self.shape, self.nonlinear, self.linear, self.is_place = (
+            frame.shape,
+            frame.nonlinear,
+            frame.linear,
+            frame.is_place,
+        )
+        self.fixed, self.limited, self.fixed_nonlinear = frame.fixed, frame.limited, frame.fixed_nonlinear
+        self.with_bounds, self.multimodal, self.has_ridges = frame.with_bounds, frame.multimodal, frame.has_ridges
         self.kept: dict[Any, Any] = {}  # such as the scan's grids and tables
+
+        self.table = np.empty((count, frame.columns["last_dose"].stop))
+        self.axis_table = np.empty((len(self.nonlinear), len(Axis._fields), count))
+        self.gap_table, x = np.empty((len(Gaps._fields), count)), np.ascontiguousarray(designs.x)
+        survey(
+            x, self.root_weight, response_size.copy(), box, frame.recipe, self.table, self.axis_table, self.gap_table
+        )
+        if frame.raised or self.fixed_nonlinear or self.with_bounds:
+            self.floor[:], self.ceiling[:] = self._box(True)
+
+    @cached_property
+    def axes(self) -> list[Axis]:
+        return [Axis(*own) for own in self.axis_table]
+
+    @cached_property
+    def gaps(self) -> Gaps:
+        return Gaps(*self.gap_table)
+
+    @cached_property
+    def edges(self) -> Array:
+        """(2, designs, coordinates): where a walk ends. A descent keeps between `floor` and `ceiling`."""
+        return np.array(self._box(False))
+
+    @property
+    def floor(self) -> Array:
+        return self.table[:, self.frame.columns["lower"]]
+
+    @property
+    def ceiling(self) -> Array:
+        return self.table[:, self.frame.columns["upper"]]
+
+    @property
+    def scale(self) -> Array:
+        return self.table[:, self.frame.columns["scale"]]
 
     def keep(self, key: Hashable, make: Callable[[], Kept]) -> Kept:
         found: Kept | None = self.kept.get(key)
         return self.kept.setdefault(key, make()) if found is None else found
-
-    def _shape(self, kernels: Kernels) -> Shape:
-        spec, points = self.spec, self.designs.x.shape[2]
-        index = {spec.parameters[i].name: k for k, i in enumerate(self.nonlinear)}
-        transition, domains = spec.transition, {parameter.name: parameter.domain for parameter in spec.parameters}
-        unscaled = transition.location if transition and not transition.logarithmic else None
-        return Shape(
-            kernels,
-            points,
-            len(spec.inputs),
-            len(self.nonlinear),
-            tuple(IDENTITY if name == unscaled else _TRANSFORMS[domains[name]] for name in index),
-            (*self.nonlinear, *self.linear),
-            tuple(float(spec.parameters[i].name in spec.shifted) for i in self.linear),
-            bool(self.limited[self.linear].any()),
-            tuple((index[smaller], index[larger]) for smaller, larger in spec.ordered),
-            index[transition.location] if transition else -1,
-            index[transition.steepness] if transition else -1,
-            transition.power if transition else 1,
-            not unscaled,
-            transition.reach if transition else (0.0, 0.0),
-            bool(transition and transition.tails == "normal"),
-            tuple(order.kernels for order in spec.inequalities if order.kernels),
-            tuple(index[name] for name in spec.corners if points <= LONG and domains[name] in ("real", "positive")),
-            across=points > LONG,
-        )
 
     def doses(self, design: Indices | slice = slice(None)) -> Array:
         """The first input, on the transition's axis."""
@@ -103,40 +91,6 @@ class Space:
         x = self.designs.x[design, 0]
         lowest = x[:, min(1, x.shape[1] - 1), None]
         return np.log(np.where(x > 0, x, np.where(lowest > 0, lowest, 1.0)))
-
-    def _survey(self) -> tuple[Array, Array, Array, Gaps]:
-        """The table with its points filled in, the root weights, each input's least and greatest size, and the gaps."""
-        shape, count = self.shape, len(self.lower)
-        table, padded = np.empty((count, design_columns(shape)["last_dose"].stop)), shape.padded
-        for k in range(shape.inputs):
-            with np.errstate(divide="ignore", invalid="ignore"):
-                np.log(self.designs.x[:, k], out=table[:, (2 * k + 1) * padded :][:, : shape.points])
-        sizes, gaps = np.empty((2, count, shape.inputs + 1)), np.empty((len(Gaps._fields), count))
-        root_weight = np.sqrt(self.designs.weight)
-        survey(np.ascontiguousarray(self.designs.x), root_weight, padded, shape.logarithmic, table, sizes, gaps)
-        sizes[..., -1] = self.response_size
-        return table, root_weight, sizes, Gaps(*gaps)
-
-    def _axes(self, sizes: Array) -> list[Axis]:
-        shape, extent = self.shape, Extent(*np.log(sizes))
-
-        def axis(k: int, i: int) -> Axis:
-            if k == shape.location:
-                return candidates.location_axis(self.gaps)
-            if k == shape.steepness:
-                return candidates.steepness_axis(
-                    self.gaps, shape.power, sum(not self.fixed[j] for j in self.linear) > 1
-                )
-            return candidates.plain_axis(self.spec.parameters[i], extent, self.is_place(k))
-
-        return [axis(k, i) for k, i in enumerate(self.nonlinear)]
-
-    def _is_scale(self, k: int) -> bool:
-        return self.shape.transforms[k] == POSITIVE and k not in (self.shape.location, self.shape.steepness)
-
-    def is_place(self, k: int) -> bool:
-        """Whether coordinate k is a place among the doses, other than a transition's."""
-        return k != self.shape.location and self.spec.parameters[self.nonlinear[k]].name in self.spec.places
 
     def coordinate(self, k: int, value: Array, design: Indices | slice) -> Array:
         """Coordinate k at values of its parameter."""
@@ -183,7 +137,7 @@ class Space:
         """The user's bounds, and else the edges of the search. A descent may pass those of a `raised` parameter."""
         floor, ceiling = np.empty((2, *self.scale.shape))
         for k, (i, axis) in enumerate(zip(self.nonlinear, self.axes, strict=True)):
-            if widened and self.spec.parameters[i].name in self.spec.raised and self._is_scale(k):
+            if widened and k in self.frame.raised:
                 axis = axis._replace(
                     lowest=np.minimum(axis.lowest, -_FLOAT_REACH), highest=np.maximum(axis.highest, _FLOAT_REACH)
                 )
@@ -198,41 +152,18 @@ class Space:
             ceiling[:, k] = np.where(upper == -np.inf, axis.lowest, ceiling[:, k])
         return floor, ceiling
 
-    def _centres(self) -> Array:
+    @cached_property
+    def centres(self) -> Array:
         """What to subtract from the responses: a fixed level, each curve's mean (NaN), or nothing."""
         shifted = [i for i, shift in zip(self.linear, self.shape.shift, strict=True) if shift]
         for i in shifted:
             if self.fixed[i]:
                 return self.lower[:, i].copy()
-        return np.full(len(self.lower), np.nan if shifted else 0.0)
-
-    @cached_property
-    def multimodal(self) -> bool:
-        """Whether the grid is too coarse for its scores to rule a basin out."""
-        transforms = self.shape.transforms
-        return (
-            len(transforms) - transforms.count(IDENTITY) > 3
-            or REAL in transforms
-            or bool(self.spec.oscillates or self.spec.corners)
-        )
-
-    @cached_property
-    def has_ridges(self) -> bool:
-        """Whether the scan can miss a narrow ridge. It does not in one coordinate, or for a logistic in log dose."""
-        transition, free = self.spec.transition, self.shape.nonlinear - len(self.fixed_nonlinear)
-        logistic = (
-            transition and transition.logarithmic and transition.tails == "exponential" and not transition.merging
-        )
-        return free > (2 if logistic else 1)
-
-    @cached_property
-    def is_restrained(self) -> bool:
-        """Whether any linear parameter is fixed or bounded."""
-        return bool((self.fixed | self.limited)[self.linear].any())
+        return np.zeros(len(self.lower)) + (np.nan if shifted else 0.0)
 
     @cached_property
     def centred(self) -> bool:
-        return bool(np.isnan(self.centres[0]))
+        return math.isnan(self.centres[0])
 
     @cached_property
     def middle(self) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.lanes import WIDTH
-from halfmax.kernel.layout import scratch
+from halfmax.kernel.layout import scratch, unset_rows
 from halfmax.solver.projected.grids import NO_GRID, Grid, grid
 from halfmax.solver.projected.loading import Task
 from halfmax.solver.projected.problems import PROFILE, Problems
@@ -27,6 +27,8 @@ _MOST_TABLE_ENTRIES, _MOST_KEPT_ENTRIES = 1 << 24, 1 << 19  # which bound a tabl
 _BINNING_DOUBT = (
     0.5  # the share of its misfit by which a binned curve's optimum may trail, and yet be the best unbinned
 )
+_BINS, _TRANSITION_BINS = 96, 40  # of a long curve. More resolve a narrower feature, and slow the scan.
+_LASTING = 1  # the least run of problems for a table that is kept
 _SAME_SSE = 1e-8
 
 
@@ -40,7 +42,7 @@ def readable(space: Space, problems: Problems) -> bool:
 def starts(batch: "Batch", problems: Problems, allowance: Array | None, known: Array) -> tuple[Indices, Array]:
     """Each start's problem and position. `known` is filled as `scan` says, if it has room."""
     if batch.space.shape.across:
-        return _binned(batch, problems, allowance)
+        return binned_starts(batch, problems, allowance, _TRANSITION_BINS if batch.is_sigmoid else _BINS)
     if not problems.dense and problems.curve.size >= many_to_round(batch.space, problems.held):
         return _rounded(batch, problems, allowance)
     return _scanned(batch, problems, allowance, known)
@@ -64,7 +66,6 @@ NO_SCANNER = Scanner(NO_GRID, Sharing(np.empty(0), False, 0), 0, BESIDE_STARTS)
 
 
 def scanner(batch: "Batch", problems: Problems, dense: bool = False) -> Scanner:
-    """A table that depends on nothing but the one design is made even for one problem, since it serves later calls."""
     space, kind = batch.space, ("scanner", problems.held, problems.constraint, dense)
     if kind in space.kept:
         return cast(Scanner, space.kept[kind])
@@ -72,31 +73,37 @@ def scanner(batch: "Batch", problems: Problems, dense: bool = False) -> Scanner:
     blocks, linear, ranged = len(own.lattice.masks), len(space.linear), own.ranged.size
     entries = blocks * (linear + 1) * shape.points * WIDTH
     tabled = ranged <= MOST_RANGES and entries <= _MOST_TABLE_ENTRIES
+    # A table that depends on nothing but the one design is made even for one problem, since it serves later calls.
     lasting = tabled and entries <= _MOST_KEPT_ENTRIES and len(space.lower) == 1 and problems.held < 0
     sharing = space.kept.get(("table", ranged > 0)) if lasting else None
     if not sharing:
-        memory = scratch(memory_rows(blocks, shape.points, shape.nonlinear, linear, tabled))
-        sharing = Sharing(memory, False, 1 if lasting else 2 if tabled else sys.maxsize)
+        memory = unset_rows(memory_rows(blocks, shape.points, shape.nonlinear, linear, tabled))
+        sharing = Sharing(memory, False, _LASTING if lasting else 2 if tabled else sys.maxsize)
     rows = score_rows(blocks, linear) + range_rows(blocks, linear) * (ranged > 0)
     found = Scanner(own, sharing, rows, (_MULTIMODAL_STARTS if space.multimodal else _STARTS) + BESIDE_STARTS)
-    if lasting and problems.curve.size:
-        if not sharing.ready:
-            _scan(batch, problems[np.zeros(1, np.int64)], found, NO_ALLOWANCE, NONE_KNOWN)
-            sharing = space.kept["table", ranged > 0] = sharing._replace(ready=True)
-        found = space.kept[kind] = found._replace(sharing=sharing)
-    return found
+    return space.kept.setdefault(kind, found) if sharing.ready else found
+
+
+def ready_scanner(batch: "Batch", problems: Problems) -> Scanner:
+    """For many rounds of scans, which should not each make a table that could last."""
+    found = scanner(batch, problems)
+    if found.sharing.ready or found.sharing.least_run != _LASTING:
+        return found
+    _scan(batch, problems[np.zeros(1, np.int64)], found, NO_ALLOWANCE, NONE_KNOWN)
+    return scanner(batch, problems)
 
 
 def _scan(batch: "Batch", problems: Problems, using: Scanner, allowance: Array, known: Array) -> tuple[Indices, Array]:
-    room, (plans, layout) = problems.curve.size * using.most, batch.plan(problems, PROFILE)
-    problem, start = np.empty(room, np.int64), np.empty((room, batch.space.shape.nonlinear))
-    task, chosen = (
-        Task(problems.curve, problems.table, allowance, known, NONE_KNOWN),
-        np.empty(using.most - BESIDE_STARTS, np.int64),
+    (own, sharing, height, most), (plans, layout) = using, batch.plan(problems, PROFILE)
+    room, rows = problems.curve.size * most, scratch(layout.end + height, layout.fences)
+    found = Starts(
+        np.empty(room, np.int64), np.empty((room, batch.shape.nonlinear)), np.empty(most - BESIDE_STARTS, np.int64)
     )
-    rows = scratch(layout.end + using.rows, layout.fences)
-    found = scan(plans, rows, batch.tables, task, using.grid, using.sharing, Starts(problem, start, chosen))
-    return problem[:found], start[:found]
+    task = Task(problems.curve, problems.table, allowance, known, NONE_KNOWN)
+    count = scan(plans, rows, batch.tables, task, own, sharing, found)
+    if count and not sharing.ready and sharing.least_run == _LASTING:
+        batch.space.kept["table", own.ranged.size > 0] = Sharing(sharing.memory, True, _LASTING)
+    return found.problem[:count], found.position[:count]
 
 
 def _scanned(batch: "Batch", problems: Problems, allowance: Array | None, known: Array) -> tuple[Indices, Array]:
@@ -117,19 +124,25 @@ def _rounded(batch: "Batch", problems: Problems, allowance: Array | None) -> tup
     return order[problem], start
 
 
-def _binned(long: "Batch", problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:
+def binned_starts(long: "Batch", problems: Problems, allowance: Array | None, bins: int) -> tuple[Indices, Array]:
     """The distinct optima of the binned curves that come near their best."""
-    found = []
-    for design, batch in enumerate(long.binned):
-        index = np.flatnonzero(long.design_of[problems.curve] == design)
+    found, design_of = [], long.design_of[problems.curve]
+    for design, batch in enumerate(long.binned(bins)):
+        index = (design_of == design).nonzero()[0]
         own = problems[index]
-        curve = np.searchsorted(np.flatnonzero(long.design_of == design), own.curve)
+        own.curve = (long.design_of == design).nonzero()[0].searchsorted(own.curve)
         extra = np.zeros(index.size) if allowance is None else allowance[index]
-        optima = batch.search(Problems(curve, own.targets, own.held, own.constraint), allowance=extra)
-        optima = optima.take(np.lexsort([optima.sse, optima.problem]))
-        best = optima.best(index.size).sse
-        ceiling = best + extra + _BINNING_DOUBT * (best - batch.pure_error[curve])
-        repeated = np.r_[False, (np.diff(optima.problem) == 0) & ~(optima.sse[1:] * (1 - _SAME_SSE) > optima.sse[:-1])]
-        optima = optima.take(~repeated & ~(optima.sse > ceiling[optima.problem]))
-        found.append((index[optima.problem], optima.position))
-    return np.concatenate([problem for problem, _ in found]), np.vstack([start for _, start in found])
+        problem, position, sse, _ = optima = batch.search(own, allowance=extra)
+        best, order = sse[optima.leaders(index.size)], np.lexsort([sse, problem])
+        problem, sse = problem[order], sse[order]
+        kept = ~(sse > (best + extra + _BINNING_DOUBT * (best - batch.pure_error[own.curve]))[problem])
+        kept[1:] &= (problem[1:] > problem[:-1]) | (sse[1:] * (1 - _SAME_SSE) > sse[:-1])
+        found.append((index[problem[kept]], position[order[kept]]))
+    return joined(found)
+
+
+def joined(lots: list[tuple[Indices, Array]]) -> tuple[Indices, Array]:
+    """Of starts, each lot of which has their problems and their positions."""
+    if len(lots) == 1:
+        return lots[0]
+    return np.concatenate([problem for problem, _ in lots]), np.vstack([position for _, position in lots])
