@@ -82,12 +82,7 @@ def llvm(builder: Any, name: str, *operands: Any) -> Any:
 def define(function: Callable[..., Any], typer: Callable[..., Any], emit: Callable[..., Any]) -> None:
     """As `teach`, for an operation on vectors. `emit` takes a builder and the operands."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        # Loops over lanes are short and vectorised already. Unrolling them costs time, both to compile and to run.
-        builder.function.attributes.add("optsize")
-        return emit(builder, *values)
-
-    teach(function, typer, lower)
+    teach(function, typer, lambda context, builder, signature, values: emit(builder, *values))
 
 
 def elementwise(function: Callable[..., Any], emit: Callable[..., Any], result: Any = lanes) -> None:

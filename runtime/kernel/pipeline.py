@@ -4,6 +4,7 @@ By default Numba optimises every function and makes machine code of it, and then
 An `inner` function is only translated, so that LLVM works once, on the function that Python calls.
 """
 
+import gc
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
@@ -43,8 +44,19 @@ class _Optimised(codegen.JITCodeLibrary):  # type: ignore[misc]
         super().__init__(*arguments)
         self.callees: list[Any] = []  # the entries that it calls by their symbols
 
+    def add_ir_module(self, module: Any) -> None:
+        # Loops are short, and those over lanes are vectorised already. Unrolling costs time, to compile and to run.
+        for function in module.functions:
+            if not function.is_declaration:
+                function.attributes.add("optsize")
+        super().add_ir_module(module)
+
     def _optimize_functions(self, module: Any) -> None:
         pass
+
+    def _optimize_final_module(self) -> None:
+        manager, builder = self._codegen._module_pass_manager()
+        manager.run(self._final_module, builder)
 
 
 class _Translated(_Optimised):
@@ -59,6 +71,16 @@ class _Translated(_Optimised):
 
 class Pipeline(compiler.CompilerBase):  # type: ignore[misc]
     """Without the passes for closures, generators, exceptions, array expressions and reference counts."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        """Numba makes millions of objects that last, and looking through them for garbage takes a tenth of the time."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
 
     def define_pipelines(self) -> list[Any]:
         state, passes = self.state, _Passes("halfmax")
