@@ -2,8 +2,11 @@
 
 import sys
 from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import partial
 from inspect import signature
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from halfmax.cli import options
@@ -93,11 +96,12 @@ def fit(
     """
     from halfmax.calls.request import Request
     from halfmax.files import check_output, write_csv, write_table
+    from halfmax.present.table import ROWS_AT_ONCE
     from halfmax.report.page import Report
     from halfmax.screen import legend, overview
     from halfmax.screen.analysis import Analysis
     from halfmax.screen.parts import parquet_files
-    from halfmax.screen.pipeline import fit_screen
+    from halfmax.screen.pipeline import finish_screen, fit_chunks, write_screen
     from halfmax.screen.ranking import ranked_calls
 
     reading, fitting = options.table_options(locals())
@@ -115,10 +119,22 @@ def fit(
         if out:
             check_output(out, source=file, rows=len(curves))
         page = Report(report, file, curves, analysis, reading) if report else None
-        with options.cluster(scheduler) as client, progress(len(curves)) as advance:
-            visit = page.visit if page else None
-            screen = fit_screen(curves, analysis, threads=threads, client=client, advance=advance, visit=visit)
-        if out:
+        # A workbook, a report and a terminal's summary rank all the rows. Anything else takes them a few at a time.
+        streamed = not page and (out.suffix.lower() != ".xlsx" if out else not sys.stdout.isatty())
+        with _waiting_room(out) if streamed and len(curves) > ROWS_AT_ONCE else nullcontext() as folder:
+            with options.cluster(scheduler) as client, progress(len(curves)) as advance:
+                how: dict[str, Any] = {
+                    "threads": threads,
+                    "client": client,
+                    "advance": advance,
+                    "visit": page and page.visit,
+                }
+                drafts = fit_chunks(curves, analysis, folder=Path(folder) if folder else None, **how)
+            write = partial(write_table, path=out, source=file) if out else partial(write_csv, stream=sys.stdout)
+            screen = (
+                write_screen(drafts, curves, analysis, write) if streamed else finish_screen(drafts, curves, analysis)
+            )
+        if out and not streamed:
             about = legend.about(file.name, curves, analysis, reading, screen.results.columns)
             calls = ranked_calls(screen, analysis, curves.units) if out.suffix.lower() == ".xlsx" else None
             write_table(screen.table, out, source=file, about=about, calls=calls)
@@ -127,7 +143,8 @@ def fit(
         if not out and sys.stdout.isatty():
             print(*overview.summary(screen, curves, analysis), sep="\n")
         elif not out:
-            write_csv(screen.table, sys.stdout)
+            if not streamed:
+                write(screen.table)
             _tell(overview.advice(screen.results, analysis))
     if out:
         lines = *overview.counts(screen.results, analysis), *overview.advice(screen.results, analysis)
@@ -135,6 +152,11 @@ def fit(
     elif report:
         note(f"Wrote {report}")
     _tell(overview.cautions(screen, analysis))
+
+
+def _waiting_room(out: Path | None) -> TemporaryDirectory[str]:
+    """Beside the output, where there must be room for as much again. The system's own folder may be in memory."""
+    return TemporaryDirectory(prefix=".halfmax-", dir=out and out.expanduser().parent, ignore_cleanup_errors=True)
 
 
 def _tell(lines: Iterable[str]) -> None:

@@ -85,11 +85,13 @@ def parameter_quantity(solution: Solution, name: str) -> Quantity:
 
 
 def _expression_quantity(solution: Solution, name: str, expression: Expression, odds: float | None = None) -> Quantity:
+    model = solution.model
+
     def make(part: Part, budget: Array) -> CurveTarget:
         spec, own = part.batch.space.spec, expression
         if spec.midpoint and spec.potency:
             own = twin_expression(spec, expression, name) if odds is None else spec.potency
-        elif part.model != solution.model:  # a branch, whose coordinates are its own
+        elif part.model != model:  # a branch, whose coordinates are its own
             own = formulas.expression(part.model.origin, name) if odds is None else spec.potency or own
         if odds is not None and Potency.suits(part, own):
             return Potency(part, budget, own, odds)

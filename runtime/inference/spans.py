@@ -2,6 +2,7 @@
 
 from __future__ import annotations  # or each call would evaluate those of its inner functions
 
+import weakref
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -197,7 +198,8 @@ def usual_span(solution: Solution, quantity: Quantity, level: float, limit: Cuto
         return profile_span(solution, quantity, cutoff.budget(solution, level, limit))
     key = quantity.name if quantity.parameter is None else quantity.parameter, level, limit
     if key not in solution.kept:
-        solution.kept[key] = profile_span(solution, quantity, cutoff.budget(solution, level, limit))
+        # A span that held its solution would make a cycle, and the fit's memory would wait for the collector.
+        solution.kept[key] = profile_span(weakref.proxy(solution), quantity, cutoff.budget(solution, level, limit))
     kept: Span = solution.kept[key]
     return kept
 

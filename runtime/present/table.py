@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 Columns = Iterator[tuple[str, Any]]
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
-_ROWS_AT_ONCE = 1 << 15  # which bounds the memory that deciding takes
+ROWS_AT_ONCE = 1 << 15  # which bounds the memory that deciding takes
 _RECORDS = {"tests": Tests, "effect": Effect, "tested": Levelling, "retrial": Retrial}
 _FLAG_COMMENTS = {
     "outlier": " One well is an outlier.",
@@ -165,15 +165,19 @@ def _comment(model: Model, details: pl.DataFrame, comments: np.ndarray, hidden: 
     return details.select(unfitted.otherwise(pl.concat_str(parts, ignore_nulls=True))).to_series()
 
 
+def with_units(drafted: pl.DataFrame, units: pl.Series | None) -> pl.DataFrame:
+    if units is None:
+        return drafted
+    moles = columns.molarities(units)
+    return drafted.with_columns(unit=units, **({} if np.isnan(moles).all() else {"moles": moles}))
+
+
 def finished(drafted: pl.DataFrame, model: Model, request: Request, units: pl.Series | None) -> pl.DataFrame:
     """Drafted rows with their `screen_tests`. `units` has each curve's dose unit, if any has one."""
     if "tests" not in drafted.columns:
         return drafted["details"].struct.unnest()
-    if units is not None:
-        drafted = drafted.with_columns(unit=units)
-        if not np.isnan(moles := columns.molarities(units)).all():
-            drafted = drafted.with_columns(moles=moles)
-    return pl.concat(_with_calls(rows, model, request) for rows in [*drafted.iter_slices(_ROWS_AT_ONCE)] or [drafted])
+    drafted = with_units(drafted, units)
+    return pl.concat(_with_calls(rows, model, request) for rows in [*drafted.iter_slices(ROWS_AT_ONCE)] or [drafted])
 
 
 def _with_calls(drafted: pl.DataFrame, model: Model, request: Request) -> pl.DataFrame:

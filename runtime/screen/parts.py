@@ -26,10 +26,9 @@ from halfmax.parallel import Client, map_chunks, thread_count
 from halfmax.present.table import screen_tests
 from halfmax.records.inputs import for_table
 from halfmax.screen.analysis import Analysis, named, with_curve_column
-from halfmax.screen.pipeline import Screen, checked, fit_chunks, split_options
+from halfmax.screen.pipeline import Screen, checked, digest, fit_chunks, split_options
 
 _DRAFTS = ".drafts"
-_DIGEST = "status", "potency_qualifier", "activity", "efficacy", "top_response", "missing", "reason"
 
 
 class Written(NamedTuple):
@@ -107,16 +106,16 @@ def write_parts(
         _check_whole(keys, parts, files)
         tested = screen_tests(pl.concat(part.tests for part in parts))
         digests = map_chunks(partial(_finish_part, analysis), _drafts(tested, parts, files, folder), 1, client)
-        digest = checked(Screen(keys, pl.concat(digests), []), analysis)
+        summary = checked(Screen(keys, pl.concat(digests), []), analysis)
         for entry in os.scandir(folder):
             if entry.is_dir():  # the drafts, or the scratch folder of a worker that died while writing
                 shutil.rmtree(entry)
-    return Written(digest, list(dict.fromkeys(note for part in parts for note in part.notes)))
+    return Written(summary, list(dict.fromkeys(note for part in parts for note in part.notes)))
 
 
 def _fit_part(reading: dict[str, Any], analysis: Analysis, threads: int, folder: Path, file: Path) -> _Part:
     curves = analysis.read(file, reading)
-    drafted = fit_chunks(curves, analysis, threads=threads)[0].with_columns(curves.keys.to_struct("keys"))
+    drafted = fit_chunks(curves, analysis, threads=threads).in_memory().with_columns(curves.keys.to_struct("keys"))
     if curves.units is not None:
         drafted = drafted.with_columns(units=curves.units)
     write_table(drafted, _draft_of(folder / file.name))
@@ -168,7 +167,7 @@ def _finish_part(analysis: Analysis, draft: tuple[Path, pl.DataFrame]) -> pl.Dat
     drafted = pl.read_parquet(_draft_of(path), glob=False).with_columns(tested)
     results = analysis.finish(drafted, drafted.get_column("units", default=None))
     write_table(named(drafted["keys"].struct.unnest(), results), path)
-    return results.select(cs.by_name([*map(analysis.column, _DIGEST)], require_all=False))
+    return digest(results, analysis)
 
 
 def _draft_of(path: Path) -> Path:

@@ -1,27 +1,31 @@
 """Fit every curve of a table, a chunk at a time, on threads or on a cluster."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from inspect import signature
+from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.files import Curves
 from halfmax.files.curves import TABLE_OPTIONS
+from halfmax.files.output import Frames
 from halfmax.files.responses import RESPONSE_OPTIONS
 from halfmax.inference.weights import rule_named
 from halfmax.pairing import PER_PARAMETER, by_name
 from halfmax.parallel import Client, map_chunks, thread_count
-from halfmax.present.table import screen_tests
+from halfmax.present.table import ROWS_AT_ONCE, screen_tests, with_units
 from halfmax.results.fit import Fit
 from halfmax.results.fitting import fit
 from halfmax.screen.analysis import Analysis, Chunk, chunk_of, chunk_rows, named
+from halfmax.screen.drafts import Drafts
 
 Visit = Callable[[Chunk, Fit], Any]
 
+_DIGEST = "status", "potency_qualifier", "activity", "efficacy", "top_response", "dispersion", "missing", "reason"
 _READING = "curve", "dose_unit", *TABLE_OPTIONS, *RESPONSE_OPTIONS
 
 
@@ -61,9 +65,40 @@ def split_options(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, An
 
 def fit_screen(curves: Curves, analysis: Analysis, **how: Any) -> Screen:
     """The finished table. `how` is as for `fit_chunks`."""
-    drafted, visited = fit_chunks(curves, analysis, **how)
+    return finish_screen(fit_chunks(curves, analysis, **how), curves, analysis)
+
+
+def finish_screen(drafts: Drafts, curves: Curves, analysis: Analysis) -> Screen:
+    drafted = drafts.in_memory()
     results = analysis.finish(drafted.with_columns(screen_tests(drafted)), curves.units)
-    return checked(Screen(curves.keys, results, visited), analysis)
+    return checked(Screen(curves.keys, results, drafts.visited), analysis)
+
+
+def write_screen(drafts: Drafts, curves: Curves, analysis: Analysis, write: Callable[[Frames], None]) -> Screen:
+    """Finish and write a few rows at a time. Returns the `digest`."""
+    shared, digests = screen_tests(drafts.in_memory()), []
+    shared = with_units(shared, curves.units) if shared.width else shared
+
+    def finished(first: int) -> pl.DataFrame:
+        rows = drafts.between(first, first + ROWS_AT_ONCE).with_columns(shared.slice(first, ROWS_AT_ONCE))
+        return analysis.finish(rows, None)
+
+    def tables() -> Iterator[pl.DataFrame]:
+        for first in starts:
+            results = finished(first)
+            digests.append(digest(results, analysis))
+            yield named(curves.keys.slice(first, ROWS_AT_ONCE), results)
+
+    starts = range(0, len(curves), ROWS_AT_ONCE)
+    if not drafts.has_valid:
+        checked(Screen(curves.keys, pl.concat(digest(finished(first), analysis) for first in starts), []), analysis)
+    write(tables())
+    return Screen(curves.keys, pl.concat(digests), drafts.visited)
+
+
+def digest(results: pl.DataFrame, analysis: Analysis) -> pl.DataFrame:
+    """The columns that a summary needs."""
+    return results.select(cs.by_name([*map(analysis.column, _DIGEST)], require_all=False))
 
 
 def fit_chunks(
@@ -74,23 +109,23 @@ def fit_chunks(
     client: Client | None = None,
     visit: Visit | None = None,
     advance: Callable[[int], None] = lambda curves: None,
-) -> tuple[pl.DataFrame, list[Any]]:
-    """Each curve's drafted row, and what `visit` gave for each chunk.
+    folder: Path | None = None,
+) -> Drafts:
+    """Each curve's drafted row, which waits in `folder` if there is one.
 
     `visit` sees each chunk with its fit, on the thread or worker that made it, before the fit is dropped.
     `advance` is told of each number of curves that is done.
     """
-    threads, groups = thread_count(threads), chunk_rows(curves)
+    threads, groups, drafts = thread_count(threads), chunk_rows(curves), Drafts(folder)
     # Threads take whole chunks, and share one only as far as it is a large part of the screen.
     shared = 1 if client else max(1, round(threads * max(map(len, groups)) / len(curves)))
     work, chunks = partial(_answer, analysis, visit, shared), (chunk_of(curves, rows) for rows in groups)
-    frames, visited = [], []
-    for frame, seen in map_chunks(work, chunks, min(threads, len(groups)), client):
-        frames.append(frame)
-        visited.append(seen)
+    for index, (frame, seen) in enumerate(map_chunks(work, chunks, min(threads, len(groups)), client)):
+        drafts.add(groups[index], frame)
+        drafts.visited.append(seen)
+        drafts.has_valid |= (frame["details"].struct.field(analysis.column("status")) != "invalid").any()
         advance(frame.height)
-    table, order = pl.concat(frames), np.concatenate(groups)
-    return table[np.argsort(order)] if np.any(order[1:] < order[:-1]) else table, visited
+    return drafts
 
 
 def _answer(analysis: Analysis, visit: Visit | None, threads: int, chunk: Chunk) -> tuple[pl.DataFrame, Any]:
