@@ -68,7 +68,8 @@ def _extreme(symbol: str) -> Callable[..., Any]:
 define(
     where,
     lambda condition, *_: lanes(mask, lanes, lanes) if condition == mask else None,
-    lambda builder, *values: builder.select(*values),
+    # The fence stops LLVM from making a masked store of it, which on AMD's processors costs as much as forty others.
+    lambda builder, *values: llvm(builder, "arithmetic.fence", builder.select(*values)),
 )
 elementwise(minimum, _extreme("<"))
 elementwise(maximum, _extreme(">"))

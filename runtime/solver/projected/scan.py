@@ -352,7 +352,8 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
 
         best, tie, stray = least(lowest), _ROUNDING * total, layouts.strays[design]
         explained = abs(total - best)
-        allowance += stray * math.sqrt(abs(best) * explained)  # about the error of a nominal design's scores
+        if stray:
+            allowance += stray * math.sqrt(abs(best) * explained)  # about the error of a nominal design's scores
         cutoff = min(best + allowance + grid.margin * explained + grid.doubt * abs(best), 1e308)
         found = _dips(scores, cutoff + _TIED_REACH * tie, tie, lattice.moves, lattice.masks, chosen)
         if not found:
