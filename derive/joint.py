@@ -11,15 +11,16 @@ from halfmax.derive.analysis import Structure, analyse, linear_subset, split_lin
 from halfmax.derive.branches import BranchSource
 from halfmax.derive.budget import bounded
 from halfmax.derive.calculus import (
-    BEND,
+    ANY_LIKELIHOOD,
     MEAN,
     PULL,
     RESIDUAL,
     RESPONSE,
     WEIGHT,
     Calculus,
+    Derivative,
     Mean,
-    along,
+    differentiate,
     lower_triangle,
 )
 from halfmax.derive.declaration import Declaration
@@ -111,7 +112,11 @@ def stream_mean(structure: Structure, plain: sp.Expr) -> tuple[sp.Expr, Sequence
 
 
 def _in_coordinates(structure: Structure, value: sp.Expr) -> Mean:
-    return Mean(value, [along({s: rate}) for s, rate in zip(structure.symbols, _rates(structure), strict=True)])
+    def by(s: sp.Symbol, rate: sp.Expr) -> Derivative:
+        # Term by term, so that a rate cancels against the slope of its logarithm.
+        return lambda expression: sp.Add(*(term * rate for term in sp.Add.make_args(differentiate(expression, s))))
+
+    return Mean(value, list(map(by, structure.symbols, _rates(structure))))
 
 
 def _with_derivatives(mean: Mean) -> list[sp.Expr]:
@@ -125,30 +130,28 @@ def by_coordinates(structure: Structure, value: sp.Expr) -> list[sp.Expr]:
 
 def _sums(name: str, structure: Structure, derived: Mean, printer: Printer) -> str:
     """The solver's kernel, as `halfmax.kernel.contract.Stream` describes it."""
-    symbols, pairs = structure.symbols, lower_triangle(len(structure.symbols))
-    mean, parts = derived.value, _with_derivatives(derived)
-    assignments, results = printer.common(prepare(parts))
-    computed, precision = dict(zip(parts, results, strict=True)), local("precision")
-    likelihood = normal(1 / precision, DATA_WEIGHT)
+    symbols, pairs, precision = structure.symbols, lower_triangle(len(structure.symbols)), local("precision")
+    parts = _with_derivatives(derived)
+    computed, likelihood = dict(zip(parts, prepare(parts), strict=True)), normal(1 / precision, DATA_WEIGHT)
     names = [local(f"by_{s.name}") if slope != 0 else slope for s, slope in zip(symbols, derived.jacobian, strict=True)]
-    factors = {WEIGHT: likelihood.weight, BEND: likelihood.bend, PULL: likelihood.pull.subs(likelihood.weight, WEIGHT)}
-    # The mean's second derivatives enter as they are once their common parts have names.
-    calculus = Calculus(derived, total=lambda factor, part: factor * computed.get(part, part), slope_names=names)
-    assignments += [(MEAN, computed[mean]), (RESIDUAL, likelihood.residual), *factors.items()]
-    assignments += [(by, computed[slope]) for by, slope in zip(names, derived.jacobian, strict=True) if slope != 0]
+    # Under constant noise the bend is the weight.
+    noise = ANY_LIKELIHOOD._replace(bend=WEIGHT)
+    calculus = Calculus(derived, noise, lambda factor, part: factor * computed.get(part, part), names)
+    named = [(MEAN, computed[derived.value]), (RESIDUAL, likelihood.residual), (WEIGHT, likelihood.weight)]
+    named += [(PULL, likelihood.pull.subs(likelihood.weight, WEIGHT))]
+    named += [(by, computed[slope]) for by, slope in zip(names, derived.jacobian, strict=True) if slope != 0]
     terms = [DATA_WEIGHT * RESIDUAL**2, *map(calculus.score, range(len(symbols)))]
     for information in calculus.expected_information, calculus.observed_information:
         terms += [information(*pair) for pair in pairs]
-    used = mean.free_symbols | {RESPONSE, DATA_WEIGHT, precision}
-
-    def reads(names: Sequence[sp.Symbol], source: str) -> list[str]:
-        return [f"{printer.doprint(s)} = {source.format(k)}" for k, s in enumerate(names) if s in used]
-
-    loop = reads([*structure.inputs, RESPONSE, DATA_WEIGHT], "points[{}*n + i]") + printer.lines(assignments)
-    loop += [f"out[{k}] += {printer.doprint(term)}" for k, term in enumerate(terms) if term != 0]
-    summary = '"""The RSS, the score, and the expected and observed information."""'
-    body = [summary, *reads([*symbols, precision], "at[{}]"), "out[0] = 0.0", "for i in range(n):", *indent(loop)]
-    return "\n".join([f"def {name}(n: int, points: Rows, at: Rows, out: Rows) -> None:", *indent(body)])
+    loop = Loop(
+        constants={s: f"at[{k}]" for k, s in enumerate([*symbols, precision])},
+        per_point={s: f"points[{row(q)}]" for q, s in enumerate([*structure.inputs, RESPONSE, DATA_WEIGHT])},
+        summed=dict(enumerate(terms)),
+        named=named,
+        added=range(1, len(terms)),
+    )
+    header = f"{name}(n: int, points: Rows, at: Rows, sums: Rows)"
+    return kernel(printer, header, "The RSS, the score, and the expected and observed information.", loop)
 
 
 def _derivatives(name: str, structure: Structure, plain: sp.Expr, derived: Mean, printer: Printer) -> str:

@@ -1,6 +1,6 @@
 """The source of a kernel that loops over points, in the layout that `halfmax.kernel.contract` describes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -29,6 +29,7 @@ class Loop:
     summed: Mapping[int, sp.Expr] = field(default_factory=dict)  # over the points, by its row of `sums`
     summand: str = "{}"  # the text around every summed term
     named: Sequence[Assignment] = ()  # values that the expressions use by name
+    added: Collection[int] = ()  # the rows of `sums` that are added to, and not written
 
 
 def _in_order(assignments: Sequence[Assignment]) -> list[Assignment]:
@@ -65,9 +66,13 @@ def kernel(printer: Printer, header: str, summary: str, loop: Loop) -> str:
     inside += [f"{target} = {printer.doprint(value)}" for target, value in zip(loop.written, results, strict=False)]
     after = []
     for k, value in zip(loop.summed, results[len(loop.written) :], strict=True):
+        term = loop.summand.format(printer.doprint(value))
+        if k in loop.added:
+            inside += [f"sums[{k}] += {term}"] * (value != 0)
+            continue
         # A local stays in a register, where a row of `sums` would be stored and loaded at every point.
         before += [f"sum_{k} = 0.0"] * (value != 0)
-        inside += [f"sum_{k} += {loop.summand.format(printer.doprint(value))}"] * (value != 0)
+        inside += [f"sum_{k} += {term}"] * (value != 0)
         after.append(f"sums[{k}] = sum_{k}" if value != 0 else f"sums[{k}] = 0.0")
     body = [f'"""{summary}"""', *before, *(["for i in range(n):", *indent(inside)] if inside else []), *after]
     return "\n".join([f"def {header} -> None:", *indent(body)])

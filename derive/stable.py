@@ -101,6 +101,13 @@ def _window(total: sp.Expr) -> sp.Expr:
     return total
 
 
+def _antilogarithm(total: sp.Expr) -> sp.Expr | None:
+    """exp(total), if that is a product of whole powers."""
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(sp.expand_mul(total)) if term != 0]
+    whole = all(power.is_Integer and isinstance(log, Log) for power, log in terms)
+    return sp.Mul(*(log.args[0] ** power for power, log in terms)) if whole else None
+
+
 def _absorb(product: sp.Mul) -> sp.Expr:
     """Join factors that would be infinity times 0 apart, or whose derivatives would cancel."""
     for forms in (factor for factor in product.args if isinstance(factor, Either)):
@@ -108,8 +115,10 @@ def _absorb(product: sp.Mul) -> sp.Expr:
     powers = [factor for factor in product.args if isinstance(factor, sp.exp) and not factor.is_number]
     exponent, rest = sp.Add(*(power.args[0] for power in powers)), [f for f in product.args if f not in powers]
     for k, factor in enumerate(rest if powers else ()):
-        if isinstance(factor, Logistic) and sp.expand_mul(exponent + factor.args[0]) == 0:
-            return sp.Mul(*rest[:k], Logistic(-factor.args[0]), *rest[k + 1 :])
+        if isinstance(factor, Logistic) and (ratio := _antilogarithm(exponent + factor.args[0])) is not None:
+            scale = sp.Mul(*rest[:k], *rest[k + 1 :])
+            if sp.count_ops(scale * ratio) <= sp.count_ops(scale):
+                return scale * ratio * Logistic(-factor.args[0])
         if isinstance(factor, expm1) and sp.expand_mul(exponent + factor.args[0]) == 0:
             return -sp.Mul(*rest[:k], expm1(exponent), *rest[k + 1 :])
         if factor.is_Pow and factor.exp == -1 and factor.base.is_Add and len(powers) == 1 and factor.has(*powers):

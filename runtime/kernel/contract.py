@@ -208,10 +208,10 @@ class Spec:
 class Stream:
     """One kind of observation in a joint model. Its mean takes the inputs and then all K parameters.
 
-    sums(n, points, at, out)
+    sums(n, points, at, sums)
         points  each input, the response and the weight, laid out as for the other kernels
         at      the parameters on their own scales, then the stream's precision (1/sigma^2)
-        out     written: the weighted RSS, at row 0. Added to, from row 1: the score, and the lower triangles of the
+        sums    written: the weighted RSS, at row 0. Added to, from row 1: the score, and the lower triangles of the
                 expected and of the observed information, all by the logarithm of each positive parameter.
                 The precision is read first, so it may share row 0
 
