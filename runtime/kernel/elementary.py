@@ -170,17 +170,29 @@ def expm1(x: Lanes) -> Lanes:
     return where(x > 709.0, math.inf, (scale - 1.0) + scale * rest)
 
 
-@_vectorised(np.log)
-def log(x: Lanes) -> Lanes:
-    rounded = _exponent(minimum(2.0**1022, x) * math.sqrt(2))
+@inner
+def _logarithm(x: Lanes, plus_one: bool) -> Lanes:
+    """Of x or of x + 1, which is a positive normal number. That sum's rounding does not enter."""
+    rounded = _exponent(minimum(2.0**1022, (x + 1.0) if plus_one else x) * math.sqrt(2))
     k = rounded - _ROUNDER
-    f = x * _power_of_two(_ROUNDER - k) - 1.0
+    scale = _power_of_two(_ROUNDER - k)
+    f = x * scale + ((scale - 1.0) if plus_one else -1.0)
     s = f / (2.0 + f)
     c, z = _LOG_TERMS, s * s
-    tail = c[5] + z * (c[6] + z * (c[7] + z * (c[8] + z * c[9])))
-    series = z * (c[0] + z * (c[1] + z * (c[2] + z * (c[3] + z * (c[4] + z * tail)))))
-    result = k * _LN2_HIGH + (f - (s * (f - series) - k * _LN2_LOW))
-    return where(x >= 2.0**-1022, where(x > 2.0**1022, x * math.inf, result), where(x >= 0.0, -math.inf, math.nan))
+    z2 = z * z
+    even = c[0] + z2 * (c[2] + z2 * (c[4] + z2 * (c[6] + z2 * c[8])))
+    odd = c[1] + z2 * (c[3] + z2 * (c[5] + z2 * (c[7] + z2 * c[9])))
+    return k * _LN2_HIGH + (f - (s * (f - (z * even + z2 * odd)) - k * _LN2_LOW))
+
+
+@inner
+def _within_range(x: Lanes, logarithm: Lanes) -> Lanes:
+    return where(x >= 2.0**-1022, where(x > 2.0**1022, x * math.inf, logarithm), where(x >= 0.0, -math.inf, math.nan))
+
+
+@_vectorised(np.log)
+def log(x: Lanes) -> Lanes:
+    return _within_range(x, _logarithm(x, False))
 
 
 @_vectorised(lambda x: 1 / np.sqrt(x))
@@ -194,8 +206,7 @@ def inverse_sqrt(x: Lanes) -> Lanes:
 
 @_vectorised(np.log1p)
 def log1p(x: Lanes) -> Lanes:
-    rounded = 1.0 + x
-    return log(rounded) + where((rounded > 0.0) & (rounded < math.inf), (x - (rounded - 1.0)) / rounded, 0.0)
+    return _within_range(1.0 + x, _logarithm(x, True))
 
 
 @_vectorised(lambda z: np.where(abs(z) > 340.0, 0.0, np.exp(-np.minimum(340.0, abs(z)))))
@@ -213,10 +224,10 @@ def logistic_pair(z: Lanes) -> tuple[Lanes, Lanes]:
     return where(z > 0.0, large, small * large), where(z > 0.0, small * large, large)
 
 
-@inner
+@_vectorised(lambda z: np.maximum(0.0, z) + np.log1p(np.exp(-abs(z))))
 def softplus(z: Lanes) -> Lanes:
     """log(1 + exp(z)) without overflow."""
-    return maximum(0.0, z) + log1p(exp(-abs(z)))
+    return maximum(0.0, z) + _logarithm(exp(-abs(z)), True)
 
 
 @inner

@@ -106,7 +106,7 @@ class Batch:
         )
         task = Task(problems.curve, problems.table, allowance, known, NONE_KNOWN)
         descend(plans, scratch(layout.end + len(details), layout.fences), self.tables, task, found, leaders, details)
-        return found, leaders[:count], details[:, :count].copy()
+        return found, leaders[:count], details[:, :count]
 
     def _description(self, problems: Problems, details: Array) -> Description:
         space = self.space
