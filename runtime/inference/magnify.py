@@ -10,6 +10,7 @@ from halfmax.inference.status import Kind
 from halfmax.inference.target import PAST, Ends, InnerPoints
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver.projected.problems import Problems
+from halfmax.solver.stopping import ROUNDING
 
 if TYPE_CHECKING:
     from halfmax.inference.constraints import Constrained
@@ -52,7 +53,8 @@ def magnify(target: "Constrained", case: Indices, ends: Ends, side: int) -> None
     found = crossing.walk_from(fine, start, side, any_stride=True)
     regular, crossed = _is_regular(target, case, found.position), found.kind == Kind.crossing
     # Towards a limit the search ends at some tiny value that stands for 0, or some huge one that stands for infinity.
-    shrinking = ~regular & (side * found.value < 0) & (abs(found.value) < _VANISHED * target.scale[1][case])
+    past_zero = side * found.value / target.scale[1][case]
+    shrinking = ~regular & (past_zero > -_VANISHED) & (past_zero < ROUNDING)
     vanished = crossed & (shrinking | (abs(found.value) < _NOTHING))
     found.value[vanished], found.jumped[vanished], found.magnified[~vanished] = 0.0, True, True
     found.kind[vanished & target.part.redundant[target.curve[case]]] = Kind.open
