@@ -2,11 +2,9 @@
 
 import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from functools import partial
 from inspect import signature
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
 
 from halfmax.cli import options
@@ -96,10 +94,10 @@ def fit(
     """
     from halfmax.calls.request import Request
     from halfmax.files import check_output, write_csv, write_table
-    from halfmax.present.table import ROWS_AT_ONCE
     from halfmax.report.page import Report
     from halfmax.screen import legend, overview
     from halfmax.screen.analysis import Analysis
+    from halfmax.screen.drafts import Drafts, waiting_room
     from halfmax.screen.parts import parquet_files
     from halfmax.screen.pipeline import finish_screen, fit_chunks, write_screen
     from halfmax.screen.ranking import ranked_calls
@@ -119,32 +117,30 @@ def fit(
         if out:
             check_output(out, source=file, rows=len(curves))
         page = Report(report, file, curves, analysis, reading) if report else None
-        # A workbook, a report and a terminal's summary rank all the rows. Anything else takes them a few at a time.
-        streamed = not page and (out.suffix.lower() != ".xlsx" if out else not sys.stdout.isatty())
-        with _waiting_room(out) if streamed and len(curves) > ROWS_AT_ONCE else nullcontext() as folder:
+
+        def fitted(**how: Any) -> Drafts:
             with options.cluster(scheduler) as client, progress(len(curves)) as advance:
-                how: dict[str, Any] = {
-                    "threads": threads,
-                    "client": client,
-                    "advance": advance,
-                    "visit": page and page.visit,
-                }
-                drafts = fit_chunks(curves, analysis, folder=Path(folder) if folder else None, **how)
-            write = partial(write_table, path=out, source=file) if out else partial(write_csv, stream=sys.stdout)
-            screen = (
-                write_screen(drafts, curves, analysis, write) if streamed else finish_screen(drafts, curves, analysis)
-            )
-        if out and not streamed:
-            about = legend.about(file.name, curves, analysis, reading, screen.results.columns)
-            calls = ranked_calls(screen, analysis, curves.units) if out.suffix.lower() == ".xlsx" else None
-            write_table(screen.table, out, source=file, about=about, calls=calls)
-        if page:
-            page.write(screen)
-        if not out and sys.stdout.isatty():
+                return fit_chunks(curves, analysis, threads=threads, client=client, advance=advance, **how)
+
+        write = partial(write_table, path=out, source=file) if out else partial(write_csv, stream=sys.stdout)
+        is_workbook, is_shown = out and out.suffix.lower() == ".xlsx", not out and sys.stdout.isatty()
+        if page or is_workbook or is_shown:  # which rank all the rows
+            screen = finish_screen(fitted(visit=page and page.visit), curves, analysis)
+            if is_workbook:
+                about = legend.about(file.name, curves, analysis, reading, screen.results.columns)
+                write(screen.table, about=about, calls=ranked_calls(screen, analysis, curves.units))
+            elif out:
+                write(screen.table)
+            if page:
+                page.write(screen)
+            if not (out or is_shown):  # last, since the pipe may close
+                write(screen.table)
+        else:
+            with waiting_room(len(curves), out) as folder:
+                screen = write_screen(fitted(folder=folder), curves, analysis, write)
+        if is_shown:
             print(*overview.summary(screen, curves, analysis), sep="\n")
         elif not out:
-            if not streamed:
-                write(screen.table)
             _tell(overview.advice(screen.results, analysis))
     if out:
         lines = *overview.counts(screen.results, analysis), *overview.advice(screen.results, analysis)
@@ -152,11 +148,6 @@ def fit(
     elif report:
         note(f"Wrote {report}")
     _tell(overview.cautions(screen, analysis))
-
-
-def _waiting_room(out: Path | None) -> TemporaryDirectory[str]:
-    """Beside the output, where there must be room for as much again. The system's own folder may be in memory."""
-    return TemporaryDirectory(prefix=".halfmax-", dir=out and out.expanduser().parent, ignore_cleanup_errors=True)
 
 
 def _tell(lines: Iterable[str]) -> None:

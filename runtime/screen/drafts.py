@@ -1,14 +1,28 @@
 """A screen's drafted rows, which wait until every curve's tests are known."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import polars as pl
 import polars.selectors as cs
 
+from halfmax.files.atomic import check_writable
 from halfmax.files.numbers import Indices
+from halfmax.present.table import ROWS_AT_ONCE
+
+
+@contextmanager
+def waiting_room(curves: int, out: Path | None) -> Iterator[Path | None]:
+    """A folder for a large screen's drafts. It is beside the output, since the system's own may be in memory."""
+    if curves <= ROWS_AT_ONCE:
+        yield None
+        return
+    with TemporaryDirectory(prefix=".halfmax-", dir=out and check_writable(out).parent) as folder:
+        yield Path(folder)
 
 
 class Drafts:
@@ -23,7 +37,7 @@ class Drafts:
     def add(self, rows: Indices, frame: pl.DataFrame) -> None:
         """`rows` are ascending."""
         if self.folder:
-            frame.write_ipc(self.folder / str(len(self._rows)))
+            (self.folder / str(len(self._rows))).write_bytes(frame.write_ipc(None).getvalue())
         self._rows.append(rows)
         self._frames.append(frame.select(cs.by_name("tests", require_all=False)) if self.folder else frame)
 

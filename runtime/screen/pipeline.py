@@ -76,7 +76,7 @@ def finish_screen(drafts: Drafts, curves: Curves, analysis: Analysis) -> Screen:
 
 def write_screen(drafts: Drafts, curves: Curves, analysis: Analysis, write: Callable[[Frames], None]) -> Screen:
     """Finish and write a few rows at a time. Returns the `digest`."""
-    shared, digests = screen_tests(drafts.in_memory()), []
+    shared, digests = screen_tests(drafts.in_memory()), list[pl.DataFrame]()
     shared = with_units(shared, curves.units) if shared.width else shared
 
     def finished(first: int) -> pl.DataFrame:
