@@ -14,6 +14,7 @@ from numba import types
 
 import halfmax as hm
 from halfmax.kernel import cache, pipeline
+from halfmax.kernel.elementary import where
 from halfmax.kernel.rows import rows
 
 
@@ -44,6 +45,28 @@ def test_a_built_in_fit_imports_no_algebra_tables_or_plots():
         "assert not {'sympy', 'polars', 'matplotlib', 'typer', 'dask'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_a_second_process_compiles_nothing():
+    """Among what it loads is a function that calls others by their symbols."""
+    script = (
+        "import halfmax as hm; from numba.core import event\n"
+        "with event.install_recorder('numba:run_pass') as passes:\n"
+        "    text = repr(hm.fit('4pl', [1, 2, 4, 8, 16, 32], [9, 8.8, 7, 3, 1.1, 1]))\n"
+        "print(len(passes.buffer), text)"
+    )
+    first, second = (subprocess.check_output([sys.executable, "-c", script]).split(maxsplit=1) for _ in range(2))
+    assert second == [b"0", first[1]]
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="reads x86 assembly")
+def test_a_choice_between_new_and_old_is_no_masked_store():
+    def update(n, new, old):
+        for i in range(n):
+            old[i] = where(new[i] > 0.0, new[i], old[i])
+
+    assembly = numba.cfunc(types.none(types.intp, rows, rows), **pipeline.OPTIONS)(update)._library.get_asm_str()
+    assert "maskmov" not in assembly and "cmp" in assembly
 
 
 def test_compiled_code_stays_within_its_blocks():

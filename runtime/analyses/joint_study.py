@@ -14,7 +14,6 @@ from halfmax.errors import InputError
 from halfmax.inference.crossing import is_open
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds
-from halfmax.inference.target import InnerPoints
 from halfmax.joint.estimate import (
     Estimate,
     joint_estimate,
@@ -35,6 +34,7 @@ from halfmax.kernel.contract import Array
 from halfmax.pairing import by_name, by_subject
 from halfmax.parallel import Client, map_chunks, thread_count
 from halfmax.records.table import read_design
+from halfmax.solver.walk import InnerPoints
 
 METHODS = "two-stage, conditional", "two-stage", "joint, wald", "joint"
 _TOLERANCE, _OPEN_TOLERANCE = 1e-7, 1e-3  # looser than a fit's, since only which side of the cutoff is read

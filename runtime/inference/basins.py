@@ -36,13 +36,11 @@ def find_basins(part: Part, budget: Array) -> Basins:
     if space.has_ridges:  # where a column is about to underflow, the last step can lose it
         found = found._replace(sse=batch.describe(Problems(found.problem), found.position).sse)
     apart = (abs(found.position - part.position.take(found.problem, axis=0))[:, : batch.shape.size] > _APART).any(1)
-    others, first = (apart & (found.sse <= (part.sse + budget)[found.problem])).nonzero()[0], slice(None)
-    if others.size:
+    if (others := (apart & (found.sse <= (part.sse + budget)[found.problem])).nonzero()[0]).size:
         best = Optima.joined([best, found.take(others)])
         best = best.take(np.argsort(best.problem, kind="stable"))
-        first = best.problem.searchsorted(curve)
     described = batch.describe(Problems(best.problem), best.position)
-    widest = described.chart_variance.max(0, initial=0)[first] * budget[curve]
+    widest = described.chart_variance.max(0, initial=0)[best.problem.searchsorted(curve)] * budget[curve]
     quadratic[curve] &= widest < (SMALL_WITH_RIDGES if space.has_ridges else SMALL) ** 2
     quadratic &= ~batch.many_maxima & (not (space.with_bounds or space.multimodal))
     return Basins(best, described, searched, quadratic)

@@ -7,9 +7,10 @@ from halfmax.inference.estimate import Part
 from halfmax.inference.inverse import NOTES, Dose
 from halfmax.inference.risk import Contrast
 from halfmax.inference.status import Kind
-from halfmax.inference.target import Ends, InnerPoints
+from halfmax.inference.target import Ends
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
+from halfmax.solver.walk import InnerPoints
 
 _FARTHEST_PLAIN_LOG = 15.0  # where the search ends if the model takes the dose itself, whose powers would overflow
 _LEAST_SLACK = 1e-8  # share of the usual slack's variance. Less would make the valley too narrow to follow.

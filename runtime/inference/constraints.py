@@ -206,10 +206,8 @@ class Constrained(CurveTarget):
     def hold(self) -> tuple[Problems, Hold] | None:
         problems = self.at_value(self.cases, self.aim, 0, self.inputs)
         tight = NO_TIGHTENING if self.exact else _TIGHT**2 * self.slack_unit + self.noise
-        targets, small = (
-            self.softened(slice(None), problems, _EXACT if self.exact else _LOOSE).table,
-            SMALL * (not self.logarithmic),
-        )
+        targets = self.softened(slice(None), problems, _EXACT if self.exact else _LOOSE).table
+        small = SMALL * (not self.logarithmic)
         return problems, Hold(
             self.curve, targets, *self.scale, WARPED, self.part.position, self.is_trusting, tight, small
         )

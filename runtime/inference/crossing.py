@@ -3,10 +3,10 @@
 import numpy as np
 
 from halfmax.inference.status import Kind
-from halfmax.inference.target import Ends, InnerPoints, Target
+from halfmax.inference.target import Ends, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver import walk
-from halfmax.solver.walk import Profiles, Walks
+from halfmax.solver.walk import InnerPoints, Profiles, Walks
 
 BOTH = 0  # sides
 _PIECE_GRID = 48  # a gap narrower than this grid's step can be missed

@@ -8,7 +8,7 @@ import numpy as np
 
 from halfmax.inference.basins import Basins
 from halfmax.inference.estimate import Part
-from halfmax.inference.target import PAST, Ends, InnerPoints, Range, Target, on_doses
+from halfmax.inference.target import PAST, Ends, Range, Target, on_doses
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 from halfmax.lazy import cached_property
 from halfmax.solver.plan import Accuracy
@@ -17,7 +17,7 @@ from halfmax.solver.projected.description import Description
 from halfmax.solver.projected.following import PLAIN, WARPED, Hold, follow
 from halfmax.solver.projected.problems import ESTIMATE, PROFILE, Problems
 from halfmax.solver.projected.restarts import further_starts
-from halfmax.solver.walk import Breakpoints, Walks
+from halfmax.solver.walk import Breakpoints, InnerPoints, Walks
 
 _CASES_A_CALL = 256  # of a wide search, which bounds the memory
 # Each heat of a wide search has this many steps, and this many starts go on. More finds more ridges, and costs more.
@@ -76,7 +76,7 @@ class CurveTarget(Target):
         # Held just beside a dose, a place can be met by a step that is steeper than any in the scan.
         is_place = self.held_coordinate >= 0 and space.is_place(self.held_coordinate)
         ridged = space.has_ridges and left + is_place > 1
-        return (ridged or np.count_nonzero(self.batch.many_maxima) > 0) and not space.shape.across
+        return bool(ridged or np.count_nonzero(self.batch.many_maxima)) and not space.shape.across
 
     def inner_points(self, basins: Basins) -> InnerPoints:
         """Each piece of the set contains a local optimum."""

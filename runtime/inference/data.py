@@ -87,7 +87,7 @@ class Data:
 
     @property
     def free_count(self) -> int:
-        return self.fixed.tolist().count(False)
+        return int(self.fixed.tolist().count(False))
 
     @property
     def present(self) -> Flags:

@@ -6,10 +6,10 @@ import numpy as np
 
 from halfmax.inference import crossing
 from halfmax.inference.status import Kind
-from halfmax.inference.target import PAST, Ends, InnerPoints, Target
+from halfmax.inference.target import PAST, Ends, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.parallel import in_threads
-from halfmax.solver.walk import ABOVE, Walk, attains
+from halfmax.solver.walk import ABOVE, InnerPoints, Walk, attains
 
 _INSIDE = 1e-4  # by how much the root of the profile must fall short of 1, past an end, to move that end
 _LEVEL = 0.01  # a change in the root of the profile, over a quarter of the walk, that counts as none

@@ -8,7 +8,7 @@ from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.curve_target import Coordinate
 from halfmax.inference.estimate import Part
 from halfmax.inference.status import Status
-from halfmax.inference.target import InnerPoints, Range, Target
+from halfmax.inference.target import Range, Target
 from halfmax.kernel.contract import Array, Expression, Flags, Indices
 from halfmax.kernel.elementary import LOG_ZERO
 from halfmax.lazy import cached_property
@@ -17,6 +17,7 @@ from halfmax.solver.projected.descent import Optima
 from halfmax.solver.projected.description import Description
 from halfmax.solver.projected.plan import Constraint
 from halfmax.solver.projected.problems import PROFILE, Problems
+from halfmax.solver.walk import InnerPoints
 
 _BACK = 2.0  # the step, in coordinates, by which an expression's trend is measured at an edge
 _MOVING, _UNSLOWED = 1e-3, 0.9  # the least change over that step, and its least share of the one before, to run off

@@ -10,12 +10,12 @@ from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.estimate import Part
 from halfmax.inference.roots import bracketed_roots
 from halfmax.inference.status import Status
-from halfmax.inference.target import SAME_DOSE, Ends, InnerPoints, Range, Target
+from halfmax.inference.target import SAME_DOSE, Ends, Range, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
 from halfmax.solver.projected.following import DOSE, LOG_DOSE, Hold
 from halfmax.solver.projected.problems import Problems
-from halfmax.solver.walk import Breakpoints
+from halfmax.solver.walk import Breakpoints, InnerPoints
 
 # The fitted response minus the reading, for some cases at z, which is (..., cases).
 Excess = Callable[[Indices, Array], Array]

@@ -7,10 +7,11 @@ import numpy as np
 from halfmax.inference import crossing
 from halfmax.inference.curve_target import CurveTarget
 from halfmax.inference.status import Kind
-from halfmax.inference.target import PAST, Ends, InnerPoints
+from halfmax.inference.target import PAST, Ends
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.solver.projected.problems import Problems
 from halfmax.solver.stopping import ROUNDING
+from halfmax.solver.walk import InnerPoints
 
 if TYPE_CHECKING:
     from halfmax.inference.constraints import Constrained

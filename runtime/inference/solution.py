@@ -24,10 +24,7 @@ from halfmax.solver.projected.likelihood_batch import LikelihoodBatch
 Result = TypeVar("Result")
 
 MOST_GRID_POINTS = 250_000_000  # 2 GB for each array of results
-EXACT, _EXACT_LIMIT = (
-    1e-24,
-    1e-15,
-)  # shares of the total that an exact fit leaves. A limit's columns have fewer digits.
+EXACT, _EXACT_LIMIT = 1e-24, 1e-15  # shares of the total that an exact fit leaves. A limit has fewer digits.
 _PREDICTED_AT_ONCE = 1 << 16  # which fit the processor's cache
 
 

@@ -18,9 +18,10 @@ from halfmax.inference.estimate import Part
 from halfmax.inference.quantities import Quantity
 from halfmax.inference.solution import Solution
 from halfmax.inference.status import Kind
-from halfmax.inference.target import Ends, InnerPoints
+from halfmax.inference.target import Ends
 from halfmax.kernel.contract import Array, Indices
 from halfmax.parallel import in_threads
+from halfmax.solver.walk import InnerPoints
 
 _NOMINAL_RISE = 1e-3  # share of a curve's own sum of squares
 _NUDGE = 1e-6  # of a value, for a slope by central differences

@@ -9,7 +9,6 @@ import numpy as np
 from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.expressions import endless
 from halfmax.inference.inverse import DoseScale, rise
-from halfmax.inference.target import InnerPoints
 from halfmax.joint import search, starts
 from halfmax.joint.information import on_bound
 from halfmax.joint.state import Held, State
@@ -18,6 +17,7 @@ from halfmax.joint.target import FAR_PLACE, JointTarget, Trials
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
+from halfmax.solver.walk import InnerPoints
 
 # The slack in a constraint, as a share of the interval's width. It is a narrow curved valley, so it is entered loosely
 # first, as in the penalty method.

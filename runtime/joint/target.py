@@ -11,7 +11,7 @@ import numpy as np
 from halfmax.inference.basins import SMALL_WITH_RIDGES
 from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.status import Kind
-from halfmax.inference.target import Ends, InnerPoints, Range, Target, on_doses
+from halfmax.inference.target import Ends, Range, Target, on_doses
 from halfmax.joint import starts
 from halfmax.joint.problem import TOLERANCE
 from halfmax.joint.state import State
@@ -19,7 +19,7 @@ from halfmax.joint.surface import Surface
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
-from halfmax.solver.walk import Breakpoints
+from halfmax.solver.walk import Breakpoints, InnerPoints
 
 _SIDES = np.array([[-1.0], [1.0]])
 _WORKING = 2.0  # in z, about the unit

@@ -28,16 +28,8 @@ _NUMBERS = (
     *("trial", "stride", "near", "beyond", "far", "local_until", "origin", "before"),
     "end",  # once it has one. This alone is on the quantity's own z scale, whichever the side.
 )
-_COUNTS = (
-    "case",
-    "first",
-    "state",
-    "at_far",
-    "rounds",
-    "most_rounds",
-    "strides",
-    "bracketed",
-)  # `first` is the inner point that it began at
+# `first` is the inner point that it began at.
+_COUNTS = "case", "first", "state", "at_far", "rounds", "most_rounds", "strides", "bracketed"
 _FLAGS = (
     *("globally", "always_global", "confirmed", "retried", "far_tried", "leaping"),
     "probed",  # a local solve would add nothing to the global one that is due

@@ -209,7 +209,7 @@ class Batch:
         bins[-1] = -1  # for the observations that are missing
         for design in range(len(space.lower)):
             own = slice(design, design + 1)
-            x, summed, point_of, weight = (array[own] for array in space.designs)
+            x, summed, point_of, weight = Designs._make(array[own] for array in space.designs)
             bin_of, pooled = bins.take(point_of), np.add.reduceat(summed, edges, axis=1)
             if x.shape[1] > 1:
                 bin_of[middle[bin_of] != point_of], pooled = -1, summed.take(middle, axis=1)

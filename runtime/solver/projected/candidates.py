@@ -105,7 +105,7 @@ def _locations(points: int, restrained: bool, sharp: bool) -> tuple[Indices, Arr
 def pattern(points: int, placed: bool, steep: bool, restrained: bool, varied: bool, uneven: int) -> Pattern:
     """With the location `placed` or the steepness held, that has no knots."""
     locations = (own[: 0 if placed else None] for own in _locations(points, restrained, steep))
-    return Pattern(_steepnesses(points, varied, uneven)[: 0 if placed or steep else None], *locations)
+    return Pattern._make([_steepnesses(points, varied, uneven)[: 0 if placed or steep else None], *locations])
 
 
 @entry

@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 PLAIN, WARPED, DOSE, LOG_DOSE = range(4)
 NO_TIGHTENING = np.empty(0)
 _HASHED = 7919.0  # spreads held values over the buckets
-_scan, _descend, _advance_walks = map(linked, (scan, descend, advance_walks))
+_scan, _descend, _advance_walks = linked(scan), linked(descend), linked(advance_walks)
 
 
 class Hold(NamedTuple):

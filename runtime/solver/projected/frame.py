@@ -89,10 +89,8 @@ _frame = lru_cache(maxsize=1024)(Frame)
 
 def _freedom(spec: Spec, lower: Array, upper: Array) -> tuple[tuple[bool, ...], tuple[bool, ...]]:
     """What is fixed, and what is limited. A nonlinear parameter never meets the edge of its own domain."""
-    fixed, edges = (
-        (lower == upper).all(0),
-        np.array([DOMAINS["real" if p.linear else p.domain] for p in spec.parameters]),
-    )
+    fixed = (lower == upper).all(0)
+    edges = np.array([DOMAINS["real" if p.linear else p.domain] for p in spec.parameters])
     limited = ((lower > edges[:, 0]) | (upper < edges[:, 1])).any(0) & ~fixed
     return tuple(fixed.tolist()), tuple(limited.tolist())
 

@@ -69,10 +69,8 @@ def _knots(
     if shape.location >= 0:
         # Shallow curves are all one line, unless they jump at a control or lack the freedom to be any line.
         controlled = shape.logarithmic and np.count_nonzero(space.designs.x[:, 0, 0]) < len(space.lower)
-        held, uneven = (
-            (pinned[shape.location], pinned[shape.steepness]),
-            candidates.unevenness(space.gap_table.take(own, axis=1)),
-        )
+        held = pinned[shape.location], pinned[shape.steepness]
+        uneven = candidates.unevenness(space.gap_table.take(own, axis=1))
         pattern = candidates.pattern(shape.points, *held, restrained, controlled or space.frame.free_linear < 2, uneven)
         merging = _merging(space) * (len(pattern.steepness) > 0)
         counts[shape.location], counts[shape.steepness] = pattern.dose.size, len(pattern.steepness) + len(merging)

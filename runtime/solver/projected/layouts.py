@@ -1,11 +1,14 @@
 """Which of a space's designs can share a table of candidates."""
 
+import math
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from halfmax.kernel.contract import Array, Indices
+from halfmax.kernel.layout import Plan
+from halfmax.kernel.pipeline import inner
 from halfmax.solver.coordinates import NEGATIVE, POSITIVE
 from halfmax.solver.projected.designs import distinct_rows
 from halfmax.solver.projected.ranges import MOST_RANGES
@@ -15,11 +18,10 @@ _LOG_DOSE_STEPS = 4096  # doses that agree to one part in this many are the same
 _ROUNDING = 1e-9
 # Doses that stray from a nominal series by less than this share of its gaps, as a dispenser's do, use its table.
 _MOST_STRAY = 0.2
-_FEWEST_STRAYS, _MOST_NOMINAL, _SAMPLED = (
-    8,
-    8,
-    256,
-)  # series that are worth one, how many are sought, and among how many
+# Series that are worth one, how many nominal ones are sought, and among how many.
+_FEWEST_STRAYS, _MOST_NOMINAL, _SAMPLED = 8, 8, 256
+# Logits across a gap: from which a candidate is a step there, and at which a descent can still go either way.
+_STEP_LOGITS, _GENTLE_LOGITS = 3.0, 1.5
 
 
 class Layouts(NamedTuple):
@@ -114,3 +116,26 @@ def _layouts(space: Space, may_scale: bool) -> Layouts:
 
 def layouts(space: Space, may_scale: bool = True) -> Layouts:
     return space.keep(("layouts", may_scale), lambda: _layouts(space, may_scale))
+
+
+@inner
+def carry_over(p: Plan, nominal: Array, own: Array, start: Array, gentle: bool) -> bool:
+    """From a nominal design to one near it. A start keeps its place beside its dose, and a step stays a step.
+
+    With `gentle` a step is softened, since at its own doses a smooth curve may fit better. Returns whether it was one.
+    """
+    first, steep = p.points - p.design + p.axis, math.exp(p.power * start[p.steepness])
+    last, nearest = first + p.n - 1, first
+    for i in range(first + 1, last + 1):
+        nearest = i if 2.0 * start[p.location] > nominal[i - 1] + nominal[i] else nearest
+    gap = own_gap = math.inf
+    for i in range(max(nearest - 1, first), min(nearest + 1, last)):
+        gap, own_gap = min(gap, nominal[i + 1] - nominal[i]), min(own_gap, own[i + 1] - own[i])
+    is_step = steep * gap > _STEP_LOGITS
+    stretch = 1.0 if not is_step else steep * own_gap / _GENTLE_LOGITS if gentle else own_gap / gap
+    offset = start[p.location] - nominal[nearest]
+    other = min(nearest + 1, last) if offset > 0.0 else max(nearest - 1, first)
+    room = 0.5 * abs(own[other] - own[nearest]) if other != nearest else math.inf
+    start[p.location] = own[nearest] + min(max(stretch * offset, -room), room)
+    start[p.steepness] -= p.power * math.log(stretch)
+    return is_step

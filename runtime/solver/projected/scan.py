@@ -9,15 +9,16 @@ from typing import NamedTuple
 from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.elementary import LOG_ZERO, log, maximum, minimum
-from halfmax.kernel.lanes import WIDTH, Lanes, Rows, bits, least, lowest_lane, splat
+from halfmax.kernel.lanes import WIDTH, Lanes, Rows, least, splat
 from halfmax.kernel.layout import Plan, on_stack
 from halfmax.kernel.pipeline import inner
-from halfmax.kernel.rows import DOTS, aligned_rows, shifted
+from halfmax.kernel.rows import DOTS, aligned_rows
 from halfmax.solver.coordinates import clip, confine
-from halfmax.solver.projected.candidates import ELIGIBLE, LINKS, SMOOTH, Cells
+from halfmax.solver.projected.candidates import Cells
 from halfmax.solver.projected.chart import enter, held_dose, nearest_dose, sharpness
+from halfmax.solver.projected.dips import dips, least_near, refine
 from halfmax.solver.projected.grids import Grid
-from halfmax.solver.projected.layouts import Layouts
+from halfmax.solver.projected.layouts import Layouts, carry_over
 from halfmax.solver.projected.loading import Curves, Task, hold, load_all
 from halfmax.solver.projected.projection import evaluate_columns, project
 from halfmax.solver.projected.ranges import THE_QUANTITY, Ranges, add_costs, forget, set_ends
@@ -36,17 +37,11 @@ from halfmax.solver.step import ON_BOUND
 BESIDE_STARTS = 4
 _OWN_TABLE = 48  # this many problems with the same weights are worth a table of their own
 _ROUNDING = 3e-7  # scores this close, as a share of the total, are tied. They are in single precision.
-_TIED_REACH, _TIED_BEND = 8.0, 4.0  # ties by which a dip may pass the cutoff, and that a parabola must bend by
+_TIED_REACH = 8.0  # ties by which a dip may pass the cutoff
+_READABLE = 10.0  # a score that is read off a row stands for a descent, within this many times the descent's error
 # With the location held, the steepnesses cover these logarithms of the logit at the nearest dose, from a fifth to 18.
 _LEAST_LOGIT, _GREATEST_LOGIT = -1.5, 2.9
 _TAIL_DEPTH, _TAIL_POWER = 7.0, 12  # and the first few of them reach this much further, towards a straight line
-# A score that is read off a row stands for a descent, if its error is within this many times the descent's. That error
-# is about these shares of the fourth and the third difference. At an end the scores may go on falling.
-_READABLE, _FOURTH, _THIRD, _THIRD_AT_END = 10.0, 0.02, 0.005, 2.0
-# Logits across a gap: from which a candidate is a step there, and at which a descent can still go either way.
-_STEP_LOGITS, _GENTLE_LOGITS = 3.0, 1.5
-_BLOCKS_A_WORD = 62
-_FURTHEST_FOOT = 0.6  # in candidates from the dip
 # Steps beside a dose that was not tested, by their logits at that and at the next that was. Half leave it on a
 # plateau, and half part way up.
 _BESIDE_LOGITS = (
@@ -147,90 +142,6 @@ def _run(p: Plan, layouts: Layouts, design_of: Indices, task: Task, first: int, 
 
 
 @inner
-def _dips(scores: Rows, cutoff: float, tie: float, moves: Indices, masks: Cells, chosen: Indices) -> int:
-    """List the lowest candidates that are within the cutoff and below their neighbours, best first."""
-    count = live = first = last = 0
-    while live or last < masks.shape[0]:
-        if not live:
-            # Which of the next blocks have a candidate in reach is hard to predict, so it is found without a branch.
-            first, last = last, min(last + _BLOCKS_A_WORD, masks.shape[0])
-            for block in range(first, last):
-                live |= (bits(scores[block] <= cutoff) != 0) << (block - first)
-            continue
-        block, live = first + lowest_lane(live), live & (live - 1)
-        own = scores[block]
-        dips = bits(own <= cutoff) & masks[block, ELIGIBLE]
-        for move in range(moves.size):
-            # Of two that tie, the earlier wins.
-            earlier = bits(shifted(scores + block, -moves[move]) <= own + tie) & masks[block, LINKS + 2 * move]
-            later = bits(shifted(scores + block, moves[move]) < own - tie) & masks[block, LINKS + 2 * move + 1]
-            dips &= ~(earlier | later)
-        while dips:
-            cell = block * WIDTH + lowest_lane(dips)
-            dips &= dips - 1
-            if count < chosen.size or scores[0, cell] < scores[0, chosen[count - 1]]:
-                count = min(count + 1, chosen.size)
-                place = count - 1
-                while place and scores[0, cell] < scores[0, chosen[place - 1]]:
-                    chosen[place] = chosen[place - 1]
-                    place -= 1
-                chosen[place] = cell
-    return count
-
-
-@inner
-def _refine(positions: Rows, scores: Rows, cell: int, tie: float, moves: Indices, masks: Cells, start: Array) -> None:
-    """A dip's position, moved along each axis to the foot of a parabola through its neighbours."""
-    blocks, block, bit = masks.shape[0], cell // WIDTH, 1 << (cell % WIDTH)
-    for k in range(start.size):
-        start[k] = positions[k * blocks, cell]
-    for move in range(moves.size):
-        if masks[block, SMOOTH] & masks[block, LINKS + 2 * move] & masks[block, LINKS + 2 * move + 1] & bit:
-            before, after = cell - moves[move], cell + moves[move]
-            bend = scores[0, before] + scores[0, after] - 2.0 * scores[0, cell]
-            if _TIED_BEND * tie < bend < math.inf:
-                t = 0.5 * (scores[0, before] - scores[0, after]) / bend
-                for k in range(start.size):
-                    low, high = positions[k * blocks, before], positions[k * blocks, after]
-                    start[k] += 0.5 * t * (high - low + t * (high + low - 2.0 * positions[k * blocks, cell]))
-
-
-@inner
-def _carry_over(p: Plan, nominal: Array, own: Array, start: Array, gentle: bool) -> bool:
-    """From a nominal design to one near it. A start keeps its place beside its dose, and a step stays a step.
-
-    With `gentle` a step is softened, since at its own doses a smooth curve may fit better. Returns whether it was one.
-    """
-    first, steep = p.points - p.design + p.axis, math.exp(p.power * start[p.steepness])
-    last, nearest = first + p.n - 1, first
-    for i in range(first + 1, last + 1):
-        nearest = i if 2.0 * start[p.location] > nominal[i - 1] + nominal[i] else nearest
-    gap = own_gap = math.inf
-    for i in range(max(nearest - 1, first), min(nearest + 1, last)):
-        gap, own_gap = min(gap, nominal[i + 1] - nominal[i]), min(own_gap, own[i + 1] - own[i])
-    is_step = steep * gap > _STEP_LOGITS
-    stretch = 1.0 if not is_step else steep * own_gap / _GENTLE_LOGITS if gentle else own_gap / gap
-    offset = start[p.location] - nominal[nearest]
-    other = min(nearest + 1, last) if offset > 0.0 else max(nearest - 1, first)
-    room = 0.5 * abs(own[other] - own[nearest]) if other != nearest else math.inf
-    start[p.location] = own[nearest] + min(max(stretch * offset, -room), room)
-    start[p.steepness] -= p.power * math.log(stretch)
-    return is_step
-
-
-@inner
-def _foot(scores: Rows, cell: int, last: int) -> tuple[float, float]:
-    """The least score about a dip in a single row of candidates, by a quartic through five, and its likely error."""
-    a, b, c = scores[0, max(cell - 2, 0)], scores[0, max(cell - 1, 0)], scores[0, cell]
-    d, e = scores[0, min(cell + 1, last)], scores[0, min(cell + 2, last)]
-    third, fourth = 0.5 * (e - a) + b - d, a + e - 4.0 * (b + d) + 6.0 * c
-    slope, bend = 0.5 * (d - b) - third / 6.0, b + d - 2.0 * c - fourth / 12.0
-    t = min(max(-slope / bend, -_FURTHEST_FOOT), _FURTHEST_FOOT) if bend > 0.0 else 0.0
-    foot = c + t * (slope + t * (0.5 * bend + t * (third / 6.0 + t * fourth / 24.0)))
-    return foot, _FOURTH * abs(fourth) + (_THIRD if 1 < cell < last - 1 else _THIRD_AT_END) * abs(third)
-
-
-@inner
 def _load(p: Plan, w: Rows, curves: Curves, task: Task, problem: int, first: int) -> None:
     """The doses and coordinates of the layout's first design, and all else of the problem's own."""
     curve, designs = task.curve_of[problem], curves.designs
@@ -326,10 +237,8 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
             _load(p, w, curves, task, problem, layouts.first[layout])
             _evaluate(p, w, grid, layout, table, tabled, mixed, scores)
 
-        lowest, allowance = (
-            splat(math.inf),
-            task.allowances[min(problem, task.allowances.size - 1)] if task.allowances.size else 0.0,
-        )
+        lowest = splat(math.inf)
+        allowance = task.allowances[min(problem, task.allowances.size - 1)] if task.allowances.size else 0.0
         if mixed:
             for i in range(p.n):
                 w[p.root_weight + i] = curves.designs[design, p.root_weight - p.design + i]
@@ -355,21 +264,21 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
         if stray:
             allowance += stray * math.sqrt(abs(best) * explained)  # about the error of a nominal design's scores
         cutoff = min(best + allowance + grid.margin * explained + grid.doubt * abs(best), 1e308)
-        found = _dips(scores, cutoff + _TIED_REACH * tie, tie, lattice.moves, lattice.masks, chosen)
+        found = dips(scores, cutoff + _TIED_REACH * tie, tie, lattice.moves, lattice.masks, chosen)
         if not found:
             found, chosen[0] = 1, 0
             for cell in range(blocks * WIDTH):
                 chosen[0] = cell if scores[0, cell] < scores[0, chosen[0]] else chosen[0]
         if task.known.size:
-            foot, error = _foot(scores, chosen[0], grid.steps)
+            foot, error = least_near(scores, chosen[0], grid.steps)
             foot += responses[p.pure_error - p.curve]
             task.known[problem] = foot if found == 1 and error + tie <= _READABLE * p.final_error * foot else math.nan
         nominal, carried = curves.designs[layouts.first[layouts.layout_of[design]]], stray > 0.0 and p.location >= 0
         for rank in range(found + carried):
             slot, cell = count if rank else problem, chosen[rank if rank < found else 0]
             starts.problem[slot], start = problem, starts.position[slot]
-            _refine(positions, scores, cell, tie, lattice.moves[: lattice.axes], lattice.masks, start)
-            is_step = carried and _carry_over(p, nominal, curves.designs[design], start, rank == found)
+            refine(positions, scores, cell, tie, lattice.moves[: lattice.axes], lattice.masks, start)
+            is_step = carried and carry_over(p, nominal, curves.designs[design], start, rank == found)
             for k in range(p.nonlinear):
                 start[k] += 0.0 if carried and k == p.location else layouts.shifts[design, k]
             count += rank > 0 and (rank < found or is_step)

@@ -34,12 +34,8 @@ class Space:
         self.response_size, self.root_weight, count = response_size, np.sqrt(designs.weight), len(lower)
         box = np.array([lower, upper] if lower.strides[0] or upper.strides[0] else [lower[:1], upper[:1]])
         self.frame = frame = frame_of(spec, designs.x.shape[2], box[0], box[1])
-        self.shape, self.nonlinear, self.linear, self.is_place = (
-            frame.shape,
-            frame.nonlinear,
-            frame.linear,
-            frame.is_place,
-        )
+        self.shape, self.is_place = frame.shape, frame.is_place
+        self.nonlinear, self.linear = frame.nonlinear, frame.linear
         self.fixed, self.limited, self.fixed_nonlinear = frame.fixed, frame.limited, frame.fixed_nonlinear
         self.with_bounds, self.multimodal, self.has_ridges = frame.with_bounds, frame.multimodal, frame.has_ridges
         self.kept: dict[Any, Any] = {}  # such as the scan's grids and tables
@@ -178,7 +174,7 @@ class Space:
                 )[:, 0]
             if k == self.shape.steepness:
                 middle[:, k] = self.shape.power * np.log(_MIDDLE_LOGITS / self.scale[:, self.shape.location])
-        return np.clip(middle, self.floor, self.ceiling)
+        return np.asarray(np.clip(middle, self.floor, self.ceiling))
 
     def _reach(self, position: Array, design: Indices | slice) -> tuple[Array, Array, Array]:
         """The lowest and highest location that changes the columns, and the transition's width."""

@@ -24,9 +24,7 @@ _STARTS, _MULTIMODAL_STARTS = 8, 64  # the most basins that are descended into, 
 _MANY, ROUNDING = 64, 1 / 16  # problems a design, and a step in a coordinate
 _MOST_STEPS = 2047  # of that rounding, that are told apart in sorting
 _MOST_TABLE_ENTRIES, _MOST_KEPT_ENTRIES = 1 << 24, 1 << 19  # which bound a table's memory, and that of one that is kept
-_BINNING_DOUBT = (
-    0.5  # the share of its misfit by which a binned curve's optimum may trail, and yet be the best unbinned
-)
+_BINNING_DOUBT = 0.5  # the share of its misfit by which a binned curve's optimum may trail, and yet be the best
 _BINS, _TRANSITION_BINS = 96, 40  # of a long curve. More resolve a narrower feature, and slow the scan.
 _LASTING = 1  # the least run of problems for a table that is kept
 _SAME_SSE = 1e-8
@@ -107,13 +105,8 @@ def _scan(batch: "Batch", problems: Problems, using: Scanner, allowance: Array, 
 
 
 def _scanned(batch: "Batch", problems: Problems, allowance: Array | None, known: Array) -> tuple[Indices, Array]:
-    return _scan(
-        batch,
-        problems,
-        scanner(batch, problems, problems.dense),
-        NO_ALLOWANCE if allowance is None else allowance,
-        known,
-    )
+    using = scanner(batch, problems, problems.dense)
+    return _scan(batch, problems, using, NO_ALLOWANCE if allowance is None else allowance, known)
 
 
 def _rounded(batch: "Batch", problems: Problems, allowance: Array | None) -> tuple[Indices, Array]:

@@ -20,9 +20,8 @@ def _starts(batch: Batch, curve: Indices, best: Optima) -> tuple[Indices, Array]
     mass, pull = np.cumsum(root_weight**2, axis=1), np.cumsum(root_weight * batch.curves[curve, : shape.points], axis=1)
     share = mass[:, :-1] / mass[:, -1:]
     with np.errstate(all="ignore"):
-        explained = np.nan_to_num((pull[:, :-1] - share * pull[:, -1:]) ** 2 / (share * (1 - share))) * (
-            np.diff(doses) > 0
-        )
+        explained = np.nan_to_num((pull[:, :-1] - share * pull[:, -1:]) ** 2 / (share * (1 - share)))
+    explained *= np.diff(doses) > 0
     optima = batch.search(Problems(curve))
     found = [(optima.problem, optima.position)]
     for gap in np.argpartition(-explained, _STEPS, axis=1)[:, :_STEPS].T:
