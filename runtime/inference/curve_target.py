@@ -21,7 +21,7 @@ from halfmax.solver.walk import Breakpoints, InnerPoints, Walks
 
 _CASES_A_CALL = 256  # of a wide search, which bounds the memory
 # Each heat of a wide search has this many steps, and this many starts go on. More finds more ridges, and costs more.
-_HEATS = (1, 40), (3, 12), (6, 3), (PROFILE.iterations, 1)
+_HEATS = (6, 16), (PROFILE.iterations, 1)
 _FINAL = ESTIMATE._replace(last_error=-np.inf)  # every step is tried, so the sum of squares is the position's own
 _FAR_OUT = 6.0  # past its working range, in a coordinate or in pairs of a transition's widths
 # An edge presses on an end if a small step back from it costs this share of the budget, for each unit of the step.
