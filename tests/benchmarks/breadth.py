@@ -199,6 +199,8 @@ def command():
             ("halfmax --help", ["--help"]),
             ("the example screen, first run", job),
             ("and again", job),
+            ("with controls", [*job, "--controls", "0,100"]),
+            ("and a report", [*job, "--controls", "0,100", "--report", Path(folder, "fits.html")]),
         ]:
             began = time.perf_counter()
             subprocess.run(

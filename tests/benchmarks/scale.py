@@ -1,6 +1,7 @@
-"""Time and memory of a whole screen, by stage, at two sizes: python tests/benchmarks/scale.py [CURVES]"""
+"""Time and memory of `halfmax fit` on a whole screen, at two sizes: python tests/benchmarks/scale.py [CURVES]"""
 
-import resource
+import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -10,13 +11,10 @@ import numpy as np
 import polars as pl
 from tables import in_fresh_process
 
-import halfmax as hm
-from halfmax.files import read_curves, write_table
-from halfmax.screen.analysis import Analysis
-from halfmax.screen.pipeline import fit_screen
+from halfmax.files import write_table
 
 DOSES = 10 / 3.0 ** np.arange(10)[::-1]
-MOST_MEGABYTES, MOST_GROWTH = 2000, 11
+MOST_MEGABYTES, MOST_GROWTH = 1000, 11
 
 
 def make_screen(path, count):
@@ -29,41 +27,30 @@ def make_screen(path, count):
     write_table(pl.DataFrame({"curve": names, "dose": np.tile(DOSES, count), "response": y.ravel()}), path)
 
 
-def stages(path):
-    """Wall and processor seconds of reading, fitting and writing."""
-    hm.fit_table({"dose": DOSES, "response": np.sin(DOSES)})  # load the compiled code
-    clocks = []
-
-    def tick():
-        clocks.append((time.perf_counter(), time.process_time()))
-
-    tick()
-    curves = read_curves(path)
-    tick()
-    table = fit_screen(curves, Analysis(hm.models()["4pl"])).table
-    tick()
-    write_table(table, path.with_stem("results"))
-    tick()
-    return np.diff(clocks, axis=0).T, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def measure(path):
+    """Wall seconds, processor seconds and peak megabytes."""
+    command = [Path(sys.executable).with_name("halfmax"), "fit", path, "--out", path.with_stem("results")]
+    began = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def main(count):
     passed = True
-    print("format       curves    read     fit   write   processor s   peak MB")
+    print("format       curves    wall s   processor s   peak MB")
     for ending in ("parquet", "csv"):
         totals = []
-        for size in (count // 10, count):
+        for size in (count // 100, count // 10, count):  # the first may have to compile
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, f"screen.{ending}")
                 in_fresh_process(make_screen, path, size)
-                ((read, fit, write), processor), peak = in_fresh_process(stages, path)
-            print(
-                f"{ending:8}{size:11,}{read:8.1f}{fit:8.1f}{write:8.1f}{sum(processor):14.1f}{peak:10.0f}", flush=True
-            )
-            totals.append(sum(processor))
-            passed &= peak < MOST_MEGABYTES and read + write < fit
-        print(f"Ten times the curves take {totals[1] / totals[0]:.1f} times the processor time.")
-        passed &= totals[1] < MOST_GROWTH * totals[0]
+                wall, processor, peak = measure(path)
+            print(f"{ending:8}{size:11,}{wall:10.1f}{processor:14.1f}{peak:10.0f}", flush=True)
+            totals.append(processor)
+        print(f"Ten times the curves take {totals[-1] / totals[-2]:.1f} times the processor time.")
+        passed &= peak < MOST_MEGABYTES and totals[-1] < MOST_GROWTH * totals[-2]
     return passed
 
 
