@@ -4,12 +4,10 @@ A first run starts from an empty cache, and a later one from the cache that it h
 """
 
 import compileall
-import io
 import os
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -42,8 +40,8 @@ def seconds(folder):
 def main(commit):
     with tempfile.TemporaryDirectory() as name:
         unpacked, then, now = (Path(name, own) for own in ("unpacked", "then", "now"))
-        archive = subprocess.check_output(["git", "archive", commit, *FOLDERS], cwd=ROOT)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(unpacked, filter="data")
+        subprocess.run(["git", "archive", "--output", archive := Path(name, "old.tar"), commit], cwd=ROOT, check=True)
+        shutil.unpack_archive(archive, unpacked)
         install(unpacked, then)
         install(ROOT, now)
         runs = [(seconds(then), seconds(now)) for _ in range(FIRST_RUNS)]
