@@ -34,6 +34,7 @@ def curves():
         (x * random.lognormal(0, 0.05, (5, x.size)), y[:5], {"weights": "1/y", "fixed": {"A": 100}}),
         (np.geomspace(0.01, 10, x.size) * random.lognormal(0, 0.02, (20, x.size)), y[:20], {}),
         (long, random.normal(50, 1, long.size), {}),
+        (x, y, {"weights": np.vstack([np.arange(x.size) + 1, np.ones((69, x.size))])}),
         (x, y[:3] - 50, {"noise": "combined"}),
         (long, random.normal(5 + 95 / (1 + long), 1), {"noise": "combined"}),
         (x, np.rint(gaps[:20] / 8), {"noise": "beta-binomial", "trials": 20}),

@@ -72,5 +72,6 @@ def test_a_choice_between_new_and_old_is_no_masked_store():
 def test_compiled_code_stays_within_its_blocks():
     """A kernel that is called by address cannot raise, so its error is only printed."""
     script = Path(__file__).with_name("bounds_checked.py")
-    run = subprocess.run([sys.executable, script], env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True)
+    checks = {"NUMBA_BOUNDSCHECK": "1", "MALLOC_PERTURB_": "190"}  # with which glibc fills new memory with rubbish
+    run = subprocess.run([sys.executable, script], env=os.environ | checks, capture_output=True)
     assert (run.returncode, run.stderr.decode()) == (0, "")

@@ -39,6 +39,14 @@ def test_dispensed_doses_share_a_table_and_lose_nothing():
     assert (fit.sse <= (1 + 1e-6) * np.array([least_on_grid(*curve) for curve in zip(x, y, strict=True)])).all()
 
 
+def test_one_curve_with_its_own_weights_may_lead_many_that_share_theirs():
+    for seed in range(8):
+        y, weights = screen(64, seed)[::-1], np.ones((64, DOSES.size))
+        weights[0, 4] = 2
+        doubled = least_on_grid(np.r_[DOSES, DOSES[4]], np.r_[y[0], y[0, 4]])
+        assert hm.fit("4pl", DOSES, y, weights=weights).sse[0] <= (1 + 1e-6) * doubled
+
+
 def test_replicates_whose_doses_differ_a_little_can_hold_a_step_between_them():
     generator = np.random.default_rng(12)
     x = DOSES.repeat(2) * generator.lognormal(0, 0.02, 20)

@@ -22,6 +22,7 @@ Plan: TypeAlias = Any
 # Rows by name. The blocks of an inner mapping are adjacent, so that they can be copied as one.
 Blocks: TypeAlias = Mapping[str, int | Mapping[str, int]]
 LISTED = MAX_PARAMETERS + MAX_PARAMETERS // 2  # the room in a field that is a list
+_UNSET = 1e9
 
 
 class Layout(NamedTuple):
@@ -50,8 +51,8 @@ def scratch(count: int, fences: Sequence[int] = ()) -> Array:
 
 
 def unset_rows(count: int) -> Array:
-    """The same with whatever the memory held. Under bounds checks that could be a fence."""
-    return scratch(count) if CHECKED else np.empty(count * WIDTH + CACHE_LINE // 8)
+    """The same with whatever the memory held. Under bounds checks, a number that is too large to count anything."""
+    return scratch(count) + _UNSET if CHECKED else np.empty(count * WIDTH + CACHE_LINE // 8)
 
 
 def listed(values: Sequence[float], kind: type = int) -> np.ndarray:

@@ -122,7 +122,8 @@ def _pose(p: Plan, walks: Walks, hold: Hold, room: _Room, count: int, step: floa
 def _bucket(walks: Walks, hold: Hold, index: int, step: float, buckets: int) -> int:
     walk = walks.records[index]
     value = _value(hold, walk.case, walk.side * walk.trial)
-    return int(abs((np.rint(value / step) if step else value) * _HASHED + 0.25) % buckets)
+    place = abs((np.rint(value / step) if step else value) * _HASHED + 0.25) % buckets
+    return int(place) if place < buckets else 0  # and not NaN
 
 
 @inner

@@ -136,7 +136,7 @@ def _run(p: Plan, layouts: Layouts, design_of: Indices, task: Task, first: int, 
                 break
             previous, alike, mixed = weights, end, True
         elif mixed and end - alike > _OWN_TABLE:
-            return alike, True
+            return alike, alike > first + 1
         end += 1
     return end, mixed
 
