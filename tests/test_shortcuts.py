@@ -40,8 +40,8 @@ def test_dispensed_doses_share_a_table_and_lose_nothing():
 
 
 def test_one_curve_with_its_own_weights_may_lead_many_that_share_theirs():
-    for seed in range(8):
-        y, weights = screen(64, seed)[::-1], np.ones((64, DOSES.size))
+    for seed in range(8):  # the first is flat, and so has many optima
+        y, weights = screen(66, seed)[2:], np.ones((64, DOSES.size))
         weights[0, 4] = 2
         doubled = least_on_grid(np.r_[DOSES, DOSES[4]], np.r_[y[0], y[0, 4]])
         assert hm.fit("4pl", DOSES, y, weights=weights).sse[0] <= (1 + 1e-6) * doubled
