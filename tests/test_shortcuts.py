@@ -6,9 +6,9 @@ import weakref
 import numpy as np
 import pytest
 from cases import four
+from referee import threshold
 from scipy.optimize import minimize
 from scipy.special import expit
-from scipy.stats import f as f_distribution
 from screens import DOSES, screen
 
 import halfmax as hm
@@ -83,7 +83,7 @@ def least_through(y, dose, response, top):
 def test_the_ends_of_a_dose_for_a_response_lie_on_the_cutoff(top):
     y = screen(16, seed=14)
     fit = hm.fit("4pl", DOSES, y, fixed={"A": top} if top else None)
-    found, cutoffs = fit.invert(50), fit.sse * (1 + f_distribution.ppf(0.95, 1, fit.df) / fit.df)
+    found, cutoffs = fit.invert(50), threshold(fit.sse, DOSES.size, len(fit.free))
     checked = 0
     for ends, outward in ((found.lower, 0.99), (found.upper, 1.01)):
         for curve in np.flatnonzero((DOSES[0] < ends) & (ends < 10 * DOSES[-1])):

@@ -224,10 +224,10 @@ def logistic_pair(z: Lanes) -> tuple[Lanes, Lanes]:
     return where(z > 0.0, large, small * large), where(z > 0.0, small * large, large)
 
 
-@_vectorised(lambda z: np.maximum(0.0, z) + np.log1p(np.exp(-abs(z))))
+@inner
 def softplus(z: Lanes) -> Lanes:
     """log(1 + exp(z)) without overflow."""
-    return maximum(0.0, z) + _logarithm(exp(-abs(z)), True)
+    return maximum(0.0, z) + log1p(exp(-abs(z)))
 
 
 @inner

@@ -1,4 +1,4 @@
-"""Time and memory of `halfmax fit` on a whole screen, at two sizes: python tests/benchmarks/scale.py [CURVES]"""
+"""Time and memory of `halfmax fit` on a whole screen, at three sizes: python tests/benchmarks/scale.py [CURVES]"""
 
 import os
 import subprocess

@@ -28,15 +28,15 @@ def dips(scores: Rows, cutoff: float, tie: float, moves: Indices, masks: Cells, 
             continue
         block, live = first + lowest_lane(live), live & (live - 1)
         own = scores[block]
-        dips = bits(own <= cutoff) & masks[block, ELIGIBLE]
+        lanes = bits(own <= cutoff) & masks[block, ELIGIBLE]
         for move in range(moves.size):
             # Of two that tie, the earlier wins.
             earlier = bits(shifted(scores + block, -moves[move]) <= own + tie) & masks[block, LINKS + 2 * move]
             later = bits(shifted(scores + block, moves[move]) < own - tie) & masks[block, LINKS + 2 * move + 1]
-            dips &= ~(earlier | later)
-        while dips:
-            cell = block * WIDTH + lowest_lane(dips)
-            dips &= dips - 1
+            lanes &= ~(earlier | later)
+        while lanes:
+            cell = block * WIDTH + lowest_lane(lanes)
+            lanes &= lanes - 1
             if count < chosen.size or scores[0, cell] < scores[0, chosen[count - 1]]:
                 count = min(count + 1, chosen.size)
                 place = count - 1

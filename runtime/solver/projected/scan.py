@@ -136,7 +136,7 @@ def _run(p: Plan, layouts: Layouts, design_of: Indices, task: Task, first: int, 
                 break
             previous, alike, mixed = weights, end, True
         elif mixed and end - alike > _OWN_TABLE:
-            return alike, alike > first + 1
+            return alike, True
         end += 1
     return end, mixed
 
@@ -234,6 +234,7 @@ def scan(plans: Plan, scratch: Array, curves: Curves, task: Task, grid: Grid, sh
             if sharing.least_run <= problems:
                 end, mixed = _run(p, layouts, curves.design_of, task, problem, ranged.size == 0)
             tabled, layout = end - problem >= sharing.least_run, layouts.layout_of[design]
+            mixed &= tabled  # only a table can be reweighted
             _load(p, w, curves, task, problem, layouts.first[layout])
             _evaluate(p, w, grid, layout, table, tabled, mixed, scores)
 
