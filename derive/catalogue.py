@@ -28,6 +28,7 @@ def _inhibition(kind: str, denominator: str, effect: str, **more: str) -> Declar
         inputs=("x", "inhibitor"),
         positive=("Km", "Ki", *more),
         dose=True,
+        linear_axis=True,
     )
 
 
@@ -164,6 +165,7 @@ _BINDING = (
         _ONE_SITE,
         positive=("B",),
         dose=True,
+        linear_axis=True,
         potency="B*p/(1 - p)",
         combinations=("A/B",),
     ),
@@ -174,6 +176,7 @@ _BINDING = (
         {**_ONE_SITE, "C": "non-specific slope"},
         positive=("B",),
         dose=True,
+        linear_axis=True,
     ),
     Declaration(
         "bi-hyperbola",
@@ -183,6 +186,7 @@ _BINDING = (
         positive=("B", "D"),
         ordered=("B", "D"),
         dose=True,
+        linear_axis=True,
     ),
     Declaration(
         "ligand-depletion",
@@ -191,6 +195,7 @@ _BINDING = (
         {"Bmax": "signal at saturation", "R": "concentration of sites", "Kd": "dissociation constant"},
         positive=("R", "Kd"),
         dose=True,
+        linear_axis=True,
         potency="R*p + Kd*p/(1 - p)",
     ),
     Declaration(
@@ -247,6 +252,7 @@ _ENZYME_KINETICS = (
         _ENZYME,
         positive=("Km",),
         dose=True,
+        linear_axis=True,
         potency="Km*p/(1 - p)",
         combinations=("Vmax/Km",),
     ),
@@ -257,6 +263,7 @@ _ENZYME_KINETICS = (
         _INHIBITED,
         positive=("Km", "Ki"),
         dose=True,
+        linear_axis=True,
         combinations=("Vmax/Km",),
     ),
     _inhibition("competitive", "Km*(1 + inhibitor/Ki) + x", "the inhibitor raises Km"),
@@ -368,7 +375,7 @@ _FIELDS = {
     "Dose-response": _DOSE_RESPONSE,
     "Binding and receptors": _BINDING,
     "Enzyme kinetics": _ENZYME_KINETICS,
-    "Growth and decay": _GROWTH_AND_DECAY,
+    "Growth and decay": tuple(replace(model, linear_axis=True) for model in _GROWTH_AND_DECAY),
     "General": _GENERAL,
 }
 CATALOGUE = tuple(replace(model, field_of_use=field) for field, models in _FIELDS.items() for model in models)

@@ -35,6 +35,8 @@ class Declaration:
     field_of_use: str = ""
     # Whether the input is a dose, and so never negative. A formula that takes its logarithm or a power implies it.
     dose: bool = False
+    # Whether its field draws it on a linear axis, as for an enzyme's rate or a time course.
+    linear_axis: bool = False
     # The dose at which a fraction `p` of the effect is reached.
     potency: str | None = None
     # Expressions that the data can pin down while their parts run off.

@@ -61,6 +61,7 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
             "description",
             "aliases",
             "field_of_use",
+            "linear_axis",
             "log_response",
             "held_at",
             "interpolation",

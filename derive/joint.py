@@ -47,6 +47,7 @@ class JointDeclaration:
     positive: tuple[str, ...] = ()
     fractions: tuple[str, ...] = ()
     ordered: tuple[str, ...] = ()
+    further_orders: tuple[tuple[str, str], ...] = ()  # pairs (smaller, larger) beside that chain
     # Whether the inputs are doses and times, and so never negative.
     dose: bool = False
 
@@ -83,6 +84,7 @@ def analyse_joint(declaration: JointDeclaration) -> tuple[Structure, dict[str, s
         positive=declaration.positive,
         fractions=declaration.fractions,
         ordered=declaration.ordered,
+        branch=declaration.further_orders,
         dose=declaration.dose,
         project=False,
     )

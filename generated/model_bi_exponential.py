@@ -320,6 +320,7 @@ SPEC = Spec(
     inputs=('x',),
     description='sum of a fast and a slow decay',
     field_of_use='Growth and decay',
+    linear_axis=True,
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='fast amplitude'),
         Parameter(name='B', domain='positive', linear=False, dimension=(-1.0, 0.0), meaning='fast rate'),

@@ -322,6 +322,7 @@ SPEC = Spec(
     inputs=('x',),
     description='binding to two sites',
     field_of_use='Binding and receptors',
+    linear_axis=True,
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning="tighter site's maximum"),
         Parameter(name='B', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='its half dose'),

@@ -277,6 +277,7 @@ SPEC = Spec(
     inputs=('x',),
     description='exponential approach to a plateau',
     field_of_use='Growth and decay',
+    linear_axis=True,
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at 0'),
         Parameter(name='B', domain='real', linear=True, dimension=(0.0, 1.0), meaning='greatest change from A'),

@@ -362,6 +362,7 @@ SPEC = Spec(
     inputs=('x',),
     description='Gompertz growth',
     field_of_use='Growth and decay',
+    linear_axis=True,
     parameters=(
         Parameter(name='Y0', domain='real', linear=True, dimension=(0.0, 1.0), meaning='level before growth'),
         Parameter(name='Ymax', domain='real', linear=True, dimension=(0.0, 1.0), meaning='final level'),

@@ -218,6 +218,7 @@ SPEC = Spec(
     inputs=('x',),
     description='saturable plus non-specific binding',
     field_of_use='Binding and receptors',
+    linear_axis=True,
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='maximum response'),
         Parameter(name='B', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='dose for half of A'),

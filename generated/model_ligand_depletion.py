@@ -402,6 +402,7 @@ SPEC = Spec(
     inputs=('x',),
     description='binding against the ligand added, some of which binding uses up',
     field_of_use='Binding and receptors',
+    linear_axis=True,
     parameters=(
         Parameter(name='Bmax', domain='real', linear=True, dimension=(0.0, 1.0), meaning='signal at saturation'),
         Parameter(name='R', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='concentration of sites'),

@@ -341,6 +341,7 @@ SPEC = Spec(
     inputs=('x',),
     description='exponential decay after a delay',
     field_of_use='Growth and decay',
+    linear_axis=True,
     parameters=(
         Parameter(name='Y0', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response until X0'),
         Parameter(name='Plateau', domain='real', linear=True, dimension=(0.0, 1.0), meaning='final response'),

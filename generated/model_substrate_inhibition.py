@@ -290,6 +290,7 @@ SPEC = Spec(
     inputs=('x',),
     description='a rate that falls again at high substrate (Haldane)',
     field_of_use='Enzyme kinetics',
+    linear_axis=True,
     parameters=(
         Parameter(name='Vmax', domain='real', linear=True, dimension=(0.0, 1.0), meaning='greatest rate'),
         Parameter(name='Km', domain='positive', linear=False, dimension=(1.0, 0.0), meaning='Michaelis constant'),

@@ -165,6 +165,7 @@ SPEC = Spec(
     inputs=('x',),
     description='exponential growth or decay',
     field_of_use='Growth and decay',
+    linear_axis=True,
     parameters=(
         Parameter(name='A', domain='real', linear=True, dimension=(0.0, 1.0), meaning='response at 0'),
         Parameter(name='B', domain='real', linear=False, dimension=(-1.0, 0.0), meaning='rate'),

@@ -412,6 +412,7 @@ SPEC = Spec(
     inputs=('x',),
     description='fast and slow decay to a plateau',
     field_of_use='Growth and decay',
+    linear_axis=True,
     parameters=(
         Parameter(name='Plateau', domain='real', linear=True, dimension=(0.0, 1.0), meaning='final response'),
         Parameter(name='Fast', domain='real', linear=True, dimension=(0.0, 1.0), meaning='fast amplitude'),

@@ -15,6 +15,10 @@ def number(value: float, width: float = math.inf) -> str:
     return f"{value:.0f}" if 10**digits <= round(abs(value)) < 1e6 else f"{value:.{digits}g}"
 
 
+def with_unit(name: str, unit: str | None) -> str:
+    return name + f" ({unit})" * bool(unit and not name.endswith(f"({unit})"))
+
+
 def printable(name: object) -> str:
     """A name from a file must not move the cursor."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))

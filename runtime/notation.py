@@ -1,6 +1,7 @@
 """What can be read from a formula's text without parsing it, which would load SymPy for one that is already derived."""
 
 import re
+from collections.abc import Mapping
 
 _VARIABLE = re.compile(r"(?<![\w.])(?!pi\b)[^\W\d]\w*\b(?!\s*\()")
 _LEFT_SIDE = re.compile(r"\s*(?!(?:log\w*|ln|sqrt)\s*\()[^\W\d]\w*\s*(?:\([\w\s,]*\)\s*)?=(?!=)\s*")
@@ -17,6 +18,10 @@ def right_side(text: str) -> str:
 def variables(formula: str) -> list[str]:
     """In order of first appearance."""
     return list(dict.fromkeys(_VARIABLE.findall(right_side(formula))))
+
+
+def renamed(formula: str, names: Mapping[str, str]) -> str:
+    return _VARIABLE.sub(lambda match: names.get(match[0], match[0]), formula)
 
 
 def dose_name(formula: str) -> str:

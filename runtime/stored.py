@@ -19,12 +19,13 @@ _MOVED = {
     "joint.two_stage": "analyses.two_stage",
 }
 _RENAMED = {"JointInterval": "Interval"}
+_MOVED_ALONE = {"Potency": "analyses.judged"}
 
 
 def _find(home: str, name: str) -> object:
     if name.startswith("__"):  # tools that look through every module must not import them all
         raise AttributeError(name)
-    return getattr(import_module(f"halfmax.{home}"), _RENAMED.get(name, name))
+    return getattr(import_module(f"halfmax.{_MOVED_ALONE.get(name, home)}"), _RENAMED.get(name, name))
 
 
 def keep_old_names() -> None:

@@ -11,8 +11,7 @@ from halfmax.calls.request import Request
 from halfmax.files.cells import FilePath
 from halfmax.inference.model import Model
 from halfmax.parallel import Client
-from halfmax.records.inputs import for_table
-from halfmax.screen.analysis import Analysis
+from halfmax.screen.opening import Asked, open_screen
 from halfmax.screen.pipeline import fit_screen, split_options
 
 
@@ -30,6 +29,8 @@ def fit_table(
     bmd: float | None = None,
     risk: str | None = None,
     report: FilePath | None = None,
+    figures: FilePath | None = None,
+    error_bars: str | None = None,
     threads: int | None = None,
     client: Client | None = None,
     **options: Any,
@@ -40,23 +41,23 @@ def fit_table(
     model: as for `halfmax.fit`. A name in a formula that is a column of the table is an input.
     level, dose_at, intervals, baseline, cutoff, min_effect, quantities, bmd, risk: as for `Fit.to_frame`.
     report: an .html file to write too, with an overview and each curve's picture and verdict.
+    figures: a .pdf file to write too, with a panel for each curve. `error_bars`, "sd" or "sem", gives it means.
     client: a Dask client, whose workers then do the fitting.
     options: those of `halfmax.files.read_curves` (curve, dose, response, exclude, ignore, log_dose, dose_unit, layout,
         sheet, decimal, encoding, trials, loq, uloq) and of `halfmax.fit` (controls, fixed, bounds, start, sigma,
         weights, noise, outliers). `sigma`, `weights`, `trials`, `loq` and `uloq` may name a column.
+        For raw plates, `controls` names two kinds of well, and there are the options of `halfmax.read_plates`.
     """
-    reading, fitting = split_options(options)
-    model, reading = for_table(model, source, reading, fitting)
     request = Request(level, dose_at, intervals, baseline, cutoff, min_effect, quantities, bmd, risk)
-    analysis = Analysis(model, fitting, request)
-    curves = analysis.read(source, reading)
-    for note in curves.notes:
+    opened = open_screen(source, Asked(model, *split_options(options), request))
+    curves, analysis = opened.curves, opened.analysis
+    for note in (*curves.notes, *opened.warnings):
         warnings.warn(note, stacklevel=2)
-    if report is None:
+    if report is figures is error_bars is None:
         return fit_screen(curves, analysis, threads=threads, client=client).table
-    from halfmax.report.page import Report  # its templates and pictures are slow to import
+    from halfmax.report.outputs import Pictures  # its templates and pictures are slow to import
 
-    page = Report(report, source, curves, analysis, reading)
-    screen = fit_screen(curves, analysis, threads=threads, client=client, visit=page.visit)
-    page.write(screen)
+    pictures = Pictures(opened, report, figures, error_bars)
+    screen = fit_screen(curves, analysis, threads=threads, client=client, visit=pictures.visit)
+    pictures.write(screen)
     return screen.table

@@ -1,12 +1,14 @@
 """The `halfmax` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
-from halfmax.cli import algebra, assay, catalogue, compare, fit, joint, joint_groups, residuals, simulate
+from halfmax.cli import algebra, assay, catalogue, compare, fit, joint, joint_groups, potencies, residuals, simulate
 from halfmax.cli.application import app, command, main
 
 command(fit.fit)
 command(assay.assay)
 command(compare.compare)
 command(residuals.residuals)
+command(potencies.shift)
+command(potencies.runs)
 command(joint_groups.groups)
 command(joint_groups.potency)
 command(joint.joint)

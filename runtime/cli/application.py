@@ -20,7 +20,13 @@ from halfmax.errors import InputError
 _INTERRUPTED = 130
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 # Where a command has no option of the argument's name.
-_OPTION_OF = {"fixed": "fix", "bounds": "bound", "curve": "group", "correct_bias": "no_correct_bias"}
+_OPTION_OF = {
+    "fixed": "fix",
+    "bounds": "bound",
+    "margins": "margin",
+    "curve": "group",
+    "correct_bias": "no_correct_bias",
+}
 _SPELLING = {"inputs": "input"}
 
 

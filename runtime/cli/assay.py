@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from halfmax.cli import options
+from halfmax.cli import options, showing
 from halfmax.cli.application import with_flags
 from halfmax.cli.options import option
 from halfmax.cli.progress import explaining_compilation, note
@@ -18,15 +18,11 @@ Layout = Annotated[Path | None, option("Plate", "--layout", "FILE", "A grid of l
 Standards = Annotated[
     str | None, option("Plate", "--standards", "C1,C2", "The concentrations of STD1, STD2 and so on.")
 ]
-Mask = Annotated[list[str] | None, option("Plate", "--mask", "A1,B3:B6", "Wells to leave out.")]
 Signal = Annotated[
     str | None, option("Plate", "--signal", "NAME", "The reading to use: a column, a wavelength, or a grid's number.")
 ]
 Reference = Annotated[str | None, option("Plate", "--reference", "NAME", "A reading to subtract, such as 620.")]
 KeepBlank = Annotated[bool, option("Plate", "--keep-blank", None, "Do not subtract the blanks' mean.")]
-Instrument = Annotated[
-    str | None, option("Plate", "--instrument", "NAME", "FILE is an export: auto, softmax, gen5, skanit and others.")
-]
 Plate = Annotated[list[str] | None, option("Table", "--plate", "COLUMN", "Names the plates or runs. Repeatable.")]
 Sample = Annotated[list[str] | None, option("Table", "--sample", "COLUMN", "Names the samples. Repeatable.")]
 Dilution = Annotated[str | None, option("Table", "--dilution", "COLUMN", "Holds the dilutions, such as 10 or 1:10.")]
@@ -37,6 +33,9 @@ Weights = Annotated[str, option("Model", "--weights", "W", "fitted (from the rep
 Means = Annotated[bool, option("Model", "--means", None, "Fit the standards' means, and not their wells.")]
 WellsOut = Annotated[Path | None, option("Results", "--wells", "FILE", "Also write a row for each well.")]
 PlatesOut = Annotated[Path | None, option("Results", "--curves", "FILE", "Also write a row for each standard curve.")]
+Combined = Annotated[
+    Path | None, option("Results", "--combined", "FILE", "Also write one result for each sample, across dilutions.")
+]
 Tolerance = Annotated[
     float, option("Results", "--tolerance", "PERCENT", "The bias allowed in controls, and with the CV in standards.")
 ]
@@ -46,11 +45,11 @@ def assay(
     file: File,
     layout: Layout = None,
     standards: Standards = None,
-    mask: Mask = None,
+    mask: options.Mask = None,
     signal: Signal = None,
     reference: Reference = None,
     keep_blank: KeepBlank = False,
-    instrument: Instrument = None,
+    instrument: options.Instrument = None,
     model: options.ModelText = "4pl",
     weights: Weights = "fitted",
     means: Means = False,
@@ -61,6 +60,8 @@ def assay(
     out: options.Out = None,
     wells: WellsOut = None,
     curves: PlatesOut = None,
+    combined: Combined = None,
+    report: options.Report = None,
     level: options.Level = 0.95,
     tolerance: Tolerance = 20.0,
     plate: Plate = None,
@@ -78,16 +79,13 @@ def assay(
 ) -> None:
     """Read concentrations from a plate's standard curve, with intervals and flags.
 
-    It gives a row a sample. Without --out, it prints a summary on a terminal, and CSV into a pipe.
+    It gives a row a sample and dilution. Without --out, it prints a summary on a terminal, and CSV into a pipe.
     """
-    from halfmax.files import check_output, write_csv, write_table
+    given = dict(locals())
+    from halfmax.files import write_csv, write_table
     from halfmax.plates import analysis, summary
 
-    outputs = [path for path in (out, wells, curves) if path]
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise InputError("--out, --wells and --curves each need a file of their own.")
-    for path in outputs:
-        check_output(path, source=[file, layout])
+    showing.check_files(given, "out", "wells", "curves", "combined")
     with explaining_compilation():
         result = analysis.assay(
             file,
@@ -118,9 +116,16 @@ def assay(
             encoding=encoding,
             threads=threads,
         )
-    for target, table in ((out, result.samples), (wells, result.wells), (curves, result.plates)):
+        showing.report(given, result)
+    more = {"combined": result.combined} if result.has_series else {}
+    for target, table in (
+        (out, result.samples),
+        (wells, result.wells),
+        (curves, result.plates),
+        (combined, result.combined),
+    ):
         if target:
-            write_table(table, target)
+            write_table(table, target, more=more if target is out else None)
     if sys.stdout.isatty():
         print(result.summary())
     elif out:
@@ -128,7 +133,10 @@ def assay(
     else:
         write_csv(result.samples, sys.stdout)
     sys.stdout.flush()
-    for line in (*result.notes, *(f"Wrote {path}" for path in outputs)):
+    advice = ["For one result a sample, add `combined`."] * (
+        result.has_series and not (combined or report or sys.stdout.isatty())
+    )
+    for line in (*result.notes, *advice, *(f"Wrote {path}" for path in (out, wells, curves, combined, report) if path)):
         note(with_flags(line, signature(assay).parameters))
 
 

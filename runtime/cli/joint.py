@@ -1,23 +1,17 @@
 """`halfmax joint` and `halfmax simulate-joint`."""
 
-import re
-import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from halfmax.cli import options
-from halfmax.cli.application import with_flags
+from halfmax.cli import options, showing
 from halfmax.cli.options import option
-from halfmax.cli.progress import explaining_compilation, note, progress
+from halfmax.cli.progress import explaining_compilation, progress
 from halfmax.errors import InputError, unknown_name
 from halfmax.generated import NOISES
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from halfmax.joint.model import JointModel
-    from halfmax.results.joint_fit import JointFit
 
 Texts = list[str] | None
 ModelText = Annotated[str, option("Model", "--model", "MODEL", 'A name from `halfmax models`, or "C = ...; Y = ...".')]
@@ -107,45 +101,6 @@ def _arguments(given: Mapping[str, Any]) -> tuple["JointModel", dict[str, Any]]:
     }
 
 
-def check_outputs(source: Path, *paths: Path | None) -> None:
-    from halfmax.files import check_output
-
-    named = [path.resolve() for path in paths if path]
-    if len(set(named)) < len(named):
-        raise InputError("--out and --points name the same file. Give each its own.")
-    for path in filter(None, paths):
-        check_output(path, source=source)
-
-
-def with_warnings(text: str, fit: "JointFit") -> str:
-    """With the flags that a summary leaves to `goodness`."""
-    return "\n".join([text, *(line for line in fit._goodness.warnings() if line not in text)])
-
-
-def _as_flag(advice: re.Match[str]) -> str:
-    return "--noise " + f"{advice[2]}=" * bool(advice[2]) + advice[1]
-
-
-def present(
-    text: str,
-    notes: Iterable[str],
-    flags: Collection[str],
-    source: Path,
-    tables: Iterable[tuple[Path | None, Callable[[], "pl.DataFrame"]]],
-) -> None:
-    from halfmax.files import write_table
-
-    for line in notes:
-        note(with_flags(line, flags))
-    text = re.sub(r'noise="([\w-]+)"(?: for (\S+?)(?=[.,](?: |$)))?', _as_flag, text, flags=re.MULTILINE)
-    print(with_flags(text, flags))
-    sys.stdout.flush()
-    for path, table in tables:
-        if path:
-            write_table(table(), path, source=source)
-            print(f"Wrote {path}")
-
-
 def joint(
     file: options.File,
     model: ModelText,
@@ -167,6 +122,7 @@ def joint(
     level: options.Level = 0.95,
     out: options.Out = None,
     points: Points = None,
+    report: options.Report = None,
     columns: Columns = None,
     trials: options.Trials = None,
     loq: options.Loq = None,
@@ -189,7 +145,7 @@ def joint(
     if strategy == "joint" and (first or bootstrap is not None):
         raise InputError("--first and --bootstrap are for two stages. Add --strategy two-stage or --strategy both.")
     check_level(level)
-    check_outputs(file, out, points)
+    showing.check_files(given, "out", "points")
     chosen, arguments = _arguments(given)
     arguments["start"], early = options.parse_values("--start", start), options.names(first) or None
     arguments |= {name: options.parse_sigma(given[name]) for name in ("loq", "uloq")}
@@ -198,19 +154,20 @@ def joint(
     with explaining_compilation():
         if strategy == "both":
             both = hm.compare_strategies(chosen, file, early, level=level, **arguments)
+            result: object = both
             fit, staged, text, table = both.joint, both.two_stage, both.summary(), both.to_frame
         else:
-            fit = staged = (
+            result = fit = staged = (
                 hm.fit_joint(chosen, file, **arguments)
                 if strategy == "joint"
                 else hm.fit_two_stage(chosen, file, early, **arguments)
             )
             text, table = fit.summary(level), lambda: fit.to_frame(level)
         if strategy != "two-stage":
-            text = with_warnings(text, fit)
-        if bootstrap is not None:
-            text += "\n" + staged.bootstrap(bootstrap, seed, resample).summary(level)
-    present(text, fit.design.notes, given, file, [(out, table), (points, fit.points)])
+            text = showing.with_warnings(text, fit)
+        more = [] if bootstrap is None else staged.bootstrap(bootstrap, seed, resample).summary(level).splitlines()
+        showing.report(given, result, lines=more)
+    showing.present("\n".join([text, *more]), fit.design.notes, given, out=table, points=fit.points)
 
 
 def simulate_joint(
@@ -250,7 +207,7 @@ def simulate_joint(
     given = dict(locals())
     import halfmax as hm
 
-    check_outputs(file, out)
+    showing.check_files(given, "out")
     chosen, arguments = _arguments(given)
     lists = {
         name: [options.parse_number(v, "--truth") for v in text.split(",")]
@@ -264,4 +221,4 @@ def simulate_joint(
         study = hm.simulate_joint(
             chosen, file, true, first=options.names(first) or None, client=client, advance=advance, **arguments
         )
-    present(str(study), (), given, file, [(out, study.to_frame)])
+    showing.present(str(study), (), given, out=study.to_frame)

@@ -12,7 +12,9 @@ from halfmax.errors import InputError
 from halfmax.generated import NOISES
 
 if TYPE_CHECKING:
+    from halfmax.calls.request import Request
     from halfmax.inference.model import Model
+    from halfmax.screen.opening import Asked
 
 
 def option(panel: str, name: str, metavar: str | None, text: str) -> Any:
@@ -20,12 +22,16 @@ def option(panel: str, name: str, metavar: str | None, text: str) -> Any:
 
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV, Excel or Parquet table.")]
+Files = Annotated[
+    list[Path], typer.Argument(metavar="FILE", help="A CSV, TSV, Excel or Parquet table, or the files of raw plates.")
+]
 
 Curve = Annotated[list[str] | None, option("Table", "--curve", "COLUMN", "Names the curves. Repeat for several.")]
 Dose = Annotated[str | None, option("Table", "--dose", "COLUMN", "Holds the doses.")]
 Response = Annotated[
     list[str] | None, option("Table", "--response", "COLUMN", "Holds the responses. Repeat for replicates.")
 ]
+Run = Annotated[list[str] | None, option("Table", "--run", "COLUMN", "Names the runs or plates. Repeatable.")]
 Exclude = Annotated[list[str] | None, option("Table", "--exclude", "COLUMN", "Marks rows to leave out. Repeatable.")]
 Ignore = Annotated[list[str] | None, option("Table", "--ignore", "COLUMN", "Do without this column. Repeatable.")]
 LogDose = Annotated[bool, option("Table", "--log-dose", None, "The doses are base-10 logarithms.")]
@@ -40,7 +46,28 @@ Trials = Annotated[
 ]
 Loq = Annotated[str | None, option("Table", "--loq", "LIMIT", "The limit that BLQ stands for: a number or a column.")]
 Uloq = Annotated[str | None, option("Table", "--uloq", "LIMIT", "The same for ALQ and OVRFLW.")]
+DoseUnit = Annotated[
+    str | None, option("Table", "--dose-unit", "UNIT", "Such as nM, if the table does not say. It gives a molar pEC50.")
+]
 
+LayoutOrMap = Annotated[
+    str | None,
+    option("Table", "--layout", "MAP", "A plate map's file. Or long, wide (a column a curve) or rows (a row a curve)."),
+]
+Plate = Annotated[list[str] | None, option("Plate", "--plate", "COLUMN", "Names the plates. Repeatable.")]
+Well = Annotated[str | None, option("Plate", "--well", "COLUMN", "Names the wells.")]
+Mask = Annotated[list[str] | None, option("Plate", "--mask", "A1,B3:B6", "Wells to leave out of every plate.")]
+Instrument = Annotated[
+    str | None, option("Plate", "--instrument", "NAME", "FILE is an export: auto, softmax, gen5, skanit and others.")
+]
+MinZPrime = Annotated[float | None, option("Plate", "--min-z-prime", "Z", "A plate fails under this. By default 0.4.")]
+
+Controls = Annotated[
+    str | None,
+    option(
+        "Model", "--controls", "NONE,FULL", "No effect and full effect: responses, as 100,0, or wells, as DMSO,blank."
+    ),
+]
 ModelText = Annotated[str, option("Model", "--model", "MODEL", "A name from `halfmax models`, or a formula.")]
 Positive = Annotated[list[str] | None, option("Model", "--positive", "P,Q", "A formula's parameters that exceed 0.")]
 Ordered = Annotated[list[str] | None, option("Model", "--ordered", "P,Q", "Parameters or expressions, smallest first.")]
@@ -63,6 +90,10 @@ Outliers = Annotated[
 ]
 
 Out = Annotated[Path | None, option("Results", "--out", "FILE", "Write a .csv, .tsv, .xlsx or .parquet file.")]
+Report = Annotated[
+    Path | None, option("Results", "--report", "FILE", "Write an .html page, with pictures, to hand on.")
+]
+EachRun = Annotated[Path | None, option("Results", "--each-run", "FILE", "Also write the potency in each run.")]
 Level = Annotated[float, option("Results", "--level", "L", "The confidence level.")]
 Cutoff = Annotated[
     str,
@@ -105,6 +136,20 @@ def parse_model(text: str, positive: list[str] | None = None, ordered: list[str]
     return as_model(text)
 
 
+def asked(given: Mapping[str, Any], request: "Request") -> "Asked":
+    """From the arguments of a command that takes raw plates too."""
+    from halfmax.inference.model import is_formula
+    from halfmax.screen.opening import Asked
+
+    text, positive, ordered = given["model"], given["positive"], given["ordered"]
+    model = text if is_formula(text) else parse_model(text, positive, ordered)
+    return Asked(model, *table_options(given), request, names(positive), names(ordered))
+
+
+def source_of(files: list[Path]) -> Path | list[Path]:
+    return files if files[1:] else files[0]
+
+
 def table_model(
     given: Mapping[str, Any], file: Path, reading: Mapping[str, Any], fitting: Mapping[str, Any]
 ) -> tuple["Model", dict[str, Any]]:
@@ -145,7 +190,7 @@ def parse_values(flag: str, given: list[str] | None) -> dict[str, float]:
 
 def parse_range(text: str, before: str) -> tuple[float | None, float | None]:
     """`before` is what the user typed ahead of it."""
-    where, right = before + text, before.removeprefix("--bound ")
+    where, right = before + text, re.sub(r"^--\S+ (?=.*=$)", "", before)
     if text.count(":") != 1:
         raise InputError(f"Cannot read {where}. Write {right}LO:HI, and leave an end empty for no bound.")
     lower, upper = (parse_number(end, where) if end.strip() else None for end in text.split(":"))
@@ -159,11 +204,22 @@ def parse_bounds(given: list[str] | None) -> dict[str, tuple[float | None, float
     return {name: parse_range(text, f"--bound {name}=") for name, text in found.items()}
 
 
-def parse_controls(text: str | None) -> list[float] | None:
+def parse_limits(flag: str, given: list[str] | None) -> dict[str, tuple[float | None, float | None]]:
+    """The same for expressions, such as D/A=5:."""
+    found = _assignments(flag, [own for text in given or () for own in re.split(r",(?=[^,:]*=)", text)], "B=0.8:1.25")
+    return {name: parse_range(text, f"{flag} {name}=") for name, text in found.items()}
+
+
+def parse_controls(text: str | None) -> list[float] | list[str] | None:
+    """Two responses, or the labels of two kinds of well."""
     if text is None:
         return None
     if text.count(",") != 1:
-        raise InputError(f"Cannot read --controls {text}. Give no effect and full effect, like --controls 100,0.")
+        raise InputError(f"Cannot read --controls {text}. Give no effect and full effect, like 100,0 or DMSO,blank.")
+    if not any(
+        re.fullmatch(r"[^a-zA-Z]*\d[^a-zA-Z]*(?:[eE][+-]?\d+)?|nan|inf|", own.strip()) for own in text.split(",")
+    ):
+        return [label.strip() for label in text.split(",")]
     return [parse_number(level, f"--controls {text}") for level in text.split(",")]
 
 
@@ -184,12 +240,14 @@ def table_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
     """From a command's arguments by name: those for reading its table, and those for `halfmax.fit`."""
     from halfmax.files.curves import TABLE_OPTIONS
     from halfmax.files.responses import RESPONSE_OPTIONS
+    from halfmax.plates.raw.normalise import PLATE_OPTIONS
     from halfmax.screen.pipeline import split_options
 
     return split_options(
         {name: given[name] or None for name in ("curve", "weights", *TABLE_OPTIONS)}
         | ({} if given.get("outliers") is None else {"outliers": given["outliers"]})
         | {name: parse_sigma(given.get(name)) for name in RESPONSE_OPTIONS}
+        | {name: given[name] for name in PLATE_OPTIONS if given.get(name) not in (None, [], ())}
         | {
             "fixed": parse_values("--fix", given["fix"]),
             "bounds": parse_bounds(given["bound"]),

@@ -10,7 +10,7 @@ from halfmax.files.batches import Batch, Curves
 from halfmax.files.cells import read_cells
 from halfmax.files.curves import read_curves
 from halfmax.files.numbers import Notation, Numbers, parse_numbers
-from halfmax.files.output import check_output, write_csv, write_table
+from halfmax.files.output import check_output, check_outputs, write_csv, write_table
 from halfmax.files.sources import read_table
 from halfmax.files.table import Table
 
@@ -22,6 +22,7 @@ __all__ = [
     "Table",
     "atomic_write",
     "check_output",
+    "check_outputs",
     "check_writable",
     "parse_numbers",
     "read_cells",

@@ -18,7 +18,7 @@ from halfmax.files.numbers import MISSING, Flags, Floats, Indices
 from halfmax.files.table import SAMPLE_ROWS, Table, listed
 from halfmax.files.units import is_unit_column
 
-_FEWEST_DOSES = 3  # that make a dose series
+FEWEST_DOSES = 3  # that make a dose series
 _SERIES_SHARE = 0.8  # of a curve's points. Measured numbers repeat by chance, but not so often.
 _MOST_EXAMINED = 10_000  # curves in which a column varies
 _MOST_KEPT = 100  # distinct cells of a column
@@ -82,7 +82,7 @@ def splits(
     *,
     numeric: bool,
     overlapping: bool,
-    fewest: int = _FEWEST_DOSES,
+    fewest: int = FEWEST_DOSES,
 ) -> bool:
     """Whether a column cuts some curve into dose series of their own, and if asked, ones that have doses in common."""
     points = pl.DataFrame({"curve": curve, "code": codes, "dose": dose}).filter(np.abs(dose) > 0).unique()

@@ -1,7 +1,7 @@
 """Curves of any lengths, stored end to end, and the rectangular batches that a fit takes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +55,9 @@ class Curves:
     withheld: tuple[Indices, Floats]  # the places in `response`, and the values, of points that a problem made NaN
     trials: Floats | None = None  # the totals, if the responses are counts out of them
     censored: Sides | None = None  # -1 where the truth is below the response, 1 where it is above; None if nowhere
+    rows: Indices | None = None  # if asked for, each point's row in the source
+    # A row a curve, with columns for its results. A `caution` is a sentence that leads its comment.
+    marks: pl.DataFrame | None = None
 
     def __len__(self) -> int:
         return self.keys.height
@@ -67,9 +70,31 @@ class Curves:
         return self.keys["dose_unit"].cast(pl.String) if "dose_unit" in self.keys.columns else None
 
     @property
+    def cautions(self) -> pl.Series | None:
+        return None if self.marks is None else self.marks["caution"]
+
+    @property
     def observed(self) -> Floats:
         """The responses on the scale of the fitted curve, on which counts with totals are proportions."""
         return self.response if self.trials is None else self.response / self.trials
+
+    def take(self, rows: Indices) -> "Curves":
+        """Some of the curves, in that order. The points of one with a problem are no longer `withheld`."""
+        lengths = np.diff(self.offsets)[rows]
+        offsets = np.concatenate([[0], lengths.cumsum()])
+        points = (self.offsets[rows] - offsets[:-1]).repeat(lengths) + np.arange(offsets[-1])
+        flat = {
+            name: getattr(self, name) for name in ("dose", "response", "weight", "sigma", "trials", "censored", "rows")
+        }
+        each = {name: getattr(self, name) for name in ("keys", "missing", "problems", "marks")}
+        taken = {
+            name: own[at]
+            for part, at in ((flat, points), (each, rows))
+            for name, own in part.items()
+            if own is not None
+        }
+        inputs = {name: own[points] for name, own in self.inputs.items()}
+        return replace(self, **taken, inputs=inputs, offsets=offsets, withheld=(points[:0], self.response[:0]))
 
     def batches(self, max_curves: int = 50_000) -> Iterator[Batch]:
         return map(self.batch, self.groups(max_curves))

@@ -23,6 +23,7 @@ def read_curves(
     source: object,
     *,
     curve: Columns = None,
+    apart: Columns = None,
     dose: str | None = None,
     response: Columns = None,
     inputs: Mapping[str, str] | None = None,
@@ -37,6 +38,7 @@ def read_curves(
     log_dose: bool = False,
     dose_unit: str | None = None,
     one_unit: bool = False,
+    with_rows: bool = False,
     layout: str | None = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
@@ -45,6 +47,7 @@ def read_curves(
     """Read the curves of anything that `read_table` takes. Columns that are not named are found by their headers.
 
     curve: an empty one makes one curve of all rows.
+    apart: further columns that name the curves, after those of `curve` or those that are found.
     response: several are replicates, or with `layout="wide"` curves. With `layout="rows"` the column names are doses.
     inputs: by name, the columns of a formula's inputs other than the dose.
     weights, sigma: columns.
@@ -57,16 +60,17 @@ def read_curves(
     log_dose: the doses are base-10 logarithms.
     dose_unit: the unit of doses that state none. The others are converted to it.
     one_unit: convert between curves too, and not only within each.
+    with_rows: keep each point's row, as `Curves.rows`.
     """
     keys = None if curve is None else as_list(curve)
     stated = Stated(trials, loq, uloq, [noise_of(noise)])
     named = keys, dose, as_list(response), inputs or {}, weights, sigma, as_list(exclude)
-    chosen = Choices(*named, log_dose, layout, stated)
+    chosen = Choices(*named, log_dose, layout, stated, as_list(apart))
     parts = curve_parts(source, keys, dose, response, ignore, sheet=sheet, decimal=decimal, encoding=encoding)
     first = next(parts)
     roles = find_layout(first, chosen)
     unit = None if dose_unit is None else unit_named(dose_unit)
-    gathering = Gathering(first, roles, log_dose, unit)
+    gathering = Gathering(first, roles, log_dose, unit, with_rows)
     parts = chain([first], parts)
     del first  # a part is large
     for table in without_totals(parts, across=bool(roles.across)):

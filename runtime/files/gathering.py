@@ -32,7 +32,7 @@ _LONGEST_LEAP = 3  # decades, from one dose to the next
 class Gathering:
     """A *group* is the rows with one name. It holds one curve, or in a wide table one for each series of columns."""
 
-    def __init__(self, first: Table, roles: Layout, log_dose: bool, dose_unit: str | None) -> None:
+    def __init__(self, first: Table, roles: Layout, log_dose: bool, dose_unit: str | None, with_rows: bool) -> None:
         self.roles, self.log_dose, self.dose_unit = roles, log_dose, standard_unit(dose_unit or "")
         self.runs, self.leftovers = Runs(roles.keys), Leftovers(first, roles.used, across=bool(roles.across))
         self.leftovers.unused += roles.unused
@@ -44,7 +44,8 @@ class Gathering:
         self.dosed = [role for role, own in self.inputs.items() if roles.dosing.is_dose(first, own)]
         if "response" in roles.units:
             self.units["response"] = Units("responses", first.units.get(roles.responses[0], ""))
-        self.values: dict[str, list[Floats]] = {}  # by role, (rows, 1) or (rows, response columns)
+        # By role, (rows, 1) or (rows, response columns).
+        self.values: dict[str, list[NDArray[Any]]] = {"row": []} if with_rows else {}
         self.left_out: list[Flags] = []  # (rows, response columns)
         self.faults: list[pl.DataFrame] = []  # run, response column (-1 for all), text
         self.dosings: list[tuple[Floats, Floats, Indices]] = []  # the amounts, times and runs of dosing records
@@ -60,8 +61,10 @@ class Gathering:
             if not table.frame.height:
                 return
         runs, nameless = self.runs.add(table)
-        texts = [f"row {row} has no curve name. Fill it in, or delete the row." for row in table.rows[nameless[:1]]]
-        self._add_faults(runs[nameless[:1]], None, pl.Series(texts, dtype=pl.String))
+        problem = " has no curve name. Fill it in, or delete the row."
+        self._add_faults(runs[nameless[:1]], None, table.row_names(nameless[:1]) + problem)
+        if "row" in self.values:
+            self.values["row"].append(table.rows[:, None])
         doses = self._doses(table, roles.dose) if roles.dose else None
         excluded = excluded_rows(table, roles.exclusions)
         records = roles.dosing.records(table, runs, excluded)
@@ -284,6 +287,7 @@ class Gathering:
             withheld=withheld,
             trials=flat.get("trials"),
             censored=flat.get("censored"),
+            rows=flat.get("row"),
         )
 
     def _problems(self, group_of_run: Indices, series_of_column: Indices, series: int, count: int) -> pl.Series:

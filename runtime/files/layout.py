@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from halfmax.errors import unknown_name
+from halfmax.errors import InputError, unknown_name
 from halfmax.files.accounting import codes_of, is_bookkeeping, is_remark, splits
 from halfmax.files.across import Across, doses_across
 from halfmax.files.censoring import censoring_columns, with_owners
@@ -22,6 +22,7 @@ from halfmax.files.units import unit_columns, unit_owners
 from halfmax.files.wide import check_all_are_readings, series_names, spread_columns
 
 LAYOUTS = ["long", "wide", "rows"]
+_ROW_LETTERS = "ABCDEF"
 _NO_RESPONSE = "Found no response column. Name it with `response`, or set `layout` to 'wide' for a curve a column."
 
 
@@ -39,6 +40,7 @@ class Choices:
     log_dose: bool
     layout: str | None
     stated: Stated
+    apart: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,10 @@ def _named_keys(table: Table, chosen: Choices) -> list[str]:
     return list(dict.fromkeys(table.column("curve", name) for name in chosen.curve or ()))
 
 
+def _further_keys(table: Table, chosen: Choices) -> list[str]:
+    return [table.column("apart", name) for name in chosen.apart]
+
+
 def _input_columns(table: Table, chosen: Choices) -> dict[str, str]:
     return {name: table.column("inputs", column) for name, column in chosen.inputs.items()}
 
@@ -101,6 +107,7 @@ def _row_a_dose(table: Table, chosen: Choices) -> Layout:
     if dose in responses or dose in keys:
         raise table.error(f"The column {dose!r} is the dose, and cannot have a second role.")
     taken = {dose, *factors.values(), *inputs.values(), *responses, *keys, *chosen.stated.columns(table)}
+    taken.update(_further_keys(table, chosen))
     if chosen.curve is None:
         tiers = ([column for column in table.matching(tier) if column not in taken] for tier in CURVE_TIERS)
         keys = next(filter(None, tiers), [])
@@ -133,6 +140,7 @@ def _row_a_dose(table: Table, chosen: Choices) -> Layout:
         if not is_wide:
             check_all_are_readings(table, responses, series, dose)
     _check_names_are_filled(table, keys)
+    keys = list(dict.fromkeys(keys + _further_keys(table, chosen)))
     taken.update(responses)
     spare = [column for column in rest if column not in taken]
     counting = find_counting(table, responses, spare, asked, by_header=bool(by_header))
@@ -157,7 +165,7 @@ def _has_dose_column(table: Table) -> bool:
 def _row_a_curve(table: Table, across: Across, chosen: Choices) -> Layout:
     inputs = _input_columns(table, chosen)
     readings, asked, keys = {*across.columns, *inputs.values()}, chosen.layout == "rows", _named_keys(table, chosen)
-    readings.update(chosen.stated.columns(table))
+    readings.update(chosen.stated.columns(table), _further_keys(table, chosen))
     free = [column for column in table.columns if column not in readings and table.frame[column].count()]
     exclusions = find_exclusions(table, [column for column in free if column not in keys], chosen.exclude)
     of_units = unit_columns(table, [column for column in free if column not in keys])
@@ -181,11 +189,18 @@ def _row_a_curve(table: Table, across: Across, chosen: Choices) -> Layout:
     # A plate's columns are numbered too, and a file with no header may start with a name and numbers.
     counted = (np.diff(across.doses) == 1).all() and across.doses[0] in (0, 1)
     unnamed = chosen.curve is None and all(not table.headers[key] and table.holds_readings(key) for key in keys)
+    if not (asked or across.is_explicit) and counted and _has_row_letters(table):
+        raise InputError(
+            f"{table.name} is a plate's grid of readings, which does not say what is in each well. For a screen, give "
+            "`halfmax fit` its plate map with `layout`, and name the control wells with `controls`. For a standard "
+            "curve, use `halfmax assay`."
+        )
     if not (asked or across.is_explicit) and (counted or unnamed):
         raise table.error(
             "Found no dose column. Name it with `dose`, or if the column names are doses, set `layout` to 'rows'."
         )
     _check_names_are_filled(table, keys)
+    keys = list(dict.fromkeys(keys + _further_keys(table, chosen)))
     notes = ["The column names are read as doses, with a row for each curve or replicate."] * (not asked)
     numbers = [column for column in free if column not in keys and table.holds_readings(column)]
     units = unit_owners(table, of_units, {"dose": "<doses>", "response": "<readings>"})
@@ -201,6 +216,11 @@ def _row_a_curve(table: Table, across: Across, chosen: Choices) -> Layout:
         inputs=inputs,
         unused=numbers,
     )
+
+
+def _has_row_letters(table: Table) -> bool:
+    starts = ("".join(table.sample(column)[: len(_ROW_LETTERS)]).upper() for column in table.columns[:3])
+    return any(start in (_ROW_LETTERS, "BCDEFG") for start in starts)  # the outer wells may be left out
 
 
 def _dose_column(table: Table, name: str | None, log_dose: bool) -> str:

@@ -1,7 +1,7 @@
 """Write results as CSV, TSV, Excel or Parquet. Frames may come in parts, and only one is held at a time."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO, TypeAlias
@@ -33,13 +33,30 @@ def check_output(path: FilePath, *, source: object = None, rows: int = 0) -> Non
         _check_excel_limit(rows, MAX_EXCEL_ROWS, "rows")
 
 
+def check_outputs(source: object, **paths: FilePath | None) -> None:
+    """The same for the tables that options name, each of which needs a file of its own."""
+    named: dict[Path, str] = {}
+    for option, path in paths.items():
+        if path:
+            check_output(path, source=source)
+            if (other := named.setdefault(Path(path).expanduser().resolve(), option)) != option:
+                raise InputError(f"`{other}` and `{option}` name the same file. Give each a file of its own.")
+
+
 def write_table(
-    frames: Frames, path: FilePath, *, source: object = None, about: About = (), calls: pl.DataFrame | None = None
+    frames: Frames,
+    path: FilePath,
+    *,
+    source: object = None,
+    about: About = (),
+    calls: pl.DataFrame | None = None,
+    more: Mapping[str, pl.DataFrame] | None = None,
 ) -> None:
     """Write a frame, or frames with the same columns, whole or not at all, and never over `source`.
 
     about: pairs of a name and its meaning, which a workbook gets as its last sheet.
     calls: a shorter table, which a workbook gets as its first.
+    more: further tables, which a workbook gets as sheets of those names.
     """
     check_output(path, source=source, rows=frames.height if isinstance(frames, pl.DataFrame) else 0)
     ending = Path(path).suffix.lower()
@@ -51,7 +68,8 @@ def write_table(
                 raise OSError(str(error).splitlines()[0]) from error
         elif ending == ".xlsx":
             sheets = {} if calls is None else {"calls": _parts(calls)}
-            _write_excel(sheets | {"results": _parts(frames)}, scratch, about)
+            sheets |= {"results": _parts(frames)} | {name: _parts(own) for name, own in (more or {}).items()}
+            _write_excel(sheets, scratch, about)
         else:
             with scratch.open("w", encoding="utf-8", newline="") as stream:
                 write_csv(frames, stream, separator="\t" if ending == ".tsv" else ",")

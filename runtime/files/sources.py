@@ -60,6 +60,9 @@ def read_parts(
 ) -> Iterator[Table]:
     """The table in one or more runs of rows, so that a large file is never in memory as text."""
     check_polars_survived()
+    if isinstance(source, Table):
+        yield source
+        return
     notation = Notation.given(decimal, typed=True)
     if not isinstance(source, str | os.PathLike):
         name, parts = "The table", _frame_parts(_as_frame(source).lazy(), "The table", notation)

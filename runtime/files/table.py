@@ -107,8 +107,12 @@ class Table:
             raise InputError(f"{self.name}, {self.faults(column, bad[:1])[0]}")
         return parsed.values
 
+    def row_names(self, indices: Indices) -> pl.Series:
+        """What messages call these rows."""
+        return "row " + pl.Series(self.rows[indices]).cast(pl.String)
+
     def place(self, column: str, index: int) -> str:
-        return f"row {self.rows[index]}, column {column!r}"
+        return f"{self.row_names(np.array([index]))[0]}, column {column!r}"
 
     def where(self, column: str, index: int) -> str:
         """A cell's source and place, to open a message."""
@@ -116,10 +120,9 @@ class Table:
 
     def faults(self, column: str, indices: Indices, problem: str = "") -> pl.Series:
         """For each of these cells, a message that gives its row, column and text. By default it is not a number."""
-        rows = pl.Series(self.rows[indices]).cast(pl.String)
         texts = self.text(column, indices).str.slice(0, 60)
         cells = ("'" + texts + "' ").fill_null("the empty cell ")
-        return "row " + rows + f", column {column!r}: " + cells + (problem or self.notation.fault(texts))
+        return self.row_names(indices) + f", column {column!r}: " + cells + (problem or self.notation.fault(texts))
 
     def text(self, column: str, places: Indices | slice = _ALL) -> pl.Series:
         """Cells as trimmed text, with null for an empty one. True numbers are written without a needless ".0"."""
@@ -157,6 +160,10 @@ class Table:
 
     def keeping(self, rows: Flags) -> "Table":
         return replace(self, frame=self.frame.filter(rows), rows=self.rows[rows])
+
+    def with_column(self, cells: pl.Series) -> "Table":
+        """In place of any that has its name."""
+        return replace(self, frame=self.frame.with_columns(cells), headers={**self.headers, cells.name: cells.name})
 
     def without(self, names: Iterable[str]) -> "Table":
         """As if these columns were not there. One with a blank header goes with the column to its left."""

@@ -25,6 +25,7 @@ class Design:
     notes: tuple[str, ...] = ()  # what was passed over in reading, for the user to see
     censored: Array | None = None  # -1 where the truth is below y, 1 where it is above, and 0 where it is measured
     trials: Array | None = None  # the total that y is a count of, or NaN for a point that has none
+    labels: tuple[str, ...] = ()  # for pictures' axes, with units: the first input's, and then each stream's
 
     @classmethod
     def sorted(

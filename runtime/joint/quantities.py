@@ -71,7 +71,7 @@ def _derived(problem: Problem, name: str, subjects: Indices, single: bool, funct
     return JointQuantity(name, subjects, single, fixed, make)
 
 
-def _written_out(problem: Problem, curve: Curve, text: str) -> str:
+def written_out(problem: Problem, curve: Curve, text: str) -> str:
     """With each potency's formula in place of its name."""
 
     def formula(match: re.Match[str]) -> str:
@@ -90,7 +90,7 @@ def _written_out(problem: Problem, curve: Curve, text: str) -> str:
 
 def _expression(problem: Problem, curve: Curve, name: str, subject: int | None) -> JointQuantity:
     model, potency = problem.model, POTENCY_NAME.fullmatch(name)
-    module = formulas.joint_quantity(model.origin, _written_out(problem, curve, name))
+    module = formulas.joint_quantity(model.origin, written_out(problem, curve, name))
     used = list(map(model.index, module.TRENDS))
     if not (free := [k for k in used if problem.moving[k]]):
         raise InputError(f"{name} depends only on fixed parameters, so it has no interval or profile.")

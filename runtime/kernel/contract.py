@@ -172,6 +172,7 @@ class Spec:
     description: str = ""
     aliases: tuple[str, ...] = ()
     field_of_use: str = ""
+    linear_axis: bool = False  # whether that field draws it on one
     # For each input: "positive" and "nonnegative" ones are doses, whose logarithm the model may take.
     input_domains: tuple[Literal["real", "nonnegative", "positive"], ...] = ("real",)
     # The linear parameters whose columns add up to 1, so that together they absorb a shift of the response.
@@ -202,6 +203,11 @@ class Spec:
     held_at: dict[str, str] = field(default_factory=dict)
     # In place of a formula: the degree of the spline through the mean responses.
     interpolation: int | None = None
+
+    @property
+    def axis(self) -> str:
+        """How its first input is usually drawn: "log", "linear", or "" where the model does not say."""
+        return "linear" if self.linear_axis else "log" * (self.input_domains[0] != "real")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """`halfmax.assay`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +18,7 @@ from halfmax.pairing import by_name
 from halfmax.parallel import thread_count
 from halfmax.plates import quality, summary
 from halfmax.plates.calibration import Calibration, Method, weighting_named
+from halfmax.plates.dilutions import across_dilutions
 from halfmax.plates.wells import Reader, places
 from halfmax.present.notebook import assay_html
 from halfmax.results.fit import Fit
@@ -39,6 +42,16 @@ class Assay:
     level: float
     unit: str | None
     notes: tuple[str, ...]
+    combined: pl.DataFrame = field(default_factory=pl.DataFrame)  # a row for each sample, across its dilutions
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first format has no `combined`."""
+        vars(self).update({"combined": pl.DataFrame()} | state)
+
+    @property
+    def has_series(self) -> bool:
+        """Whether any sample was read at several dilutions."""
+        return bool(self.combined.height and (self.combined["dilutions"] > 1).any())
 
     def summary(self) -> str:
         return "\n".join(summary.lines(self))
@@ -87,7 +100,7 @@ def assay(
     weights: "fitted" (a variance function, from the replicates), "none", "1/y", "1/y^2" or "1/SD^2".
     means: fit the standards' means, and not their wells.
     tolerance: the error in recovery and the CV, in percent, allowed in the range of quantification. It is also the
-        error allowed in a control, and a plate whose controls fail is flagged with all its samples.
+        error allowed in a control, and between a sample's dilutions.
     signal, reference: the reading to use and one to subtract: a column, a wavelength, or a grid's number or title.
     keep_blank: do not subtract the mean of each plate's blanks.
     mask: wells to leave out, such as "A1,B3:B6".
@@ -115,8 +128,7 @@ def assay(
         decimal,
         encoding,
     )
-    masked = [name for text in ([mask] if isinstance(mask, str) else mask) for name in text.split(",") if name.strip()]
-    wells, unit, notes = reader.read(readings, layout, masked)
+    wells, unit, notes = reader.read(readings, layout, mask)
     wells = _prepared(wells, keep_blank, method.model)
     groups = _groups(wells)
     calibration = Calibration(wells, groups, method)
@@ -124,7 +136,9 @@ def assay(
     if not calibration.usable.any():
         raise InputError(f"There is no standard curve. {plates['reason'][0]}")
     notes += _notes(wells, plates.with_columns(from_misfit=calibration.from_misfit), method)
-    return Assay(samples, each_well, plates, calibration.fit, level, unit, tuple(notes))
+    in_well = (samples["concentration"] / samples["dilution"]).to_numpy()
+    samples, combined = across_dilutions(samples, tolerance, partial(calibration.shared_errors, in_well))
+    return Assay(samples, each_well, plates, calibration.fit, level, unit, tuple(notes), combined)
 
 
 def _prepared(wells: pl.DataFrame, keep_blank: bool, model: Model) -> pl.DataFrame:

@@ -17,6 +17,7 @@ from halfmax.inference.inverse import Dose
 from halfmax.inference.model import Model
 from halfmax.inference.weights import rule_named
 from halfmax.kernel.contract import Flags
+from halfmax.kernel.statistics import jacobian
 from halfmax.plates.variance import Misfit, Variance, levels, usual_shape, variance_function
 from halfmax.results.fit import Fit, solve
 
@@ -173,6 +174,27 @@ class Calibration:
         else:
             found = self.fit.invert(readings).estimate
         return np.where(self.usable[plate], found[plate, _ranks(plate)], np.nan)
+
+    def shared_errors(self, found: Floats, groups: Indices) -> Floats:
+        """(groups, directions): the part of each one's error, of size 1 in all, that comes from its plate's curve.
+
+        The product of two rows of a plate is their correlation. `found` has every group's concentration in the well.
+        """
+        solution, data, plate = self.fit.solution, self.fit.data, self.plate[groups]
+        if not self.fit.free:
+            return np.empty((groups.size, 0))
+        with np.errstate(all="ignore"):
+            standards, samples = (
+                jacobian(self.method.model.spec, x, values)[~data.fixed].transpose(1, 2, 0)
+                for x, values in ((data.x, solution.values), (found[groups, None, None], solution.values[:, plate]))
+            )
+            standards = np.where(data.present[..., None], standards * np.sqrt(data.weight)[..., None], 0)
+            sound = np.isfinite(standards).all((1, 2))
+            root = np.linalg.pinv(np.linalg.qr(np.where(sound[:, None, None], standards, 0), "r"))
+            shared = (samples @ root[plate])[:, 0]
+            shared /= np.sqrt((shared**2).sum(1) + (self.unit * self.variance / self.n)[groups])[:, None]
+        # At a limit the errors are taken to be all the curve's, which is the safe side.
+        return np.where((sound[plate] & np.isfinite(shared).all(1))[:, None], shared, np.eye(1, shared.shape[1]))
 
     def intervals(self, wanted: Flags, level: float) -> Floats:
         """(2, groups). Each group has its own degrees of freedom, so each gets its own copy of its plate's curve."""

@@ -58,8 +58,8 @@ class Cells:
         named = {role: [table.column(role, name) for name in names] for role, names in chosen.roles.items()}
         taken = {*chosen.taken, *(column for own in named.values() for column in own)}
         self.columns = {}
-        for role, aliases in COLUMNS.items():
-            self.columns[role] = named.get(role) or _found(table, role, aliases, taken)
+        for role in COLUMNS:
+            self.columns[role] = named.get(role) or found_columns(table, role, taken)
             taken.update(self.columns[role])
         free = [column for column in table.columns if column not in taken]
         self.exclusions = find_exclusions(table, free, chosen.exclude)
@@ -146,10 +146,10 @@ def _looks_like_dilutions(header: str, cells: set[str], of_standards: set[str | 
     return not counts and all(30**20 % number == 0 for number in numbers)
 
 
-def _found(table: Table, role: str, aliases: Sequence[str], taken: Collection[str]) -> list[str]:
+def found_columns(table: Table, role: str, taken: Collection[str]) -> list[str]:
     """By its usual names, else by any name or cells that leave no doubt."""
     free = [column for column in table.columns if column not in taken]
-    usual = ([column for column in table.matching(names) if column in free] for names in ([role], aliases))
+    usual = ([column for column in table.matching(names) if column in free] for names in ([role], COLUMNS[role]))
     found = next(filter(None, usual), None) or [column for column in free if _is_plainly(table, column, role)]
     if len(found) > 1:
         raise table.error(f"Each of {listed(found)} could be the {role}. Choose with `{role}`, or rename them.")

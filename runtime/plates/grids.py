@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import polars as pl
 
 from halfmax.errors import InputError
-from halfmax.files.cells import column_letters, file_kind, open_grids
+from halfmax.files.cells import HEAD_ROWS, column_letters, file_kind, open_grids
 from halfmax.files.header import is_number
 
-MAX_GRID_ROWS = 5_000  # a longer sheet is a long table
+MAX_GRID_ROWS = 5_000  # a longer sheet is a long table, unless a grid begins in its first rows
 WELL = r"^([A-Z]{1,2})[\s:_-]*0*([1-9][0-9]?)$"
-_SHAPES = ((8, 12), (16, 24))
+SHAPES = ((8, 12), (16, 24), (32, 48))
+_SAMPLE_WELLS = 384
 _ROW_OF = {column_letters(row): row for row in range(32)}
 _COLUMN = re.compile(r"\d{1,2}(?:[.,]\d*)?(?:[eE]\+?0*[01])?")  # it may be formatted like the readings
 
@@ -22,14 +24,19 @@ Cells = list[list[str]]
 
 @dataclass(frozen=True)
 class Block:
-    title: str  # its sheet's name, and the text just above it
+    sheet: str  # its name, in a workbook
+    caption: str  # the text just above the grid
     cells: dict[str, str]  # by well, with "" for an empty one
     separator: str = ""  # its file's, which a workbook does not have
 
     @property
+    def title(self) -> str:
+        return f"{self.sheet} {self.caption}".strip()
+
+    @property
     def has_numbers(self) -> bool:
         """Whether it holds readings, rather than labels."""
-        filled = list(filter(None, self.cells.values()))
+        filled = list(filter(None, self.cells.values()))[:_SAMPLE_WELLS]
         return 2 * sum(map(is_number, filled)) > len(filled)
 
 
@@ -38,6 +45,13 @@ def well_names(names: pl.Series) -> pl.Series:
     text = names.cast(pl.String).str.strip_chars()
     upper = text.str.to_uppercase()
     return upper.str.replace(WELL, "${1}${2}").zip_with(upper.str.contains(WELL).fill_null(False), text)
+
+
+def positions(wells: pl.Series) -> pl.DataFrame:
+    """The `row` and `column` of each of `well_names`, from 0. Null for a name that is no place on a plate."""
+    letters, digits = wells.str.extract_groups(WELL).struct.unnest()
+    row = letters.replace_strict(_ROW_OF, default=None, return_dtype=pl.Int32)
+    return pl.select(row=row, column=pl.when(row.is_not_null()).then(digits.cast(pl.Int32) - 1))
 
 
 def wells_named(text: str) -> list[str]:
@@ -66,58 +80,71 @@ def _numbered(row: list[str]) -> Iterator[tuple[int, int, int]]:
             start = end
 
 
+@lru_cache(maxsize=16)
+def _names(top: int, height: int, first: int, width: int) -> list[str]:
+    return [f"{column_letters(top + row)}{first + column}" for row in range(height) for column in range(width)]
+
+
 def _labelled(rows: Cells, sheet: str) -> Iterator[Block]:
+    margins = dict[int, list[int]]()  # by row, where it has the letters of grids that have been found
     for top, header in enumerate(rows[:-2]):
+        if top in margins and not any(cell in ("1", "01") for cell in header):
+            continue
         for start, first, width in _numbered(header):
             # The letters stand to the left of the numbers, unless the corner cell was left out.
             for margin in (start - 1, start - 2) if start else (0,):
                 body = rows[top + 1 : top + 1 + len(_ROW_OF)]
                 letters = [_ROW_OF.get(row[margin].upper(), -2) for row in body] if margin >= 0 else [-2]
                 height = next((i for i, letter in enumerate(letters) if letter != letters[0] + i), len(letters))
-                if height < 2:
+                if height < 2 or margin in margins.get(top, ()):  # two readings may happen to be 12 and 13
                     continue
+                for row_index in range(top + 1, top + 1 + height):
+                    margins.setdefault(row_index, []).append(margin)
                 left = start or 1
-                cells = {
-                    f"{row[margin].upper()}{first + i}": cell
-                    for row in body[:height]
-                    for i, cell in enumerate((row[left : left + width] + [""] * width)[:width])
-                }
+                texts = (cell for row in body[:height] for cell in (row[left : left + width] + [""] * width)[:width])
+                cells = dict(zip(_names(letters[0], height, first, width), texts, strict=True))
                 above = rows[top - 1][margin : left + width] if top else []
                 above = [] if above and above[0].upper() in _ROW_OF else above
-                yield Block(" ".join(filter(None, [sheet, *above, *header[margin:start]])), cells)
+                yield Block(sheet, " ".join(filter(None, [*above, *header[margin:start]])), cells)
                 break
 
 
 def _bare(rows: Cells, sheet: str) -> Iterator[Block]:
     """Without both letters and numbers to go by, only a whole plate and nothing else."""
-    if rows and any((len(rows) - 1, width) in _SHAPES for _, first, width in _numbered(rows[0]) if first == 1):
+    if rows and any((len(rows) - 1, width) in SHAPES for _, first, width in _numbered(rows[0]) if first == 1):
         rows = rows[1:]
     columns = [column for column in zip(*rows, strict=True) if any(column)]
     if columns and [_ROW_OF.get(cell.upper()) for cell in columns[0]] == list(range(len(rows))):
         columns = columns[1:]
     # An empty column between others would shift the wells.
     used = [index for index, column in enumerate(zip(*rows, strict=True)) if any(column)][-len(columns) :]
-    if (len(rows), len(columns)) in _SHAPES and used[-1] - used[0] < len(columns):
+    if (len(rows), len(columns)) in SHAPES and used[-1] - used[0] < len(columns):
         cells = {
             f"{column_letters(row)}{number}": cell
             for number, column in enumerate(columns, 1)
             for row, cell in enumerate(column)
         }
         if sum(is_number(column[0]) for column in columns) > len(columns) / 2:  # else it is a table's header
-            yield Block(sheet, cells)
+            yield Block(sheet, "", cells)
+
+
+def _filled(cells: pl.DataFrame) -> Cells:
+    return [list(row) for row in cells.fill_null("").rows() if any(row)]
+
+
+def _turned(rows: Cells) -> Cells:
+    return [list(column) for column in zip(*rows, strict=True) if any(column)]
 
 
 def read_blocks(path: Path, sheet: str | int | None, encoding: str | None) -> list[Block]:
     """Every filled grid in a file, whichever way round it lies. A long table has none."""
     blocks: list[Block] = []
     for grid in open_grids(path, sheet, encoding) if file_kind(path) != "parquet" else ():
-        frame = pl.concat(grid.parts, how="diagonal")
-        if frame.height > MAX_GRID_ROWS:
+        first, name = next(grid.parts), grid.name.partition(", sheet ")[2].strip("'")
+        if first.height > MAX_GRID_ROWS and not any(_labelled(_filled(first.head(HEAD_ROWS)), name)):
             continue
-        rows = [list(row) for row in frame.fill_null("").iter_rows() if any(row)]
-        turned = [list(column) for column in zip(*rows, strict=True) if any(column)]
-        name = grid.name.partition(", sheet ")[2].strip("'")
-        found = list(_labelled(rows, name)) or list(_labelled(turned, name)) or list(_bare(rows, name))
+        rows = _filled(pl.concat([first, *grid.parts], how="diagonal"))
+        found = list(_labelled(rows, name)) or list(_labelled(_turned(rows), name)) or list(_bare(rows, name))
         for block in found:
             if grid.is_padded and "" in block.cells.values():
                 raise InputError(

@@ -21,6 +21,7 @@ FLAGS = {
     "below_lloq": "below the range of quantification",
     "above_uloq": "above the range of quantification",
     "high_cv": "the replicates disagree",
+    "nonlinear": "its dilutions disagree, as with a matrix or hook effect",
 }
 _ROUNDING = 1e-9
 # What readers write for a signal beyond their range.

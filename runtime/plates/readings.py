@@ -14,7 +14,7 @@ from halfmax.plates.grids import Block
 SIGNAL_NAMES = ("od", "absorbance", "abs", "response", "reading", "value", "fluorescence", "rfu", "luminescence", "rlu")
 
 
-def _values(cells: pl.Series, parsed: Numbers) -> pl.DataFrame:
+def values_and_texts(cells: pl.Series, parsed: Numbers) -> pl.DataFrame:
     """`value` is a finite number or null, and `text` is what stood there if it was something else."""
     odd = np.isinf(parsed.values)
     odd[parsed.unreadable] = True
@@ -30,12 +30,12 @@ def _less(signal: pl.DataFrame, reference: pl.DataFrame) -> pl.DataFrame:
 def from_columns(table: Table, signal: str | None, reference: str | None) -> tuple[pl.DataFrame, list[str]]:
     """The `value` and `text` of each row of a long table, and the columns that they come from."""
     chosen = table.column("signal", signal, SIGNAL_NAMES)
-    values = _values(table.frame[chosen], table.parse(chosen))
+    values = values_and_texts(table.frame[chosen], table.parse(chosen))
     if reference is None:
         return values, [chosen]
     other = table.column("reference", reference)
     _check_distinct(chosen, other)
-    return _less(values, _values(table.frame[other], table.parse(other))), [chosen, other]
+    return _less(values, values_and_texts(table.frame[other], table.parse(other))), [chosen, other]
 
 
 def from_blocks(blocks: list[Block], name: str, decimal: str | None) -> pl.DataFrame:
@@ -48,19 +48,21 @@ def from_blocks(blocks: list[Block], name: str, decimal: str | None) -> pl.DataF
     frame = pl.DataFrame(rows, ["well", "channel", "cell"], orient="row")
     notation = Notation.given(decimal, typed=not blocks[0].separator, separator=blocks[0].separator)
     parsed = parse_numbers(frame["cell"], notation.seeing(frame["cell"]), place=lambda i: f"{name}, well {rows[i][0]}")
-    return frame.select("well", "channel", plate=pl.lit("")).hstack(_values(frame["cell"], parsed))
+    return frame.select("well", "channel", plate=pl.lit("")).hstack(values_and_texts(frame["cell"], parsed))
+
+
+def channels_called(wanted: str, channels: list[str]) -> list[str]:
+    """By its whole name, else by a grid's number, else by a word or number in its name."""
+    word = re.compile(rf"(?<!\d){re.escape(wanted.strip())}(?!\d)", re.IGNORECASE)
+    return (
+        [channel for channel in channels if fold(channel) == fold(wanted)]
+        or [channel for channel in channels if channel.startswith(f"{wanted}: ")]
+        or [channel for channel in channels if word.search(channel)]
+    )
 
 
 def _channel(option: str, wanted: str | None, channels: list[str]) -> str:
-    """By its whole name, else by a grid's number, else by a word or number in its name."""
-    found = channels
-    if wanted is not None:
-        word = re.compile(rf"(?<!\d){re.escape(wanted.strip())}(?!\d)", re.IGNORECASE)
-        found = (
-            [channel for channel in channels if fold(channel) == fold(wanted)]
-            or [channel for channel in channels if channel.startswith(f"{wanted}: ")]
-            or [channel for channel in channels if word.search(channel)]
-        )
+    found = channels if wanted is None else channels_called(wanted, channels)
     if len(found) == 1:
         return found[0]
     if wanted is None:
@@ -73,8 +75,13 @@ def _check_distinct(signal: str, reference: str) -> None:
         raise InputError(f"`signal` and `reference` are both {signal!r}. Choose two different readings.")
 
 
-def from_channels(readings: pl.DataFrame, signal: str | None, reference: str | None) -> pl.DataFrame:
-    """The `plate`, `well`, `value` and `text` of each well, from a row for each well and channel."""
+def from_channels(
+    readings: pl.DataFrame, signal: str | None, reference: str | None, option: str = "signal"
+) -> pl.DataFrame:
+    """The `plate`, `well`, `value` and `text` of each well, from a row for each well and channel.
+
+    option: the one with which the user chooses the signal.
+    """
     channels = readings["channel"].unique(maintain_order=True).to_list()
 
     def only(channel: str) -> pl.DataFrame:
@@ -83,7 +90,7 @@ def from_channels(readings: pl.DataFrame, signal: str | None, reference: str | N
             raise InputError(f"Wells have more than one reading called {channel!r}. Export one read at a time.")
         return own
 
-    chosen = _channel("signal", signal, channels)
+    chosen = _channel(option, signal, channels)
     values = only(chosen)
     if reference is None:
         return values

@@ -22,7 +22,7 @@ def _percent(value: float | None) -> str:
     return "" if value is None else f"{value:.1f}%"
 
 
-def _curve(result: "Assay", index: int, plate: dict[str, Any]) -> list[str]:
+def curve_lines(result: "Assay", index: int, plate: dict[str, Any]) -> list[str]:
     weights = _WEIGHTS.get(plate["weights"], f"weighted by {plate['weights']}")
     points = "means" if plate["means"] else "wells"
     parameters = [f"{name} = {number(values[index])}" for name, values in result.fit.params.items()]
@@ -30,7 +30,6 @@ def _curve(result: "Assay", index: int, plate: dict[str, Any]) -> list[str]:
     quantified = "none" if plate["lloq"] is None else f"{plate['lloq']:g} to {plate['uloq']:g}{unit}"
     passed = plate["controls"] - plate["controls_failed"]
     lines = [
-        f"Plate {printable(plate['plate'])}" if plate["plate"] else "",
         f"{result.fit.model.name} fit to the standards' {points}, {weights}: {plate['status']}",
         plate["reason"] or ", ".join(parameters),
         f"Blank subtracted: {number(plate['blank'])}" if plate["blank"] else "",
@@ -43,11 +42,11 @@ def _curve(result: "Assay", index: int, plate: dict[str, Any]) -> list[str]:
 def _table(rows: list[dict[str, str]]) -> list[str]:
     """Without the columns that are empty."""
     names = [name for name in rows[0] if any(row[name] for row in rows)] if rows else []
-    return ["", *aligned([names, *([row[name] for name in names] for row in rows)])] if rows else []
+    return ["", *aligned([names, *([printable(row[name]) for name in names] for row in rows)])] if rows else []
 
 
-def _samples(result: "Assay", samples: pl.DataFrame) -> list[str]:
-    standards = [
+def standard_cells(samples: pl.DataFrame) -> list[dict[str, str]]:
+    return [
         {
             "standard": f"{row['nominal']:g}",
             "n": str(row["n"]),
@@ -59,20 +58,52 @@ def _samples(result: "Assay", samples: pl.DataFrame) -> list[str]:
         }
         for row in samples.filter(role="standard").sort("nominal").iter_rows(named=True)
     ]
-    unknowns = [
+
+
+def _found(result: "Assay", row: dict[str, Any]) -> dict[str, str]:
+    return {
+        result.unit or "concentration": _shown(row["concentration"]),
+        f"{100 * result.level:g}% interval": " to ".join(filter(None, map(_shown, (row["lower"], row["upper"])))),
+    }
+
+
+def sample_cells(result: "Assay", samples: pl.DataFrame) -> list[dict[str, str]]:
+    return [
         {
-            "sample": printable(row["sample"]),
+            "sample": row["sample"],
             "dilution": f"{row['dilution']:g}" * (row["dilution"] != 1),
             "n": str(row["n"]),
-            result.unit or "concentration": _shown(row["concentration"]),
-            f"{100 * result.level:g}% interval": " to ".join(filter(None, map(_shown, (row["lower"], row["upper"])))),
+            **_found(result, row),
             "recovery": _percent(row["recovery"]),
             "CV": _percent(row["cv"]),
             "flag": row["flag"] or "",
         }
         for row in samples.filter(pl.col("role").is_in(["unknown", "control"])).iter_rows(named=True)
     ]
-    return [*_table(standards), *_table(unknowns), ""]
+
+
+def series_cells(result: "Assay", combined: pl.DataFrame) -> list[dict[str, str]]:
+    return [
+        {
+            "sample": row["sample"],
+            "dilutions used": f"{row['used']} of {row['dilutions']}",
+            **_found(result, row),
+            "linearity": _percent(row["linearity"]),
+            "flag": row["flag"] or "",
+        }
+        for row in combined.iter_rows(named=True)
+    ]
+
+
+def _samples(result: "Assay", plate: str) -> list[str]:
+    samples = result.samples.filter(plate=plate)
+    series = result.combined.filter(pl.col("dilutions") > 1, plate=plate) if result.has_series else samples.clear()
+    return [
+        *_table(standard_cells(samples)),
+        *_table(sample_cells(result, samples)),
+        *_table(series_cells(result, series)),
+        "",
+    ]
 
 
 def counts(result: "Assay") -> list[str]:
@@ -82,13 +113,18 @@ def counts(result: "Assay") -> list[str]:
     if failed := result.plates.filter(~pl.col("accepted"))["plate"].to_list():
         names = ", ".join(map(printable, failed[:SHOWN_PLATES])) + ", …" * (len(failed) > SHOWN_PLATES)
         lines.insert(0, f"Plates that failed their controls: {len(failed):,}" + f" ({names})" * bool(names))
-    return lines + [f"  {found[name]:,} {name}: {words}" for name, words in FLAGS.items() if name in found]
+    lines += [f"  {found[name]:,} {name}: {words}" for name, words in FLAGS.items() if name in found]
+    if result.has_series:
+        flags = result.combined["flag"]
+        lines.append(f"Across their dilutions: {len(flags):,}, of which {flags.count():,} flagged")
+    return lines
 
 
 def lines(result: "Assay") -> list[str]:
     found = []
     for index, plate in enumerate(result.plates.head(SHOWN_PLATES).iter_rows(named=True)):
-        found += _curve(result, index, plate) + _samples(result, result.samples.filter(plate=plate["plate"]))
+        found += [f"Plate {printable(plate['plate'])}"] * bool(plate["plate"])
+        found += curve_lines(result, index, plate) + _samples(result, plate["plate"])
     if result.plates.height > SHOWN_PLATES:
         found += [f"... and {result.plates.height - SHOWN_PLATES:,} more plates", ""]
     return found + counts(result)

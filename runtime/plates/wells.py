@@ -15,7 +15,7 @@ from halfmax.files import Table
 from halfmax.files.accounting import DILUTION, Leftovers
 from halfmax.files.names import words
 from halfmax.files.sources import read_records
-from halfmax.files.table import listed
+from halfmax.files.table import as_list, listed
 from halfmax.plates import layout as layouts
 from halfmax.plates import readings
 from halfmax.plates.columns import A_DILUTION, COLUMNS, Cells, Chosen
@@ -47,8 +47,8 @@ class Reader:
     encoding: str | None
     found: set[str] = field(default_factory=set)  # the names in `columns` that some table has
 
-    def read(self, source: object, layout: object, mask: Sequence[str]) -> Wells:
-        path = _path(source)
+    def read(self, source: object, layout: object, mask: str | Sequence[str]) -> Wells:
+        path = as_path(source)
         notes: list[str] = []
         blocks = read_blocks(path, self.sheet, self.encoding) if path and not self.instrument else []
         if sum(not layouts.is_layout(block) for block in blocks) > 1:  # one alone is the readings, whatever its title
@@ -132,7 +132,7 @@ class Reader:
         )
 
     def _layout(self, source: object, notes: list[str]) -> layouts.Layout:
-        if path := _path(source):
+        if path := as_path(source):
             grids = read_blocks(path, None, self.encoding)
             _check_no_dilutions(grids, path)
             blocks = list(filter(layouts.is_layout, grids)) or [block for block in grids if not block.has_numbers]
@@ -182,7 +182,7 @@ def _check_has_wells(cells: Cells) -> None:
         raise cells.table.error("Found no well column. Name it with `well`.")
 
 
-def _path(source: object) -> Path | None:
+def as_path(source: object) -> Path | None:
     return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
 
 
@@ -197,17 +197,27 @@ def places(wells: pl.DataFrame) -> str:
     return ", ".join(names) + ", …" * (wells.height > 6)
 
 
-def _finished(frame: pl.DataFrame, mask: Sequence[str]) -> pl.DataFrame:
-    """Checked and masked, without the empty wells, and with a name for every sample."""
-    repeated = frame.filter(frame.select("plate", "well").is_duplicated())
+def check_each_well_once(wells: pl.DataFrame) -> None:
+    repeated = wells.filter(wells.select("plate", "well").is_duplicated())
     if repeated.height:
         raise InputError(
             f"Well {places(repeated.head(1))} appears more than once. If there are several plates, name their "
             "column with `plate`. If there are several readings of a well, give each its own column."
         )
-    masked = [well for text in mask for well in wells_named(text)]
-    if absent := sorted(set(masked) - set(frame["well"].unique())):
+
+
+def masked_wells(mask: str | Sequence[str], wells: pl.Series) -> list[str]:
+    """From text such as "A1,B3:B6"."""
+    masked = [well for text in as_list(mask) for name in text.split(",") if name.strip() for well in wells_named(name)]
+    if absent := sorted(set(masked) - set(wells.unique())):
         raise InputError(f"`mask` names {listed(absent)}, which the plate does not have. Write it like A1,B3:B6.")
+    return masked
+
+
+def _finished(frame: pl.DataFrame, mask: str | Sequence[str]) -> pl.DataFrame:
+    """Checked and masked, without the empty wells, and with a name for every sample."""
+    check_each_well_once(frame)
+    masked = masked_wells(mask, frame["well"])
     role, nominal = pl.col("role"), pl.col("nominal")
     if not (frame["role"] == "standard").any():
         raise InputError(

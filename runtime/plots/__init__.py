@@ -1,6 +1,6 @@
 """Matplotlib pictures of results. Each draws on the axes that it is given, or on new ones, and returns them.
 
-traces (the numbers, which the HTML report shares) → canvas (axes and scales) → joint, likelihood → curves.
+traces and pictures (numbers, which reports share) → canvas (axes and scales) → drawing → joint, likelihood → curves.
 """
 
 from halfmax.plots.curves import comparison, curve, residuals

@@ -34,8 +34,15 @@ def literal(text: object) -> str:
     return " " * escaped.startswith("_") + escaped
 
 
-def legend(ax: "Axes") -> None:
-    ax.legend(fontsize="small", framealpha=0.85, edgecolor="none")
+def legend(ax: "Axes", title: str = "") -> None:
+    ax.legend(
+        title=title and literal(title), fontsize="small", title_fontsize="small", framealpha=0.85, edgecolor="none"
+    )
+
+
+def name_axes(ax: "Axes", x_label: str, y_label: str) -> None:
+    """Unless they have names already."""
+    ax.set(xlabel=ax.get_xlabel() or literal(x_label), ylabel=ax.get_ylabel() or literal(y_label))
 
 
 def one_curve(fit: Fit) -> Fit:

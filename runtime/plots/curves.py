@@ -6,19 +6,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from halfmax.analyses.comparison import Comparison
+from halfmax.calls.wording import quoted
 from halfmax.errors import InputError, unknown_name
+from halfmax.formatting import with_unit
 from halfmax.inference.noise import has_trials
 from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array
 from halfmax.plots import canvas
+from halfmax.plots.drawing import draw_line, draw_picture, draw_points, graded
 from halfmax.plots.joint import subjects
+from halfmax.plots.pictures import check_error_bars, curve_pictures
 from halfmax.plots.traces import DoseAxis, dose_axis
 from halfmax.results.fit import Fit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from halfmax.analyses.groups import Potency
+    from halfmax.analyses.judged import Potency
     from halfmax.plates.analysis import Assay
     from halfmax.results.joint_result import Result
 
@@ -27,7 +31,7 @@ _LINE_POINTS, _BAND_POINTS, _MOST_KNOTS = 400, 100, 50
 
 def _points(fit: Fit) -> tuple[Array, Array]:
     if len(fit.model.inputs) > 1:
-        raise InputError("This model has several inputs, so it has no one dose axis. Plot its residuals instead.")
+        raise InputError("This model has several inputs, so it has no one dose axis. Draw each fit with `curve`.")
     present = fit.data.present[0]
     return fit.data.x[0, 0, present], fit.solution.response_scale(fit.data.y[0, present])
 
@@ -38,11 +42,8 @@ def _grid(axis: DoseAxis, doses: Array, count: int) -> Array:
     return np.union1d(axis.doses(count)[0], knots[: knots.size * (knots.size <= _MOST_KNOTS)])
 
 
-def _draw_marks(ax: "Axes", fit: Fit, x: Array, y: Array, side: Array, color: Any) -> None:
-    """A limit points to where the truth lies. A discounted point is ringed, and one that was left out is a cross."""
-    for own, marker in ((side < 0, "v"), (side > 0, "^")):
-        if own.any():
-            ax.plot(x[own], y[own], marker, color=color, mfc="none", ms=6, zorder=3, gid="censored")
+def _draw_marks(ax: "Axes", fit: Fit, x: Array, y: Array) -> None:
+    """A discounted point is ringed, and one that was left out is a cross."""
     if (own := np.ravel(fit.discounted)[fit.data.present[0]]).any():
         ax.plot(x[own], y[own], "o", ms=10, mfc="none", color=canvas.ALERT, gid="outliers")
     if fit.data.left_out is not None and (own := np.ravel(fit.left_out)).any():
@@ -51,39 +52,76 @@ def _draw_marks(ax: "Axes", fit: Fit, x: Array, y: Array, side: Array, color: An
 
 
 def _response_label(fit: Fit) -> str:
-    return "Proportion" if has_trials(fit.noise) else "Count" if fit.data.is_counts else "Response"
+    is_percent = fit.data.controls and set(map(abs, fit.data.controls)) == {0, 100}
+    return (
+        "Proportion"
+        if has_trials(fit.noise)
+        else "Count"
+        if fit.data.is_counts
+        else "Response" + " (%)" * bool(is_percent)
+    )
 
 
-def _draw_data(ax: "Axes", fit: Fit, log: bool | None, color: Any) -> tuple[DoseAxis, Any]:
+def _draw_data(
+    ax: "Axes", fit: Fit, log: bool | None, color: Any, error_bars: str | None = None
+) -> tuple[DoseAxis, Any]:
     x, y = _points(fit)
     axis = dose_axis(fit, x[None], log)
     if log and not axis.log[0]:
         raise InputError("A log axis needs positive doses, and no negative one. Leave out `log`.")
     side = np.zeros(x.size) if fit.data.censored is None else fit.data.censored[0, fit.data.present[0]]
-    style = {"color": color, "ms": 4.5 if x.size < 200 else 2, "mew": 0, "alpha": 0.8, "zorder": 3}
-    dots = ax.plot(x[side == 0], y[side == 0], "o", **style, gid="data")[0]
-    _draw_marks(ax, fit, x, y, side, dots.get_color())
+    color = draw_points(ax, x, y, side, color, error_bars)
+    _draw_marks(ax, fit, x, y)
     if axis.log[0]:
         canvas.dose_scale(ax, x)
     if fit.model.spec.log_response:
         canvas.log_scale(ax, "y", y.min(), y.max())
-    ax.set(xlabel=ax.get_xlabel() or _dose_label(fit), ylabel=ax.get_ylabel() or _response_label(fit))
-    return axis, dots.get_color()
+    canvas.name_axes(ax, _dose_label(fit), _response_label(fit))
+    return axis, color
 
 
 def _dose_label(fit: Fit) -> str:
     name = fit.model.inputs[0]
-    return "Dose" if name == "x" and fit.model.spec.input_domains[0] != "real" else name
+    return with_unit("Dose" if name == "x" and fit.model.spec.input_domains[0] != "real" else name, fit.data.dose_unit)
 
 
 def _draw_line(ax: "Axes", fit: Fit, axis: DoseAxis, **style: Any) -> Any:
-    """Over the tested doses only, since beyond them a limiting curve is arbitrary. It is dotted across the break."""
+    """Over the tested doses only, since beyond them a limiting curve is arbitrary."""
     doses = _points(fit)[0]
-    x = _grid(axis, doses, _LINE_POINTS)
-    color = ax.plot(x, fit.predict(x), gid="curve", **style)[0].get_color()
-    if axis.log[0] and doses.min() == 0:
-        ax.plot([0, x[0]], fit.predict([0, x[0]]), ":", color=color)
-    return color
+    x = np.union1d(_grid(axis, doses, _LINE_POINTS), doses[doses == 0])
+    return draw_line(ax, x, fit.predict(x), axis.log[0], **style)
+
+
+def _draw_potency(ax: "Axes", fit: Fit, name: str, level: float, color: Any) -> str:
+    """Gives its call in words. Only a measured one is led to from the curve, and has a bar for its interval."""
+    found = fit.interval(name, level)
+    if not found.call:
+        raise InputError(f"`potency` must name a dose, such as EC50 or LC10, not {name!r}.")
+    qualifier, value, lower, upper = call = found.call[:4]
+    if qualifier == "=":
+        height = fit.predict(value)
+        ax.add_artist(_drop(ax, value, height, color))
+        ax.plot(value, height, "D", color=color, mfc="white", ms=5, zorder=4, gid="potency")
+        ends = np.clip([lower, upper], *ax.get_xlim())
+        ax.plot(ends, [height, height], color=color, lw=1, marker="|", ms=5, scalex=False, gid="potency interval")
+    return quoted(name, *call, unit=found.unit)
+
+
+def _drop(ax: "Axes", dose: float, height: float, color: Any) -> Any:
+    """From a point down to the axis, wherever that comes to lie."""
+    from matplotlib.patches import ConnectionPatch
+
+    return ConnectionPatch((dose, height), (dose, 0), ax.transData, ax.get_xaxis_transform(), color=color, ls=":", lw=1)
+
+
+def _family(fit: Fit, ax: "Axes | None", log: bool | None, color: Any, error_bars: str | None) -> "Axes":
+    fit = canvas.one_curve(fit)
+    picture = next(curve_pictures(fit, _LINE_POINTS, log))._replace(
+        x_label=_dose_label(fit), y_label=_response_label(fit)
+    )
+    ax, count = canvas.axes(ax), len(picture.traces)
+    draw_picture(ax, picture, [color] * count if color else graded(count), error_bars, fit.model.inputs[1])
+    return ax
 
 
 def _draw_band(ax: "Axes", fit: Fit, axis: DoseAxis, level: float, color: Any) -> None:
@@ -106,8 +144,7 @@ def _draw_band(ax: "Axes", fit: Fit, axis: DoseAxis, level: float, color: Any) -
 def _standard_curves(result: "Assay", ax: "Axes | None", **style: Any) -> "Axes":
     names = result.plates["plate"].to_list()
     ax = canvas.axes(ax)
-    unit = f" ({canvas.literal(result.unit)})" * bool(result.unit)
-    ax.set(xlabel=ax.get_xlabel() or f"Concentration{unit}", ylabel=ax.get_ylabel() or "Signal")
+    canvas.name_axes(ax, with_unit("Concentration", result.unit), "Signal")
     style["label"] = style["label"] or names
     return curve(result.fit, ax, **style)
 
@@ -122,18 +159,30 @@ def curve(
     label: str | Sequence[str] | None = None,
     color: Any = None,
     stream: str | None = None,
+    error_bars: str | None = None,
+    potency: bool | str = False,
 ) -> "Axes":
     """The data, the fitted curve and its pointwise profile band. A batch of up to ten is overlaid, with a label each.
 
-    log: whether the dose axis is logarithmic. By default it is for a model of doses, or for a dilution series.
+    log: whether the dose axis is logarithmic. By default it is as the model's field draws it.
     stream: of a joint fit. That, a fit of groups and a relative potency get a curve for each subject, with no band.
+        So does each value of a model's second input.
+    error_bars: "sd" or "sem", to draw each dose's mean with that in place of its wells.
+    potency: True to mark the EC50 and quote it in the legend, or the name of another dose, such as "EC90".
     """
+    error_bars = check_error_bars(error_bars)
+    if potency and not (isinstance(fit, Fit) and len(fit.model.inputs) == 1):
+        raise InputError("`potency` marks a fit from hm.fit, in one input. Leave it out.")
     if not isinstance(fit, Fit):
         from halfmax.plates.analysis import Assay
 
         if isinstance(fit, Assay):
-            return _standard_curves(fit, ax, band=band, level=level, log=log, label=label, color=color)
-        return subjects(fit, stream, ax, log, color)
+            return _standard_curves(
+                fit, ax, band=band, level=level, log=log, label=label, color=color, error_bars=error_bars
+            )
+        return subjects(fit, stream, ax, log, color, error_bars)
+    if len(fit.model.inputs) > 1:
+        return _family(fit, ax, log, color, error_bars)
     fits = [fit[i] for i in range(len(fit))] if 1 < len(fit) <= canvas.MOST_CURVES else []
     fits = fits or [canvas.one_curve(fit)]
     numbered = [f"curve {i}" * (len(fits) > 1) for i in range(len(fits))]
@@ -145,11 +194,14 @@ def curve(
         if own.solution.status[0] >= Status.failed:
             ax.plot([], [], " ", color=canvas.GREY, label=f"{name} (not fitted)")
             continue
-        axis, shade = _draw_data(ax, own, log, color)
+        axis, shade = _draw_data(ax, own, log, color, error_bars)
+        if potency:
+            call = _draw_potency(ax, own, potency if isinstance(potency, str) else "EC50", level, shade)
+            name = ": ".join(filter(None, [name, canvas.literal(call)]))
         _draw_line(ax, own, axis, color=shade, label=name)
         if band and own.free:
             _draw_band(ax, own, axis, level, shade)
-    if any(labels):
+    if potency or any(labels):
         canvas.legend(ax)
     return ax
 

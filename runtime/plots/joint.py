@@ -3,12 +3,12 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from halfmax.errors import InputError, unknown_name
 from halfmax.formatting import number
 from halfmax.plots import canvas
-from halfmax.plots.traces import input_axis
+from halfmax.plots.drawing import draw_picture
+from halfmax.plots.pictures import joint_picture, with_failed
+from halfmax.results.joint_result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,42 +19,28 @@ MOST_SUBJECTS = 200
 _LINE_POINTS = 400
 
 
-def subjects(result: object, stream: str | None, ax: "Axes | None", log: bool | None, color: Any) -> "Axes":
+def subjects(
+    result: object, stream: str | None, ax: "Axes | None", log: bool | None, color: Any, error_bars: str | None
+) -> "Axes":
     """One stream's points and curve for each subject or group, along the model's first input."""
-    from halfmax.analyses.groups import GroupFit, Potency
-    from halfmax.results.joint_result import Result
+    from halfmax.analyses.combined import CombinedPotency
+    from halfmax.analyses.judged import Potency
 
+    if isinstance(result, CombinedPotency):
+        raise InputError(f"Each run has its own curves. Pick one, as in result.runs[{next(iter(result.runs))!r}].")
     fit = result.fit if isinstance(result, Potency) else result
     if not isinstance(fit, Result):
         raise InputError(f"Give the result of hm.fit, or an assay, joint fit or potency, not {type(fit).__name__}.")
-    model, grouped = fit.model, isinstance(fit, GroupFit)
+    model = fit.model
     if not model.inputs or len(fit.subjects) > MOST_SUBJECTS:
         cause = f"there are over {MOST_SUBJECTS} of them" if model.inputs else "the model has no input such as time"
         raise InputError(f"The subjects' curves cannot be drawn, as {cause}. Plot the columns of fit.points().")
     if stream is None and len(model.streams) > 1:
         raise InputError(f"Choose a `stream` to draw: {', '.join(model.streams)}.")
-    design, index = fit.design, model.stream(stream or model.streams[0])
-    own = design.stream == index
-    x, y, subject = design.inputs[0, own], design.y[own], design.subject[own]
-    side = np.zeros(y.size) if design.censored is None else design.censored[own]
-    if grouped and fit.question.options["log_response"]:
-        y = 10**y
-    axis = input_axis(x[None], log if grouped else bool(log))  # times crowd early too, but want a plain axis
-    along = axis.doses(_LINE_POINTS)[0]
-    ax = canvas.axes(ax)
-    for i, (name, mean) in enumerate(zip(fit.subjects, fit.predict(along, model.streams[index]), strict=True)):
-        shade = ax.plot(along, mean, color=color, label=canvas.literal(name), gid="curve")[0].get_color()
-        measured = (subject == i) & (side == 0)
-        ax.plot(x[measured], y[measured], "o", color=shade, ms=4.5, mew=0, alpha=0.8, gid="data")
-        for limit, marker in ((-1, "v"), (1, "^")):  # it points to where the truth lies
-            if (beyond := (subject == i) & (side == limit)).any():
-                ax.plot(x[beyond], y[beyond], marker, color=shade, ms=5.5, mfc="none", gid="censored")
-    if axis.log[0]:
-        canvas.dose_scale(ax, x)
-    names = ("Dose", "Response") if grouped else (model.inputs[0], model.streams[index])
-    ax.set(xlabel=ax.get_xlabel() or names[0], ylabel=ax.get_ylabel() or names[1])
-    if len(fit.subjects) <= canvas.MOST_CURVES:
-        canvas.legend(ax)
+    picture, ax = joint_picture(fit, model.stream(stream or model.streams[0]), _LINE_POINTS, log), canvas.axes(ax)
+    if isinstance(result, Potency):
+        picture = with_failed(picture, result, _LINE_POINTS)
+    draw_picture(ax, picture, [color] * len(picture.traces), error_bars)
     return ax
 
 

@@ -137,7 +137,8 @@ def profile(
     """
     if isinstance(fit, JointFit):
         name = name or next(iter(fit.shared or fit.free or fit.model.parameters))
-        picture = _joint_picture(fit, name, level, cutoff, _subject_of(fit, subject))
+        own, text, whose = fit._of_one_group(name, subject)
+        picture = _joint_picture(own, text, level, cutoff, _subject_of(own, whose))
     else:
         fit = _with_likelihood(fit)
         name = name or ("EC50" if has_potency(fit.solution) else fit.free[0])

@@ -14,7 +14,8 @@ from halfmax.kernel.contract import Array, Flags
 from halfmax.results.fit import Fit
 from halfmax.results.interval import Interval
 
-_DILUTION_SERIES = 100  # doses that span this factor, and crowd at the low end, want a log axis whatever the model
+_DILUTION_SERIES = 100  # doses that span this factor, and crowd at the low end, want a log axis
+_TOO_WIDE = 3000  # and with this factor they do even where the model's field draws a linear one
 
 
 class DoseAxis(NamedTuple):
@@ -40,13 +41,14 @@ def extent(values: Array) -> tuple[Array, Array]:
 
 def dose_axis(fit: Fit, doses: Array, log: bool | Flags | None = None) -> DoseAxis:
     """`doses` is (curves, points), with NaN where there is no point."""
-    return input_axis(doses, True if log is None and fit.model.spec.input_domains[0] != "real" else log)
+    return input_axis(doses, log, fit.model.spec.axis)
 
 
-def input_axis(doses: Array, log: bool | Flags | None) -> DoseAxis:
+def input_axis(doses: Array, log: bool | Flags | None, usual: str = "") -> DoseAxis:
+    """Where `log` is None the doses decide, with the model's `usual` axis."""
     (least, high), (lowest, _) = extent(doses), extent(np.where(doses > 0, doses, np.nan))
     crowded = (doses < high[:, None] / 4).sum(1) * 2 >= np.isfinite(doses).sum(1)
-    suits = crowded & (high >= _DILUTION_SERIES * lowest)
+    suits = (usual == "log") | crowded & (high >= (_TOO_WIDE if usual == "linear" else _DILUTION_SERIES) * lowest)
     is_log = (suits if log is None else log) & (least >= 0) & (high > 0)
     return DoseAxis(is_log, np.where(is_log, lowest, least), high)
 

@@ -1,5 +1,6 @@
 """A joint or two-stage fit as a table, and as it is printed."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 LISTED_SUBJECTS = 8
 
 
-def frame(fit: "Result", level: float) -> pl.DataFrame:
+def frame(fit: "Result", level: float, more: Sequence[str] = ()) -> pl.DataFrame:
+    """`more` names further quantities."""
     count, status = len(fit.subjects), fit.subject_status
     shared = (
         fit.status
@@ -39,6 +41,10 @@ def frame(fit: "Result", level: float) -> pl.DataFrame:
         values = fit.params[name], fit.se[name], found.lower, found.upper
         for ending, value in zip(("", "_se", "_lower", "_upper"), values, strict=True):
             columns[name + ending + "_" * (name + ending in columns)] = np.broadcast_to(value, count)
+    for name in more:
+        found = fit.interval(name, level)
+        ends = {name: found.estimate, f"{name}_lower": found.lower, f"{name}_upper": found.upper}
+        columns = columns | {own: np.broadcast_to(value, count) for own, value in ends.items() if own not in columns}
     shared_remarks = joint_wording.remarks(fit)
     columns |= {f"{fit._noun}_intervals": [method] * count for method in methods}
     columns["bias_corrected"] = [fit.corrected] * count
@@ -62,7 +68,14 @@ def _own_lines(fit: "Result", name: str, level: float) -> list[str]:
             number, np.quantile(known, [0, 0.5, 1], method="nearest") if known.size else [np.nan] * 3
         )
         return [f"{name} runs from {low} to {high} among the {fit._noun}s, with median {middle}"]
+    return quantity_lines(fit, name, level)
+
+
+def quantity_lines(fit: "Result", name: str, level: float) -> list[str]:
+    """One, or one for each subject."""
     found = fit.interval(name, level)
+    if not np.ndim(found.lower):
+        return [str(found)]
     rows = zip(fit.subjects, found.estimate, found.lower, found.upper, found.qualifier, found.reason, strict=True)
     return [interval_line(f"{name}[{subject}]", *row) for subject, *row in rows]
 

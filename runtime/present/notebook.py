@@ -15,8 +15,9 @@ from halfmax.present.cells import Cells, call_cell, interval_cells, quantities
 if TYPE_CHECKING:
     import polars as pl
 
+    from halfmax.analyses.combined import CombinedPotency
     from halfmax.analyses.comparison import Comparison
-    from halfmax.analyses.groups import Potency
+    from halfmax.analyses.judged import Potency
     from halfmax.analyses.two_stage import Strategies
     from halfmax.plates.analysis import Assay
     from halfmax.results.fit import Fit
@@ -141,7 +142,7 @@ def strategies_html(result: "Strategies") -> str:
     return frame_html([f"Two-stage beside joint, with {100 * result.level:g}% intervals:"], frame, reasons)
 
 
-def potency_html(result: "Potency") -> str:
+def potency_html(result: "Potency | CombinedPotency") -> str:
     rows = [(group, *cells) for group, cells in zip(result.groups, interval_cells(result.interval), strict=True)]
     lines = [line for line in repr(result).splitlines() if not line.startswith(" ")]
     return panel(lines, ["group", "potency", "interval", "note"], rows, [])

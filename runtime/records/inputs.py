@@ -15,6 +15,11 @@ _NO_DOSE = 'The formula has no x. Call the dose x, as in "A*(1 - exp(-k*x))", or
 _OPENING = "curve", "dose", "response", "ignore", "sheet", "decimal", "encoding"
 
 
+def first_part(source: object, reading: Mapping[str, Any]) -> Table:
+    """Enough of a table to tell what its columns hold."""
+    return next(curve_parts(source, **{name: reading[name] for name in _OPENING if name in reading}))
+
+
 def for_table(
     model: str | Model,
     source: object,
@@ -35,7 +40,7 @@ def for_table(
         fields = {"formula": " ".join(model.inputs), "inputs": model.inputs, "ordered": ()}
     else:
         return model, dict(reading)
-    table = next(curve_parts(source, **{name: reading[name] for name in _OPENING if name in reading}))
+    table = first_part(source, reading)
     held = {
         *variables(" + ".join(fields["ordered"])),
         *(name for option in PER_PARAMETER for name in fitting.get(option) or ()),

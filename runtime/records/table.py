@@ -1,7 +1,7 @@
 """Read a long table of subjects and streams."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from halfmax.files.responses import Stated, noise_of
 from halfmax.files.sources import read_records
 from halfmax.files.table import Columns, Table, as_list, listed
 from halfmax.files.units import Units
+from halfmax.formatting import with_unit
 from halfmax.inference.data import LARGEST
 from halfmax.joint.design import Design
 from halfmax.joint.model import JointModel
@@ -120,7 +121,9 @@ class _Reader:
         design = Design.sorted(names, len(model.streams), subject, stream, numbers, tuple(self.notes), censored, trials)
         for absent in (model.streams[r] for r in np.flatnonzero(design.n == 0)):
             raise InputError(f"{table.name} has no observations of {absent}. Add them, or leave that stream out.")
-        return design
+        first = [with_unit(name, table.units.get(column)) for name, column in roles.inputs.items()] or [""]
+        unit = table.units.get(roles.y) if len(model.streams) == 1 else None
+        return replace(design, labels=(first[0], *(with_unit(name, unit) for name in model.streams)))
 
     def _responses(
         self, model: JointModel, labels: Mapping[str, object], skipped: Flags, responses: bool

@@ -1,11 +1,8 @@
-"""One chunk's pictures, packed small. templates/data.js unpacks them.
+"""One chunk's pictures, packed small. templates/data.js reads them.
 
 A line is kept as steps between whole-numbered heights, which compress to a few bits each.
 """
 
-import base64
-import json
-import zlib
 from typing import Any
 
 import numpy as np
@@ -17,6 +14,7 @@ from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array
 from halfmax.plots.traces import DoseAxis, dose_axis, extent, is_logarithmic, profile_trace
 from halfmax.present.cells import Cells, interval_cells, quantities
+from halfmax.report.packing import packed_array, packed_json
 from halfmax.results.fit import Fit
 from halfmax.results.interval import Interval
 from halfmax.screen.analysis import Chunk
@@ -25,18 +23,6 @@ _LEVELS, _GAP = 1000, -1  # a line's heights, from its least to its greatest; an
 _LINE_POINTS, _BAND_POINTS, _PROFILE_POINTS = 192, 48, 56
 _PROFILE_HEIGHT = 4.0  # in cutoffs, above the top of the frame
 _FITTED, _OUTLIER, _LEFT_OUT, _BELOW, _ABOVE = range(5)
-
-
-def deflated(content: bytes) -> str:
-    return base64.b64encode(zlib.compress(content, 5)).decode()
-
-
-def packed_json(value: object) -> dict[str, str]:
-    return {"packed": "json", "content": deflated(json.dumps(value, separators=(",", ":"), allow_nan=False).encode())}
-
-
-def packed_array(values: Any, kind: str = "f8") -> dict[str, str]:
-    return {"packed": kind, "content": deflated(np.asarray(values, "<" + kind).tobytes())}
 
 
 def _packed_lines(lines: Array) -> dict[str, Any]:

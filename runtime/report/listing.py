@@ -9,10 +9,10 @@ import polars as pl
 
 from halfmax.calls.activity import ACTIVE
 from halfmax.calls.columns import molarities
-from halfmax.files import write_csv
+from halfmax.files import Curves, write_csv
 from halfmax.formatting import number
 from halfmax.present.cells import call_cell
-from halfmax.report.block import packed_array, packed_json
+from halfmax.report.packing import packed_array, packed_json
 from halfmax.report.verdict import Verdict
 from halfmax.screen.analysis import Analysis, named, with_curve_column
 from halfmax.screen.legend import ACTIVITIES, HOW_TO_QUOTE, QUALIFIERS, STATUSES
@@ -20,11 +20,16 @@ from halfmax.screen.pipeline import Screen
 from halfmax.screen.ranking import dose_columns
 
 _EXPORTED_DIGITS = 6
+_PLATES = {
+    "passed": "the controls of the curve's plate are far enough apart, for their noise",
+    "unjudged": "a control has one well, so the plate has no Z′",
+    "failed": "they are not, or are the wrong way round, so the curve's calls cannot be relied on",
+}
 _CAUTIONS = {
     "none": ("no caution", "nothing to beware of was found"),
     "some": (
         "one or more",
-        "a call that hangs on one well, an outlier, a poor fit, uneven scatter, an empty cell or no fit",
+        "a call that hangs on one well, an outlier, a poor fit, uneven scatter, an empty cell, a bad plate or no fit",
     ),
 }
 
@@ -57,6 +62,7 @@ def facets(results: pl.DataFrame, analysis: Analysis, cautioned: list[bool]) -> 
     divisions = {
         "activity": ("Activity", {kind: (kind, meaning) for kind, meaning in activities.items()}),
         "potency_qualifier": ("EC50", {kind: (words, HOW_TO_QUOTE[kind]) for kind, words in QUALIFIERS.items()}),
+        "plate_status": ("Plate", {kind: (kind, meaning) for kind, meaning in _PLATES.items()}),
         "status": ("Fit", {kind: (kind.replace("_", " "), meaning) for kind, meaning in STATUSES.items()}),
     }
     found = [
@@ -115,14 +121,13 @@ def _exported(screen: Screen, analysis: Analysis) -> str:
     return text.getvalue()
 
 
-def listing(
-    screen: Screen, analysis: Analysis, units: pl.Series | None, shared_unit: str | None
-) -> tuple[dict[str, Any], list[Facet]]:
+def listing(screen: Screen, analysis: Analysis, curves: Curves) -> tuple[dict[str, Any], list[Facet]]:
     """What the page's script needs, and the facets."""
     results, doses = screen.results, dose_columns(screen.results, analysis)
-    units = pl.repeat("", results.height, eager=True) if units is None else units.fill_null("")
-    rows = zip(results.iter_rows(named=True), units, strict=True)
-    verdicts = [Verdict(analysis, row, f" {unit}" * bool(unit)) for row, unit in rows]
+    blanks = pl.repeat("", results.height, eager=True)
+    units, cautions = (blanks if own is None else own.fill_null("") for own in (curves.units, curves.cautions))
+    rows = zip(results.iter_rows(named=True), units, cautions, strict=True)
+    verdicts = [Verdict(analysis, row, f" {unit}" * bool(unit), caution) for row, unit, caution in rows]
     words = {
         "names": with_curve_column(screen.keys)["curve"].cast(pl.String).fill_null("(no name)").to_list(),
         "units": units.to_list(),
@@ -132,7 +137,7 @@ def listing(
     }
     cautioned = [bool(cautions) or not own.fitted for cautions, own in zip(words["cautions"], verdicts, strict=True)]
     divisions = facets(results, analysis, cautioned)
-    columns = [_dose_column(name, verdicts, units, shared_unit) for name in doses]
+    columns = [_dose_column(name, verdicts, units, curves.dose_unit) for name in doses]
     columns += _number_columns(results, analysis, "potency" in doses)
     groups = [
         {"title": own.title, "labels": [group.label for group in own.groups], "member": packed_array(own.member, "i2")}

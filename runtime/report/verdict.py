@@ -26,6 +26,7 @@ class Verdict:
     analysis: Analysis
     row: Mapping[str, Any]
     unit: str  # of the doses, with a space before it, or empty
+    caution: str  # from the reader, with which the comment begins
 
     def get(self, column: str) -> Any:
         return self.row.get(self.analysis.column(column))
@@ -90,7 +91,7 @@ class Verdict:
 
     def _without_rival(self, column: str) -> str:
         """An equivalent solution is told of once, among the cautions."""
-        return (self.get(column) or "").partition(RIVAL)[0].strip()
+        return (self.get(column) or "").removeprefix(self.caution).partition(RIVAL)[0].strip()
 
     @property
     def _comment_warns(self) -> bool:
@@ -116,9 +117,12 @@ class Verdict:
         return list(filter(None, [*found, self._without_rival("reason")]))
 
     def cautions(self) -> list[str]:
+        found = [self.caution] * bool(self.caution)
         if not self.fitted:
-            return []
-        found = [self._without_rival("comment")] * self._comment_warns
+            return found
+        found += [self._without_rival("comment")] * self._comment_warns
+        if flags := self.get("plate_flags"):
+            found.append(f"Its plate is flagged for {flags}.")
         if rival := self.get("reason").partition(RIVAL)[2]:
             found.append(RIVAL + rival)
         found += [_UNEVEN] * ("uneven spread" in (self.get("residual_flags") or ""))

@@ -148,6 +148,10 @@ class JointFit(Result):
         curve = Curve(*self.question.options.get("curve", ()))
         return quantities.quantity_of(self._stage.problem, curve, name, self._subject(subject))
 
+    def _of_one_group(self, name: str, subject: object) -> tuple["JointFit", str, object]:
+        """The fit, expression and subject that stand for a name. A fit of groups also takes one that names several."""
+        return self, name, subject
+
     def _span(self, quantity: JointQuantity, level: float, method: str, cutoff: Cutoff, kept: bool = False) -> Span:
         """`kept`: whether its name and subjects tell it from every other, so that the answer can be used again."""
         check_method(method, level)
@@ -175,10 +179,13 @@ class JointFit(Result):
     ) -> Interval:
         """For a parameter or an expression. One that involves a subject's own has every subject's, unless one is named.
 
+        In a fit of groups it may name them instead, as in "C[A375]/C[SW620]".
         `cutoff` is "auto" (by F where a sigma is estimated), "chi2", or a value of the profile statistic.
         """
-        quantity = self._quantity(name, subject)
-        return self._interval(quantity, level, method, self._span(quantity, level, method, cutoff, kept=True))
+        fit, text, subject = self._of_one_group(name, subject)
+        quantity = fit._quantity(text, subject)
+        found = fit._interval(quantity, level, method, fit._span(quantity, level, method, cutoff, kept=True))
+        return found if text == name else replace(found, name=name)
 
     def band(
         self,
@@ -250,6 +257,9 @@ class JointFit(Result):
 
         With several streams `sse` is the sum of each one's over its sigma², or under likelihoods the deviance.
         """
+        fit, text, subject = self._of_one_group(name, subject)
+        if text != name:
+            return replace(fit.profile(text, values, subject), name=name)
         target, grid = self._axis(name, subject, values, GRID_POINTS)
         objective, sse, found = held_fits(target, grid)
         columns = zip(self.model.parameters, self.problem.own, found.transpose(2, 0, 1), strict=True)

@@ -97,8 +97,10 @@ class Analysis:
             )
 
     def read(self, source: object, reading: Mapping[str, Any]) -> Curves:
+        return self.checked(read_curves(source, **reading))
+
+    def checked(self, curves: Curves) -> Curves:
         """With a note if the curves as a whole do not start near the controls' no effect."""
-        curves = read_curves(source, **reading)
         self.check_suits(curves)
         if "controls" not in self.options or len(curves) < _FEWEST_TO_DOUBT:
             return curves
@@ -154,6 +156,16 @@ class Analysis:
         results = table.finished(drafted, self.model, self.request, units)
         after_points = results.get_column_index(self.column("points")) + 1
         return results.insert_column(after_points, drafted["missing"].alias(self.column("missing")))
+
+    def marked(self, results: pl.DataFrame, marks: pl.DataFrame | None) -> pl.DataFrame:
+        """With what the reader knows of each curve, as `Curves.marks` has it, just before the comment."""
+        if marks is None:
+            return results
+        comment = self.column("comment")
+        place, own = results.get_column_index(comment), marks.drop("caution").rename(self.column)
+        cautioned = pl.concat_str(pl.lit(marks["caution"]), comment, separator=" ", ignore_nulls=True)
+        columns = results.with_columns(cautioned.alias(comment)).get_columns()
+        return pl.DataFrame([*columns[:place], *own, *columns[place:]])
 
     @cached_property
     def has_full_effect(self) -> bool:

@@ -92,7 +92,7 @@ def _cells(row: dict[str, Any], analysis: Analysis, doses: list[str], unit: str 
         cells |= {name.upper(): number(get(name)) for name in ("bmd", "bmdl", "bmdu")}
     if doses or "controls" in analysis.options:
         cells |= {"activity": get("activity"), "efficacy": number(get("efficacy")) + "%" * analysis.has_full_effect}
-    return cells
+    return cells | ({"plate": get("plate_status")} if analysis.column("plate_status") in row else {})
 
 
 def _leading_rows(screen: Screen, curves: Curves, analysis: Analysis) -> list[str]:

@@ -23,6 +23,7 @@ from halfmax.files.atomic import atomic_folder
 from halfmax.files.cells import FilePath
 from halfmax.inference.model import Model
 from halfmax.parallel import Client, map_chunks, thread_count
+from halfmax.plates.raw.normalise import is_raw
 from halfmax.present.table import screen_tests
 from halfmax.records.inputs import for_table
 from halfmax.screen.analysis import Analysis, named, with_curve_column
@@ -68,6 +69,8 @@ def fit_parts(
     out: a new folder, which gets a file of results for each file of `source`. Workers must see both at these paths.
     """
     reading, fitting = split_options(options)
+    if is_raw(source, reading, fitting.get("controls")):
+        raise InputError("Raw plates are judged together. Give their folder to `fit_table`.")
     files = parquet_files(source)
     model, reading = for_table(model, files[0], reading, fitting)
     request = Request(level, dose_at, intervals, baseline, cutoff, min_effect, quantities, bmd, risk)

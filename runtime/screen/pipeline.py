@@ -17,6 +17,7 @@ from halfmax.files.responses import RESPONSE_OPTIONS
 from halfmax.inference.weights import rule_named
 from halfmax.pairing import PER_PARAMETER, by_name
 from halfmax.parallel import Client, map_chunks, thread_count
+from halfmax.plates.raw.normalise import PLATE_OPTIONS
 from halfmax.present.table import ROWS_AT_ONCE, screen_tests, with_units
 from halfmax.results.fit import Fit
 from halfmax.results.fitting import fit
@@ -26,7 +27,7 @@ from halfmax.screen.drafts import Drafts
 Visit = Callable[[Chunk, Fit], Any]
 
 _DIGEST = "status", "potency_qualifier", "activity", "efficacy", "top_response", "dispersion", "missing", "reason"
-_READING = "curve", "dose_unit", *TABLE_OPTIONS, *RESPONSE_OPTIONS
+_READING = "curve", "dose_unit", *TABLE_OPTIONS, *RESPONSE_OPTIONS, *PLATE_OPTIONS
 
 
 class Screen(NamedTuple):
@@ -71,11 +72,11 @@ def fit_screen(curves: Curves, analysis: Analysis, **how: Any) -> Screen:
 def finish_screen(drafts: Drafts, curves: Curves, analysis: Analysis) -> Screen:
     drafted = drafts.in_memory()
     results = analysis.finish(drafted.with_columns(screen_tests(drafted)), curves.units)
-    return checked(Screen(curves.keys, results, drafts.visited), analysis)
+    return checked(Screen(curves.keys, analysis.marked(results, curves.marks), drafts.visited), analysis)
 
 
 def write_screen(drafts: Drafts, curves: Curves, analysis: Analysis, write: Callable[[Frames], None]) -> Screen:
-    """Finish and write a few rows at a time. Returns the `digest`."""
+    """Finish and write a few rows at a time, of curves that have no `marks`. Returns the `digest`."""
     shared, digests = screen_tests(drafts.in_memory()), list[pl.DataFrame]()
     shared = with_units(shared, curves.units) if shared.width else shared
 

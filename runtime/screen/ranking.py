@@ -23,6 +23,7 @@ def rank_order(results: pl.DataFrame, analysis: Analysis, units: pl.Series | Non
     """Active curves that have a dose to quote, from the most potent, and then the rest by activity and efficacy.
 
     Without controls a slight trend is active too, so effects that are slight beside the screen's strong ones wait.
+    Curves from a failed plate come last.
     With no dose to rank by, the order is that of the input.
     """
     if not (doses := dose_columns(results, analysis)):
@@ -34,6 +35,7 @@ def rank_order(results: pl.DataFrame, analysis: Analysis, units: pl.Series | Non
     units = pl.repeat("", results.height, eager=True) if units is None else units
     moles = molarities(units)
     keys = {
+        "failed": results.get_column(analysis.column("plate_status"), default=units.clear(len(units))) == "failed",
         "activity": activity.replace(ACTIVE, "active").cast(pl.Enum(VERDICTS.tolist())),
         "unquoted": ~quoted,
         "slight": quoted & (size < _SLIGHT * strong),

@@ -91,6 +91,7 @@ function turnPage(distance) {
 
 function redraw() {
   showOverview();
+  showPlate();
   showTable(true);
   showDetail();
 }
@@ -162,8 +163,9 @@ window.onafterprint = () => setPrinting(false);
 matchMedia("print").onchange = ({ matches }) => setPrinting(matches);
 
 $("#trouble").hidden = true;
-$(".panes").hidden = false;
+$("#panes").hidden = false;
 showOverview();
+showPlates();
 readAddress();
 started = true;
 

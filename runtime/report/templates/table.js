@@ -57,7 +57,7 @@ function fitTable() {
   const needed = table.offsetWidth;
   table.style.width = "";
   // Its pane only ever widens, so that the pictures beside it stay still from page to page.
-  if (!state.printing) $(".panes").style.setProperty("--table", `${(widestTable = Math.max(widestTable, needed))}px`);
+  if (!state.printing) $("#panes").style.setProperty("--table", `${(widestTable = Math.max(widestTable, needed))}px`);
   table.classList.toggle("stacked", needed > (state.printing ? PRINTED_WIDTH : $("#found").clientWidth));
 }
 
