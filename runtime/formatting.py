@@ -10,9 +10,10 @@ def number(value: float, width: float = math.inf) -> str:
     """Three digits, or as many as it takes to show a difference of `width`."""
     if not math.isfinite(value):
         return "undetermined" if math.isnan(value) else "∞" if value > 0 else "-∞"
-    needed = math.ceil(math.log10(abs(value)) - math.log10(width)) + 2 if value and 0 < width < math.inf else 0
-    digits = min(max(needed, 3), 12)
-    return f"{value:.0f}" if 10**digits <= round(abs(value)) < 1e6 else f"{value:.{digits}g}"
+    size, digits = abs(value), 3
+    if 0 < width < size:
+        digits = min(max(math.ceil(math.log10(size) - math.log10(width)) + 2, digits), 12)
+    return f"{value:.0f}" if size > 999 and 10**digits <= round(size) < 1e6 else f"{value:.{digits}g}"
 
 
 def with_unit(name: str, unit: str | None) -> str:

@@ -52,7 +52,8 @@ def fit_table(
     opened = open_screen(source, Asked(model, *split_options(options), request))
     curves, analysis = opened.curves, opened.analysis
     for note in (*curves.notes, *opened.warnings):
-        warnings.warn(note, stacklevel=2)
+        if not (opened.plates and note == opened.plates.method):  # which was asked for
+            warnings.warn(note, stacklevel=2)
     if report is figures is error_bars is None:
         return fit_screen(curves, analysis, threads=threads, client=client).table
     from halfmax.report.outputs import Pictures  # its templates and pictures are slow to import

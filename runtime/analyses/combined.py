@@ -49,7 +49,8 @@ def _mean(logs: Array, df: Array, level: float, weighted: bool) -> _Mean:
     """From each run's log potency and log ends, (3, runs), and the degrees of freedom of its noise."""
     count = df.size
     if count == 1:
-        return _Mean(*np.exp(logs[:, 0]).tolist(), reason="from one run, so it leaves out the scatter between runs")
+        potency, lower, upper = np.exp(logs[:, 0]).tolist()
+        return _Mean(potency, lower, upper, reason="from one run, so it leaves out the scatter between runs")
     variance = ((logs[2] - logs[1]) / (2 * critical_value(df, level))) ** 2
     middle, spread = np.average(logs[0], weights=1 / variance), logs[0].std(ddof=1)
     p = chdtrc(count - 1, ((logs[0] - middle) ** 2 / variance).sum())
@@ -59,7 +60,8 @@ def _mean(logs: Array, df: Array, level: float, weighted: bool) -> _Mean:
         middle, reason = logs[0].mean(), "unweighted, since the runs disagree" * weighted
         reach = max(critical_value(count - 1, level) * spread, _least_reach(count, level) * np.sqrt(variance.mean()))
         reach /= np.sqrt(count)
-    return _Mean(*np.exp(middle + reach * np.array([0, -1, 1])).tolist(), 100 * np.expm1(spread), p, reason)
+    potency, lower, upper = np.exp(middle + reach * np.array([0, -1, 1])).tolist()
+    return _Mean(potency, lower, upper, 100 * np.expm1(spread), p, reason)
 
 
 @dataclass(frozen=True, repr=False)

@@ -17,7 +17,6 @@ from halfmax.analyses.parallel import Parallel, parallel_curves
 from halfmax.errors import InputError
 from halfmax.formatting import number, printable
 from halfmax.inference.spans import plain_span
-from halfmax.inference.status import Kind
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
 from halfmax.present.joint import noise_notes
@@ -130,7 +129,7 @@ class Potency:
     @property
     def reportable(self) -> Flags:
         """For each group, whether it is a sample that passes, with a closed interval."""
-        return np.asarray((self.interval.span.kinds == Kind.crossing).all(0))
+        return np.asarray((self.interval.lower_kind == "crossing") & (self.interval.upper_kind == "crossing"))
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each group."""

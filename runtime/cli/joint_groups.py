@@ -144,7 +144,9 @@ def potency(
 
     showing.check_files(given, "out", "points", "each_run", "checks")
     rules = {"margins": options.parse_limits("--margin", margin), "run": run or None, "combine": combine}
-    arguments = _arguments(given) | rules | {"suitability": options.parse_limits("--suitability", suitability)}
+    arguments: dict[str, Any] = (
+        _arguments(given) | rules | {"suitability": options.parse_limits("--suitability", suitability)}
+    )
     with explaining_compilation():
         found = hm.relative_potency(reference=reference, level=level, **arguments)
         text = found.summary()

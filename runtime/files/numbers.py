@@ -29,6 +29,8 @@ def _pattern(mark: str) -> str:
 
 def _plain(text: pl.Series) -> pl.Series:
     """Not NFKC as a whole, which would make 103 of 10³."""
+    if not text.str.contains(r"[^\x00-\x7f]").any():
+        return text.str.strip_chars()
     wide = "０１２３４５６７８９．，－＋−–\u00a0\u202f\u2009"
     return text.str.replace_many(list(wide), list("0123456789.,-+--   ")).str.strip_chars()
 

@@ -23,6 +23,7 @@ from halfmax.results.fit import Fit, solve
 
 MAX_STANDARD_WELLS = 1536
 _CELLS_AT_ONCE = 500_000
+_TINY = 1e-300
 
 
 @dataclass(frozen=True)
@@ -189,9 +190,11 @@ class Calibration:
                 for x, values in ((data.x, solution.values), (found[groups, None, None], solution.values[:, plate]))
             )
             standards = np.where(data.present[..., None], standards * np.sqrt(data.weight)[..., None], 0)
-            sound = np.isfinite(standards).all((1, 2))
-            root = np.linalg.pinv(np.linalg.qr(np.where(sound[:, None, None], standards, 0), "r"))
-            shared = (samples @ root[plate])[:, 0]
+            sound = np.asarray(np.isfinite(standards).all((1, 2)))
+            # In units of each parameter's own slopes, so that their sizes cannot pass for a loss of rank.
+            size = np.where(sound[:, None, None], np.linalg.norm(standards, axis=1, keepdims=True), 1) + _TINY
+            root = np.linalg.pinv(np.linalg.qr(np.where(sound[:, None, None], standards / size, 0)).R)
+            shared = (samples / size[plate] @ root[plate])[:, 0]
             shared /= np.sqrt((shared**2).sum(1) + (self.unit * self.variance / self.n)[groups])[:, None]
         # At a limit the errors are taken to be all the curve's, which is the safe side.
         return np.where((sound[plate] & np.isfinite(shared).all(1))[:, None], shared, np.eye(1, shared.shape[1]))

@@ -83,6 +83,10 @@ def across_dilutions(
         pl.col("least") > found * (1 + share),
         pl.col("most") < found * (1 - share),
     )
-    best = best.with_columns(flag=pl.when(usable & disagree).then(pl.lit("nonlinear")).otherwise(flag))
+    is_linear = ~(usable & disagree).fill_null(False)
+    best = best.with_columns(
+        pl.when(is_linear).then(pl.col("concentration", "lower", "upper")),
+        flag=pl.when(is_linear).then(flag).otherwise(pl.lit("nonlinear")),
+    )
     flagged = rows.filter(usable).join(best.filter(flag == "nonlinear"), "series", "semi")["row"]
     return samples.with_columns(samples["flag"].clone().scatter(flagged, "nonlinear")), best.select(_COLUMNS)

@@ -15,7 +15,7 @@ from halfmax.files.header import is_number
 MAX_GRID_ROWS = 5_000  # a longer sheet is a long table, unless a grid begins in its first rows
 WELL = r"^([A-Z]{1,2})[\s:_-]*0*([1-9][0-9]?)$"
 SHAPES = ((8, 12), (16, 24), (32, 48))
-_SAMPLE_WELLS = 384
+_SAMPLE_WELLS = 96
 _ROW_OF = {column_letters(row): row for row in range(32)}
 _COLUMN = re.compile(r"\d{1,2}(?:[.,]\d*)?(?:[eE]\+?0*[01])?")  # it may be formatted like the readings
 
@@ -36,7 +36,8 @@ class Block:
     @property
     def has_numbers(self) -> bool:
         """Whether it holds readings, rather than labels."""
-        filled = list(filter(None, self.cells.values()))[:_SAMPLE_WELLS]
+        filled = list(filter(None, self.cells.values()))
+        filled = filled[:: max(len(filled) // _SAMPLE_WELLS, 1) | 1]  # an odd stride meets every column
         return 2 * sum(map(is_number, filled)) > len(filled)
 
 

@@ -116,7 +116,7 @@ def counts(result: "Assay") -> list[str]:
     lines += [f"  {found[name]:,} {name}: {words}" for name, words in FLAGS.items() if name in found]
     if result.has_series:
         flags = result.combined["flag"]
-        lines.append(f"Across their dilutions: {len(flags):,}, of which {flags.count():,} flagged")
+        lines.append(f"With their dilutions combined: {len(flags):,}, of which {flags.count():,} flagged")
     return lines
 
 

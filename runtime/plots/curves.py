@@ -102,8 +102,7 @@ def _draw_potency(ax: "Axes", fit: Fit, name: str, level: float, color: Any) -> 
         height = fit.predict(value)
         ax.add_artist(_drop(ax, value, height, color))
         ax.plot(value, height, "D", color=color, mfc="white", ms=5, zorder=4, gid="potency")
-        ends = np.clip([lower, upper], *ax.get_xlim())
-        ax.plot(ends, [height, height], color=color, lw=1, marker="|", ms=5, scalex=False, gid="potency interval")
+        ax.plot([lower, upper], [height, height], color=color, lw=1, marker="|", ms=5, gid="potency interval")
     return quoted(name, *call, unit=found.unit)
 
 

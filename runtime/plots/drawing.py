@@ -19,7 +19,12 @@ def draw_points(ax: "Axes", x: Array, y: Array, side: Array, color: Any, error_b
     doses, responses = x[side == 0], y[side == 0]
     if error_bars and doses.size:
         doses, responses, spread = replicate_means(doses, responses, error_bars)
-    style = {"ms": 4.5 if doses.size < _MANY_POINTS else 2, "mew": 0, "alpha": 1 if error_bars else 0.8, "zorder": 3}
+    style: dict[str, Any] = {
+        "ms": 4.5 if doses.size < _MANY_POINTS else 2,
+        "mew": 0,
+        "alpha": 1 if error_bars else 0.8,
+        "zorder": 3,
+    }
     color = ax.plot(doses, responses, "o", color=color, **style, gid="data")[0].get_color()
     if error_bars and doses.size:
         ax.errorbar(doses, responses, spread, fmt="none", ecolor=color, lw=1, capsize=2.5, zorder=3, gid="error bars")

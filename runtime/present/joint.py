@@ -90,6 +90,8 @@ def noise_sizes(fit: "Result", stream: int) -> str:
 
 def noise_line(fit: "Result") -> str:
     streams = enumerate(zip(fit.model.streams, fit.problem.likelihoods, strict=True))
+    if fit._noun == "group":  # whose one stream has no name that the user knows
+        return f"Noise: {fit.noise}, {noise_sizes(fit, 0)}".removesuffix(", ")
     if not isinstance(fit.problem, LikelihoodProblem):
         return "Sigma: " + ", ".join(f"{name} {number(fit._stage_of(r).sigma[r])}" for r, (name, _) in streams)
     return "Noise: " + "; ".join(

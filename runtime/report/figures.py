@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from halfmax.calls.activity import ACTIVE
 from halfmax.calls.wording import quoted
 from halfmax.errors import InputError
 from halfmax.files.atomic import atomic_write, check_writable
@@ -36,8 +37,8 @@ def _in_words(row: Mapping[str, Any], analysis: Analysis, unit: str | None) -> s
         return "not fitted"
     if analysis.column("potency_qualifier") not in row:
         return ", ".join(f"{name} = {number(row[name])}" for name in analysis.model.parameters)
-    call = analysis.call(row, "potency")
-    return quoted("EC50", *call, unit) + f", {row[analysis.column('activity')]}" * (call[0] != "=")
+    call, activity = analysis.call(row, "potency"), row[analysis.column("activity")]
+    return quoted("EC50", *call, unit) + f", {activity}" * (activity not in ACTIVE)
 
 
 class Figures:
@@ -81,7 +82,11 @@ class Figures:
             )
             caution = "" if cautions is None else cautions[index] or ""
             caution = caution or "One well decides the call." * bool(row.get(analysis.column("rests_on_one_well")))
-            return Panel(picture, " ".join(names[index].split()), _in_words(row, analysis, unit), caution, measured)
+            title, levels = (
+                "Curve " * names[index].isdigit() + " ".join(names[index].split()),
+                analysis.options.get("controls", ()),
+            )
+            return Panel(picture, title, _in_words(row, analysis, unit), caution, measured, levels)
 
         order, size, widths = rank_order(screen.results, analysis, units), COLUMNS * ROWS, dict[str, float]()
         title, pages = title_of(self.opened.source, "Fitted curves"), math.ceil(len(order) / size)
@@ -91,7 +96,7 @@ class Figures:
             rc_context({"pdf.fonttype": 42, "savefig.bbox": None}),
             PdfPages(scratch, metadata={"Title": title}) as document,
         ):
-            figure = Figure((PAGE[0] / 72, PAGE[1] / 72), 72, layout="none")
+            figure = Figure((PAGE[0] / 72, PAGE[1] / 72), 72)
             for page in range(pages):
                 panels = list(map(panel, order[page * size : (page + 1) * size]))
                 footing = f"Page {page + 1:,} of {pages:,}. {self._key()}"

@@ -24,7 +24,7 @@ _GUIDE = {
 
 
 def _table(title: str, rows: list[dict[str, str]]) -> Table:
-    return Table(title, rows, [bool(row["flag"]) for row in rows])
+    return Table(title, rows, [bool(row["flag"]) and row.get("standard") != "0" for row in rows])
 
 
 def _with_samples(picture: Picture, samples: pl.DataFrame) -> Picture:

@@ -4,6 +4,7 @@ Matplotlib's axes take some 30 ms each, which is a minute for a small screen. So
 """
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ class Panel(NamedTuple):
     call: str  # in words
     caution: str
     potency: tuple[float, float, float] | None  # with its limits, if it was measured
+    levels: Sequence[float]  # responses that the axis must reach, so that noise does not look like an effect
 
 
 class Pen:
@@ -174,7 +176,10 @@ def _draw_panel(pen: Pen, panel: Panel, frame: Bbox, error_bars: str | None) -> 
     zero_room = _ZERO_ROOM * bool(picture.log_dose and (doses == 0).any())
     across = _scale(doses, picture.log_dose, box.x0 + zero_room, box.x1)
     up = _scale(
-        np.concatenate([*seen, *(own.line[1][[0, -1]] for own in traces)]), picture.log_response, box.y0, box.y1
+        np.concatenate([*seen, panel.levels, *(own.line[1][[0, -1]] for own in traces)]),
+        picture.log_response,
+        box.y0,
+        box.y1,
     )
     _axes(pen, picture, box, across, up)
     colors = graded(len(traces)) if traces[1:] else [_ACCENT]

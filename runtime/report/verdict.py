@@ -19,24 +19,49 @@ def _q(value: float) -> str:
     return f"q = {value:.2g}" if value >= 1e-12 else "q < 1e-12"
 
 
+_SMALL_PRINT: dict[str, Callable[[float], str]] = {
+    "points": lambda count: f"{count:,} point{'s' * (count != 1)}",
+    "residual_sd": lambda sd: f"noise SD {number(sd)}",
+    "noise_cv": lambda cv: f"noise CV {number(100 * cv)}%",
+    "noise_scale": lambda scale: f"noise scale {number(scale)}",
+    "noise_rho": lambda rho: f"correlation within groups {number(rho)}",
+    "noise_size": lambda size: f"negative binomial size {number(size)}",
+    "dispersion": lambda ratio: f"dispersion {ratio:.2g}",
+    "r2": lambda share: f"R² {share:.3f}",
+    "dose_dependent_q": lambda q: f"dose dependence {_q(q)}",
+    "baseline_q": lambda q: f"no-effect level {_q(q)}",
+}
+
+
+class OwnColumns(dict[str, str]):
+    """`Analysis.column`, which a report asks for some forty times a curve."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.column = analysis.column
+
+    def __missing__(self, name: str) -> str:
+        return self.setdefault(name, self.column(name))
+
+
 @dataclass(frozen=True)
 class Verdict:
     """One curve's. `row` is its row of the results."""
 
     analysis: Analysis
+    names: "OwnColumns"
     row: Mapping[str, Any]
     unit: str  # of the doses, with a space before it, or empty
     caution: str  # from the reader, with which the comment begins
 
     def get(self, column: str) -> Any:
-        return self.row.get(self.analysis.column(column))
+        return self.row.get(self.names[column])
 
     @property
     def fitted(self) -> bool:
         return self.get("status") not in ("invalid", "failed")
 
     def call(self, name: str) -> tuple[str, float, float, float]:
-        return self.analysis.call(self.row, name)
+        return self.get(f"{name}_qualifier"), self.get(name), self.get(f"{name}_lower"), self.get(f"{name}_upper")
 
     def _with_interval(self, estimate: float, lower: float, upper: float, unit: str = "") -> str:
         middle, low, high = (number(value, upper - lower) for value in (estimate, lower, upper))
@@ -52,13 +77,15 @@ class Verdict:
         return f"Quote the {what} as {call_cell(*call)}{self.unit}."
 
     def _benchmark(self) -> str:
+        if not self.analysis.request.has_benchmark:
+            return ""
         doses = {name.upper(): self.get(name) for name in ("bmd", "bmdl", "bmdu")}
         known = [
             f"{name} {number(dose) + self.unit if isfinite(dose) else 'infinite'}"
             for name, dose in doses.items()
             if dose is not None and not isnan(dose)
         ]
-        return f"Benchmark dose: {', '.join(known)}." if self.analysis.request.has_benchmark and known else ""
+        return f"Benchmark dose: {', '.join(known)}." if known else ""
 
     def _activity(self) -> str:
         if not (activity := self.get("activity")):
@@ -132,17 +159,5 @@ class Verdict:
 
     def statistics(self) -> str:
         """The small print."""
-        forms: dict[str, Callable[[float], str]] = {
-            "points": lambda count: f"{count:,} point{'s' * (count != 1)}",
-            "residual_sd": lambda sd: f"noise SD {number(sd)}",
-            "noise_cv": lambda cv: f"noise CV {number(100 * cv)}%",
-            "noise_scale": lambda scale: f"noise scale {number(scale)}",
-            "noise_rho": lambda rho: f"correlation within groups {number(rho)}",
-            "noise_size": lambda size: f"negative binomial size {number(size)}",
-            "dispersion": lambda ratio: f"dispersion {ratio:.2g}",
-            "r2": lambda share: f"R² {share:.3f}",
-            "dose_dependent_q": lambda q: f"dose dependence {_q(q)}",
-            "baseline_q": lambda q: f"no-effect level {_q(q)}",
-        }
-        known = ((form, self.get(name)) for name, form in forms.items())
+        known = ((form, self.get(name)) for name, form in _SMALL_PRINT.items())
         return " · ".join(form(value) for form, value in known if value is not None and not isnan(value))

@@ -123,7 +123,7 @@ class Interval:
     @property
     def heading(self) -> str:
         """What kind of interval it is."""
-        return f"{100 * self.level:g}% {self.method} interval"
+        return f"{100 * self.level:g}% {self.method.replace('wald', 'Wald')} interval"
 
     def _lines(self, line: Callable[..., str], *fields: Any) -> list[str]:
         cases = zip(*(np.ravel(own)[:_SHOWN_ROWS].tolist() for own in fields), strict=True)

@@ -42,7 +42,7 @@ class Opened(NamedTuple):
     @property
     def warnings(self) -> list[str]:
         """Of the plates that did not pass, or are flagged."""
-        return [f"Plates: {line.strip()}." for line in counts(self.plates and self.plates.quality)[1:]]
+        return [f"Plates: {line.strip()}." for line in counts(self.plates.quality if self.plates else None)[1:]]
 
     def check_size(self, option: str, most_curves: int, most_points: int) -> None:
         sizes = (len(self.curves), most_curves, "curves"), (self.curves.dose.size, most_points, "points")

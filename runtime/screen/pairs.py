@@ -90,7 +90,7 @@ def shifts(
     estimate[tested], ends[..., tested], p[tested] = compare(pairs[:, tested], levels)
     # A difference that only an end beyond the doses would show rests on extrapolation.
     p[(~limited & np.array([ends[0, 0] > 1, ends[0, 1] < 1])).any(0)] = 1
-    ends = np.where(limited | ~limited.any(0), ends, [[0], [np.inf]])
+    ends = np.where(limited | ~limited.any(0), ends, np.array([[0], [np.inf]]))
     (qualifier, fold), adjusted, names = _call(estimate, *ends[0]), holm(p), names_of(keys)
     reasons = (
         " ".join(filter(None, [sides.reasons[own], sides.reasons[other]])) if other >= 0 else "It has no reference."

@@ -110,8 +110,8 @@ def _merged(signals: Located, signal: str, titles: Titles, layout: Located) -> J
 def _by_well(joined: Joined) -> Joined:
     table, rows = joined.table, np.arange(1, joined.wells.height + 1)
     known = replace(table.known, typed=True) if table.frame[joined.signal].dtype == pl.String else table.known
-    columns = table.frame, rows, table.name, table.headers, table.units, {}, known
-    return joined._replace(table=WellTable(*columns, table.notes, wells=joined.wells))
+    described = table.name, table.headers, table.units
+    return joined._replace(table=WellTable(table.frame, rows, *described, {}, known, table.notes, wells=joined.wells))
 
 
 def _masked(joined: Joined, mask: list[str]) -> Joined:

@@ -42,6 +42,7 @@ class Plates:
     curves: Curves
     every_well: pl.DataFrame  # its plate, well, row, column, role, signal and response, and its curve's row
     _points: pl.DataFrame  # the plate, well and signal of each of the curves' points
+    method: str = ""  # the one of the `notes` that says how they were normalised
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -175,8 +176,9 @@ def _normalised(found: Plates, names: tuple[str, str], min_z_prime: object) -> P
     curves = _scaled(curves, own["slope"].to_numpy(), own["offset"].to_numpy(), "% of control" if none else "% effect")
     marks = _marks(np.arange(len(curves)).repeat(np.diff(curves.offsets)), own["plate"], plates)
     levels = f"its {names[0]} wells' median is {number(none)} and its {names[1]} wells' is {number(full)}"
-    curves = replace(curves, marks=marks, notes=(*curves.notes, f"Each plate is normalised so that {levels}."))
-    return Plates(plates.select(_QUALITY), (none, full), curves, wells, found._points)
+    method = f"Each plate is normalised so that {levels}."
+    curves = replace(curves, marks=marks, notes=(*curves.notes, method))
+    return Plates(plates.select(_QUALITY), (none, full), curves, wells, found._points, method)
 
 
 def plates_of(joined: Joined, controls: object, reading: Mapping[str, Any]) -> Plates:

@@ -113,11 +113,9 @@ def judged(plates: pl.DataFrame, min_z_prime: float) -> pl.DataFrame:
     """With a `status`, and the `reason` for any but "passed"."""
     window, z, robust = pl.col("window"), pl.col("z_prime"), pl.col("robust_z_prime")
 
-    def shown(value: pl.Expr) -> pl.Expr:
-        return ((100 * value).floor() / 100).cast(pl.String)  # so that 0.399 does not read as 0.4
-
-    few = pl.format(" Its robust Z′ is {}, so a few control wells may be to blame.", shown(robust))
-    noisy = pl.format(f"Its Z′ is {{}}, under {min_z_prime:g}.", shown(z))
+    few = pl.format(" Its robust Z′ is {}, so a few control wells may be to blame.", robust.round(2))
+    shown = pl.when(z.round(2) < min_z_prime).then(z.round(2)).otherwise(z.round(5))
+    noisy = pl.format(f"Its Z′ is {{}}, under {min_z_prime:g}.", shown)
     turned = "Its controls are the other way round from other plates', as if it had been turned or mislabelled."
     reason = (
         pl.when(window == 0)

@@ -22,7 +22,7 @@ def counts(quality: pl.DataFrame | None) -> list[str]:
     spread = f", with Z′ {low}" if low == high else f", with Z′ from {low} to {high}"
     lines = [f"{quality.height:,} plate{'s' * (quality.height > 1)}" + spread * bool(low)]
     kinds = {
-        "failed, so their curves are marked": quality["status"] == "failed",
+        "failed, with every curve marked": quality["status"] == "failed",
         "unjudged, for having one well of a control": quality["status"] == "unjudged",
         **{f"flagged for {words}": quality["flags"].str.contains(words) for words in PATTERNS.values()},
     }
