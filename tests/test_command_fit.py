@@ -81,7 +81,7 @@ def test_what_was_left_out_goes_to_stderr():
         ("--fix A", "like --fix A=0"),
         ("--fix A=0,5", "Use a decimal point"),
         ("--fix A=0 --fix A=1", "twice"),
-        ("--controls 100", "like --controls 100,0"),
+        ("--controls 100", "like 100,0 or DMSO,blank"),
         ("--controls 1,1", "two different numbers"),
         ("--controls 100%,0%", "no unit"),
         ("--controls 100,0 --baseline 1", "Leave out --baseline"),

@@ -24,7 +24,7 @@ def assay(**samples):
 def test_flags_and_what_is_used():
     found = assay(
         linear={1: 600, 4: 600, 16: 600},
-        high={1: 4000, 10: 4000},
+        strong={1: 4000, 10: 4000},
         matrix={1: 300, 4: 450},
         hook={1: 400, 10: 30_000},
         above={1: 50_000, 10: 50_000},
@@ -38,7 +38,7 @@ def test_flags_and_what_is_used():
     assert table["linearity"][2] == pytest.approx(100 * matrix["concentration"][1] / matrix["concentration"][0])
     assert matrix["flag"].to_list() == ["nonlinear"] * 2
     numbers = "concentration", "lower", "upper"
-    for row, name, factor in ((1, "high", 10), (4, "above", 10), (5, "below", 1)):
+    for row, name, factor in ((1, "strong", 10), (4, "above", 10), (5, "below", 1)):
         assert table.select(numbers).row(row) == each.filter(sample=name, dilution=factor).select(numbers).row(0)
 
 

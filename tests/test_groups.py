@@ -81,7 +81,7 @@ def test_no_start_turns_rounding_into_a_perfect_fit():
 
 def test_parallel_lines_give_fiellers_interval():
     x, test = np.tile([1.0, 2, 4, 8], 4), np.repeat([0, 1], 8)
-    y = 3 + 2 * np.log10(x * 1.7**test) + np.random.default_rng(1).normal(0, 0.15, 16)
+    y = 3 + 2 * np.log10(x * 1.7**test) + np.random.default_rng(2).normal(0, 0.15, 16)
     found = hm.relative_potency("semi-log", {"sample": np.array(["S", "T"])[test], "dose": x, "y": y}, "s")
     columns = np.column_stack([np.ones(16), np.log10(x), test, test * np.log10(x)])
     (_, slope, gap), (sse,) = np.linalg.lstsq(columns[:, :3], y)[:2]
@@ -130,18 +130,19 @@ def test_potency_of_many_groups_in_two_units(monkeypatch):
     x, potency = np.geomspace(1, 1000, 6), np.geomspace(1, 3, 120)
     y = 100 / (1 + potency[:, None] * x / 30) + np.random.default_rng(0).normal(0, 0.5, (120, 6))
     doses = [f"{dose / 1000} µM" if group % 2 else f"{dose} nM" for group in range(120) for dose in x]
-    found = hm.relative_potency("4pl", {"group": np.arange(120).repeat(6), "dose": doses, "y": y.ravel()}, 0)
+    table = {"group": np.arange(120).repeat(6), "dose": doses, "y": y.ravel()}
+    found = hm.relative_potency("4pl", table, 0)
     assert found.potency == pytest.approx(potency, rel=0.08)
     last = found.fit.interval("potency", subject=119)
     assert found.to_frame()[-1, ["potency_lower", "potency_upper"]].row(0) == pytest.approx(tuple(last))
-    monkeypatch.setattr("halfmax.analyses.groups.MOST_PROFILED_SUBJECTS", 119)
+    monkeypatch.setattr("halfmax.analyses.judged.MOST_PROFILED_SUBJECTS", 119)
     with pytest.raises(hm.InputError, match=r"up to 119 groups, not 120.*Split the table"):
-        found.to_frame()
+        hm.relative_potency("4pl", table, 0)
 
 
 def test_a_printed_result_names_what_was_pooled():
     x = np.tile(np.geomspace(1, 1000, 6), 4)
-    table = {"group": np.repeat([1, 2], 12), "plate": np.tile(np.repeat([1, 2], 6), 2), "dose": x}
+    table = {"group": np.repeat([1, 2], 12), "lab": np.tile(np.repeat([1, 2], 6), 2), "dose": x}
     table["y"] = 100 / (1 + x / 30) + np.sin(np.arange(24))
     for found in (hm.relative_potency("4pl", table, 1, group="group"), hm.fit_groups("4pl", table, "B", group="group")):
-        assert repr(found).endswith("'plate' are pooled. To keep them apart, add it to `group`.")
+        assert repr(found).endswith("'lab' are pooled. To keep them apart, add it to `group`.")

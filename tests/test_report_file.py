@@ -42,7 +42,7 @@ def test_the_command_and_python_write_the_same_page_and_table():
         ("in.csv", "r.xlsx", "with .html"),
         ("in.csv", "absent/r.html", "does not exist"),
         (".", "r.html", "not a folder"),
-        ("large.csv", "r.html", "at most 3 curves, not 4. Fit them without --report"),
+        ("large.csv", "r.html", "at most 3 curves, not 4. Fit them without it"),
     ],
 )
 def test_refusals_come_first_and_write_nothing(source, target, words, monkeypatch):
