@@ -223,3 +223,31 @@ def test_an_assay_draws_its_standard_curve(ax):
     (line,) = lines_of(ax, "curve")
     np.testing.assert_allclose(line[:, 1], result.fit[0].predict(line[:, 0]))
     assert ax.get_xlabel().startswith("Concentration")
+
+
+@pytest.mark.parametrize(("kind", "divisor"), [("sd", 1), ("SEM", 2**0.5)])
+def test_means_with_error_bars(ax, kind, divisor):
+    plots.curve(hm.fit("4pl", X, FULL), ax, error_bars=kind, band=False)
+    pairs = FULL.reshape(-1, 2)
+    np.testing.assert_allclose(drawn(ax, "data")[0], [X[::2], pairs.mean(1)])
+    bars = np.array(ax.collections[0].get_segments())[..., 1]
+    np.testing.assert_allclose(np.diff(bars)[:, 0] / 2, pairs.std(1, ddof=1) / divisor)
+
+
+def test_only_a_measured_potency_is_marked(ax):
+    fit = hm.fit("4pl", X, [FULL, PARTIAL], dose_unit="nM", controls=(100, 0))
+    plots.curve(fit, ax, potency=True, label=["a", "b"])
+    ((x, y),), found = drawn(ax, "potency"), fit[0].interval("EC50")
+    assert (x[0], y[0]) == pytest.approx((found.estimate, (100 + fit.params["D"][0]) / 2))
+    assert legend(ax)[0] == f"a: {found}" and legend(ax)[1].startswith("b: EC50 > ")
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Dose (nM)", "Response (%)")
+
+
+def test_enzyme_rates_are_a_family_on_a_linear_axis(ax):
+    x, inhibitor = np.tile([1.0, 2, 5, 20, 200], 3), np.repeat([0, 2, 8], 5)
+    rate = 90 * x / (12 * (1 + inhibitor / 3) + x)
+    plots.curve(hm.fit("competitive-inhibition", {"x": x, "inhibitor": inhibitor}, rate), ax)
+    assert ax.get_xscale() == "linear" and legend(ax) == ["0", "2", "8"]
+    for (along, y), level in zip(drawn(ax, "curve"), (0, 2, 8), strict=True):
+        np.testing.assert_allclose(y, 90 * along / (12 * (1 + level / 3) + along), rtol=1e-5)
+    assert plots.curve(hm.fit("emax", x[:5], rate[:5]), Figure().subplots()).get_xscale() == "log"

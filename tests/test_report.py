@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,20 +9,13 @@ import numpy as np
 import polars as pl
 import pytest
 from matplotlib.image import imread
-from playwright.sync_api import expect, sync_playwright
+from pages import HOSTILE, spoilt
+from playwright.sync_api import expect
+from raw_plates import simulated
 from screens import DOSES, MIXED, NOISE, long_table, responses, screen, table_of
 
 import halfmax as hm
 from halfmax.formatting import number
-
-HOSTILE = [
-    "</script><script>document.title = 'run'</script>",
-    "<img src=x onerror=\"document.title = 'run'\">",
-    "{{ 7*7 }} & <!-- ${x} \\ '",
-    "__proto__",
-    "007",
-    "薬 \u2028 💊" + "long" * 200,
-]
 
 
 @pytest.fixture(autouse=True)
@@ -31,22 +23,9 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-
-
 @pytest.fixture
-def report(browser):
-    """Opens a table's report. Any error in the page, or any request but for the page itself, fails the test."""
-    page, faults = browser.new_page(viewport={"width": 1300, "height": 900}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.url.partition("#")[0].endswith("/r.html") or faults.append(request.url))
+def report(page):
+    """Opens a table's report."""
 
     def opened(*arguments, **options):
         table = hm.fit_table(*arguments, report="r.html", **options)
@@ -54,9 +33,7 @@ def report(browser):
         page.locator("#name").wait_for()
         return page, table
 
-    yield opened
-    page.close()
-    assert not faults
+    return opened
 
 
 def names(page):
@@ -65,36 +42,6 @@ def names(page):
 
 def choose(page, name):
     page.locator(f"#list [title='{name}']").dispatch_event("click")
-
-
-def spoilt(page):
-    """Texts that leave their chart or overlap another, and elements whose content is cut off."""
-    return page.evaluate(
-        """() => {
-        const found = [], box = (node) => node.getBoundingClientRect();
-        for (const chart of document.querySelectorAll("svg[role=img]")) {
-          const [frame, card] = [box(chart), box(chart.closest(".card"))];
-          if (frame.right > card.right) found.push("chart");
-          const texts = frame.width ? [...chart.querySelectorAll("text")] : [];
-          texts.forEach((own, i) => {
-            const a = box(own), inset = (a.height > a.width ? 0 : a.height / 6);
-            const past = [frame.left - a.left, a.right - frame.right, frame.top - a.top, a.bottom - frame.bottom];
-            if (Math.max(...past) > 1) found.push(own.textContent);
-            for (const other of texts.slice(0, i)) {
-              const b = box(other);
-              if (a.left < b.right && b.left < a.right && a.top + inset < b.bottom && b.top < a.bottom - inset)
-                found.push(`${own.textContent} on ${other.textContent}`);
-            }
-          });
-        }
-        for (const node of document.querySelectorAll("html, .card, h1, h2, th, td, button, p")) {
-          const tall = getComputedStyle(node).overflowY !== "visible" && node.scrollHeight > node.clientHeight + 1;
-          const wide = node.scrollWidth > node.clientWidth + 1;
-          if (node.clientWidth && (wide || tall)) found.push(node.outerHTML.slice(0, 60));
-        }
-        return found;
-        }"""
-    )
 
 
 def saved(page, button):
@@ -384,3 +331,22 @@ def test_ten_thousand_curves_stay_small_and_in_order(report):
         assert page.locator("#list td.number").last.inner_text() == number(table["top_response"][row])
         last = page.locator("#fit .point title").last.text_content().replace("−", "-")
         assert float(last.split(": ")[1]) == pytest.approx(responses(10_000)[row, -1], 1e-5)
+
+
+def test_heat_maps_show_each_well_and_lead_to_its_curve(report):
+    wells = simulated(2, rows=8).with_columns(pl.col("plate").replace("P2", HOSTILE[1]))
+    wells = wells.with_columns(wells["signal"].scatter(96, 0.0))
+    with pytest.warns(UserWarning, match="1 failed"):
+        page, table = report(wells, controls=("DMSO", "blank"))
+    expect(page.locator("#plate h3")).to_have_text(f"Plate {HOSTILE[1]}")  # the failed one comes first
+    expect(page.locator("#plate li")).to_contain_text("under 0.4")
+    page.locator(".thumbnails button").first.click()
+    tips = page.locator("#plate .well").all_text_contents()
+    expected = hm.read_plates(wells, controls=("DMSO", "blank")).wells.filter(plate="P1", well="B3")["response"][0]
+    assert len(tips) == 96 and tips[0].startswith("A1, no effect") and tips[14] == f"B3, C1: {expected:.1f}"
+    page.locator("#plate .well").nth(14).click()
+    expect(page.locator("#name")).to_have_text("C1")
+    choose(page, "C8")
+    expect(page.locator("#cautions li").first).to_contain_text("failed")
+    assert "failed" in table["comment"][8] and "failed" not in page.locator("#findings").text_content()
+    assert not spoilt(page)
