@@ -165,7 +165,7 @@ def test_failed_plates_mark_their_curves_and_sink_no_others():
         table = hm.fit_table(wells, controls=CONTROLS)
     assert table["plate_status"].to_list() == ["failed"] * 24 + ["passed"] * 24
     for row, words in ((0, "a few control wells"), (8, "read the same"), (16, "other way round")):
-        assert table["comment"][row].startswith("The plate P") and words in table["comment"][row]
+        assert table["comment"][row].startswith("Plate P") and words in table["comment"][row]
     assert read(wells, mask="C1").quality["status"][0] == "passed"
     assert set(read(WELLS, min_z_prime=0.99).quality["status"]) == {"failed"}
 
@@ -242,6 +242,82 @@ def test_two_wavelengths_are_not_two_plates(folder):
     with pytest.raises(hm.InputError, match="several readings of a plate"):
         read("g.csv", layout)
     assert_as_by_hand(read("g.csv", layout, response="560"), ONE)
+
+
+def each_plate(text, column="signal", order=("P2", "P3", "P1")):
+    """`text` of each plate's name, number and grid."""
+    plates = {name: grid(WELLS.filter(plate=name)[column].to_list())[1:] for name in order}
+    return "".join(text.format(name=name, number=name[1], grid=own) for name, own in plates.items())
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("Plate,,Greiner 96\nBarcode,,{name}\n\n,Temperature: 24.{number} °C\n{grid}", {}),
+        ("Plate information\nPlate,Repeat,Barcode\n1,1,{name}\n\nResults\n{grid}", {}),
+        ("ID1: {name}\nCorrected from raw data\n{grid}Raw data\n{grid}", {"response": "raw"}),
+        ("Plate: {name}\nMode,Absorbance\nT\n{grid}Mode,Luminescence\nT\n{grid}", {"response": "luminescence"}),
+    ],
+)
+def test_a_plate_is_named_by_the_rows_above_it(folder, text, options):
+    (folder / "g.csv").write_text(each_plate(text))
+    assert_as_by_hand(read("g.csv", "map.csv", **options))
+    if options:
+        with pytest.raises(hm.InputError, match="several readings"):
+            read("g.csv", "map.csv")
+
+
+def test_a_numbered_plate_is_not_known_by_its_order_or_its_date(folder):
+    numbered = WELLS.drop("signal").with_columns(pl.col("plate").str.slice(1))
+    (folder / "g.csv").write_text(each_plate("Plate,{number}\n\nRLU\n{grid}"))
+    assert_as_by_hand(read("g.csv", numbered))
+    for name in ("2026-03-02_plate1.csv", "2026-03-01_plate7.csv", "P2.csv"):
+        (folder / name).write_text(grids(ONE, title=""))
+    assert_as_by_hand(read("2026-03-02_plate1.csv", numbered), ONE)
+    for files in (("2026-03-01_plate7.csv", numbered), ("P2.csv", ONE.drop("signal"))):
+        with pytest.raises(hm.InputError, match="is not in"):
+            read(*files)
+
+
+def test_each_plate_has_its_own_grid_of_doses_and_its_own_unit(folder):
+    scale = pl.col("plate").replace_strict({"P1": 1, "P2": 2000, "P3": 3})
+    doses = WELLS.with_columns(pl.col("dose") * scale)
+    titles = {"P3": "P3 dose (µM)", "P2": "Final conc. nM P2", "P1": "P1 dose map (µM)"}
+    text = "".join(grid(doses.filter(plate=name)["dose"].to_list(), title) for name, title in titles.items())
+    (folder / "m.csv").write_text(grids(WELLS, "compound", "{} layout") + text)
+    found = read(WELLS.select("plate", "well", "signal"), "m.csv")
+    top = found.wells.group_by("plate", "dose_unit", maintain_order=True).agg(pl.max("dose") / ONE["dose"].max())
+    assert top.rows() == [("P1", "µM", 1), ("P2", "nM", 2000), ("P3", "µM", 3)]
+
+
+def test_grids_with_gaps_or_mostly_marks_are_signals(folder):
+    lines = [line.split(",") for line in grids(ONE).splitlines() if not line.startswith("E")]
+    (folder / "g.csv").write_text("".join(",".join(line[:6] + line[7:]) + "\n" for line in lines) + "N,8,8\n")
+    assert_as_by_hand(read("g.csv", "map.csv"), ONE.filter(~pl.col("well").str.contains("E|6$")))
+    is_unused = (pl.col("plate") == "P2") & (pl.col("well") >= "C")
+    (folder / "g.csv").write_text(grids(where(is_unused, pl.lit("-"))))
+    assert read("g.csv", "map.csv").quality["no_effect_wells"].to_list() == [8, 2, 8]
+
+
+def test_any_column_that_parts_the_controls_parts_the_normalisation():
+    assert_as_by_hand(read(WELLS.rename({"plate": "Destination Plate Barcode", "well": "Destination Well"})))
+    assert_as_by_hand(found := read(WELLS.rename({"plate": "Tray"}).drop("well")))
+    assert "Each 'Tray' has control wells of its own" in " ".join(found.notes)
+
+
+def test_controls_by_place_need_not_be_in_the_map():
+    picked = WELLS.drop("signal").drop_nulls()
+    found = read(WELLS.select("plate", "well", "signal"), picked, controls=("A1:H1", "A12:H12"))
+    assert_as_by_hand(found)
+    assert len(found.notes) == 1
+
+
+def test_a_table_of_one_curve_needs_no_compound():
+    wells = ONE.filter(pl.col("well") < "B").select(
+        "dose", "signal", type=pl.col("compound").replace({"C0": "sample", "DMSO": "100%", "blank": "0%"})
+    )
+    wells.write_csv("one.csv")
+    assert run("fit", "one.csv", "--controls", "100%,0%").exit_code == 0
 
 
 def test_numbered_names_are_not_doses(folder):

@@ -217,7 +217,7 @@ def parse_controls(text: str | None) -> list[float] | list[str] | None:
     if text.count(",") != 1:
         raise InputError(f"Cannot read --controls {text}. Give no effect and full effect, like 100,0 or DMSO,blank.")
     if not any(
-        re.fullmatch(r"[^a-zA-Z]*\d[^a-zA-Z]*(?:[eE][+-]?\d+)?|nan|inf|", own.strip()) for own in text.split(",")
+        re.fullmatch(r"[^a-zA-Z%]*\d[^a-zA-Z%]*(?:[eE][+-]?\d+)?|nan|inf|", own.strip()) for own in text.split(",")
     ):
         return [label.strip() for label in text.split(",")]
     return [parse_number(level, f"--controls {text}") for level in text.split(",")]

@@ -1,10 +1,12 @@
 """Well names, and the plate-shaped blocks of cells in a sheet or text file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import pairwise, takewhile
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 
@@ -16,6 +18,7 @@ MAX_GRID_ROWS = 5_000  # a longer sheet is a long table, unless a grid begins in
 WELL = r"^([A-Z]{1,2})[\s:_-]*0*([1-9][0-9]?)$"
 SHAPES = ((8, 12), (16, 24), (32, 48))
 _SAMPLE_WELLS = 96
+_PREAMBLE_ROWS = 60
 _ROW_OF = {column_letters(row): row for row in range(32)}
 _COLUMN = re.compile(r"\d{1,2}(?:[.,]\d*)?(?:[eE]\+?0*[01])?")  # it may be formatted like the readings
 
@@ -28,6 +31,7 @@ class Block:
     caption: str  # the text just above the grid
     cells: dict[str, str]  # by well, with "" for an empty one
     separator: str = ""  # its file's, which a workbook does not have
+    preamble: Sequence[list[str]] = ()  # the rows between it and the grid above
 
     @property
     def title(self) -> str:
@@ -69,21 +73,31 @@ def wells_named(text: str) -> list[str]:
     ]
 
 
-def _numbered(row: list[str]) -> Iterator[tuple[int, int, int]]:
-    """Each run of column numbers in a row: its place, its first number and its length."""
+def _numbered(row: list[str]) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Each run of column numbers in a row, and its place. Some columns may have been left out, or every other one."""
     values = [float(cell.replace(",", ".")) if _COLUMN.fullmatch(cell) else 0 for cell in row]
-    numbers = [int(value) if value and value % 1 == 0 else -1 for value in values]
+    numbers = [int(value) if 0 < value <= SHAPES[-1][1] and value % 1 == 0 else 0 for value in values]
     start = 0
     for end in range(1, len(row) + 1):
-        if end == len(row) or numbers[end] != numbers[end - 1] + 1:
-            if end - start > 1:
-                yield start, numbers[start], end - start
+        if end == len(row) or not 0 < numbers[end - 1] < numbers[end]:
+            if end - start > 1 and median(b - a for a, b in pairwise(numbers[start:end])) <= 2:
+                yield start, tuple(numbers[start:end])
             start = end
 
 
+def _lettered(cells: list[str], columns: int) -> tuple[int, ...]:
+    """The rows that the first cells name. After a gap they must be on the plate, as an N below the rows is not."""
+    height, found = next(rows for rows, width in SHAPES if columns <= width), list[int]()
+    for row in (_ROW_OF.get(cell.upper(), -1) for cell in cells):
+        if row < 0 or (found and row != found[-1] + 1 and not found[-1] < row < height):
+            break
+        found.append(row)
+    return tuple(found)
+
+
 @lru_cache(maxsize=16)
-def _names(top: int, height: int, first: int, width: int) -> list[str]:
-    return [f"{column_letters(top + row)}{first + column}" for row in range(height) for column in range(width)]
+def _names(rows: tuple[int, ...], columns: tuple[int, ...]) -> list[str]:
+    return [f"{column_letters(row)}{column}" for row in rows for column in columns]
 
 
 def _labelled(rows: Cells, sheet: str) -> Iterator[Block]:
@@ -91,28 +105,29 @@ def _labelled(rows: Cells, sheet: str) -> Iterator[Block]:
     for top, header in enumerate(rows[:-2]):
         if top in margins and not any(cell in ("1", "01") for cell in header):
             continue
-        for start, first, width in _numbered(header):
+        for start, numbers in _numbered(header):
             # The letters stand to the left of the numbers, unless the corner cell was left out.
             for margin in (start - 1, start - 2) if start else (0,):
                 body = rows[top + 1 : top + 1 + len(_ROW_OF)]
-                letters = [_ROW_OF.get(row[margin].upper(), -2) for row in body] if margin >= 0 else [-2]
-                height = next((i for i, letter in enumerate(letters) if letter != letters[0] + i), len(letters))
-                if height < 2 or margin in margins.get(top, ()):  # two readings may happen to be 12 and 13
+                letters = _lettered([row[margin] for row in body], numbers[-1]) if margin >= 0 else ()
+                if len(letters) < 2 or margin in margins.get(top, ()):  # two readings may happen to be 12 and 13
                     continue
-                for row_index in range(top + 1, top + 1 + height):
+                for row_index in range(top + 1, top + 1 + len(letters)):
                     margins.setdefault(row_index, []).append(margin)
-                left = start or 1
-                texts = (cell for row in body[:height] for cell in (row[left : left + width] + [""] * width)[:width])
-                cells = dict(zip(_names(letters[0], height, first, width), texts, strict=True))
+                left, width, body = start or 1, len(numbers), body[: len(letters)]
+                texts = (cell for row in body for cell in (row[left : left + width] + [""] * width)[:width])
+                cells = dict(zip(_names(letters, numbers), texts, strict=True))
                 above = rows[top - 1][margin : left + width] if top else []
                 above = [] if above and above[0].upper() in _ROW_OF else above
-                yield Block(sheet, " ".join(filter(None, [*above, *header[margin:start]])), cells)
+                nearest = range(top - 1, max(top - _PREAMBLE_ROWS, -1), -1)
+                preamble = rows[top - len(list(takewhile(lambda index: index not in margins, nearest))) : top]
+                yield Block(sheet, " ".join(filter(None, [*above, *header[margin:start]])), cells, preamble=preamble)
                 break
 
 
 def _bare(rows: Cells, sheet: str) -> Iterator[Block]:
     """Without both letters and numbers to go by, only a whole plate and nothing else."""
-    if rows and any((len(rows) - 1, width) in SHAPES for _, first, width in _numbered(rows[0]) if first == 1):
+    if rows and any((len(rows) - 1, len(own)) in SHAPES for _, own in _numbered(rows[0]) if own[-1] == len(own)):
         rows = rows[1:]
     columns = [column for column in zip(*rows, strict=True) if any(column)]
     if columns and [_ROW_OF.get(cell.upper()) for cell in columns[0]] == list(range(len(rows))):

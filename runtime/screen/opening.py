@@ -61,7 +61,7 @@ def open_screen(source: object, asked: Asked) -> Opened:
         model, reading = for_table(model, source, reading, fitting, positive, ordered)
         analysis = Analysis(model, fitting, request)
         return Opened(source, reading, analysis, analysis.read(source, reading), None)
-    joined = joined_wells(source, reading)
+    joined = joined_wells(source, reading, controls)
     reading = {**reading, "apart": apart(joined.table)} if apart else reading
     # Only a formula's inputs are looked for here, and the table has been opened already.
     in_table = {name: reading[name] for name in ("curve", "dose", "weights", "sigma") if name in reading}

@@ -1,8 +1,8 @@
 """Signals and their plate map as one table, with a row a well."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +10,14 @@ import polars as pl
 
 from halfmax.errors import InputError
 from halfmax.files import Table
-from halfmax.files.names import DOSE, LOG_DOSE, fold, words
+from halfmax.files.names import DOSE, LOG_DOSE, fold
 from halfmax.files.table import as_list, listed
 from halfmax.plates.grids import WELL
 from halfmax.plates.raw import maps
 from halfmax.plates.raw.located import Located, WellTable
-from halfmax.plates.raw.signals import Titles, check_size, plate_files, read_signals
-from halfmax.plates.wells import check_each_well_once, masked_wells, places
+from halfmax.plates.raw.signals import check_size, plate_files, read_signals
+from halfmax.plates.raw.titles import Titles, finder
+from halfmax.plates.wells import as_path, check_each_well_once, masked_wells, places
 
 
 class Joined(NamedTuple):
@@ -26,23 +27,14 @@ class Joined(NamedTuple):
     columns: list[str]  # of the table, that say the same
 
 
-def _spelt(name: str) -> tuple[str, ...]:
-    return tuple(word.lstrip("0") for word in words(name))
-
-
 def _as_mapped(titles: Titles, mapped: list[str], name: str) -> dict[str, str]:
-    """Each plate's name in the map, which is its own, or else stands within its title or its file's name."""
-    by_words, exact, found = defaultdict(list), set(mapped), dict[str, str]()
-    for plate in mapped:
-        by_words[_spelt(plate)].append(plate)
-
-    def within(title: str) -> list[str]:
-        own = _spelt(title)
-        runs = ([own[i : i + size] for i in range(len(own) - size + 1)] for size in range(len(own), 0, -1))
-        return next(filter(None, ([plate for run in each for plate in by_words.get(run, ())] for each in runs)), [])
-
+    """Each plate's name in the map, which stands within its title or its file's name."""
+    within, exact, found = finder(mapped), set(mapped), dict[str, str]()
     for plate, others in titles.items():
         matches = [plate] if plate in exact else next(filter(None, map(within, others)), [])
+        # One plate and a map of one belong together, unless they are P2 and P1.
+        if len(titles) == len(mapped) == 1 and not any(map(finder(mapped, any_number=True), others)):
+            matches = mapped
         if len(set(matches)) != 1:
             raise InputError(f"The plate {plate!r} is not in {name}, which has {listed(mapped)}. Name them alike.")
         if found.setdefault(matches[0], plate) != plate:
@@ -61,16 +53,20 @@ def _index(found: Located, name: str) -> pl.DataFrame:
     return frame.with_row_index(name)
 
 
-def _pairs(signals: Located, titles: Titles, layout: Located) -> tuple[pl.DataFrame, list[str]]:
-    """The `plate` and `well`, and their rows `read` and `mapped`. A map that names no plate serves for all."""
+def _pairs(
+    signals: Located, titles: Titles, layout: Located, controls: Sequence[str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """The `plate` and `well`, and their rows `read` and `mapped`. A map that names no plate serves for all.
+
+    `controls` are wells that need not be in the map.
+    """
     read, mapped, notes = _index(signals, "read"), _index(layout, "mapped"), []
     plates, names = (own["plate"].unique(maintain_order=True) for own in (read, mapped))
     if layout.plate is None:
         check_size(len(plates) * mapped.height)
         mapped = plates.to_frame().join(mapped.drop("plate"), how="cross", maintain_order="left_right")
     else:
-        one = {plates[0]: names[0]} if len(plates) == len(names) == 1 else None
-        renamed = one or _as_mapped({own: titles[own] for own in plates}, names.to_list(), layout.table.name)
+        renamed = _as_mapped({own: titles[own] for own in plates}, names.to_list(), layout.table.name)
         read = read.with_columns(pl.col("plate").replace(renamed))
         if (absent := names.filter(~names.is_in(list(renamed.values())))).len():
             notes.append(f"Plates of the map that have no signals: {absent.len():,} ({listed(absent[:6].to_list())}).")
@@ -82,14 +78,16 @@ def _pairs(signals: Located, titles: Titles, layout: Located) -> tuple[pl.DataFr
             f"{places(read.head(1))}. Name the wells alike in both."
         )
     read = read.filter(signals.table.frame[:, -1].is_not_null())
+    unmapped = read.filter(pl.col("well").is_in(controls)).join(pairs, ["plate", "well"], "anti", maintain_order="left")
+    pairs = pl.concat([pairs, unmapped], how="diagonal")
     for wells, what in ((read, "were read but are not in the map"), (mapped, "are in the map but were not read")):
         if (rest := wells.join(pairs, ["plate", "well"], "anti", maintain_order="left")).height:
             notes.append(f"Wells that {what}: {rest.height:,} ({places(rest)}).")
     return pairs, notes
 
 
-def _merged(signals: Located, signal: str, titles: Titles, layout: Located) -> Joined:
-    pairs, notes = _pairs(signals, titles, layout)
+def _merged(signals: Located, signal: str, titles: Titles, layout: Located, controls: Sequence[str]) -> Joined:
+    pairs, notes = _pairs(signals, titles, layout, controls)
     read, mapped = signals.table, layout.table
     known = set(map(fold, mapped.headers.values()))
     own = [column for column in read.columns if column == signal or fold(read.headers[column]) not in known]
@@ -97,7 +95,7 @@ def _merged(signals: Located, signal: str, titles: Titles, layout: Located) -> J
         notes.append(f"The signals and the map both have {listed(both)}. The map's are used.")
     table = replace(
         mapped,
-        frame=mapped.frame[pairs["mapped"]].with_columns(read.frame.select(own)[pairs["read"]]),
+        frame=mapped.frame.select(pl.all().gather(pairs["mapped"])).with_columns(read.frame.select(own)[pairs["read"]]),
         name=f"{read.name} with {mapped.name}",
         headers={**mapped.headers, **{column: read.headers[column] for column in own}},
         known=mapped.notation,
@@ -123,16 +121,21 @@ def _masked(joined: Joined, mask: list[str]) -> Joined:
     return joined._replace(table=joined.table.with_column(marks.alias(name)))
 
 
-def read_wells(source: object, layout: object, options: Mapping[str, Any]) -> Joined:
-    signals = read_signals(plate_files(source, layout), options, has_map=layout is not None)
+def read_wells(source: object, layout: object, options: Mapping[str, Any], controls: Sequence[str]) -> Joined:
+    """`controls` are the wells that were named as such by their places."""
+    files = plate_files(source, layout)
+    signals = read_signals(files, options, has_map=layout is not None)
     found = signals.found
     if layout is not None or signals.beside:
-        described = (
-            maps.from_grids(signals.beside, found.table.name, options.get("decimal"))
-            if layout is None
-            else maps.read_map(layout, options)
-        )
-        joined = _by_well(_merged(found, signals.column, signals.titles, described))
+        if layout is None:
+            described = maps.from_grids(signals.beside, found.table.name, options.get("decimal"))
+        else:
+            is_shared = any(isinstance(own, Path) and own == as_path(layout) for own in files)
+            described = maps.read_map(layout, options, is_shared)
+            if signals.beside and not is_shared:
+                note = f"Grids that hold no signals, and are not used: {listed([own.title for own in signals.beside])}."
+                found = found._replace(table=replace(found.table, notes=(*found.table.notes, note)))
+        joined = _by_well(_merged(found, signals.column, signals.titles, described, controls))
     elif set(found.table.columns) <= {signals.column, *found.columns} and not found.table.matching(DOSE + LOG_DOSE):
         raise InputError(f"{found.table.name} holds signals alone. Say what is in each well with `layout`.")
     else:

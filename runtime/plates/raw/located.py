@@ -1,5 +1,6 @@
 """A table with a row a well, and where each well is."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -20,6 +21,10 @@ from halfmax.plates.readings import SIGNAL_NAMES
 
 SIGNALS = [*RESPONSE, *SIGNAL_NAMES, "raw", "raw signal", "raw value", "intensity", "lum", "cps", "result"]
 _EXPECTED = [*SIGNALS, *DOSE, *chain(*CURVE_TIERS), "plate", "well", *COLUMNS["plate"], *COLUMNS["well"]]
+_PLACES = {  # as dispensers and imagers head them
+    role: re.compile(f"(?:dest|destination|assay|metadata)?{role}(?:id|name|barcode|index)?")
+    for role in ("plate", "well")
+}
 _ROW_LETTERS = {str(row + 1): column_letters(row) for row in range(SHAPES[-1][0])}
 
 
@@ -53,7 +58,8 @@ def spelt_alike(wells: pl.Series) -> pl.Series:
 
 def _named(table: Table, role: str, names: Sequence[str]) -> list[str]:
     """With two tables, a column that the user names may be in either."""
-    return [table.column(role, name) for name in names if table.called(name)] or found_columns(table, role, ())
+    found = [table.column(role, name) for name in names if table.called(name)] or found_columns(table, role, ())
+    return found or [column for column in table.columns if _PLACES[role].fullmatch(table.spelling(column))][:1]
 
 
 def _wells(table: Table, names: Sequence[str]) -> tuple[pl.Series | None, list[str]]:

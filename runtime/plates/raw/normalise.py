@@ -22,7 +22,7 @@ from halfmax.lazy import cached_property
 from halfmax.plates.grids import positions
 from halfmax.plates.raw import quality, summary
 from halfmax.plates.raw.joining import Joined, read_wells
-from halfmax.plates.raw.roles import FULL, NONE, SAMPLE, UNUSED, roles_of
+from halfmax.plates.raw.roles import FULL, NONE, SAMPLE, UNUSED, places_named, roles_of
 from halfmax.present.notebook import frame_html
 
 PLATE_OPTIONS = "plate", "well", "mask", "instrument", "min_z_prime"
@@ -50,7 +50,7 @@ class Plates:
 
     @cached_property
     def wells(self) -> pl.DataFrame:
-        """A row for each well that is fitted, in a form that can be read as a table of curves."""
+        """A row for each well that is fitted, with its signal and its normalised response."""
         curves, unit = self.curves, self.curves.dose_unit
         frame = curves.keys[np.arange(len(curves)).repeat(np.diff(curves.offsets))]
         plate, well, signal = self._points
@@ -75,19 +75,23 @@ def are_labels(controls: object) -> bool:
     return isinstance(controls, list | tuple) and len(controls) == 2 and any(isinstance(own, str) for own in controls)
 
 
+def _labels(controls: Any) -> tuple[str, ...]:
+    return tuple(map(str, controls)) if are_labels(controls) else ()
+
+
 def is_raw(source: object, reading: Mapping[str, Any], controls: object) -> bool:
     layout = reading.get("layout")
     is_map = layout is not None and not (isinstance(layout, str) and layout in LAYOUTS)
     return is_map or are_labels(controls) or isinstance(source, list) or bool(reading.keys() & PLATE_OPTIONS)
 
 
-def joined_wells(source: object, reading: Mapping[str, Any]) -> Joined:
+def joined_wells(source: object, reading: Mapping[str, Any], controls: object) -> Joined:
     layout = reading.get("layout")
     if isinstance(layout, str) and layout in LAYOUTS:
         if layout != "long":
             raise InputError("Raw plates are a long table, or signals with a plate map. Leave out `layout`.")
         layout = None
-    return read_wells(source, layout, reading)
+    return read_wells(source, layout, reading, [well for name in _labels(controls) for well in places_named(name)])
 
 
 def _layout(joined: Joined, reading: Mapping[str, Any]) -> Layout:
@@ -155,14 +159,14 @@ def _marks(curve: np.ndarray, plate: pl.Series, plates: pl.DataFrame) -> pl.Data
             plate_status=status.max(),
             z_prime=pl.col("z_prime").min(),
             plate_flags=pl.col("flags").drop_nulls().first(),
-            caution=pl.format("The plate {} failed. {}", name, "reason").filter(status == "failed").first(),
+            caution=pl.format("Plate {} failed. {}", name, "reason").filter(status == "failed").first(),
         )
         .with_columns(plate_status=pl.when("failed").then(pl.lit("failed")).otherwise("plate_status"))
         .drop("curve", "failed")
     )
 
 
-def _normalised(found: Plates, names: tuple[str, str], min_z_prime: object) -> Plates:
+def _normalised(found: Plates, names: Sequence[str], min_z_prime: object) -> Plates:
     if not (isinstance(min_z_prime, Real) and min_z_prime < 1):
         raise InputError(f"`min_z_prime` must be a number under 1, such as 0.5, not {min_z_prime!r}.")
     wells, curves = _with_shared_controls(found.every_well), found.curves
@@ -183,13 +187,11 @@ def _normalised(found: Plates, names: tuple[str, str], min_z_prime: object) -> P
 
 def plates_of(joined: Joined, controls: object, reading: Mapping[str, Any]) -> Plates:
     """`reading` has the options of `read_curves` and `PLATE_OPTIONS`."""
-    names = (
-        (str(controls[0]), str(controls[1])) if isinstance(controls, list | tuple) and are_labels(controls) else None
-    )
+    names = _labels(controls)
     if names and ("trials" in reading or ((noise := noise_of(reading.get("noise"))) and noise.is_counts)):
         raise InputError("Normalised signals are no counts. Leave out `trials` and that `noise`, or else `controls`.")
     table, layout = joined.table, _layout(joined, reading)
-    wells, notes = roles_of(joined, layout, names or (), bool(reading.get("log_dose")))
+    wells, notes = roles_of(joined, layout, names, bool(reading.get("log_dose")))
     samples, apart, more = _samples(joined, layout, wells, bool(reading.keys() & {"curve", "apart"}))
     options = {name: value for name, value in reading.items() if name not in _SETTLED}
     options |= {"response": joined.signal, "apart": apart + as_list(reading.get("apart")), "layout": "long"}
@@ -224,4 +226,4 @@ def read_plates(source: object, layout: object = None, *, controls: Sequence[str
     if not are_labels(controls):
         raise InputError(f'`controls` must name two kinds of well, such as ("DMSO", "blank"), not {controls!r}.')
     reading = {name: value for name, value in (options | {"layout": layout}).items() if value is not None}
-    return plates_of(joined_wells(source, reading), controls, reading)
+    return plates_of(joined_wells(source, reading, controls), controls, reading)

@@ -3,6 +3,8 @@
 Frames of wells have a `plate`, a `role`, a `signal`, and a `row` and `column` that may be null.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from scipy.special import stdtr
@@ -42,7 +44,7 @@ def _z_prime(centre: str, spread: str) -> pl.Expr:
     return (1 - 3 * (pl.col(f"no_effect_{spread}") + pl.col(f"full_effect_{spread}")) / window).fill_nan(-np.inf)
 
 
-def control_levels(wells: pl.DataFrame, names: tuple[str, str]) -> pl.DataFrame:
+def control_levels(wells: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     """A row a plate. Its `window` is the no-effect median less the full-effect one."""
     statistics = {name: own for side in _SIDES.items() for name, own in _of_control(*side).items()}
     plates = wells.group_by("plate", maintain_order=True).agg(**statistics)

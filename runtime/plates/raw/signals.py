@@ -1,6 +1,5 @@
 """The signals of many plates, from long tables, grids or instruments' exports, in one file or several."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -14,25 +13,18 @@ import polars as pl
 from halfmax.errors import InputError
 from halfmax.files import Notation, parse_numbers
 from halfmax.files.numbers import unmistakable
-from halfmax.files.table import as_list, listed
+from halfmax.files.table import as_list
 from halfmax.plates.grids import Block, read_blocks
 from halfmax.plates.instruments import read_export
 from halfmax.plates.raw.located import SIGNALS, Located, located, made_table, spelt_alike
 from halfmax.plates.raw.maps import is_of_map
-from halfmax.plates.readings import channels_called, from_channels, values_and_texts
+from halfmax.plates.raw.titles import Titles, one_reading, plate_titles
+from halfmax.plates.readings import from_channels, values_and_texts
 from halfmax.plates.wells import as_path
 
 MAX_WELLS = 5_000_000
 _SIGNAL = "raw signal"
 _ENDINGS = {".csv", ".tsv", ".txt", ".asc", ".xlsx", ".xls", ".xlsb", ".ods", ".parquet"}
-# What a title says of the kind of reading. A number after the word plate is no wavelength.
-_CHANNEL = re.compile(
-    r"(?i)(?<!plate )(?<![\w#-])[2-9]\d\d(?:\s*nm)?\b|(?:od|abs|em|ex)[\s_]*\d{3}|(?:read|channel|label|cycle)\s*#?\d+"
-    r"|\b(?:absorbance|luminescence|fluorescence|ratio|donor|acceptor|raw|corrected|blanked|normali[sz]ed|calculated)\b"
-)
-
-
-Titles = dict[str, list[str]]  # by plate, what else a map may know it by, the likeliest first
 
 
 class Signals(NamedTuple):
@@ -87,53 +79,34 @@ def _portable(values: pl.DataFrame) -> pl.Series:
     return values["text"].fill_null(unmistakable(values["value"]))
 
 
-def _bare(plate: pl.Series, well: pl.Series, path: Path) -> Located:
+def _bare(plate: pl.Series, well: pl.Series, path: Path, *notes: str) -> Located:
     frame = pl.DataFrame({"plate": plate, "well": well})
-    return Located(made_table(frame, path.name, Notation(typed=True)), plate, well, frame.columns)
-
-
-def _plate_names(blocks: list[Block], path: Path) -> list[str]:
-    """The least that tells a file's grids apart."""
-    if len(blocks) == 1:
-        return [path.stem]
-    for names in ([own.caption for own in blocks], [own.sheet for own in blocks], [own.title for own in blocks]):
-        if len(set(filter(None, names))) == len(blocks):
-            return names
-    return [str(number) for number in range(1, len(blocks) + 1)]
-
-
-def _chosen_grids(blocks: list[Block], path: Path, wanted: str | None) -> list[Block]:
-    """Each grid is a plate, so the same plate at another wavelength must not be among them."""
-    titles = [f"{number}: {block.title}" for number, block in enumerate(blocks, 1)]
-    if wanted is not None:
-        chosen = set(channels_called(wanted, titles))
-        if not chosen:
-            raise InputError(f"{path.name}: `response` {wanted!r} matches none of its grids, {listed(titles)}.")
-        return [block for block, title in zip(blocks, titles, strict=True) if title in chosen]
-    if len({tuple(_CHANNEL.findall(block.title.lower())) for block in blocks}) > 1:
-        raise InputError(
-            f"{path.name}: the grids {listed(titles)} may be several readings of a plate. Choose by a word of their "
-            "titles with `response`, or if each is a plate, title them Plate 1, Plate 2 and so on."
-        )
-    return blocks
+    return Located(replace(made_table(frame, path.name, Notation(typed=True)), notes=notes), plate, well, frame.columns)
 
 
 def _from_grids(blocks: list[Block], path: Path, decimal: str | None) -> _Source:
-    names = _plate_names(blocks, path)
+    known, notes = plate_titles(blocks), []
+    if len(blocks) == 1:
+        known = [[*known[0], path.stem]]
+    elif not known[0]:
+        known = [[str(number)] for number in range(1, len(blocks) + 1)]
+        notes.append(f"The grids of {path.name} have no names of their own, so they are plates 1, 2 and so on.")
+    names = [path.stem] if len(blocks) == 1 else [own[0] for own in known]
     plate = pl.Series(names).gather(np.arange(len(blocks)).repeat([len(block.cells) for block in blocks]))
     well = pl.Series(list(chain.from_iterable(block.cells for block in blocks)))
     cells = pl.Series(list(chain.from_iterable(block.cells.values() for block in blocks)))
     notation = Notation.given(decimal, typed=not blocks[0].separator, separator=blocks[0].separator).seeing(cells)
     parsed = parse_numbers(cells, notation, place=lambda i: f"{path.name}, well {well[i]} of plate {plate[i]}")
-    titles = {name: [block.caption, path.stem, block.sheet] for name, block in zip(names, blocks, strict=True)}
-    return _Source(_bare(plate, well, path), values_and_texts(cells, parsed), titles)
+    return _Source(
+        _bare(plate, well, path, *notes), values_and_texts(cells, parsed), dict(zip(names, known, strict=True))
+    )
 
 
 def _from_export(path: Path, options: Mapping[str, Any]) -> _Source:
     readings = read_export(path, options["instrument"], options.get("encoding"))
     values = from_channels(readings, _wanted(options), None, "response")
     found = _bare(values["plate"].replace("", path.stem), spelt_alike(values["well"]), path)
-    return _Source(found, values.select("value", "text"), {name: [path.stem] for name in values["plate"].unique()})
+    return _Source(found, values.select("value", "text"), {})
 
 
 def _from_table(found: Located, options: Mapping[str, Any], stem: str) -> _Source:
@@ -150,13 +123,16 @@ def _named_apart(sources: list[_Source], stems: list[str]) -> Iterator[tuple[pl.
     for number, (source, plate, stem) in enumerate(zip(sources, plates, stems, strict=True), 1):
         prefix = stem if files[stem] == 1 else f"file {number}"
         names = {name: name if uses[name] == 1 else f"{prefix} / {name}" for name in plate.unique()}
-        yield plate.replace(names), {new: [old, *source.titles.get(old, [stem])] for old, new in names.items()}
+        yield plate.replace(names), {new: source.titles.get(old, [old, stem]) for old, new in names.items()}
 
 
 def _together(sources: list[_Source], stems: list[str]) -> Signals:
     tables = [own.found.table for own in sources]
     for table in (table for table in tables if set(table.columns) != set(tables[0].columns)):
         raise InputError(f"{tables[0].name} and {table.name} differ in their columns. Make the files alike.")
+    marked = {table.notation.mark: table.name for table in tables if table.notation.mark}
+    if len(marked) > 1:
+        raise InputError(f"{' and '.join(marked.values())} have different decimal marks. Save the files alike.")
     plates, titles = zip(*_named_apart(sources, stems), strict=True)
     frame, first = pl.concat([table.frame for table in tables], how="diagonal_relaxed"), sources[0].found
     signal = _portable(pl.concat(own.values for own in sources)).alias(_SIGNAL)
@@ -178,8 +154,9 @@ def read_signals(files: list[object], options: Mapping[str, Any], has_map: bool)
         if path and "instrument" in options:
             sources.append(_from_export(path, options))
         elif path and readings:
-            beside += filter(is_of_map, blocks)
-            sources.append(_from_grids(_chosen_grids(readings, path, _wanted(options)), path, options.get("decimal")))
+            of_file = path.stem * (len(files) > 1)
+            beside += [replace(block, sheet=block.sheet or of_file) for block in blocks if is_of_map(block)]
+            sources.append(_from_grids(one_reading(readings, path, _wanted(options)), path, options.get("decimal")))
         elif path and blocks:
             raise InputError(f"{path.name} holds a plate map but no signals. Give those first, and this as `layout`.")
         else:
