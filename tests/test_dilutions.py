@@ -66,3 +66,7 @@ def test_intervals_cover():
     found = hm.assay(table).combined.filter(sample="serum").drop_nulls("lower")
     covered = ((found["lower"] < 600) & (found["upper"] > 600)).sum()
     assert found.height > 0.9 * count and stats.binomtest(covered, found.height, 0.95).pvalue > 0.01
+
+
+def test_a_hook_shows_with_no_dilution_in_range():
+    assert assay(hook={1: 5, 100: 5e6}).combined["flag"][-1] == "nonlinear"

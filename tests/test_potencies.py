@@ -211,3 +211,29 @@ def test_commands(tmp_path):
         "groups", EXAMPLES / "potency.csv", "--shared", "A,B,D", "--interval", "C[lot A]/C[standard]"
     )
     assert pl.read_csv(out)["C[lot A]/C[standard]_lower"][0] == pytest.approx(1.099, abs=1e-3)
+
+
+def test_a_table_of_potencies_gives_the_quantity_asked_for_on_any_scale():
+    base, values = {"compound": ["a"] * 4, "run": [1, 2, 3, 4]}, np.array([10.0, 20, 80, 100])
+    expected = hm.repeated_runs(base | {"IC50 (nM)": [*map(str, values[:3]), ">100"]}).table
+    negative = hm.repeated_runs(base | {"pIC50": [*map(str, 9 - np.log10(values[:3])), "<7"]}).table
+    logs = hm.repeated_runs(base | {"log IC50 (nM)": [*map(str, np.log10(values[:3])), ">2"]}).table
+    for found in (negative, logs):
+        assert found.row(0, named=True) == pytest.approx(expected.row(0, named=True))
+    both = base | {"IC50": values, "IC90": 9 * values}
+    assert hm.repeated_runs(both, quantity="EC90").table["potency"][0] == pytest.approx(9 * stats.gmean(values))
+    with pytest.raises(hm.InputError, match="no column of EC20"):
+        hm.repeated_runs(both, quantity="EC20")
+
+
+def test_results_within_a_run_count_as_one():
+    found = hm.repeated_runs({"compound": ["a"] * 5, "run": [1, 1, 2, 2, 3], "IC50": [10, 40, 20, 45, 50]})
+    expected = hm.repeated_runs({"compound": ["a"] * 3, "run": [1, 2, 3], "IC50": [20, 30, 50]})
+    assert found.table.row(0, named=True) == pytest.approx(expected.table.row(0, named=True))
+
+
+def test_opposite_curves_are_remarked_and_a_name_may_have_brackets():
+    data, _ = curves(**{"a": (100, 1, 0.05, 0), "[Leu5]-enk": (100, 1, 0.1, 0), "up": (0, 1, 0.1, 100)})
+    assert hm.fold_shift("4pl", data, "a").table["reason"].to_list() == ["", "The curves run opposite ways."]
+    fit = hm.fit_groups("4pl", data, "B", correct_bias=False)
+    assert fit.interval("C[[Leu5]-enk]/C[a]").estimate == pytest.approx(fit.params["C"][1] / fit.params["C"][0], 1e-4)

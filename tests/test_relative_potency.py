@@ -171,3 +171,42 @@ def test_failed_runs_are_left_out_and_a_sample_must_pass_in_most():
 def test_mistakes_are_named(options, message):
     with pytest.raises(hm.InputError, match=message):
         hm.relative_potency("4pl", plate(lot=1), "ref", **options)
+
+
+def test_a_margin_on_the_slope_passes_no_curve_that_runs_the_other_way():
+    data, margins = plate(good=0.5, inverse=1), {"B": (0.7, 1.43)}
+    turned = data.with_columns(y=pl.when(sample="inverse").then(120 - pl.col("y")).otherwise("y"))
+    found = hm.relative_potency("4pl", turned, "ref", margins=margins)
+    assert "runs the other way" in found.failures[2]
+    assert found.potency[1] == hm.relative_potency("4pl", data.head(32), "ref").potency[1]
+    with pytest.raises(hm.InputError, match="would test nothing"):
+        hm.relative_potency("4pl", data, "ref", margins=margins, fixed={"B": 1.2})
+
+
+def test_an_inactive_sample_is_a_limit_that_can_contradict_other_runs():
+    each = [plate(seed, good=0.5, varied=potency) for seed, potency in enumerate((0.5, 0.5, 1e-9), 1)]
+    found = hm.relative_potency("4pl", plates(*each), "ref")
+    assert found.reportable.tolist() == [False, True, False] and "run 3 contradicts" in str(found)
+    assert "every sample passes" not in str(found) and found.runs[3].to_frame()["status"][1] == "ok"
+
+
+def test_dates_are_runs_where_each_has_every_sample():
+    data = plates(plate(0, a=0.5), plate(1, a=0.9))
+    dated = data.with_columns(date=pl.date(2026, 1, "plate")).drop("plate")
+    found, expected = (hm.relative_potency("4pl", own, "ref") for own in (dated, data))
+    assert found.to_frame().equals(expected.to_frame())
+    made = plate(a=0.5).with_columns(date=pl.col("sample").replace({"ref": "2025-03-01", "a": "2026-01-01"}))
+    assert hm.relative_potency("4pl", made, "ref").potency[1] == pytest.approx(0.5, rel=0.1)
+
+
+def test_a_higher_dilution_is_a_lower_dose():
+    data = plate(twice=2)
+    found = hm.relative_potency(
+        "4pl", data.with_columns(dilution=600 / pl.col("dose")).drop("dose"), "ref", dose="dilution"
+    )
+    assert found.potency == pytest.approx(hm.relative_potency("4pl", data, "ref").potency, rel=1e-5)
+
+
+def test_the_summary_says_what_was_not_tested_and_what_fits_badly():
+    assert "only assumed, for 'b'" in str(hm.relative_potency("4pl", plate(a=1, b=1)[[*range(32), 40, 41]], "ref"))
+    assert "2: The residuals" in str(hm.relative_potency("semi-log", plates(plate(0, a=1), plate(1, a=1)), "ref"))

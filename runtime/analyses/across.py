@@ -21,7 +21,7 @@ from halfmax.results.joint_fit import JointFit
 from halfmax.results.question import Question
 
 MOST_GROUPS = 6  # in one expression
-_OF_GROUP = re.compile(r"""([^\W\d][\w.]*)\s*\[\s*(["']?)(.*?)\2\s*\]""")
+_OF_GROUP = re.compile(r"""([^\W\d][\w.]*)\s*\[\s*(["']?)((?:\[[^][]*\]|.)*?)\2\s*\]""")
 
 
 class Lifted(NamedTuple):

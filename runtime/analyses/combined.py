@@ -64,6 +64,15 @@ def _mean(logs: Array, df: Array, level: float, weighted: bool) -> _Mean:
     return _Mean(potency, lower, upper, 100 * np.expm1(spread), p, reason)
 
 
+def _with_unused(mean: _Mean, unused: pl.DataFrame, used: int) -> _Mean:
+    """A run that gives only a limit is not averaged, but it must not contradict those that are."""
+    lower, upper = (pl.col(name).fill_nan(None) for name in ("potency_lower", "potency_upper"))
+    for run in unused.filter((upper < mean.potency_lower) | (lower > mean.potency_upper))["run"]:
+        return _Mean(reason=f"The limit from run {run} contradicts the other runs.")
+    count = f"from {used} of {used + unused.height} runs" * (used > 1 and unused.height > 0)
+    return mean._replace(reason="; ".join(filter(None, [count, mean.reason])))
+
+
 @dataclass(frozen=True, repr=False)
 class CombinedPotency:
     """Each sample's geometric mean potency, over the runs in which it is reportable."""
@@ -93,6 +102,7 @@ class CombinedPotency:
         elif 2 * used.height > judged:
             logs = np.log(used.select(POTENCY, "potency_lower", "potency_upper").to_numpy().T)
             mean = _mean(logs, used["df"].to_numpy(), self.level, self.combine == "weighted")
+            mean = _with_unused(mean, rows.filter(~pl.col("reportable")), used.height)
         else:  # those few may have passed by chance
             passes = f"It is reportable in {used.height} of {judged} suitable runs, and must be in over half."
             mean = _Mean(reason=passes if judged else "None of its runs is suitable.")
@@ -142,15 +152,11 @@ class CombinedPotency:
 
     def verdict(self) -> str:
         unsuitable = len(self.lost) + sum(not own.suitable for own in self.runs.values())
-        failed = self.each_run.filter(status="rejected").height
+        lacking = self.each_run.filter(~pl.col("reportable"), pl.col("group") != self.reference).height
         count = f"Each of {len(self.runs) + len(self.lost):,} runs is fitted for itself"
-        return count + (
-            f". Not suitable: {unsuitable:,}."
-            if unsuitable
-            else ", and some samples fail."
-            if failed
-            else ", and every sample passes."
-        )
+        if unsuitable:
+            return f"{count}. Not suitable: {unsuitable:,}."
+        return count + (", and in some a sample has no potency." if lacking else ", and every sample passes.")
 
     def summary(self) -> str:
         how = f"the {self.combine} geometric mean of the runs, with {100 * self.level:g}% intervals"
@@ -161,5 +167,6 @@ class CombinedPotency:
             lines += [
                 f"  {printable(run)}:{line[1:]}" for line in potency_lines(own.groups, own.reference, own.interval)
             ]
+            lines += [f"  {printable(run)}: {line}" for line in own.fit._goodness.warnings() if own.reportable.any()]
         lines += [f"  ... and {len(self.runs) - _MOST_LISTED:,} more runs"] * (len(self.runs) > _MOST_LISTED)
         return "\n".join(lines + [f"  {printable(run)}: not fitted. {cause}" for run, cause in self.lost.items()])

@@ -1,7 +1,7 @@
 """What a relative potency must pass: the assay's suitability, and each sample's similarity to the reference."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +37,10 @@ class Check(NamedTuple):
     least: float = -np.inf  # that passes
     most: float = np.inf
 
+    @property
+    def is_untested(self) -> bool:
+        return self.kind == PARALLELISM and bool(np.isnan(self.value))
+
 
 def limits_of(given: Bounds | None, option: str) -> Limits:
     if not isinstance(given, Mapping | None):
@@ -53,9 +57,11 @@ def limits_of(given: Bounds | None, option: str) -> Limits:
     return found
 
 
-def margins_of(given: Bounds | None) -> Limits:
+def margins_of(given: Bounds | None, fixed: Collection[str]) -> Limits:
     found = limits_of(given, "margins")
     for name, (lower, upper) in found.items():
+        if name in fixed:
+            raise InputError(f"{name} is the same for all when it is `fixed`, so a margin on it would test nothing.")
         if not (0 < lower < 1 < upper < np.inf or -np.inf < lower < 0 < upper < np.inf):
             raise InputError(
                 f"In `margins`, {name} needs two limits about 1 for a ratio, such as 0.8 and 1.25, or about 0 for a "
@@ -86,6 +92,16 @@ def of_reference(fit: Fit, group: Any, limits: Limits, level: float) -> Iterator
         is_statistic = name in _STATISTICS and name not in fit.model.parameters
         value = _STATISTICS[name](fit) if is_statistic else fit.interval(name, method="wald").estimate
         yield within_limits(group, name, float(value), limits[name], f"the reference's {name}")
+
+
+def directions(separate: Fit, pairs: Indices, names: list[Any], level: float) -> Iterator[Check]:
+    """A slope such as the 4PL's has no sign, so a margin on it would pass a curve that runs the other way."""
+    if len(separate.model.inputs) > 1:
+        return
+    low, high = separate.predict(np.transpose(separate.solution.dose_range)).T
+    way = np.sign(high - low) * (separate.activity(level=level).dose_dependent_p < 1 - level)
+    for row in pairs[0, way[pairs].prod(0) < 0]:
+        yield Check(names[row], EQUIVALENCE, "direction", False, "its curve runs the other way")
 
 
 def equivalence(

@@ -15,11 +15,13 @@ from halfmax.analyses.group_data import POTENCY, GroupTable, index_of
 from halfmax.analyses.groups import GroupFit
 from halfmax.analyses.parallel import Parallel, parallel_curves
 from halfmax.errors import InputError
+from halfmax.files.table import listed
 from halfmax.formatting import number, printable
 from halfmax.inference.spans import plain_span
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
 from halfmax.present.joint import noise_notes
+from halfmax.present.joint_wording import remarks
 from halfmax.present.notebook import potency_html
 from halfmax.present.wording import interval_line
 from halfmax.results.fit import Fit
@@ -134,12 +136,14 @@ class Potency:
     def to_frame(self) -> pl.DataFrame:
         """A row for each group."""
         found, status = self.interval, self.fit.subject_status
+        # What is amiss with one sample's potency alone is no fault of the others.
+        of_all = "ok" if self.fit.subject_reasons and not remarks(self.fit) else self.fit.status
         judged = [own for own in self.criteria if own.kind in (PARALLELISM, EQUIVALENCE)]
         p = {own.group: own.value for own in judged if own.kind == PARALLELISM} | {self.reference: self.p}
         skewed = {own.group for own in self.criteria if own.kind != SUITABILITY and not own.passed}
         columns = {
             "group": self.groups,
-            "status": self._of_passed(np.where(status == "ok", self.fit.status, status), "rejected").tolist(),
+            "status": self._of_passed(np.where(status == "ok", of_all, status), "rejected").tolist(),
             POTENCY: self.potency,
             "potency_se": self._of_passed(self.fit.se[POTENCY], np.nan),
             "potency_lower": found.lower,
@@ -175,6 +179,8 @@ class Potency:
             return "Every sample is parallel to the reference, within the margins."
         if np.isnan(self.p):
             return "Parallelism cannot be tested: separate curves have no more freedom, or leave no residuals."
+        if untested := [own.group for own in self.criteria if own.is_untested]:
+            return f"Parallelism cannot be tested, and is only assumed, for {listed(list(map(str, untested)))}."
         return "No departure from parallelism was found. To show that there is none that matters, give `margins`."
 
     def summary(self) -> str:
@@ -239,7 +245,9 @@ def judge_run(table: GroupTable, rules: Rules) -> Potency:
     least_p = (1 - rules.level) / len(samples)
     checks += [_parallelism(names[row], with_reference(row), least_p, not rules.margins) for row in samples]
     pairs = np.array([samples, [reference] * len(samples)])
-    checks += criteria.equivalence(table.own_fits, pairs, names, rules.margins, rules.level) if rules.margins else []
+    if rules.margins:
+        checks += criteria.directions(separate, pairs, names, rules.level)
+        checks += criteria.equivalence(table.own_fits, pairs, names, rules.margins, rules.level)
     failed = {own.group for own in checks if not own.passed}
     passed = [row for row in samples if names[row] not in failed]
     fit = with_reference(*(passed or samples)).fit

@@ -1,6 +1,8 @@
 """`halfmax.relative_potency`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,15 @@ from halfmax.analyses.criteria import limits_of, margins_of
 from halfmax.analyses.group_data import GroupTable, curve_options, index_of, read_groups
 from halfmax.analyses.judged import Potency, Rules, judge_run
 from halfmax.errors import InputError, unknown_name
+from halfmax.files.accounting import DILUTION
 from halfmax.files.keys import distinct
+from halfmax.files.names import words
+from halfmax.files.runs import OCCASIONS, run_columns
 from halfmax.files.table import Columns
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds
 from halfmax.inference.model import Model
+from halfmax.records.inputs import first_part
 
 
 def _each_run(table: GroupTable, rules: Rules, combine: str) -> CombinedPotency:
@@ -35,6 +41,21 @@ def _each_run(table: GroupTable, rules: Rules, combine: str) -> CombinedPotency:
     for run, cause in lost.items() if not runs else ():
         raise InputError(f"No run can be fitted. The first is {run}. {cause}")
     return CombinedPotency(runs, lost, groups, reference, rules.level, combine, table.curves.notes)
+
+
+def _each_run_has_every_group(table: GroupTable) -> bool:
+    """Otherwise a date may only say when a sample was made, or a row written."""
+    return table.runs is not None and len(table.names) == table.names.n_unique() * table.runs.n_unique()
+
+
+def _by_strength(table: GroupTable) -> GroupTable:
+    """A higher dilution is a lower dose."""
+    curves, dosed = table.curves, table.curves.dose > 0
+    if not (any(map(DILUTION.fullmatch, words(curves.dose_name))) and (curves.dose[dosed] >= 1).all()):
+        return table
+    dose, name = np.divide(1, curves.dose, out=curves.dose.copy(), where=dosed), f"1/{curves.dose_name}"
+    notes = *curves.notes, f"The dose is taken as {name}."
+    return replace(table, curves=replace(curves, dose=dose, dose_name=name, notes=notes))
 
 
 def relative_potency(
@@ -70,7 +91,15 @@ def relative_potency(
     check_level(level)
     if combine not in COMBINATIONS:
         raise unknown_name("way to `combine`", combine, COMBINATIONS)
-    rules = Rules(reference, level, margins_of(margins), limits_of(suitability, "suitability"))
     options = curve_options(fixed, bounds, sigma, noise, threads)
-    table = read_groups(model, data, options, reading, group=group, weights=weights, run=run)
+    rules = Rules(reference, level, margins_of(margins, options["fixed"] or ()), limits_of(suitability, "suitability"))
+    read = partial(read_groups, model, data, options, reading, group=group, weights=weights)
+    table = read(run=run)
+    if (
+        run is None
+        and table.runs is None
+        and (dates := run_columns(first_part(data, reading), None, [OCCASIONS], group))
+    ):
+        table = dated if _each_run_has_every_group(dated := read(run=dates)) else table
+    table = _by_strength(table)
     return judge_run(table, rules) if table.runs is None else _each_run(table, rules, combine)

@@ -82,7 +82,7 @@ def groups(
     """Fit a curve to each group, with some parameters shared by all."""
     given = dict(locals())
     import halfmax as hm
-    from halfmax.present.joint import frame, quantity_lines
+    from halfmax.present.joint import frame, noise_notes, quantity_lines
 
     showing.check_files(given, "out", "points")
     arguments: dict[str, Any] = _arguments(given) | {
@@ -92,7 +92,8 @@ def groups(
     with explaining_compilation():
         fit = hm.fit_groups(shared=options.names(shared), **arguments)
         more = [f"  {line}" for name in interval or () for line in quantity_lines(fit, name, level)]
-        text = showing.with_warnings("\n".join([fit.summary(level), *more]), fit)
+        lines = [line for line in fit.summary(level).splitlines() if line not in noise_notes(fit)]
+        text = showing.with_warnings("\n".join([*lines, *more]), fit)
         showing.report(given, fit, interval or ())
     showing.present(text, fit.design.notes, given, out=lambda: frame(fit, level, interval or ()), points=fit.points)
 

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from halfmax.cli.application import with_flags
@@ -39,12 +40,19 @@ def _as_flag(advice: re.Match[str]) -> str:
     return "--noise " + f"{advice[2]}=" * bool(advice[2]) + advice[1]
 
 
+def _for_command(text: str, given: Mapping[str, Any]) -> str:
+    """With options in place of Python's arguments."""
+    text = re.sub(r'noise="([\w-]+)"(?: for (\S+?)(?=[.,](?: |$)))?', _as_flag, text, flags=re.MULTILINE)
+    return with_flags(text, given)
+
+
 def report(given: Mapping[str, Any], result: object, quantities: Sequence[str] = (), lines: Sequence[str] = ()) -> None:
     if path := given["report"]:
         from halfmax.report.document import write_document
         from halfmax.report.results import document_of
 
-        write_document(document_of(result, given["level"], quantities, lines), path, _inputs(given))
+        document = document_of(result, given["level"], quantities, lines)
+        write_document(document.reworded(partial(_for_command, given=given)), path, _inputs(given))
 
 
 def present(text: str, notes: Iterable[str], given: Mapping[str, Any], **tables: Callable[[], "pl.DataFrame"]) -> None:
@@ -53,8 +61,7 @@ def present(text: str, notes: Iterable[str], given: Mapping[str, Any], **tables:
 
     for line in notes:
         note(with_flags(line, given))
-    text = re.sub(r'noise="([\w-]+)"(?: for (\S+?)(?=[.,](?: |$)))?', _as_flag, text, flags=re.MULTILINE)
-    print(with_flags(text, given))
+    print(_for_command(text, given))
     sys.stdout.flush()
     for name in filter(given.get, [*tables, "report"]):
         if name in tables:

@@ -1,6 +1,8 @@
 """A table of potencies that have been fitted already, by halfmax or by anything else."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -20,9 +22,11 @@ from halfmax.files.table import Columns, Table, as_list
 from halfmax.files.units import Converted, Units
 
 POTENCIES = ["potency", "ic50", "ec50", "ac50", "gi50", "ed50", "lc50", "ki", "kd"]
+_SCALES = "", "p", "log", "log10"
+_TURNED = {"<": ">", ">": "<"}
 RUN_TIERS = RUNS, OCCASIONS, [*PLATES, "plates"]
 _OPENING = "sheet", "decimal", "encoding"
-_MARKS, _UNITS = ["qualifier", "relation", "operator", "modifier"], ["unit", "units"]
+_MARKS, _UNITS = ["qualifier", "relation", "operator", "modifier"], ["unit", "units", "potency unit", "dose unit"]
 _SIGNS = {"<=": "<", "≤": "<", ">=": ">", "≥": ">", "not reached": "unknown"}
 _QUALIFIERS = ["=", "between", "<", ">", "unknown"]
 _SIGN = r"^([<>]=?|[≤≥=])\s*"
@@ -45,8 +49,28 @@ def _is_results(table: Table) -> bool:
     return table.columns[0] == "curve" and "potency_qualifier" in table.headers
 
 
-def holds_potencies(table: Table) -> bool:
-    return _is_results(table) or (bool(table.matching(POTENCIES)) and not table.matching(DOSE + LOG_DOSE))
+def _names(quantity: str) -> list[str]:
+    """Of the columns that may hold it. The default, EC50, stands for any potency."""
+    names = POTENCIES if quantity == "EC50" else [quantity, quantity.upper().replace("EC", "IC")]
+    return [scale + name for scale in _SCALES for name in names]
+
+
+def holds_potencies(table: Table, quantity: str) -> bool:
+    is_named = bool(table.matching(_names("EC50") + _names(quantity)))
+    return _is_results(table) or (is_named and not table.matching(DOSE + LOG_DOSE))
+
+
+def _column(table: Table, quantity: str, named: Columns) -> str:
+    names = _names(quantity)
+    plain = table.matching(names[:1]) or table.matching(names[: len(names) // len(_SCALES)])
+    if not (named or table.matching(names)):
+        raise table.error(f"Found no column of {quantity}. Name it with `response`, or give the curves themselves.")
+    return table.column("response", next(iter(as_list(named) or plain * (len(plain) == 1)), None), names)
+
+
+def _scale(table: Table, column: str) -> str:
+    match = re.match(r"log|p(?=[eia]c\d|gi\d|k[id]$)", table.spelling(column))
+    return match[0] if match else ""
 
 
 def _beside(table: Table, column: str, names: list[str]) -> str | None:
@@ -72,6 +96,10 @@ def _values(table: Table, column: str, marks: str | None) -> tuple[Numbers, pl.S
     cells = table.text(column)
     qualifier = cells.str.extract(_SIGN).fill_null(table.text(marks) if marks else "=").fill_null("=").replace(_SIGNS)
     parsed = parse_numbers(cells.str.replace(_SIGN, ""), table.notation, place=partial(table.where, column), units=True)
+    if scale := _scale(table, column):
+        with np.errstate(over="ignore"):
+            parsed = replace(parsed, values=10 ** (9 - parsed.values if scale == "p" else parsed.values))
+        qualifier = qualifier.replace(_TURNED) if scale == "p" else qualifier
     wrong = (parsed.values <= 0) | np.isinf(parsed.values)
     wrong[parsed.unreadable] = True
     problems = {
@@ -86,7 +114,8 @@ def _values(table: Table, column: str, marks: str | None) -> tuple[Numbers, pl.S
 
 def _in_one_unit(table: Table, column: str, parsed: Numbers, beside: str | None, wanted: str) -> Converted:
     """In place."""
-    units, values = Units("potencies", table.units.get(column) or wanted), parsed.values[:, None]
+    own = "nM" if _scale(table, column) == "p" else table.units.get(column)
+    units, values = Units("potencies", own or wanted), parsed.values[:, None]
     units.add(len(values), parsed.units, table.text(beside) if beside else None)
     found = units.convert(values, np.zeros(len(values), np.int64), 1, wanted=wanted or units.default, always=True)
     for text in found.clashes["text"]:
@@ -94,17 +123,17 @@ def _in_one_unit(table: Table, column: str, parsed: Numbers, beside: str | None,
     return found
 
 
-def read_potencies(source: object, run: Columns, reading: Mapping[str, Any]) -> Potencies:
+def read_potencies(source: object, run: Columns, quantity: str, reading: Mapping[str, Any]) -> Potencies:
     get = reading.get
-    table = read_records(source, expect=[*POTENCIES, *chain(*CURVE_TIERS)], **{name: get(name) for name in _OPENING})
+    table = read_records(
+        source, expect=[*_names(quantity), *chain(*CURVE_TIERS)], **{name: get(name) for name in _OPENING}
+    )
     table = table.without(as_list(get("ignore")))
     exclusions = find_exclusions(table, table.columns, as_list(get("exclude")))
     excluded = excluded_rows(table, exclusions)
     table, runs = table.keeping(~excluded), run_columns(table, run, RUN_TIERS, get("curve"))
-    column = table.column(
-        "response", next(iter(as_list(get("response")) or table.matching(["potency"])), None), POTENCIES
-    )
-    keys, marks, unit = _keys(table, get("curve"), runs), _beside(table, column, _MARKS), _beside(table, column, _UNITS)
+    column, keys = _column(table, quantity, get("response")), _keys(table, get("curve"), runs)
+    marks, unit = _beside(table, column, _MARKS), _beside(table, column, _UNITS)
     parsed, qualifier = _values(table, column, marks)
     units, _, notes = _in_one_unit(table, column, parsed, unit, get("dose_unit", ""))
     names, everywhere = pl.DataFrame([table.text(key) for key in keys]), np.ones(len(table.rows), bool)

@@ -83,7 +83,7 @@ def across_dilutions(
         pl.col("least") > found * (1 + share),
         pl.col("most") < found * (1 - share),
     )
-    is_linear = ~(usable & disagree).fill_null(False)
+    is_linear = ~((usable & disagree) | (pl.col("least") > pl.col("most") * (1 + share))).fill_null(False)
     best = best.with_columns(
         pl.when(is_linear).then(pl.col("concentration", "lower", "upper")),
         flag=pl.when(is_linear).then(flag).otherwise(pl.lit("nonlinear")),

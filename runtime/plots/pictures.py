@@ -125,5 +125,5 @@ def with_failed(picture: Picture, result: "Potency", points: int) -> Picture:
         own, none_passed = curve_pictures(result.separate, points, picture.log_dose), not result.reportable.any()
         for name, failure, alone in zip(map(str, result.groups), result.failures, own, strict=True):
             if (failure or none_passed) and alone.traces[0].x.size:
-                traces[name] = alone.traces[0]._replace(name=name + " (failed)" * bool(failure))
+                traces[name] = alone.traces[0]._replace(name=name + " (failed)" * (bool(failure) and result.suitable))
     return picture._replace(traces=list(traces.values()))

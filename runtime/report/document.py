@@ -1,7 +1,7 @@
 """A report that is read from top to bottom: parts that each have findings, pictures and tables."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +47,14 @@ class Document(NamedTuple):
     notes: Sequence[str]
     parts: Sequence[Part]
     guide: Mapping[str, str]  # terms, and what they mean
+
+    def reworded(self, change: Callable[[str], str]) -> "Document":
+        """In its notes, findings and cautions."""
+        parts = [
+            own._replace(findings=[*map(change, own.findings)], cautions=[*map(change, own.cautions)])
+            for own in self.parts
+        ]
+        return self._replace(notes=[*map(change, self.notes)], parts=parts)
 
 
 def check_rows(count: int) -> None:

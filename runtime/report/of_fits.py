@@ -143,7 +143,12 @@ def _potencies(result: Potency | CombinedPotency) -> Table:
 def _run(result: Potency, title: str) -> Part:
     deciding = [own for own in result.criteria if own.kind != PARALLELISM or np.isfinite(own.least)]
     rows = [
-        {"of": str(own.group), "test": own.kind, "result": "passed" if own.passed else "failed", "finding": own.words}
+        {
+            "of": str(own.group),
+            "test": own.kind,
+            "result": "not tested" if own.is_untested else "passed" if own.passed else "failed",
+            "finding": own.words,
+        }
         for own in deciding
     ]
     figures = [

@@ -85,7 +85,7 @@ def shifts(
     plain = np.where(second >= 0, sides.limits[:, first] / sides.limits[::-1, second], np.nan)
     limited = ~np.isnan(plain)
     tested = limited.any(0) & sides.testable[pairs].all(0)
-    levels = [level] + [1 - (1 - level) / tested.sum()] * int(tested.sum() > 1)
+    levels = [level, 1 - (1 - level) / tested.sum()] if tested.sum() > 1 else [level]
     estimate, ends, p = np.full(count, np.nan), np.array([plain] * len(levels)), np.full(count, np.nan)
     estimate[tested], ends[..., tested], p[tested] = compare(pairs[:, tested], levels)
     # A difference that only an end beyond the doses would show rests on extrapolation.

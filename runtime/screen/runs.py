@@ -93,7 +93,7 @@ class Runs:
 def _fitted(source: object, asked: Asked, run: Columns, quantity: str, threads: int | None) -> Potencies:
     def columns(table: Table) -> list[str]:
         if not (found := run_columns(table, run, RUN_TIERS, asked.reading.get("curve"))):
-            raise table.error("Found no column of runs. Name it with `run`.")
+            raise table.error("Found no column of runs. Give each run its own rows, and name that column with `run`.")
         return found
 
     request, column = potency_request(quantity, asked.request.level)
@@ -113,6 +113,28 @@ def _fitted(source: object, asked: Asked, run: Columns, quantity: str, threads: 
         failed.eq_missing("failed"),
         opened.curves.dose_unit,
         (*opened.curves.notes, *opened.warnings, *advice(results, opened.analysis)),
+    )
+
+
+def _one_a_run(found: Potencies) -> Potencies:
+    """Replicates within a run say nothing of the scatter between runs, so they are averaged."""
+    columns = {"qualifier": found.qualifier, "potency": found.potency, "failed": found.failed, "run": found.run}
+    rows = pl.DataFrame({"compound": distinct(found.keys)[1], **columns}).with_row_index("row")
+    qualifier, row = pl.col("qualifier"), pl.col("row")
+    used = (qualifier != "unknown") & ~pl.col("failed")
+    above, below = ((qualifier.filter(used) == sign).any() for sign in "><")
+    signs = {"unknown": ~used.any() | (above & below), ">": above, "<": below, "=": pl.lit(True)}
+    runs = rows.group_by("compound", "run", pl.when(pl.col("run").is_null()).then(row), maintain_order=True).agg(
+        first=row.first(),
+        qualifier=pl.coalesce(pl.when(case).then(pl.lit(sign)) for sign, case in signs.items()),
+        potency=pl.col("potency").filter(used).log().mean().exp().fill_null(np.nan),
+        failed=pl.col("failed").all(),
+    )
+    if runs.height == rows.height:
+        return found
+    notes = *found.notes, "A compound's results within one run are averaged, and count as one."
+    return Potencies(
+        found.keys[runs["first"]], runs["run"], runs["qualifier"], runs["potency"], runs["failed"], found.unit, notes
     )
 
 
@@ -184,11 +206,12 @@ def _shifts(
 def runs_of(source: object, asked: Asked, run: Columns, reference: object, quantity: str, threads: int | None) -> Runs:
     check_level(level := asked.request.level)
     if is_raw(source, asked.reading, asked.fitting.get("controls")) or not holds_potencies(
-        first_part(source, asked.reading)
+        first_part(source, asked.reading), quantity
     ):
         found = _fitted(source, asked, run, quantity, threads)
     else:
-        found, quantity = read_potencies(source, run, asked.reading), "potency"
+        found = _one_a_run(read_potencies(source, run, quantity, asked.reading))
+        quantity = "potency" if quantity == "EC50" else quantity
     (keys, compound), side = distinct(found.keys), found.qualifier.replace_strict(_SIDES, default=0)
     is_used = (found.qualifier != "unknown") & ~found.failed
     if not is_used.any():

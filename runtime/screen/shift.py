@@ -11,10 +11,13 @@ from halfmax.calls.activity import ACTIVE
 from halfmax.calls.request import Request
 from halfmax.calls.wording import quoted
 from halfmax.errors import InputError
+from halfmax.files import Curves
+from halfmax.files.runs import OCCASIONS, run_columns
 from halfmax.inference.model import Model
 from halfmax.kernel.contract import Indices
 from halfmax.parallel import thread_count
 from halfmax.present.notebook import frame_html
+from halfmax.records.inputs import first_part
 from halfmax.results.fit import Fit
 from halfmax.screen import pairs
 from halfmax.screen.analysis import chunk_of
@@ -53,7 +56,10 @@ class FoldShift:
 def potency_request(quantity: str, level: float) -> tuple[Request, str]:
     """With the name of the quantity's column."""
     request = Request(level, quantities=[quantity])
-    return request, next(iter(request.named_doses), "potency")
+    try:
+        return request, next(iter(request.named_doses), "potency")
+    except InputError as error:
+        raise InputError(str(error).replace("`quantities`", "`quantity`")) from None
 
 
 def called_screen(opened: Opened, column: str, threads: int | None) -> Screen:
@@ -86,6 +92,31 @@ def _sides(opened: Opened, screen: Screen, quantity: str, column: str) -> pairs.
     return pairs.Sides(np.array(limits).T, np.array(testable), reasons)
 
 
+def _with_directions(table: pl.DataFrame, curves: Curves, chosen: Indices) -> pl.DataFrame:
+    """An agonist and an inhibitor each have an EC50, but their ratio is hardly a shift."""
+    curve = np.arange(len(curves)).repeat(np.diff(curves.offsets))
+    points = pl.DataFrame({"curve": curve, "x": curves.dose, "y": curves.response}).drop_nans()
+    trends = points.group_by("curve").agg(pl.cov(pl.col("x").rank(), "y"))
+    trend = np.zeros(len(curves))
+    trend[trends["curve"].to_numpy()] = trends[:, 1].to_numpy()
+    opposed = pl.Series(trend[chosen].prod(0) < 0) & table["p"].is_not_nan()
+    return table.with_columns(
+        ("The curves run opposite ways. " + table["reason"])
+        .str.strip_chars()
+        .zip_with(opposed, table["reason"])
+        .alias("reason")
+    )
+
+
+def _pooled_runs(opened: Opened) -> list[str]:
+    if opened.plates:
+        return []
+    table = first_part(opened.source, opened.reading)
+    dates = run_columns(table, None, [OCCASIONS], opened.curves.keys.columns)
+    remedy = "If those are separate runs, `halfmax runs` allows for the scatter between them."
+    return [f"Wells of every {own!r} are pooled. {remedy}" for own in dates if table.frame[own].n_unique() > 1]
+
+
 def shift_of(source: object, asked: Asked, reference: object, quantity: str, threads: int | None) -> FoldShift:
     request, column = potency_request(quantity, asked.request.level)
     opened = open_screen(source, asked._replace(reading={**asked.reading, "one_unit": True}, request=request))
@@ -101,8 +132,8 @@ def shift_of(source: object, asked: Asked, reference: object, quantity: str, thr
         return contrast(fit_of, some, quantity, levels, is_ratio=True, tested=True)
 
     table = pairs.shifts(keys, chosen, _sides(opened, screen, quantity, column), request.level, compare)
-    notes = *curves.notes, *opened.warnings, *advice(screen.results, opened.analysis)
-    return FoldShift(table, screen.table, quantity, request.level, notes)
+    notes = *curves.notes, *opened.warnings, *advice(screen.results, opened.analysis), *_pooled_runs(opened)
+    return FoldShift(_with_directions(table, curves, chosen), screen.table, quantity, request.level, notes)
 
 
 def fold_shift(
