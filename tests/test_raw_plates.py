@@ -254,6 +254,7 @@ def each_plate(text, column="signal", order=("P2", "P3", "P1")):
     ("text", "options"),
     [
         ("Plate,,Greiner 96\nBarcode,,{name}\n\n,Temperature: 24.{number} °C\n{grid}", {}),
+        ("Barcode:,{name},,Operator:,1\nRLU\n{grid}", {}),
         ("Plate information\nPlate,Repeat,Barcode\n1,1,{name}\n\nResults\n{grid}", {}),
         ("ID1: {name}\nCorrected from raw data\n{grid}Raw data\n{grid}", {"response": "raw"}),
         ("Plate: {name}\nMode,Absorbance\nT\n{grid}Mode,Luminescence\nT\n{grid}", {"response": "luminescence"}),
@@ -271,6 +272,9 @@ def test_a_numbered_plate_is_not_known_by_its_order_or_its_date(folder):
     numbered = WELLS.drop("signal").with_columns(pl.col("plate").str.slice(1))
     (folder / "g.csv").write_text(each_plate("Plate,{number}\n\nRLU\n{grid}"))
     assert_as_by_hand(read("g.csv", numbered))
+    (folder / "g.csv").write_text(each_plate("Plate {number}\n{grid}", order=("P1", "P1", "P2")))
+    with pytest.raises(hm.InputError, match="several grids of plate 1"):
+        read("g.csv", numbered)
     for name in ("2026-03-02_plate1.csv", "2026-03-01_plate7.csv", "P2.csv"):
         (folder / name).write_text(grids(ONE, title=""))
     assert_as_by_hand(read("2026-03-02_plate1.csv", numbered), ONE)

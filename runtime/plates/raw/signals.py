@@ -18,7 +18,7 @@ from halfmax.plates.grids import Block, read_blocks
 from halfmax.plates.instruments import read_export
 from halfmax.plates.raw.located import SIGNALS, Located, located, made_table, spelt_alike
 from halfmax.plates.raw.maps import is_of_map
-from halfmax.plates.raw.titles import Titles, one_reading, plate_titles
+from halfmax.plates.raw.titles import Titles, check_not_repeated, one_reading, plate_titles
 from halfmax.plates.readings import from_channels, values_and_texts
 from halfmax.plates.wells import as_path
 
@@ -89,6 +89,7 @@ def _from_grids(blocks: list[Block], path: Path, decimal: str | None) -> _Source
     if len(blocks) == 1:
         known = [[*known[0], path.stem]]
     elif not known[0]:
+        check_not_repeated(blocks, path)
         known = [[str(number)] for number in range(1, len(blocks) + 1)]
         notes.append(f"The grids of {path.name} have no names of their own, so they are plates 1, 2 and so on.")
     names = [path.stem] if len(blocks) == 1 else [own[0] for own in known]

@@ -1,7 +1,7 @@
 """What the words round a grid say: which plate it is, and which kind of reading."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -37,7 +37,8 @@ def _identifier(block: Block, pattern: re.Pattern[str]) -> str:
     for row, below in reversed(list(zip(rows, [*rows[1:], []], strict=True))):
         filled = list(filter(None, row))
         for place, match in ((i, match) for i, cell in enumerate(row) if (match := pattern.fullmatch(cell))):
-            beside = filled[1:] if len(filled) == 2 and filled[0] == match[0] else []
+            is_label = len(filled) == 2 or match[0].endswith(":")
+            beside = list(filter(None, row[place + 1 :])) if is_label else []
             under = below[place : place + 1] if len(filled) > 2 and len(row) == len(below) else []
             if found := match[1] or match[2] or next(iter(beside or under), ""):
                 return found
@@ -56,6 +57,13 @@ def plate_titles(blocks: list[Block]) -> list[list[str]]:
     ]
     telling = [names for names in kinds if len(set(filter(None, names))) == len(blocks)]
     return [[names[index] for names in telling] for index in range(len(blocks))]
+
+
+def check_not_repeated(blocks: list[Block], path: Path) -> None:
+    """Before grids are numbered by their order, which a plate that was read twice would upset."""
+    named = Counter(own for block in blocks for own in set(_PLATE_NUMBER.findall(block.caption)))
+    for number in (number for number, count in named.items() if count > 1):
+        raise InputError(f"{path.name} has several grids of plate {number}. Keep one, or give each its own title.")
 
 
 def _texts(blocks: list[Block]) -> list[str]:
