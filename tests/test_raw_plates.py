@@ -244,9 +244,9 @@ def test_two_wavelengths_are_not_two_plates(folder):
     assert_as_by_hand(read("g.csv", layout, response="560"), ONE)
 
 
-def each_plate(text, column="signal", order=("P2", "P3", "P1")):
+def each_plate(text):
     """`text` of each plate's name, number and grid."""
-    plates = {name: grid(WELLS.filter(plate=name)[column].to_list())[1:] for name in order}
+    plates = {name: grid(WELLS.filter(plate=name)["signal"].to_list())[1:] for name in ("P2", "P3", "P1")}
     return "".join(text.format(name=name, number=name[1], grid=own) for name, own in plates.items())
 
 
@@ -272,7 +272,7 @@ def test_a_numbered_plate_is_not_known_by_its_order_or_its_date(folder):
     numbered = WELLS.drop("signal").with_columns(pl.col("plate").str.slice(1))
     (folder / "g.csv").write_text(each_plate("Plate,{number}\n\nRLU\n{grid}"))
     assert_as_by_hand(read("g.csv", numbered))
-    (folder / "g.csv").write_text(each_plate("Plate {number}\n{grid}", order=("P1", "P1", "P2")))
+    (folder / "g.csv").write_text(grids(ONE, title="Plate 1") * 2)
     with pytest.raises(hm.InputError, match="several grids of plate 1"):
         read("g.csv", numbered)
     for name in ("2026-03-02_plate1.csv", "2026-03-01_plate7.csv", "P2.csv"):
@@ -318,10 +318,10 @@ def test_controls_by_place_need_not_be_in_the_map():
 
 def test_a_table_of_one_curve_needs_no_compound():
     wells = ONE.filter(pl.col("well") < "B").select(
-        "dose", "signal", type=pl.col("compound").replace({"C0": "sample", "DMSO": "100%", "blank": "0%"})
+        "well", "dose", "signal", type=pl.col("compound").replace({"C0": "sample", "DMSO": "100%", "blank": "0%"})
     )
     wells.write_csv("one.csv")
-    assert run("fit", "one.csv", "--controls", "100%,0%").exit_code == 0
+    assert run("fit", "one.csv", "--well", "well", "--controls", "100%,0%").exit_code == 0
 
 
 def test_numbered_names_are_not_doses(folder):

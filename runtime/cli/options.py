@@ -210,14 +210,14 @@ def parse_limits(flag: str, given: list[str] | None) -> dict[str, tuple[float | 
     return {name: parse_range(text, f"{flag} {name}=") for name, text in found.items()}
 
 
-def parse_controls(text: str | None) -> list[float] | list[str] | None:
-    """Two responses, or the labels of two kinds of well."""
+def parse_controls(text: str | None, has_wells: bool) -> list[float] | list[str] | None:
+    """Two responses, or the labels of two kinds of well. 100% is a label only where an option speaks of wells."""
     if text is None:
         return None
     if text.count(",") != 1:
         raise InputError(f"Cannot read --controls {text}. Give no effect and full effect, like 100,0 or DMSO,blank.")
-    if not any(
-        re.fullmatch(r"[^a-zA-Z%]*\d[^a-zA-Z%]*(?:[eE][+-]?\d+)?|nan|inf|", own.strip()) for own in text.split(",")
+    if (has_wells and "%" in text) or not any(
+        re.fullmatch(r"[^a-zA-Z]*\d[^a-zA-Z]*(?:[eE][+-]?\d+)?|nan|inf|", own.strip()) for own in text.split(",")
     ):
         return [label.strip() for label in text.split(",")]
     return [parse_number(level, f"--controls {text}") for level in text.split(",")]
@@ -254,7 +254,7 @@ def table_options(given: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
             "start": parse_values("--start", given.get("start")),
             "sigma": parse_sigma(given["sigma"]),
             "noise": given.get("noise"),
-            "controls": parse_controls(given.get("controls")),
+            "controls": parse_controls(given.get("controls"), any(map(given.get, ("layout", "plate", "well")))),
             "dose_unit": given.get("dose_unit"),
         }
     )
