@@ -26,8 +26,8 @@ def _pooled(usable: pl.DataFrame, shared: Floats) -> pl.DataFrame:
     rows = usable.with_columns(
         *(pl.Series(f"part {k}", own) for k, own in enumerate(shared.T)),
         own=np.sqrt(np.maximum(1 - (shared**2).sum(1), 0)),
-        weight=weight / weight.sum().over(series),
-    )
+        weight=weight,
+    ).with_columns(pl.col("weight") / pl.col("weight").sum().over(series))
 
     def reach(side: pl.Expr) -> pl.Expr:
         error = pl.when(pl.col("weight") > 0).then(pl.col("weight") * side).otherwise(0.0)

@@ -151,6 +151,7 @@ def _marks(curve: np.ndarray, plate: pl.Series, plates: pl.DataFrame) -> pl.Data
     name, status = pl.col("plate"), pl.col("status")
     return (
         pairs.join(plates, "plate", maintain_order="left")
+        .with_columns(caution=pl.format("Plate {} failed. {}", name, "reason"))
         .group_by("curve", maintain_order=True)
         .agg(
             plates=name.head(_MOST_NAMED).str.join(", ")
@@ -159,7 +160,7 @@ def _marks(curve: np.ndarray, plate: pl.Series, plates: pl.DataFrame) -> pl.Data
             plate_status=status.max(),
             z_prime=pl.col("z_prime").min(),
             plate_flags=pl.col("flags").drop_nulls().first(),
-            caution=pl.format("Plate {} failed. {}", name, "reason").filter(status == "failed").first(),
+            caution=pl.col("caution").filter(status == "failed").first(),
         )
         .with_columns(plate_status=pl.when("failed").then(pl.lit("failed")).otherwise("plate_status"))
         .drop("curve", "failed")

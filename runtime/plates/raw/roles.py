@@ -125,7 +125,7 @@ def roles_of(joined: Joined, layout: Layout, names: Sequence[str], log_dose: boo
         dose = 10**doses.values if log_dose else doses.values
     is_dosed = dose > 0
     is_dosed[doses.unreadable] = True  # the reader will say what is wrong with it
-    curve = distinct(table.frame.select(keys))[1] if keys else 0
+    curve = distinct(table.frame.select(keys))[1] if keys else np.zeros(dose.size, np.int64)
     wells = joined.wells.with_columns(dose=pl.Series(dose, nan_to_null=True), dosed=is_dosed, curve=curve)
     role = pl.lit(None, pl.String)
     if names:
