@@ -151,7 +151,7 @@ def _marks(curve: np.ndarray, plate: pl.Series, plates: pl.DataFrame) -> pl.Data
     name, status = pl.col("plate"), pl.col("status")
     return (
         pairs.join(plates, "plate", maintain_order="left")
-        .with_columns(caution=pl.format("Plate {} failed. {}", name, "reason"))
+        .with_columns(caution=pl.when(status == "failed").then(pl.format("Plate {} failed. {}", name, "reason")))
         .group_by("curve", maintain_order=True)
         .agg(
             plates=name.head(_MOST_NAMED).str.join(", ")
@@ -159,8 +159,8 @@ def _marks(curve: np.ndarray, plate: pl.Series, plates: pl.DataFrame) -> pl.Data
             failed=(status == "failed").any(),
             plate_status=status.max(),
             z_prime=pl.col("z_prime").min(),
-            plate_flags=pl.col("flags").drop_nulls().first(),
-            caution=pl.col("caution").filter(status == "failed").first(),
+            plate_flags=pl.col("flags").min(),
+            caution=pl.col("caution").min(),
         )
         .with_columns(plate_status=pl.when("failed").then(pl.lit("failed")).otherwise("plate_status"))
         .drop("curve", "failed")
