@@ -1,7 +1,7 @@
 """Numbers, names and tables as text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 _NAME_WIDTH = 40
 
@@ -24,6 +24,11 @@ def printable(name: object) -> str:
     """A name from a file must not move the cursor."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
     return text if len(text) <= _NAME_WIDTH else text[: _NAME_WIDTH - 1] + "…"
+
+
+def filled_headings(rows: Sequence[Mapping[str, str]]) -> list[str]:
+    """Those of a table's columns that are not empty."""
+    return [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -139,7 +139,7 @@ class GroupTable:
             present = found.data.present
             place = curves.offsets[rows, None] + np.arange(present.shape[1])
             weight[place[present]] = np.broadcast_to(found.data.weight, present.shape)[present]
-        used, subject = weight > 0, np.arange(len(names)).repeat(np.diff(curves.offsets))
+        used, subject = weight > 0, curves.point_curves
         x = {name: own[used] for name, own in ({model.inputs[0]: curves.dose} | curves.inputs).items()}
         y, (censored, trials) = (
             curves.response[used],

@@ -92,7 +92,8 @@ def groups(
     with explaining_compilation():
         fit = hm.fit_groups(shared=options.names(shared), **arguments)
         more = [f"  {line}" for name in interval or () for line in quantity_lines(fit, name, level)]
-        lines = [line for line in fit.summary(level).splitlines() if line not in noise_notes(fit)]
+        warnings = noise_notes(fit)  # which belong below the further intervals
+        lines = [line for line in fit.summary(level).splitlines() if line not in warnings]
         text = showing.with_warnings("\n".join([*lines, *more]), fit)
         showing.report(given, fit, interval or ())
     showing.present(text, fit.design.notes, given, out=lambda: frame(fit, level, interval or ()), points=fit.points)

@@ -136,14 +136,20 @@ def parse_model(text: str, positive: list[str] | None = None, ordered: list[str]
     return as_model(text)
 
 
+def _model_or_formula(given: Mapping[str, Any]) -> "str | Model":
+    """A formula stays text, since the table's columns say which of its names are inputs."""
+    from halfmax.inference.model import is_formula
+
+    text = given["model"]
+    return text if is_formula(text) else parse_model(text, given["positive"], given.get("ordered"))
+
+
 def asked(given: Mapping[str, Any], request: "Request") -> "Asked":
     """From the arguments of a command that takes raw plates too."""
-    from halfmax.inference.model import is_formula
     from halfmax.screen.opening import Asked
 
-    text, positive, ordered = given["model"], given["positive"], given["ordered"]
-    model = text if is_formula(text) else parse_model(text, positive, ordered)
-    return Asked(model, *table_options(given), request, names(positive), names(ordered))
+    model = _model_or_formula(given)
+    return Asked(model, *table_options(given), request, names(given["positive"]), names(given["ordered"]))
 
 
 def source_of(files: list[Path]) -> Path | list[Path]:
@@ -154,12 +160,10 @@ def table_model(
     given: Mapping[str, Any], file: Path, reading: Mapping[str, Any], fitting: Mapping[str, Any]
 ) -> tuple["Model", dict[str, Any]]:
     """From a command's arguments by name: its model, and `reading` with the columns that a formula names."""
-    from halfmax.inference.model import is_formula
     from halfmax.records.inputs import for_table
 
-    text, positive, ordered = given["model"], given["positive"], given.get("ordered")
-    model = text if is_formula(text) else parse_model(text, positive, ordered)
-    return for_table(model, file, reading, fitting, names(positive), names(ordered))
+    model = _model_or_formula(given)
+    return for_table(model, file, reading, fitting, names(given["positive"]), names(given.get("ordered")))
 
 
 def _assignments(flag: str, given: list[str] | None, example: str) -> dict[str, str]:

@@ -26,9 +26,10 @@ def check_files(given: Mapping[str, Any], *tables: str) -> None:
     from halfmax.files import check_outputs
     from halfmax.report.writing import check_report
 
-    check_outputs(_inputs(given), **{name: given[name] for name in tables})
+    inputs = _inputs(given)
+    check_outputs(inputs, **{name: given[name] for name in tables})
     if given.get("report"):
-        check_report(given["report"], _inputs(given))
+        check_report(given["report"], inputs)
 
 
 def with_warnings(text: str, fit: "JointFit") -> str:

@@ -70,6 +70,11 @@ class Curves:
         return self.keys["dose_unit"].cast(pl.String) if "dose_unit" in self.keys.columns else None
 
     @property
+    def point_curves(self) -> Indices:
+        """For each point, its curve's row."""
+        return np.arange(len(self)).repeat(np.diff(self.offsets))
+
+    @property
     def cautions(self) -> pl.Series | None:
         return None if self.marks is None else self.marks["caution"]
 

@@ -13,6 +13,7 @@ import polars as pl
 from halfmax.errors import InputError
 from halfmax.files.cells import HEAD_ROWS, column_letters, file_kind, open_grids
 from halfmax.files.header import is_number
+from halfmax.files.numbers import Notation
 
 MAX_GRID_ROWS = 5_000  # a longer sheet is a long table, unless a grid begins in its first rows
 WELL = r"^([A-Z]{1,2})[\s:_-]*0*([1-9][0-9]?)$"
@@ -36,6 +37,9 @@ class Block:
     @property
     def title(self) -> str:
         return f"{self.sheet} {self.caption}".strip()
+
+    def notation(self, decimal: str | None) -> Notation:
+        return Notation.given(decimal, typed=not self.separator, separator=self.separator)
 
     @property
     def has_numbers(self) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from halfmax.errors import InputError
-from halfmax.files import Notation, Numbers, Table, parse_numbers
+from halfmax.files import Numbers, Table, parse_numbers
 from halfmax.files.names import fold
 from halfmax.files.table import listed
 from halfmax.plates.grids import Block
@@ -46,7 +46,7 @@ def from_blocks(blocks: list[Block], name: str, decimal: str | None) -> pl.DataF
         for well, cell in block.cells.items()
     ]
     frame = pl.DataFrame(rows, ["well", "channel", "cell"], orient="row")
-    notation = Notation.given(decimal, typed=not blocks[0].separator, separator=blocks[0].separator)
+    notation = blocks[0].notation(decimal)
     parsed = parse_numbers(frame["cell"], notation.seeing(frame["cell"]), place=lambda i: f"{name}, well {rows[i][0]}")
     return frame.select("well", "channel", plate=pl.lit("")).hstack(values_and_texts(frame["cell"], parsed))
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from halfmax.formatting import aligned, number, printable
+from halfmax.formatting import aligned, filled_headings, number, printable
 from halfmax.plates.quality import FLAGS
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def curve_lines(result: "Assay", index: int, plate: dict[str, Any]) -> list[str]
 
 def _table(rows: list[dict[str, str]]) -> list[str]:
     """Without the columns that are empty."""
-    names = [name for name in rows[0] if any(row[name] for row in rows)] if rows else []
+    names = filled_headings(rows)
     return ["", *aligned([names, *([printable(row[name]) for name in names] for row in rows)])] if rows else []
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from halfmax.errors import InputError
 from halfmax.files.cells import FilePath
+from halfmax.formatting import filled_headings
 from halfmax.kernel.contract import Array
 from halfmax.plots.pictures import Picture
 from halfmax.report.packing import packed_json
@@ -26,7 +27,7 @@ class Table(NamedTuple):
 
     @property
     def headings(self) -> list[str]:
-        return [name for name in (self.rows[0] if self.rows else ()) if any(row[name] for row in self.rows)]
+        return filled_headings(self.rows)
 
 
 class Figure(NamedTuple):

@@ -13,7 +13,7 @@ from halfmax.files import Curves, write_csv
 from halfmax.formatting import number
 from halfmax.present.cells import call_cell
 from halfmax.report.packing import packed_array, packed_json
-from halfmax.report.verdict import OwnColumns, Verdict
+from halfmax.report.verdict import Verdict
 from halfmax.screen.analysis import Analysis, named, with_curve_column
 from halfmax.screen.legend import ACTIVITIES, HOW_TO_QUOTE, QUALIFIERS, STATUSES
 from halfmax.screen.pipeline import Screen
@@ -126,9 +126,8 @@ def listing(screen: Screen, analysis: Analysis, curves: Curves) -> tuple[dict[st
     results, doses = screen.results, dose_columns(screen.results, analysis)
     blanks = pl.repeat("", results.height, eager=True)
     units, cautions = (blanks if own is None else own.fill_null("") for own in (curves.units, curves.cautions))
-    names = OwnColumns(analysis)
     rows = zip(results.iter_rows(named=True), units, cautions, strict=True)
-    verdicts = [Verdict(analysis, names, row, f" {unit}" * bool(unit), caution) for row, unit, caution in rows]
+    verdicts = [Verdict(analysis, row, f" {unit}" * bool(unit), caution) for row, unit, caution in rows]
     words = {
         "names": with_curve_column(screen.keys)["curve"].cast(pl.String).fill_null("(no name)").to_list(),
         "units": units.to_list(),

@@ -33,35 +33,24 @@ _SMALL_PRINT: dict[str, Callable[[float], str]] = {
 }
 
 
-class OwnColumns(dict[str, str]):
-    """`Analysis.column`, which a report asks for some forty times a curve."""
-
-    def __init__(self, analysis: Analysis) -> None:
-        self.column = analysis.column
-
-    def __missing__(self, name: str) -> str:
-        return self.setdefault(name, self.column(name))
-
-
 @dataclass(frozen=True)
 class Verdict:
     """One curve's. `row` is its row of the results."""
 
     analysis: Analysis
-    names: "OwnColumns"
     row: Mapping[str, Any]
     unit: str  # of the doses, with a space before it, or empty
     caution: str  # from the reader, with which the comment begins
 
     def get(self, column: str) -> Any:
-        return self.row.get(self.names[column])
+        return self.row.get(self.analysis.column(column))
 
     @property
     def fitted(self) -> bool:
         return self.get("status") not in ("invalid", "failed")
 
     def call(self, name: str) -> tuple[str, float, float, float]:
-        return self.get(f"{name}_qualifier"), self.get(name), self.get(f"{name}_lower"), self.get(f"{name}_upper")
+        return self.analysis.call(self.row, name)
 
     def _with_interval(self, estimate: float, lower: float, upper: float, unit: str = "") -> str:
         middle, low, high = (number(value, upper - lower) for value in (estimate, lower, upper))

@@ -183,8 +183,14 @@ class Analysis:
         )
         return qualifier, value, lower, upper
 
+    @cached_property
+    def _columns(self) -> dict[str, str]:
+        return {}
+
     def column(self, name: str) -> str:
-        return table.own_column(self.model, name)
+        if name not in self._columns:  # a report asks some forty times a curve
+            self._columns[name] = table.own_column(self.model, name)
+        return self._columns[name]
 
 
 def with_curve_column(keys: pl.DataFrame) -> pl.DataFrame:

@@ -11,7 +11,7 @@ from halfmax.calls.quote import QUALIFIERS, WIDEST_FOLD, Qualifier
 from halfmax.calls.wording import quoted
 from halfmax.errors import InputError, unknown_name
 from halfmax.files.keys import distinct
-from halfmax.formatting import aligned, printable
+from halfmax.formatting import aligned, filled_headings, printable
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.screen.analysis import named, with_curve_column
 
@@ -129,7 +129,7 @@ def shift_cells(table: pl.DataFrame, level: float) -> Iterator[dict[str, str]]:
 
 def printed(rows: list[dict[str, str]], total: int) -> list[str]:
     """A table without its empty columns. A note is too long to be cut as a name is."""
-    headings = [name for name in rows[0] if any(row[name] for row in rows)]
+    headings = filled_headings(rows)
     lines = [[" ".join(map(printable, row[name].split())) for name in headings] for row in rows]
     return aligned([headings, *lines]) + [f"... and {total - len(rows):,} more"] * (total > len(rows))
 

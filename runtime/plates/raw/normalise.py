@@ -52,7 +52,7 @@ class Plates:
     def wells(self) -> pl.DataFrame:
         """A row for each well that is fitted, with its signal and its normalised response."""
         curves, unit = self.curves, self.curves.dose_unit
-        frame = curves.keys[np.arange(len(curves)).repeat(np.diff(curves.offsets))]
+        frame = curves.keys[curves.point_curves]
         plate, well, signal = self._points
         numbers = {"dose" + f" ({unit})" * bool(unit): curves.dose, **curves.inputs, "response": curves.response}
         frame = frame.with_columns(plate) if "plate" in frame.columns else with_column(frame, plate)
@@ -179,7 +179,7 @@ def _normalised(found: Plates, names: Sequence[str], min_z_prime: object) -> Pla
     wells = wells.with_columns(response=pl.col("signal") * pl.col("slope") + pl.col("offset")).drop("slope", "offset")
     own = found._points.join(scales, "plate", maintain_order="left")
     curves = _scaled(curves, own["slope"].to_numpy(), own["offset"].to_numpy(), "% of control" if none else "% effect")
-    marks = _marks(np.arange(len(curves)).repeat(np.diff(curves.offsets)), own["plate"], plates)
+    marks = _marks(curves.point_curves, own["plate"], plates)
     levels = f"its {names[0]} wells' median is {number(none)} and its {names[1]} wells' is {number(full)}"
     method = f"Each plate is normalised so that {levels}."
     curves = replace(curves, marks=marks, notes=(*curves.notes, method))
@@ -201,7 +201,7 @@ def plates_of(joined: Joined, controls: object, reading: Mapping[str, Any]) -> P
     signal, index = table.parse(joined.signal).values, np.searchsorted(table.rows, curves.rows)
     signal[excluded_rows(table, layout.exclusions) | np.isinf(signal)] = np.nan
     curve = np.full(wells.height, -1)
-    curve[index] = np.arange(len(curves)).repeat(np.diff(curves.offsets))
+    curve[index] = curves.point_curves
     wells = wells.hstack(positions(wells["well"])).with_columns(signal=pl.Series(signal, nan_to_null=True), curve=curve)
     if lost := wells.filter(pl.col("role").is_in([NONE, FULL]))["signal"].null_count():
         more.append(f"Control wells that are left out, or have no number: {lost:,}.")

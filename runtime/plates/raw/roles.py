@@ -133,8 +133,9 @@ def roles_of(joined: Joined, layout: Layout, names: Sequence[str], log_dose: boo
             role = (
                 pl.when(_without_series(wells.with_columns(control=labelled), name)).then(pl.lit(kind)).otherwise(role)
             )
-    is_nameless = table.frame.select(pl.all_horizontal(pl.col(keys).is_null())).to_series() if keys else None
-    is_named = pl.repeat(True, wells.height, eager=True) if is_nameless is None else ~is_nameless
+    is_named = pl.repeat(True, wells.height, eager=True)
+    if keys:
+        is_named = table.frame.select(pl.any_horizontal(pl.col(keys).is_not_null())).to_series()
     in_curve = (pl.col("dosed") & pl.col("role").is_null()).any().over("curve") & (pl.col("dosed") | is_named)
     wells = wells.with_columns(role=role).with_columns(
         pl.col("role").fill_null(pl.when(in_curve).then(pl.lit(SAMPLE)).otherwise(pl.lit(UNUSED)))

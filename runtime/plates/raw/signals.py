@@ -96,7 +96,7 @@ def _from_grids(blocks: list[Block], path: Path, decimal: str | None) -> _Source
     plate = pl.Series(names).gather(np.arange(len(blocks)).repeat([len(block.cells) for block in blocks]))
     well = pl.Series(list(chain.from_iterable(block.cells for block in blocks)))
     cells = pl.Series(list(chain.from_iterable(block.cells.values() for block in blocks)))
-    notation = Notation.given(decimal, typed=not blocks[0].separator, separator=blocks[0].separator).seeing(cells)
+    notation = blocks[0].notation(decimal).seeing(cells)
     parsed = parse_numbers(cells, notation, place=lambda i: f"{path.name}, well {well[i]} of plate {plate[i]}")
     return _Source(
         _bare(plate, well, path, *notes), values_and_texts(cells, parsed), dict(zip(names, known, strict=True))
