@@ -237,3 +237,11 @@ def test_opposite_curves_are_remarked_and_a_name_may_have_brackets():
     assert hm.fold_shift("4pl", data, "a").table["reason"].to_list() == ["", "The curves run opposite ways."]
     fit = hm.fit_groups("4pl", data, "B", correct_bias=False)
     assert fit.interval("C[[Leu5]-enk]/C[a]").estimate == pytest.approx(fit.params["C"][1] / fit.params["C"][0], 1e-4)
+
+
+def test_counts_run_the_way_of_their_proportions():
+    dose, totals = 2.0 ** np.arange(7), np.array([[50] * 7, [6000, 2000, 600, 200, 100, 50, 30]])
+    dead = (totals * logistic(dose, 0, 1.2, 8, 1)).round()
+    data = {"sample": np.repeat(["a", "b"], 7), "dose": np.tile(dose, 2), "dead": dead.ravel(), "total": totals.ravel()}
+    row = hm.fold_shift("4pl", data, "a", response="dead", trials="total").table.row(0, named=True)
+    assert row["p"] > 0.05 and row["reason"] == ""

@@ -104,6 +104,17 @@ def test_a_file_or_a_sheet_for_each_plate(folder):
         assert_as_by_hand(read(source, "run/map.csv"))
 
 
+def test_a_long_table_on_each_sheet():
+    with xlsxwriter.Workbook("book.xlsx") as book:
+        for (name,), own in WELLS.partition_by("plate", as_dict=True).items():
+            own.drop("plate").write_excel(book, name)
+        pl.DataFrame({"compound": ["C0"], "supplier": ["in house"]}).write_excel(book, "About")
+    assert_as_by_hand(found := read("book.xlsx"))
+    assert found.quality["plate"].to_list() == ["P1", "P2", "P3"]
+    assert_as_by_hand(read("book.xlsx", "map.csv"))
+    assert_as_by_hand(read("book.xlsx", sheet="P1"), ONE)
+
+
 def test_maps_as_grids(folder):
     (folder / "g.csv").write_text(grids(ONE))
     labels = ONE.select(pl.concat_str("compound", pl.col("dose").cast(str) + " µM", separator=" ", ignore_nulls=True))

@@ -42,6 +42,11 @@ class Grid:
     is_padded: bool = False  # whether cells are lined up with runs of spaces or tabs
 
     @property
+    def sheet(self) -> str:
+        """Its name in a workbook, or else empty."""
+        return self.name.partition(", sheet ")[2].strip("'")
+
+    @property
     def is_workbook(self) -> bool:
         return not self.separator
 

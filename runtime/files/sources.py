@@ -86,6 +86,14 @@ def read_parts(
         raise InputError(f"{name} has no rows of data. Put the readings below a row of column names.")
 
 
+def read_alike_sheets(path: Path, expect: Collection[str], decimal: str | None) -> dict[str, Table]:
+    """By name, a workbook's sheet that `read_table` would choose, and every other with rows under the same header."""
+    likely = _likely_grids(path, None, None, set(map(fold, expect)))
+    names, notation = _best(likely)[1].names, Notation.given(decimal, typed=True)
+    tables = {grid.sheet: next(_grid_parts(grid, own, [], notation)) for grid, own in likely if own.names == names}
+    return {sheet: table for sheet, table in tables.items() if table.frame.height}
+
+
 def _unique(headers: Sequence[str]) -> dict[str, str]:
     """Column to header, where a blank or repeated header is told apart by its spreadsheet letter."""
     counts = Counter(headers)
@@ -182,18 +190,28 @@ def _frame_parts(frame: pl.LazyFrame, name: str, notation: Notation) -> Iterator
         raise InputError(f"Cannot read {name} ({str(error).splitlines()[0]}). Export it again.") from error
 
 
-def _choose_grid(
+def _likely_grids(
     path: Path, sheet: str | int | None, encoding: str | None, expected: set[str]
-) -> tuple[Grid, Header, list[str]]:
-    """The first sheet whose header has an expected name, or else the first with a header; and notes on the rest."""
+) -> list[tuple[Grid, Header]]:
+    """The sheets whose header has an expected name, or else all that have a header."""
     grids = list(open_grids(path, sheet, encoding))
     if not grids:
         raise InputError(f"{path} is empty. Export it again." if sheet is None else f"Sheet {sheet!r} is empty.")
     tables = [(grid, header) for grid in grids if (header := find_header(grid.head, expected))]
     if not tables:
         raise InputError(f"{grids[0].name} has no row of column names. Add one, such as curve,dose,response.")
-    likely = [(grid, header) for grid, header in tables if header.matches] or tables
-    grid, header = max(likely, key=lambda pair: min(pair[1].matches, 2))
+    return [(grid, header) for grid, header in tables if header.matches] or tables
+
+
+def _best(likely: list[tuple[Grid, Header]]) -> tuple[Grid, Header]:
+    return max(likely, key=lambda pair: min(pair[1].matches, 2))
+
+
+def _choose_grid(
+    path: Path, sheet: str | int | None, encoding: str | None, expected: set[str]
+) -> tuple[Grid, Header, list[str]]:
+    """The first sheet whose header has an expected name, or else the first with a header; and notes on the rest."""
+    grid, header = _best(likely := _likely_grids(path, sheet, encoding, expected))
     notes = [f"Read {grid.name}. Other sheets hold tables too: choose with `sheet`."] * (len(likely) > 1)
     if any(any(row) for row in grid.head[: header.row]):
         notes.append(f"The column names are in row {header.row + 1}; the rows above it are not read as data.")

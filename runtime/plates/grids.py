@@ -160,7 +160,7 @@ def read_blocks(path: Path, sheet: str | int | None, encoding: str | None) -> li
     """Every filled grid in a file, whichever way round it lies. A long table has none."""
     blocks: list[Block] = []
     for grid in open_grids(path, sheet, encoding) if file_kind(path) != "parquet" else ():
-        first, name = next(grid.parts), grid.name.partition(", sheet ")[2].strip("'")
+        first, name = next(grid.parts), grid.sheet
         if first.height > MAX_GRID_ROWS and not any(_labelled(_filled(first.head(HEAD_ROWS)), name)):
             continue
         rows = _filled(pl.concat([first, *grid.parts], how="diagonal"))

@@ -94,7 +94,7 @@ def _sides(opened: Opened, screen: Screen, quantity: str, column: str) -> pairs.
 
 def _with_directions(table: pl.DataFrame, curves: Curves, chosen: Indices) -> pl.DataFrame:
     """An agonist and an inhibitor each have an EC50, but their ratio is hardly a shift."""
-    points = pl.DataFrame({"curve": curves.point_curves, "x": curves.dose, "y": curves.response}).drop_nans()
+    points = pl.DataFrame({"curve": curves.point_curves, "x": curves.dose, "y": curves.observed}).drop_nans()
     trends = points.group_by("curve").agg(pl.cov(pl.col("x").rank(), "y"))
     trend = np.zeros(len(curves))
     trend[trends["curve"].to_numpy()] = trends[:, 1].to_numpy()

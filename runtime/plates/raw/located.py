@@ -4,16 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from halfmax.files import Notation, Table
-from halfmax.files.cells import column_letters
+from halfmax.files.cells import column_letters, file_kind
 from halfmax.files.names import CURVE_TIERS, DOSE, RESPONSE
 from halfmax.files.numbers import Indices
-from halfmax.files.sources import read_records
+from halfmax.files.sources import read_alike_sheets, read_records
 from halfmax.files.table import as_list
 from halfmax.plates.columns import COLUMNS, found_columns
 from halfmax.plates.grids import SHAPES, well_names
@@ -72,11 +73,23 @@ def _wells(table: Table, names: Sequence[str]) -> tuple[pl.Series | None, list[s
     return spelt_alike(table.text(rows[0]).replace(_ROW_LETTERS) + table.text(columns[0])), [rows[0], columns[0]]
 
 
+def _expected(options: Mapping[str, Any]) -> list[str]:
+    roles = "plate", "well", "dose", "response", "curve"
+    return _EXPECTED + [name for option in roles for name in as_list(options.get(option))]
+
+
+def sheets_of_plates(path: Path, options: Mapping[str, Any]) -> dict[str, Table]:
+    """By name, where a workbook has like tables on several sheets and none was chosen."""
+    if options.get("sheet") is not None or file_kind(path) != "workbook":
+        return {}
+    sheets = read_alike_sheets(path, _expected(options), options.get("decimal"))
+    return sheets if len(sheets) > 1 else {}
+
+
 def located(source: object, options: Mapping[str, Any], sheet: str | int | None = None) -> Located:
     """A long table."""
-    named = [name for option in ("plate", "well", "dose", "response", "curve") for name in as_list(options.get(option))]
     how = {name: options.get(name) for name in ("decimal", "encoding")}
-    table = read_records(source, sheet=sheet, expect=_EXPECTED + named, **how)
+    table = read_records(source, sheet=sheet, expect=_expected(options), **how)
     table = table.without(filter(table.called, as_list(options.get("ignore"))))
     plates = _named(table, "plate", as_list(options.get("plate")))
     well, columns = _wells(table, as_list(options.get("well")))

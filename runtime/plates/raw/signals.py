@@ -16,7 +16,7 @@ from halfmax.files.numbers import unmistakable
 from halfmax.files.table import as_list
 from halfmax.plates.grids import Block, read_blocks
 from halfmax.plates.instruments import read_export
-from halfmax.plates.raw.located import SIGNALS, Located, located, made_table, spelt_alike
+from halfmax.plates.raw.located import SIGNALS, Located, located, made_table, sheets_of_plates, spelt_alike
 from halfmax.plates.raw.maps import is_of_map
 from halfmax.plates.raw.titles import Titles, check_not_repeated, one_reading, plate_titles
 from halfmax.plates.readings import from_channels, values_and_texts
@@ -149,7 +149,7 @@ def read_signals(files: list[object], options: Mapping[str, Any], has_map: bool)
     sources, stems, beside, count = list[_Source](), list[str](), list[Block](), 0
     for source in files:
         path, sheet = as_path(source), options.get("sheet")
-        stems.append(path.stem if path else "1")
+        stem, before = path.stem if path else "1", len(sources)
         blocks = read_blocks(path, sheet, options.get("encoding")) if path and "instrument" not in options else []
         readings = [block for block in blocks if not is_of_map(block)]
         if path and "instrument" in options:
@@ -160,12 +160,16 @@ def read_signals(files: list[object], options: Mapping[str, Any], has_map: bool)
             sources.append(_from_grids(one_reading(readings, path, _wanted(options)), path, options.get("decimal")))
         elif path and blocks:
             raise InputError(f"{path.name} holds a plate map but no signals. Give those first, and this as `layout`.")
+        elif path and (sheets := sheets_of_plates(path, options)):
+            sources += [_from_table(located(table, options), options, name) for name, table in sheets.items()]
+            stems += sheets
         else:
             found = located(source, options, sheet)
             if len(files) == 1 and not has_map:
                 check_size(len(found.table.rows))
-                plate = pl.repeat(stems[0], len(found.table.rows), eager=True) if found.plate is None else found.plate
+                plate = pl.repeat(stem, len(found.table.rows), eager=True) if found.plate is None else found.plate
                 return Signals(found._replace(plate=plate), signal_column(found, options), {}, [], True)
-            sources.append(_from_table(found, options, stems[-1]))
-        check_size(count := count + sources[-1].values.height)
+            sources.append(_from_table(found, options, stem))
+        stems += [stem] * (len(sources) - len(stems))
+        check_size(count := count + sum(own.values.height for own in sources[before:]))
     return _together(sources, stems)._replace(beside=beside)
