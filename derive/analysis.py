@@ -8,6 +8,7 @@ import sympy as sp
 
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.dimensions import dimensions
+from halfmax.derive.equations import Equations, read_equations, stated, without_false_units
 from halfmax.derive.functions import AtZero, Step
 from halfmax.derive.parse import NAME, names_in, parse, symbol
 from halfmax.derive.singular import stable_column
@@ -35,6 +36,7 @@ class Structure:
     # Pairs (smaller, larger): of parameters that share a coordinate's scale, and of any other expressions.
     ordered: tuple[tuple[str, str], ...]
     inequalities: tuple[tuple[str, str], ...]
+    equations: Equations | None = None
 
     @property
     def symbols(self) -> tuple[sp.Symbol, ...]:
@@ -55,21 +57,30 @@ class Structure:
 
 def analyse(declaration: Declaration) -> Structure:
     mean = parse(declaration.formula)
-    names = _parameter_names(declaration, mean)
+    equations = read_equations(declaration) if declaration.states else None
+    states, behind = (equations.states, equations.about(equations.behind(mean))) if equations else ([], sp.Tuple())
+    names = _parameter_names(declaration, sp.Tuple(mean, *behind))
     inputs, symbols = tuple(map(symbol, declaration.inputs)), tuple(map(symbol, names))
-    positive = {*map(symbol, declaration.positive + declaration.fractions), *_implied_positive(mean)}
+    positive = {*map(symbol, declaration.positive + declaration.fractions), *_implied_positive(sp.Tuple(mean, *behind))}
     positive |= set(inputs) if declaration.dose else set()
+    if equations:
+        positive |= {*equations.lag.values(), *equations.bioavailability.values()} & set(symbols)
+        positive = positive - set(states) | (set() if declaration.dosed else {equations.time})
 
     orders = _orders(declaration)
     positive |= {symbol(larger) for smaller, larger in declaration.branch if smaller == "0"}
     negative = {smaller for smaller, larger in declaration.branch if larger == "0"}
 
-    excluded = {*declaration.fractions, *names_in(" ".join(chain(*orders)))}
+    excluded = {*declaration.fractions, *names_in(" ".join(chain(*orders))), *map(str, behind.free_symbols)}
     signed = {*chain(*declaration.branch)}
     linear = linear_subset(mean, [s for s in symbols if declaration.project and s.name not in excluded | signed])
     plain = split_linear(mean, linear)
-    columns = tuple(stable_column(_tidy(column), inputs, positive) for column in plain)
-    units = dimensions(mean, inputs, symbols)
+    if equations:
+        columns = tuple(equations.stable(column, positive) for column in plain)
+        units = _system_units(declaration, equations, mean, symbols)
+    else:
+        columns = tuple(stable_column(_tidy(column), inputs, positive) for column in plain)
+        units = dimensions(mean, inputs, symbols)
 
     def domain(parameter: sp.Symbol) -> Domain:
         if parameter.name in declaration.fractions:
@@ -83,12 +94,25 @@ def analyse(declaration: Declaration) -> Structure:
     alike = tuple(pair for pair in orders if pair[0] in kinds and kinds[pair[0]] == kinds.get(pair[1]))
     shifted = _shifted(linear, plain)
     movable = [p for p in parameters if not p.linear and p.name not in excluded]
-    transition = declaration.transition or find_transition(columns, inputs[0], movable, len(shifted) == 1)
+    transition = declaration.transition
+    if not (transition or equations):
+        transition = find_transition(columns, inputs[0], movable, len(shifted) == 1)
     unlimited = sp.Add(*(own for own, column in zip(plain, columns, strict=True) if not isinstance(column, AtZero)))
     domains = tuple(_input_domain(unlimited, x, positive) for x in inputs)
     others = tuple(pair for pair in orders if pair not in alike)
-    return Structure(
-        declaration, mean, inputs, domains, parameters, frozenset(positive), columns, shifted, transition, alike, others
+    found = declaration, mean, inputs, domains, parameters, frozenset(positive), columns, shifted, transition
+    return Structure(*found, alike, others, equations)
+
+
+def _system_units(
+    declaration: Declaration, equations: Equations, mean: sp.Expr, symbols: tuple[sp.Symbol, ...]
+) -> dict[sp.Symbol, tuple[float, ...]]:
+    inputs = list(map(symbol, declaration.inputs))
+    pairs = equations.alike_in_units(inputs[-1] if declaration.dosed else None)
+    alike = [(a, without_false_units(b, declaration)) for a, b in pairs]
+    unknown = [*symbols, *sorted(equations.about(equations.states).free_symbols - {*inputs, *symbols}, key=str)]
+    return dimensions(
+        without_false_units(mean, declaration), inputs, [*dict.fromkeys([*unknown, *equations.states])], alike
     )
 
 
@@ -115,10 +139,17 @@ def split_linear(expression: sp.Expr, linear: list[sp.Symbol] | tuple[sp.Symbol,
     return [*(expression.diff(p) for p in linear), expression.xreplace(dict.fromkeys(linear, sp.S.Zero))]
 
 
-def _parameter_names(declaration: Declaration, mean: sp.Expr) -> list[str]:
-    written = names_in(declaration.formula)
+def _parameter_names(declaration: Declaration, mean: sp.Tuple) -> list[str]:
+    """`mean` has the formula, and any equations behind it."""
+    texts = [*(text for _, text in stated(declaration)), declaration.formula]
+    written = [name for text in texts for name in names_in(text) if name not in declaration.states]
+    implied = [*declaration.inputs[:1], *declaration.inputs[-1:] * declaration.dosed] if declaration.states else []
+    if declaration.states and not mean.has(*map(symbol, declaration.states)):
+        raise InputError(
+            f"No formula uses a state. Write what is observed in terms of {', '.join(declaration.states)}."
+        )
     for name in declaration.inputs:
-        if not NAME.fullmatch(name) or name not in written:
+        if not NAME.fullmatch(name) or name not in (*written, *implied):
             raise InputError(f"The formula has no input {name!r}. Use it, or name the inputs with `inputs`.")
     if not declaration.inputs or len(set(declaration.inputs)) < len(declaration.inputs):
         raise InputError("Name each of the formula's inputs once, and at least one.")
@@ -133,7 +164,7 @@ def _parameter_names(declaration: Declaration, mean: sp.Expr) -> list[str]:
     return names
 
 
-def _implied_positive(mean: sp.Expr) -> set[sp.Symbol]:
+def _implied_positive(mean: sp.Tuple) -> set[sp.Symbol]:
     """The factors of a product under a logarithm or a fractional power, as x and C are in (x/C)^B."""
     bases = [node.args[0] for node in mean.atoms(sp.log)]
     bases += [node.base for node in mean.atoms(sp.Pow) if not node.exp.is_Integer]

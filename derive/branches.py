@@ -14,11 +14,14 @@ from halfmax.derive.parse import parse, written
 from halfmax.derive.printer import Printer, function, listed
 from halfmax.derive.stable import is_positive, logarithm, stabilise
 from halfmax.derive.symmetries import Finder, Generator
+from halfmax.derive.transfer import SystemFinder
 
 # From a prefix and an expression that must be positive: the functions of its kernel, and their entry in an Inequality.
 KernelWriter = Callable[[str, sp.Expr], tuple[list[str], str]]
 
 _SECONDS = 8.0  # for a user's formula. Symmetries that are not found by then are left to the search for ties.
+_SYSTEM_SECONDS = 4.0  # a system has more to compile afterwards
+_LONGEST_WALL = 60  # in operations. The second derivatives of a longer one would take minutes, so it has no kernels.
 # Words that make one name the greater of two that are otherwise alike.
 _GREATER = ("top", "bottom"), ("top", "bot"), ("max", "min"), ("upper", "lower"), ("high", "low"), ("hi", "lo")
 # Absorption comes before elimination, and binding before inhibition.
@@ -111,19 +114,24 @@ class BranchSource:
     def _symmetries(self, generators: Sequence[Generator], with_kernels: bool) -> Iterator[str]:
         for k, own in enumerate(generators):
             summary = "The same curve: " + ", ".join(f"{s} → {written(value)}" for s, value in own.change.items()) + "."
+            is_short = not own.sides or sp.count_ops(own.sides) <= _LONGEST_WALL
+            summary = (
+                summary if is_short else f"The same curve, with other values of {', '.join(map(str, own.change))}."
+            )
             image = self._function(
                 f"image_{k}", summary, [own.change.get(s, s) for s in self.structure.symbols], "({})"
             )
             sides = own.sides and _conventional_order(self.structure, own.sides)
-            wall = sides and self._inequality(f"wall_{k}_", *sides, with_kernels)
+            wall = sides and self._inequality(f"wall_{k}_", *sides, with_kernels and is_short)
             moved = tuple(s.name for s in self.structure.symbols if s in own.change)
             yield f"Symmetry({image}, {moved!r}, {wall}, closed={own.closed}, relabels={own.relabels})"
 
     def add_symmetries(self, means: Sequence[sp.Expr], budgeted: bool, with_kernels: bool) -> None:
         generators: list[Generator] = []
-        finder = Finder(self.structure, means)
+        kind, seconds = (SystemFinder, _SYSTEM_SECONDS) if self.structure.equations else (Finder, _SECONDS)
+        finder = kind(self.structure, means)
         with suppress(TimeoutError):
-            within(_SECONDS if budgeted else float("inf"), lambda: generators.extend(finder.generators()))
+            within(seconds if budgeted else float("inf"), lambda: generators.extend(finder.generators()))
         if not (generators or finder.periods):
             return
         entries = listed("(", self._symmetries(generators, with_kernels), ")") if generators else "()"

@@ -74,6 +74,7 @@ class Mean:
     value: sp.Expr
     coordinates: Sequence[Derivative]
     tidied: int = 0  # the highest order of derivative to put in factors
+    first_order: bool = False  # whether second derivatives are taken as 0, as in the method of Gauss and Newton
     _hessian: dict[tuple[int, int], sp.Expr] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -82,6 +83,8 @@ class Mean:
         return list(map(tidy, slopes)) if self.tidied >= 1 else slopes
 
     def hessian(self, a: int, b: int) -> sp.Expr:
+        if self.first_order:
+            return sp.S.Zero
         if (a, b) not in self._hessian:
             second = self.coordinates[b](self.jacobian[a])
             self._hessian[a, b] = tidy(second) if self.tidied >= 2 else second

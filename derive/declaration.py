@@ -57,3 +57,10 @@ class Declaration:
     project: bool = True
     # For one branch of a model with equivalent solutions: the pairs (smaller, larger) that keep it there.
     branch: tuple[tuple[str, str], ...] = ()
+    # By state: its derivative by the first input, and its value at 0 unless that is 0. The formula may use the states.
+    states: dict[str, str] = field(default_factory=dict)
+    initial: dict[str, str] = field(default_factory=dict)
+    # For a joint model: that its last input stands for the doses' amount, and by state, what becomes of a dose.
+    dosed: bool = False
+    lag: dict[str, str] = field(default_factory=dict)
+    bioavailability: dict[str, str] = field(default_factory=dict)

@@ -12,9 +12,15 @@ from halfmax.derive.functions import Larger, Magnitude, Smaller, Step
 
 
 def dimensions(
-    mean: sp.Expr, inputs: Sequence[sp.Symbol], parameters: Sequence[sp.Symbol]
+    mean: sp.Expr,
+    inputs: Sequence[sp.Symbol],
+    parameters: Sequence[sp.Symbol],
+    alike: Sequence[tuple[sp.Expr, sp.Expr]] = (),
 ) -> dict[sp.Symbol, tuple[float, ...]]:
-    """Rules that contradict earlier ones are passed over: many formulas assume particular units."""
+    """Rules that contradict earlier ones are passed over: many formulas assume particular units.
+
+    alike: further pairs that have the same units.
+    """
     bases = [sp.Dummy() for _ in range(len(inputs) + 1)]
     unknown = {parameter: sp.Dummy() for parameter in parameters}
     units = {**dict(zip(inputs, bases, strict=False)), **unknown}
@@ -52,5 +58,7 @@ def dimensions(
         return sp.S.Zero
 
     require(unit_of(mean), bases[-1])
+    for a, b in alike:
+        require(unit_of(a), unit_of(b))
     found = {parameter: sp.expand(unit.xreplace(solved)) for parameter, unit in unknown.items()}
     return {parameter: tuple(float(unit.coeff(base)) for base in bases) for parameter, unit in found.items()}

@@ -10,6 +10,7 @@ from halfmax.derive.analysis import Structure, analyse
 from halfmax.derive.branches import BranchSource
 from halfmax.derive.budget import bounded
 from halfmax.derive.declaration import Declaration
+from halfmax.derive.equations import typed
 from halfmax.derive.expression import ODDS, expression_source, parse_quantity, potency
 from halfmax.derive.kernels import kernel_source
 from halfmax.derive.limits import LimitModel, limit_models
@@ -17,6 +18,7 @@ from halfmax.derive.parse import symbol, written
 from halfmax.derive.printer import COUNTING, ELEMENTARY, Printer, function, indent, listed
 from halfmax.derive.stable import stabilise
 from halfmax.derive.statistics import statistics_source
+from halfmax.derive.system import dynamics_source, system_behind
 from halfmax.derive.transition import corners, oscillates, places, raised
 
 BANNER = "# Written by `halfmax generate`. Do not edit: change the declaration and run that again."
@@ -25,11 +27,13 @@ _IMPORTS = {
     "numpy.random": ["Generator"],
     "halfmax.kernel.contract": [
         *("Expression", "JointSpec", "Kernels", "Limit", "Parameter", "Spec", "Statistics", "Stream", "Transition"),
-        *("Inequality", "Likelihood", "Symmetries", "Symmetry"),
+        *("Inequality", "Likelihood", "Symmetries", "Symmetry", "Dynamics", "System"),
     ],
     "halfmax.kernel.counting": COUNTING,
     "halfmax.kernel.elementary": ELEMENTARY,
     "halfmax.kernel.lanes": ["Lanes", "Rows"],
+    "halfmax.kernel.ode.path": ["close_path", "follow", "open_path", "solver"],
+    "halfmax.kernel.ode.peak": ["highest"],
 }
 
 
@@ -75,9 +79,15 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
 
     structure = analyse(declaration)
     printer = Printer([*structure.inputs, *structure.symbols])
-    kernels = kernel_source("", structure, structure.inputs, structure.columns, printer)
-    statistics = statistics_source(structure, printer)
-    blocks = [*statistics.functions, *kernels.functions]
+    system = system_behind(structure, structure.mean)
+    kernels = kernel_source("", structure, structure.inputs, structure.columns, printer, system)
+    statistics = statistics_source(structure, printer, system)
+    blocks = [*(system.source(printer) if system else ()), *statistics.functions, *kernels.functions]
+    if system:
+        fields |= {
+            "linear_axis": "True",
+            "dynamics": dynamics_source(structure, "; ".join(typed(declaration)), [system]),
+        }
     fields["parameters"] = listed("(", map(repr, structure.parameters), ")")
     fields["kernels"] = kernels.constructor
     fields["statistics"] = statistics.constructor
@@ -111,12 +121,13 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
     if not declaration.branch:
         branches.add_symmetries([structure.mean], budgeted, with_kernels=False)
     blocks, fields = blocks + branches.functions, fields | branches.fields
-    found = () if declaration.branch else limit_models(structure, budgeted)
+    found = () if declaration.branch or system else limit_models(structure, budgeted)
     if limits := [_limit(k, limit, structure, printer) for k, limit in enumerate(found)]:
         blocks += [source for source, _ in limits]
         fields["limits"] = listed("(", [constructor for _, constructor in limits], ")")
     left = "log10(y)" if declaration.log_response else "y"
-    return module(f"{title}\n\n    {left} = {' '.join(declaration.formula.split())}\n", [*blocks, _spec(fields)])
+    equations = indent([f"{left} = {' '.join(declaration.formula.split())}", *typed(declaration)])
+    return module("\n".join([title, "", *equations, ""]), [*blocks, _spec(fields)])
 
 
 def quantity_source(declaration: Declaration, text: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from halfmax.derive.catalogue import CATALOGUE
 from halfmax.derive.declaration import Declaration
+from halfmax.derive.dynamic_catalogue import DYNAMIC_CATALOGUE, RESPONSES
 from halfmax.derive.emit import BANNER, model_source
 from halfmax.derive.joint import joint_source
 from halfmax.derive.joint_catalogue import JOINT_CATALOGUE
@@ -39,9 +40,11 @@ def sources(catalogue: Iterable[Declaration]) -> dict[str, str]:
     noises = {noise.name: module_name(noise.name, "noise") for noise in NOISES}
     files |= {f"{noises[noise.name]}.py": likelihood_source(noise) for noise in NOISES}
     tables += ["NOISES: dict[str, str] = {", *(f"    {k!r}: {v!r}," for k, v in noises.items()), "}"]
-    joints = {joint.name: module_name(joint.name, "joint") for joint in JOINT_CATALOGUE}
-    files |= {f"{joints[joint.name]}.py": joint_source(joint, budgeted=False) for joint in JOINT_CATALOGUE}
+    ready = (*JOINT_CATALOGUE, *DYNAMIC_CATALOGUE)
+    joints = {joint.name: module_name(joint.name, "joint") for joint in ready}
+    files |= {f"{joints[joint.name]}.py": joint_source(joint, budgeted=False) for joint in ready}
     tables += ["JOINT_MODULES: dict[str, str] = {", *(f"    {k!r}: {v!r}," for k, v in joints.items()), "}"]
+    tables += ["RESPONSES: dict[str, str] = {", *(f"    {k!r}: {v.description!r}," for k, v in RESPONSES.items()), "}"]
     return files | {"__init__.py": "\n".join([BANNER, summary, "", *tables, ""])}
 
 

@@ -25,12 +25,14 @@ from halfmax.derive.calculus import (
 )
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.emit import module
+from halfmax.derive.equations import stated, typed
 from halfmax.derive.kernels import KernelSource, kernel_source
 from halfmax.derive.loops import Loop, kernel, local, row
 from halfmax.derive.noise import DATA_WEIGHT, normal
 from halfmax.derive.parse import FUNCTIONS, NAME, names_in, parse
 from halfmax.derive.printer import Printer, function, indent, prepare
 from halfmax.derive.singular import guarded, stable_column
+from halfmax.derive.system import LAST_RECORD, POINT_ACCURACY, System, dynamics_source, system_behind
 from halfmax.errors import InputError
 
 
@@ -50,43 +52,57 @@ class JointDeclaration:
     further_orders: tuple[tuple[str, str], ...] = ()  # pairs (smaller, larger) beside that chain
     # Whether the inputs are doses and times, and so never negative.
     dose: bool = False
+    # As for a `Declaration`. These formulas may use any stream or definition, and the first input is time.
+    states: dict[str, str] = field(default_factory=dict)
+    initial: dict[str, str] = field(default_factory=dict)
+    lag: dict[str, str] = field(default_factory=dict)
+    bioavailability: dict[str, str] = field(default_factory=dict)
 
 
 def _expanded(formula: str, known: dict[str, str]) -> str:
     return re.sub(rf"(?<![\w.]){NAME.pattern}", lambda m: f"({known[m[0]]})" if m[0] in known else m[0], formula)
 
 
-def written_out(declaration: JointDeclaration) -> dict[str, str]:
-    """Each stream's formula in the inputs and parameters alone."""
+def _written_out(declaration: JointDeclaration) -> dict[str, str]:
+    """Each definition's and stream's formula in the inputs, states and parameters alone."""
     known: dict[str, str] = {}
-    parameters: set[str] = set()
+    parameters = set(declaration.states)
     for name, formula in [*declaration.definitions.items(), *declaration.streams.items()]:
         parse(formula)  # so that a mistake is shown in the text as it was typed
-        if name in parameters:
+        if name in declaration.states and formula.strip() != name:
+            raise InputError(f"{name} is a state, and is defined as something else too. Give one of them another name.")
+        if name in parameters - set(declaration.states):
             raise InputError(f"{name} is used before it is defined. Put it first, or give it another name.")
         known[name] = _expanded(formula, {key: text for key, text in known.items() if key not in parameters})
         parameters |= set(names_in(known[name]))
     for name in declaration.definitions:
         if not NAME.fullmatch(name) or name in FUNCTIONS or name in parameters or name in declaration.streams:
             raise InputError(f"{name!r} cannot be defined. Use a new name of letters, digits and underscores.")
-    return {name: known[name] for name in declaration.streams}
+    return known
 
 
 def analyse_joint(declaration: JointDeclaration) -> tuple[Structure, dict[str, sp.Expr]]:
     """The streams are analysed as one formula, the sum of each over its response, which ties their units together."""
-    formulas = written_out(declaration)
+    known = _written_out(declaration)
+    formulas, by_state = {name: known[name] for name in declaration.streams}, {}
+    for _, text in stated(declaration):
+        parse(text)
+    for part in ("states", "initial", "lag", "bioavailability"):
+        by_state[part] = {state: _expanded(text, known) for state, text in getattr(declaration, part).items()}
     responses = tuple(f"response_{k}_" for k in range(len(formulas)))
     whole = Declaration(
         declaration.name,
         " + ".join(f"({text})/{y}" for text, y in zip(formulas.values(), responses, strict=True)),
         meanings=declaration.meanings,
-        inputs=declaration.inputs + responses,
+        inputs=declaration.inputs + responses + ("amount_",) * bool(declaration.states),
         positive=declaration.positive,
         fractions=declaration.fractions,
         ordered=declaration.ordered,
         branch=declaration.further_orders,
         dose=declaration.dose,
         project=False,
+        dosed=bool(declaration.states),
+        **by_state,  # type: ignore[arg-type]
     )
     structure, count = analyse(whole), len(declaration.inputs)
     structure = replace(
@@ -98,6 +114,11 @@ def analyse_joint(declaration: JointDeclaration) -> tuple[Structure, dict[str, s
     return structure, {name: parse(text) for name, text in formulas.items()}
 
 
+def point_inputs(structure: Structure) -> list[sp.Symbol]:
+    """What a kernel reads of each point."""
+    return [*structure.inputs, *[LAST_RECORD, POINT_ACCURACY] * bool(structure.equations)]
+
+
 def _rates(structure: Structure) -> list[sp.Expr]:
     """How fast each parameter moves with the solver's coordinate for it."""
     pairs = zip(structure.symbols, structure.parameters, strict=True)
@@ -106,6 +127,10 @@ def _rates(structure: Structure) -> list[sp.Expr]:
 
 def stream_mean(structure: Structure, plain: sp.Expr) -> tuple[sp.Expr, Sequence[sp.Symbol]]:
     """A stream's formula as it is computed, and the parameters in which it is linear."""
+    if equations := structure.equations:
+        behind = equations.about(equations.behind(plain))
+        linear = linear_subset(plain, [s for s in structure.symbols if plain.has(s) and not behind.has(s)])
+        return equations.stable(plain, structure.positive), linear
     linear = linear_subset(plain, [s for s in structure.symbols if plain.has(s)])
     # Column by column, so that a linear parameter that runs off does not cancel against itself.
     columns = zip([*linear, 1], split_linear(plain, linear), strict=True)
@@ -113,24 +138,28 @@ def stream_mean(structure: Structure, plain: sp.Expr) -> tuple[sp.Expr, Sequence
     return guarded(mean, structure.inputs, structure.positive), linear
 
 
-def _in_coordinates(structure: Structure, value: sp.Expr) -> Mean:
+def _in_coordinates(structure: Structure, value: sp.Expr, system: System | None) -> Mean:
     def by(s: sp.Symbol, rate: sp.Expr) -> Derivative:
-        # Term by term, so that a rate cancels against the slope of its logarithm.
-        return lambda expression: sp.Add(*(term * rate for term in sp.Add.make_args(differentiate(expression, s))))
+        def derivative(expression: sp.Expr) -> sp.Expr:
+            # Term by term, so that a rate cancels against the slope of its logarithm.
+            terms = [term * rate for term in sp.Add.make_args(differentiate(expression, s))]
+            return sp.Add(*terms, system.through_states(expression, s) if system else 0)
 
-    return Mean(value, list(map(by, structure.symbols, _rates(structure))))
+        return derivative
+
+    return Mean(value, list(map(by, structure.symbols, _rates(structure))), first_order=bool(structure.equations))
 
 
 def _with_derivatives(mean: Mean) -> list[sp.Expr]:
     return [mean.value, *mean.jacobian, *(mean.hessian(*pair) for pair in lower_triangle(len(mean.coordinates)))]
 
 
-def by_coordinates(structure: Structure, value: sp.Expr) -> list[sp.Expr]:
+def by_coordinates(structure: Structure, value: sp.Expr, system: System | None = None) -> list[sp.Expr]:
     """A value, its slopes by the solver's coordinates, and the lower triangle of its second derivatives."""
-    return _with_derivatives(_in_coordinates(structure, value))
+    return _with_derivatives(_in_coordinates(structure, value, system))
 
 
-def _sums(name: str, structure: Structure, derived: Mean, printer: Printer) -> str:
+def _sums(name: str, structure: Structure, derived: Mean, printer: Printer, system: System | None) -> str:
     """The solver's kernel, as `halfmax.kernel.contract.Stream` describes it."""
     symbols, pairs, precision = structure.symbols, lower_triangle(len(structure.symbols)), local("precision")
     parts = _with_derivatives(derived)
@@ -147,27 +176,30 @@ def _sums(name: str, structure: Structure, derived: Mean, printer: Printer) -> s
         terms += [information(*pair) for pair in pairs]
     loop = Loop(
         constants={s: f"at[{k}]" for k, s in enumerate([*symbols, precision])},
-        per_point={s: f"points[{row(q)}]" for q, s in enumerate([*structure.inputs, RESPONSE, DATA_WEIGHT])},
+        per_point={s: f"points[{row(q)}]" for q, s in enumerate([*point_inputs(structure), RESPONSE, DATA_WEIGHT])},
         summed=dict(enumerate(terms)),
         named=named,
         added=range(1, len(terms)),
     )
     header = f"{name}(n: int, points: Rows, at: Rows, sums: Rows)"
-    return kernel(printer, header, "The RSS, the score, and the expected and observed information.", loop)
+    summary = "The RSS, the score, and the expected and observed information."
+    return kernel(printer, header, summary, system.along(loop) if system else loop)
 
 
-def _derivatives(name: str, structure: Structure, plain: sp.Expr, derived: Mean, printer: Printer) -> str:
-    """The kernel that any likelihood joins, as `halfmax.kernel.contract.Stream` describes it."""
-    used = [k for k, s in enumerate(structure.symbols) if plain.has(s)]
-    parts = [derived.value, *(derived.jacobian[k] for k in used)]
-    parts += [derived.hessian(used[a], used[b]) for a, b in lower_triangle(len(used))]
+def derivatives_source(
+    name: str, structure: Structure, parts: Sequence[sp.Expr], printer: Printer, system: System | None
+) -> str:
+    """A kernel that writes a mean and its derivatives at each point, as `halfmax.kernel.contract.Stream` describes it."""
     loop = Loop(
         constants={s: f"at[{k}]" for k, s in enumerate(structure.symbols)},
-        per_point={s: f"points[{row(q)}]" for q, s in enumerate(structure.inputs)},
+        per_point={s: f"points[{row(q)}]" for q, s in enumerate(point_inputs(structure))},
         written={f"out[{row(q)}]": part for q, part in enumerate(prepare(parts))},
     )
-    header = f"{name}(n: int, points: Rows, at: Rows, out: Rows)"
-    return kernel(printer, header, "The mean, its slopes and its second derivatives.", loop)
+    header, summary = (
+        f"{name}(n: int, points: Rows, at: Rows, out: Rows)",
+        "The mean, its slopes and its second derivatives.",
+    )
+    return kernel(printer, header, summary, system.along(loop) if system else loop)
 
 
 def _wall_kernels(structure: Structure, printer: Printer, prefix: str, margin: sp.Expr) -> KernelSource:
@@ -179,15 +211,22 @@ def _wall_kernels(structure: Structure, printer: Printer, prefix: str, margin: s
 def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
     structure, means = analyse_joint(declaration)
     symbols = structure.symbols
-    arguments = [*structure.inputs, *symbols]
-    printer, blocks, streams = Printer(arguments), [], []
+    arguments = [*point_inputs(structure), *symbols]
+    printer, blocks, streams, systems = Printer(arguments), [], [], []
     for k, (name, plain) in enumerate(means.items()):
-        mean, linear = stream_mean(structure, plain)
-        blocks.append(function(printer, f"mean_{k}", arguments, f"The mean of stream {k}.", [mean], shortened=False))
-        derived = _in_coordinates(structure, mean)
-        blocks.append(_sums(f"sums_{k}", structure, derived, printer))
-        blocks.append(_derivatives(f"derivatives_{k}", structure, plain, derived, printer))
-        used = [tuple(s.name for s in kind if plain.has(s)) for kind in (symbols, structure.inputs)]
+        (mean, linear), system = stream_mean(structure, plain), system_behind(structure, plain, k)
+        systems.append(system)
+        blocks += system.source(printer) if system else []
+        opening, summary = system.for_arrays(printer, arguments, mean) if system else (), f"The mean of stream {k}."
+        blocks.append(function(printer, f"mean_{k}", arguments, summary, [mean], shortened=False, opening=opening))
+        derived = _in_coordinates(structure, mean, system)
+        blocks.append(_sums(f"sums_{k}", structure, derived, printer, system))
+        reads = plain.free_symbols | ({*system.parameters, *system.inputs} if system else set())
+        own = [a for a, s in enumerate(symbols) if s in reads]
+        parts = [derived.value, *(derived.jacobian[a] for a in own)]
+        parts += [derived.hessian(own[a], own[b]) for a, b in lower_triangle(len(own))]
+        blocks.append(derivatives_source(f"derivatives_{k}", structure, parts, printer, system))
+        used = [tuple(s.name for s in kind if s in reads) for kind in (symbols, structure.inputs)]
         facts = ", ".join(
             map(repr, (name, " ".join(declaration.streams[name].split()), *used, tuple(map(str, linear))))
         )
@@ -202,9 +241,12 @@ def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
         *("streams=(", *indent(streams), "),"),
         *(f"{name}={value}," for name, value in branches.fields.items()),
     ]
+    if structure.equations:
+        named = [f"{name} := {' '.join(text.split())}" for name, text in declaration.definitions.items()]
+        fields.append(f"dynamics={dynamics_source(structure, '; '.join([*named, *typed(declaration)]), systems)},")
     spec = ["SPEC = JointSpec(", *indent(fields), ")", f"PER_SUBJECT: tuple[str, ...] = {declaration.per_subject!r}"]
     formulas = [*declaration.definitions.items(), *declaration.streams.items()]
-    equations = indent(" ".join(f"{name} = {text}".split()) for name, text in formulas)
+    equations = indent([*(" ".join(f"{name} = {text}".split()) for name, text in formulas), *typed(declaration)])
     title = f"{declaration.name}: {declaration.description or 'a joint model'}."
     return module("\n".join([title, "", *equations, ""]), [*blocks, "\n".join(spec)])
 

@@ -16,6 +16,7 @@ from halfmax.derive.loops import Loop, kernel, local, row
 from halfmax.derive.parse import symbol
 from halfmax.derive.printer import Item, Printer, Reciprocal, prepare, shorten
 from halfmax.derive.singular import guarded
+from halfmax.derive.system import System
 from halfmax.kernel.contract import FADED
 
 
@@ -130,21 +131,27 @@ def kernel_source(
     inputs: Sequence[sp.Symbol],
     columns: Sequence[sp.Expr],
     printer: Printer,
+    system: System | None = None,
 ) -> KernelSource:
-    """`columns` ends with the offset."""
+    """`columns` ends with the offset. They may use the states of a system."""
     chart = Chart(structure, inputs)
     size, linear = len(structure.nonlinear), len(structure.linear)
     columns = [chart.enter(column, j < linear) for j, column in enumerate(columns)]
+    for rates, p in zip(chart.rates, (symbol(own.name) for own in structure.nonlinear), strict=True) if system else ():
+        rates |= {state: by * rates[p] / system.rate_of(p) for state, by in system.sensitivities[p].items()}
     coordinates = [along(rates) for rates in chart.rates]
     first = [Mean(column, coordinates).jacobian for column in columns]
     weights = (*structure.linear, 1)
     slopes = [sp.Add(*(p * own[k] for p, own in zip(weights, first, strict=True))) for k in range(size)]
     sums = {j * size + k: first[j][k] for j in range(linear) for k in range(size)}
-    sums |= {(linear + k) * size + m: coordinates[m](slopes[k]) for k, m in lower_triangle(size)}
+    for k, m in lower_triangle(size):
+        sums[(linear + k) * size + m] = sp.S.Zero if system else coordinates[m](slopes[k])
 
     values, later = prepare(columns), prepare([*slopes, *sums.values()])
     costly = sp.Tuple(*values).atoms(Item, Reciprocal, Softplus, Log, LogTail, sp.erf, sp.exp, expm1, sp.sin, sp.cos)
     shared = sorted((node for node in costly if node.has(*chart.per_point)), key=sp.default_sort_key)
+    if system:  # so that the second kernel need not solve it again
+        shared = [*system.rows]
     names = {node: local(f"kept_{k}") for k, node in enumerate(shared)}
     later = [shorten(expression.xreplace(names)) for expression in later]
     shared = [node for node in shared if sp.Tuple(*later).has(names[node])]
@@ -153,12 +160,13 @@ def kernel_source(
     reloaded = {names[node]: f"out[{row(stored.index(node))}]" for node in shared}
 
     arguments = "n: int, points: Rows, at: Rows, out: Rows"
+    first_loop = Loop(chart.constants, chart.per_point, {f"out[{row(q)}]": value for q, value in enumerate(stored)})
     functions = [
         kernel(
             printer,
             f"{prefix}columns({arguments})",
             f"The columns of {', '.join([*map(printer.doprint, structure.linear), 'the offset'])}.",
-            Loop(chart.constants, chart.per_point, {f"out[{row(q)}]": value for q, value in enumerate(stored)}),
+            system.along(first_loop) if system else first_loop,
         ),
         kernel(
             printer,

@@ -30,6 +30,7 @@ class Loop:
     summand: str = "{}"  # the text around every summed term
     named: Sequence[Assignment] = ()  # values that the expressions use by name
     added: Collection[int] = ()  # the rows of `sums` that are added to, and not written
+    around: tuple[Sequence[str], ...] = (), (), ()  # lines before the loop, at the start of each turn, and after it
 
 
 def _in_order(assignments: Sequence[Assignment]) -> list[Assignment]:
@@ -62,9 +63,9 @@ def kernel(printer: Printer, header: str, summary: str, loop: Loop) -> str:
         return [f"{printer.doprint(name)} = {source}" for name, source in sources.items() if name in used]
 
     before = reads(loop.constants) + printer.lines(a for a in assignments if a[0] not in varying)
-    inside = reads(loop.per_point) + printer.lines(a for a in assignments if a[0] in varying)
+    inside = [*loop.around[1], *reads(loop.per_point), *printer.lines(a for a in assignments if a[0] in varying)]
     inside += [f"{target} = {printer.doprint(value)}" for target, value in zip(loop.written, results, strict=False)]
-    after = []
+    before, after = [*before, *loop.around[0]], list(loop.around[2])
     for k, value in zip(loop.summed, results[len(loop.written) :], strict=True):
         term = loop.summand.format(printer.doprint(value))
         if k in loop.added:

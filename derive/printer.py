@@ -67,6 +67,7 @@ _COUNTING = {
 COUNTING = sorted(_COUNTING.values())
 _NAMES = _FUNCTIONS | _COUNTING
 _TAKEN = {*ELEMENTARY, *COUNTING, "abs", "inf", "range", "n", "i", "at", "out", "pull", "slopes", "sums", "points"}
+_TAKEN |= {"path", "open_path", "follow", "close_path", "constants", "vector", "given"}
 
 Assignment = tuple[sp.Symbol, sp.Expr]
 
@@ -127,7 +128,7 @@ class Printer(StrPrinter):  # type: ignore[misc]
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
         if symbol not in self.identifiers:
             name = unicodedata.normalize("NFKC", symbol.name)
-            name = name if name.isidentifier() and not re.fullmatch(r"(t|sum_)\d+|__.*", name) else "p"
+            name = name if name.isidentifier() and not re.fullmatch(r"(t|sum_|system_)\d+|__.*", name) else "p"
             while keyword.iskeyword(name) or name in _TAKEN or name in self.identifiers.values():
                 name += "_"
             self.identifiers[symbol] = name
@@ -218,14 +219,15 @@ def function(
     expressions: Sequence[sp.Expr],
     wrap: str | None = None,
     shortened: bool = True,
+    opening: Sequence[str] = (),
 ) -> str:
     """A function of arrays. It returns the one expression or, with `wrap`, all of them in place of its {}."""
     assignments, results = printer.common([shorten(e) if shortened else e for e in prepare(expressions)])
     if wrap is None:
         returned = [f"return {printer.doprint(results[0])}"]
     else:
-        opening, closing = wrap.split("{}")
-        returned = [f"return {opening}", *indent(f"{printer.doprint(result)}," for result in results), closing]
-    body = [f'"""{summary}"""', *printer.lines(assignments), *returned]
+        before, after = wrap.split("{}")
+        returned = [f"return {before}", *indent(f"{printer.doprint(result)}," for result in results), after]
+    body = [f'"""{summary}"""', *opening, *printer.lines(assignments), *returned]
     typed = ", ".join(f"{printer.doprint(argument)}: Lanes" for argument in arguments)
     return "\n".join([f"def {name}({typed}) -> Lanes:", *indent(body)])

@@ -11,6 +11,7 @@ from halfmax.derive.kernels import KernelSource
 from halfmax.derive.loops import Loop, kernel, local, row
 from halfmax.derive.printer import Assignment, Printer, function, indent, prepare, shorten
 from halfmax.derive.singular import guarded
+from halfmax.derive.system import System
 from halfmax.kernel.contract import Statistics
 
 _ARGUMENTS = "n: int, points: Rows, at: Rows, out: Rows, sums: Rows"
@@ -21,11 +22,16 @@ _REDUNDANT = sp.Float(1e-14)
 Triangle = dict[tuple[int, int], sp.Symbol]
 
 
-def statistics_source(structure: Structure, printer: Printer) -> KernelSource:
+def statistics_source(structure: Structure, printer: Printer, system: System | None = None) -> KernelSource:
     """The mean as a function of arrays, and then the kernels."""
     symbols, pairs = structure.symbols, lower_triangle(len(structure.symbols))
     stable = guarded(structure.stable_mean, structure.inputs, structure.positive)
     mean = Mean(stable, [along({s: sp.S.One}) for s in symbols], tidied=2)
+    if system:
+        moved = ({state: by / system.rate_of(s) for state, by in system.sensitivities[s].items()} for s in symbols)
+        mean = Mean(
+            stable, [along({s: sp.S.One, **own}) for s, own in zip(symbols, moved, strict=True)], first_order=True
+        )
     slopes = [shorten(slope) for slope in prepare(mean.jacobian)]
     names = [local(f"by_{s.name}") for s in symbols]
     calculus = Calculus(mean, slope_names=names)
@@ -40,14 +46,16 @@ def statistics_source(structure: Structure, printer: Printer) -> KernelSource:
             summed=dict(enumerate(prepare(summed))),
             named=list(zip(names, slopes, strict=True)) if summed else [],
         )
-        return kernel(printer, f"{name}({_ARGUMENTS})", summary, loop)
+        return kernel(printer, f"{name}({_ARGUMENTS})", summary, system.along(loop) if system else loop)
 
     residual = [shorten(value) for value in prepare([calculus.residual])]
     score = [calculus.score(a) for a in range(len(symbols))]
     expected = [calculus.expected_information(*pair) for pair in pairs]
     observed = [calculus.observed_information(*pair) for pair in pairs]
+    arguments = [*structure.inputs, *symbols]
+    opening = system.for_arrays(printer, arguments, mean.value) if system else ()
     functions = [
-        function(printer, "mean", [*structure.inputs, *symbols], "The expected response.", [mean.value]),
+        function(printer, "mean", arguments, "The expected response.", [mean.value], opening=opening),
         source("residual", "Observed minus expected.", [RESPONSE], written=residual),
         source("jacobian", "The mean's slope by each parameter.", [], written=slopes),
         source("score", "The log-likelihood's gradient.", [PULL], summed=score),

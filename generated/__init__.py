@@ -70,4 +70,20 @@ JOINT_MODULES: dict[str, str] = {
     'bolus-effect-emax': 'joint_bolus_effect_emax',
     'oral-emax': 'joint_oral_emax',
     'oral-effect-emax': 'joint_oral_effect_emax',
+    'iv-1cpt': 'joint_iv_1cpt',
+    'iv-2cpt': 'joint_iv_2cpt',
+    'iv-3cpt': 'joint_iv_3cpt',
+    'iv-mm': 'joint_iv_mm',
+    'oral-1cpt': 'joint_oral_1cpt',
+    'oral-2cpt': 'joint_oral_2cpt',
+    'oral-3cpt': 'joint_oral_3cpt',
+    'oral-mm': 'joint_oral_mm',
+}
+RESPONSES: dict[str, str] = {
+    'direct': 'a direct Emax effect',
+    'effect': 'an Emax effect through an effect compartment',
+    'indirect-1': 'an indirect response, whose production the drug inhibits',
+    'indirect-2': 'an indirect response, whose loss the drug inhibits',
+    'indirect-3': 'an indirect response, whose production the drug stimulates',
+    'indirect-4': 'an indirect response, whose loss the drug stimulates',
 }

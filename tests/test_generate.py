@@ -32,6 +32,7 @@ def checkout(tmp_path, monkeypatch):
     (tmp_path / "docs").mkdir()
     shutil.copy(ROOT / generator.PAGE, tmp_path / "docs")
     monkeypatch.setattr(generator, "JOINT_CATALOGUE", ())
+    monkeypatch.setattr(generator, "DYNAMIC_CATALOGUE", ())
     monkeypatch.setattr(generator, "NOISES", ())
     return tmp_path
 

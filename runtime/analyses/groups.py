@@ -51,9 +51,9 @@ class GroupFit(JointFit):
     def _lifted(self) -> dict[str, Lifted]:
         return {}
 
-    def predict(self, x: Any = None, stream: str | None = None) -> Array:
+    def predict(self, x: Any = None, stream: str | None = None, doses: object = None) -> Array:
         """Each group's response at a dose, or (groups, k) at k doses."""
-        mean = super().predict(x, stream)
+        mean = super().predict(x, stream, doses)
         return 10**mean if self.question.options["log_response"] else mean
 
 

@@ -56,7 +56,7 @@ def _is_nested(small: Problem, large: Problem) -> bool:
     if small.model.origin != large.model.origin or small.df <= large.df or small.likelihoods != large.likelihoods:
         return False
     if not all(
-        np.array_equal(getattr(small.design, name), getattr(large.design, name)) for name in ("sizes", "inputs")
+        np.array_equal(getattr(small.design, name), getattr(large.design, name)) for name in ("sizes", "settings")
     ):
         return False
     lower, upper = np.where(small.free, small.bounds[:, None], small.values)

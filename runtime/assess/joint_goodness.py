@@ -77,6 +77,7 @@ def _slopes(problem: Problem, state: State, mean: Array) -> Array:
     residual = problem.scales[len(problem.model.inputs) :][design.stream]
     sizes = (design.stream == streams[:, None]).astype(np.int64)
     apart = Design(np.arange(mean.size), sizes, design.inputs, mean + residual, 1 / residual, design.row)
+    apart = replace(apart, histories=design.histories)
     alone = replace(problem, design=apart, free=problem.free[design.subject], values=problem.values[design.subject])
     each = alone.state(state.values[:, design.subject], np.ones(streams.size))
     slopes = alone.sums(each, wanted=1 + np.arange(len(problem.own)))[:, 0]
@@ -171,7 +172,13 @@ def _stream(stage: Stage, r: int, points: JointPoints, slopes: Array, slack: Arr
     problem, errors, design = stage.problem, stage.estimate.errors, stage.problem.design
     span, names, noise = design.span(r), problem.model.spec.streams[r].inputs, problem.likelihoods[r].name
     subject, x = design.subject[span], design.inputs[list(map(problem.model.inputs.index, names)), span]
-    (lack, tests, grows), varying = _tests(stage, r, points, slopes, x), _varying(_in_order(subject, x)[1])
+    # Under a history, a point's place in it stands for every input.
+    where = (
+        np.unique(design.settings[[-1, 0], span], axis=1, return_inverse=True)[1].reshape(1, -1)
+        if design.histories
+        else x
+    )
+    (lack, tests, grows), varying = _tests(stage, r, points, slopes, where), _varying(_in_order(subject, x)[1])
     sigma, rows = errors.sigma[0, r] if stage.has_noise else np.nan, design.row[span].argsort()
     standardised = points.shown[span] / np.sqrt(np.where(slack[span] > NO_SLACK, slack[span], np.nan)) / sigma
     freedom = errors.df[:, r] if problem.estimated[r] else None

@@ -12,6 +12,7 @@ def models() -> None:
     from rich.text import Text
 
     import halfmax as hm
+    from halfmax.generated import RESPONSES
 
     table = Table(box=None, padding=(0, 2, 0, 0))
     table.add_column("model", no_wrap=True)
@@ -23,8 +24,8 @@ def models() -> None:
         equation = f"{'log10(y)' if spec.log_response else 'y'} = {spec.formula}" if spec.formula else ""
         fields.setdefault(spec.field_of_use, []).append((", ".join([name, *spec.aliases]), equation, spec.description))
     for name, joint in hm.joint_models().items():
-        equations = "; ".join(f"{stream.name} = {stream.formula}" for stream in joint.spec.streams)
-        fields.setdefault("PK/PD, for `halfmax joint`", []).append((name, equations, joint.spec.description))
+        fields.setdefault("PK/PD, for `halfmax joint`", []).append((name, joint.equations, joint.spec.description))
+    fields["Responses, as in oral-1cpt+direct"] = [(f"+{name}", "", text) for name, text in RESPONSES.items()]
     for field, rows in fields.items():
         table.add_row()
         table.add_row(Text(field, "bold"))

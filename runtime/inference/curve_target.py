@@ -8,6 +8,7 @@ import numpy as np
 
 from halfmax.inference.basins import Basins
 from halfmax.inference.estimate import Part
+from halfmax.inference.target import nudged
 from halfmax.inference.target import PAST, Ends, Range, Target, on_doses
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 from halfmax.lazy import cached_property
@@ -144,6 +145,13 @@ class CurveTarget(Target):
             except FloatingPointError:
                 found[j] = True
         return found
+
+    def borders_failure(self, case: Indices, values: Array) -> Flags:
+        if not self.part.model.spec.dynamics:
+            return super().borders_failure(case, values)
+        x, beside = self.space.designs.x[self.design[case]].swapaxes(0, 1), np.moveaxis(nudged(values.T), -1, 0)
+        with np.errstate(all="ignore"):
+            return np.asarray(np.isnan(self.part.model.module.mean(*x, *beside[..., None])).any((0, 2)))
 
     def may_lose_valleys(self, case: Indices) -> Flags:
         return self.space.has_ridges | self.part.redundant[self.curve[case]]

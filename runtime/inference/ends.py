@@ -64,6 +64,9 @@ def _check(
     if (stale := ~(crossing.root(target, case, sse) < 1 + ABOVE)).any():
         values[:, stale], sse[stale] = target.witnesses(case[stale], ends, side, polish=True)
     _withdraw(target, start, ends, side, values)
+    # Where the equations cannot be solved the objective is infinite, but it is not the data that rule those values out.
+    lost = case[(ends.kind[case] == Kind.crossing) & target.borders_failure(case, values)]
+    ends.value[lost], ends.kind[lost] = np.nan, Kind.unresolved
     attained, finite = attains(crossing.root(target, case, sse), ends.jumped[case]), ends.kind[case] == Kind.crossing
     deep = case[finite & ~ends.magnified[case] & target.may_miss_ridges]
     further = _beyond(target, deep, known, ends, side) if deep.size else start.take(deep)

@@ -5,15 +5,18 @@ import importlib.util
 import linecache
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache
+from numbers import Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from halfmax.errors import InputError
 from halfmax.kernel.cache import digest, load, save
 from halfmax.kernel.contract import Expression
+from halfmax.notation import right_side
 
 _deriving = threading.RLock()
 
@@ -64,26 +67,32 @@ def model_module(fields: dict[str, Any]) -> ModuleType:
     return generated_module(fields, write)
 
 
-def joint_module(fields: dict[str, Any]) -> ModuleType:
+def joint_declaration(origin: str | dict[str, Any]) -> Any:
+    """The declaration of a ready-made joint model's name, or of its fields."""
+    from halfmax.derive.dynamic_catalogue import ready_made
+    from halfmax.derive.joint import JointDeclaration
+
+    return ready_made(origin) if isinstance(origin, str) else JointDeclaration(**origin)
+
+
+def joint_module(origin: str | dict[str, Any]) -> ModuleType:
     def write() -> str:
-        from halfmax.derive.joint import JointDeclaration, joint_source
+        from halfmax.derive.joint import joint_source
 
-        return joint_source(JointDeclaration(**fields))
+        return joint_source(joint_declaration(origin), budgeted=not isinstance(origin, str))
 
-    return generated_module(("joint", fields), write)
+    return generated_module(("joint", origin), write)
 
 
-def joint_quantity(origin: str | dict[str, Any], text: str, is_stream: bool = False) -> ModuleType:
+def joint_quantity(origin: str | dict[str, Any], text: str, kind: Any = "expression") -> ModuleType:
+    """`kind` is a `halfmax.derive.joint_quantity.Kind`."""
+
     def write() -> str:
-        from halfmax.derive.joint import JointDeclaration
-        from halfmax.derive.joint_catalogue import JOINT_CATALOGUE
         from halfmax.derive.joint_quantity import joint_quantity_source
 
-        known = {entry.name: entry for entry in JOINT_CATALOGUE}
-        declared = known[origin] if isinstance(origin, str) else JointDeclaration(**origin)
-        return joint_quantity_source(declared, text, is_stream)
+        return joint_quantity_source(joint_declaration(origin), text, kind)
 
-    return generated_module(("joint", origin, text, is_stream), write)
+    return generated_module(("joint", origin, text, kind), write)
 
 
 def expression(origin: str | dict[str, Any], text: str) -> Expression:
@@ -94,6 +103,16 @@ def expression(origin: str | dict[str, Any], text: str) -> Expression:
 
     found: Expression = generated_module((origin, text), write).EXPRESSION
     return found
+
+
+def by_name(given: object, what: str) -> dict[str, str]:
+    """Formulas by name, each as text."""
+    if not isinstance(given, Mapping | None):
+        raise InputError(f'Give `{what}` as a mapping of names to formulas, such as {{"A": "-k*A"}}.')
+    return {
+        str(name): right_side(str(own)) if isinstance(own, str | Real) else formula_text(own)
+        for name, own in (given or {}).items()
+    }
 
 
 def formula_text(formula: object) -> str:

@@ -1,6 +1,6 @@
 """A model: a generated module, whether it ships with halfmax or comes from a user's formula."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from importlib import import_module
 from types import ModuleType
@@ -10,7 +10,7 @@ from halfmax.errors import InputError, unknown_name
 from halfmax.generated import ALIASES, MODULES
 from halfmax.inference import formulas
 from halfmax.kernel.contract import Spec
-from halfmax.notation import dose_name, right_side
+from halfmax.notation import dose_name, equations, has_states, right_side
 
 _NAMES = {name.casefold(): name for name in MODULES} | {alias.casefold(): name for alias, name in ALIASES.items()}
 
@@ -19,12 +19,25 @@ def _names(given: str | Iterable[object]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(map(str, given))
 
 
+def _split(text: str, system: dict[str, dict[str, str]]) -> tuple[str, dict[str, dict[str, str]]]:
+    """The formula among some equations, and the system with the rest added to it."""
+    typed = equations(text)
+    if len(streams := typed.pop("streams", {})) != 1 or typed.keys() - system.keys():
+        raise InputError(
+            'A curve has one response and no doses, as in "y = A; dA/dt = -k*A; A(0) = A0". For more, use a joint model.'
+        )
+    return streams.popitem()[1], {key: formulas.by_name(typed.get(key), key) | own for key, own in system.items()}
+
+
 class Model:
     """A formula, derived and compiled on first use and kept in the user's cache.
 
     Every name in `formula` that is not one of the `inputs` (by default x, or X) is a parameter. `positive` ones stay
     above 0, and `fractions` between 0 and 1. `ordered` lists parameters, or expressions of them, from smallest to
     largest. `potency` is the dose for a fraction `p` of the effect, and makes EC50, EC90 and the like available.
+
+    `states` gives differential equations for the formula to use: each state's derivative by the first input, which is
+    time. `initial` has the states that are not 0 at time 0. A text may hold them all: "y = A; dA/dt = -k*A; A(0) = A0".
     """
 
     def __init__(
@@ -36,10 +49,20 @@ class Model:
         fractions: str | Iterable[object] = (),
         potency: str | None = None,
         name: str | None = None,
+        *,
+        states: Mapping[str, object] | None = None,
+        initial: Mapping[str, object] | None = None,
     ) -> None:
+        system = {"states": formulas.by_name(states, "states"), "initial": formulas.by_name(initial, "initial")}
+        if isinstance(formula, str) and has_states(formula):
+            formula, system = _split(formula, system)
         text = right_side(formula) if isinstance(formula, str) else formulas.formula_text(formula)
+        if system["initial"] and not system["states"]:
+            raise InputError("`initial` describes states. Give their equations in `states`.")
         inputs = dose_name(text) if inputs is None else inputs
         fields: dict[str, Any] = {"name": name or " ".join(text.split()), "formula": text, "potency": potency}
+        if system["states"]:
+            fields |= system | {"name": name or f"equations for {', '.join(system['states'])}"}
         for key, given in (("positive", positive), ("inputs", inputs), ("ordered", ordered), ("fractions", fractions)):
             fields[key] = _names(given)
         self.__setstate__({"origin": fields})

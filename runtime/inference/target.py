@@ -16,7 +16,14 @@ from halfmax.solver.walk import Breakpoints, InnerPoints, Walks
 
 PAST = 1e-4  # how far beyond an end, on the z scale, it is tested
 SAME_DOSE = 1e-9  # the share by which rounding can move a dose on its way through z
+_NUDGE = 1e-3  # a share of a parameter: further than a search stays from where it cannot go
 _NO_BREAKPOINTS = np.empty((1, 0))
+
+
+def nudged(values: Array) -> Array:
+    """(2K, ..., K): with each parameter in turn a little smaller, and a little larger."""
+    moves = np.vstack([-np.eye(size := values.shape[-1]), np.eye(size)]).reshape(-1, *[1] * (values.ndim - 1), size)
+    return np.asarray(values * (1 + _NUDGE * moves))
 
 
 class Solved(Protocol):
@@ -147,6 +154,10 @@ class Target:
 
     def is_strained(self, case: Indices, ends: Ends, side: int, values: Array) -> Flags:
         """Whether the arithmetic is at its limit at these ends, whose `witnesses` are `values`."""
+        return np.zeros(case.size, bool)
+
+    def borders_failure(self, case: Indices, values: Array) -> Flags:
+        """Whether differential equations cannot be solved just beside these ends, whose `witnesses` are `values`."""
         return np.zeros(case.size, bool)
 
     def may_lose_valleys(self, case: Indices) -> Flags:

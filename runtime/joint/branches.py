@@ -6,15 +6,37 @@ import numpy as np
 
 from halfmax.inference.equivalence import Equivalence
 from halfmax.joint.problem import Problem
+from halfmax.joint.starts import scattered
 from halfmax.joint.state import State
-from halfmax.kernel.contract import Array
+from halfmax.kernel.contract import Array, Symmetry
+from halfmax.kernel.ode import history
+
+_TRIED, _SAME_MEAN = (
+    3,
+    1e-6,
+)  # the parameters at which a symmetry is tried, and the share by which means may then differ
 
 
 def equivalence(problem: Problem, start: Array | None = None) -> Equivalence:
     """With the subjects as its cases. `start` is (subjects, parameters)."""
     lower, upper = np.where(problem.free, problem.bounds[:, None], problem.values).swapaxes(1, 2)
     given = np.full((len(lower), 1), np.nan) if start is None else start.T
-    return Equivalence(problem.model.spec, lower, upper, given, ~problem.own)
+    return Equivalence(problem.model.spec, lower, upper, given, ~problem.own, _broken(problem))
+
+
+def _broken(problem: Problem) -> tuple[Symmetry, ...]:
+    """A system's symmetries are for doses into its first state, and constant covariates. Others may tell them apart."""
+    past, symmetries = problem.design.histories, problem.model.spec.symmetries
+    if not (past and symmetries and (past.table[:, history.STATE].any() or len(problem.model.inputs) > 1)):
+        return ()
+    values = scattered(problem, np.where(np.isnan(problem.values), problem.typical, problem.values), _TRIED)
+    with np.errstate(all="ignore"):
+        images = [
+            np.stack(np.broadcast_arrays(*own.image(*values.T)), -1).swapaxes(0, 1) for own in symmetries.generators
+        ]
+        means = problem.mean(np.concatenate([values, *images])).reshape(-1, _TRIED, problem.design.y.size)
+        differs = abs(means[1:] - means[0]) > _SAME_MEAN * abs(means[0]).max(1, keepdims=True)
+    return tuple(own for own, wrong in zip(symmetries.generators, differs, strict=True) if wrong.any())
 
 
 def on_branch(problem: Problem, pool: State, start: Array | None) -> tuple[Problem, State]:

@@ -1,12 +1,14 @@
 """The observations of a joint fit, in the order in which the solver takes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from halfmax.joint.histories import Histories, kernel_points
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.lanes import WIDTH
+from halfmax.kernel.ode.path import ACCURACY
 from halfmax.lazy import cached_property
 
 _FEWEST_ACROSS = 8
@@ -26,6 +28,7 @@ class Design:
     censored: Array | None = None  # -1 where the truth is below y, 1 where it is above, and 0 where it is measured
     trials: Array | None = None  # the total that y is a count of, or NaN for a point that has none
     labels: tuple[str, ...] = ()  # for pictures' axes, with units: the first input's, and then each stream's
+    histories: Histories | None = None  # for a model with differential equations
 
     @classmethod
     def sorted(
@@ -109,4 +112,25 @@ class Design:
         kept += np.arange(kept.size)
         columns = self.inputs.take(kept, axis=1), self.y[kept], self.weight[kept], self.row[kept]
         censored, trials = (None if own is None else own[kept] for own in (self.censored, self.trials))
-        return Design(self.subjects[subjects], sizes, *columns, censored=censored, trials=trials)
+        past = self.histories and self.histories.of_points(kept)._replace(whole=self.histories.whole[subjects])
+        return Design(self.subjects[subjects], sizes, *columns, censored=censored, trials=trials, histories=past)
+
+    def with_histories(self, past: Histories) -> "Design":
+        """`past.last` is in the points' order, which becomes that of time, so that each lies on the way to the next."""
+        order = np.lexsort([self.inputs[0], past.last, self.subject, self.stream])
+        each = {name: getattr(self, name) for name in ("inputs", "y", "weight", "row", "censored", "trials")}
+        each = {name: own if own is None else own.take(order, axis=-1) for name, own in each.items()}
+        return replace(self, **each, histories=past.of_points(order))
+
+    def points(self, accuracy: float = ACCURACY) -> Array:
+        """The inputs as kernels take them."""
+        if not self.histories:
+            return self.inputs
+        found = kernel_points(self.inputs, self.histories.table, self.histories.last, accuracy)
+        found[1:-2] = np.nan
+        return found
+
+    @cached_property
+    def settings(self) -> Array:
+        """The inputs, and whatever else tells two of a subject's points from replicates."""
+        return np.vstack([self.inputs, self.histories.last]) if self.histories else self.inputs

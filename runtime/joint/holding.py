@@ -1,15 +1,13 @@
 """How the block solver holds a parameter, a function of the parameters, or the dose that gives a response."""
 
 from functools import partial
-from types import ModuleType
-from typing import NamedTuple
 
 import numpy as np
 
 from halfmax.inference.crossing import far_inner_points
-from halfmax.inference.expressions import endless
 from halfmax.inference.inverse import DoseScale, rise
 from halfmax.joint import search, starts
+from halfmax.joint.function import Function
 from halfmax.joint.information import on_bound
 from halfmax.joint.state import Held, State
 from halfmax.joint.surface import Surface
@@ -70,38 +68,6 @@ class Parameter(JointTarget):
 
     def descend(self, trials: Trials, state: State, free: Flags, rough: bool = False) -> State:
         return self.problem.solve(state, free, tolerance=max(self.tolerance, search.ROUGH * rough))
-
-
-class Function(NamedTuple):
-    """For each case, the mean of a generated function over some points. `derive/joint_quantity.py` writes `module`."""
-
-    module: ModuleType
-    inputs: Array  # (cases, inputs, points)
-    is_response: bool = False
-    place: tuple[int, int] | None = None  # the input and stream, if it is a dose
-
-    def take(self, case: Indices) -> "Function":
-        return self._replace(inputs=self.inputs[case])
-
-    def _arguments(self, values: Array) -> list[Array]:
-        return [*self.inputs.swapaxes(0, 1), *values[..., None]]
-
-    def _mean(self, term: Array, values: Array) -> Array:
-        return np.asarray((term + np.zeros((values.shape[1], self.inputs.shape[2]))).mean(1))
-
-    def value(self, values: Array) -> Array:
-        """From (parameters, cases)."""
-        with np.errstate(all="ignore"):
-            return endless(self._mean(self.module.value(*self._arguments(values)), values))
-
-    def slopes(self, values: Array) -> Array:
-        with np.errstate(all="ignore"):
-            return np.array([self._mean(slope, values) for slope in self.module.held(*self._arguments(values))[1:]])
-
-    def held(self, subject: Indices, target: Array, precision: Array, side: Array) -> Held:
-        count, _, size = self.inputs.shape
-        points = np.concatenate([self.inputs, np.full((count, 1, size), 1 / size)], axis=1)
-        return Held(self.module.kernel, subject, points, target, precision, side)
 
 
 class Derived(JointTarget):

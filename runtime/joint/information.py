@@ -13,6 +13,7 @@ from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.problem import Problem
 from halfmax.joint.state import State
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.kernel.statistics import differenced
 from halfmax.lazy import cached_property
 from halfmax.solver.plan import ORDER_GAP
 
@@ -50,6 +51,17 @@ def unpacked(sums: Array, observed: bool = False) -> Array:
     """The information in a kernel's rows."""
     size = round(len(sums) ** 0.5) - 1
     return np.asarray(sums[_places(size) + observed * (size * (size + 1) // 2)])
+
+
+def differenced_information(problem: Problem, state: State) -> Array:
+    """The observed information, where the kernels have no second derivatives."""
+    values, positive = state.values.transpose(2, 0, 1), problem.positive[:, None, None]
+
+    def score(move: Array) -> Array:
+        moved = values * np.exp(move * positive) + move * ~positive
+        return problem.sums(state._replace(values=moved.transpose(1, 2, 0)), wanted=1 + np.arange(len(values)))
+
+    return -differenced(score, 0 * values, np.sqrt(_units(problem, values)))
 
 
 def sweep(matrix: Array, index: Indices, ridge: Array) -> Array:

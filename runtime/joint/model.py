@@ -1,17 +1,20 @@
 """A joint model: a generated module, and which of its parameters each subject has to itself."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from functools import lru_cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from halfmax.errors import InputError, unknown_name
-from halfmax.generated import JOINT_MODULES
+from halfmax.generated import JOINT_MODULES, RESPONSES
 from halfmax.inference import formulas
 from halfmax.kernel.contract import JointSpec
-from halfmax.notation import right_side
+from halfmax.notation import equations, has_states
 
 MAX_STREAMS = 10
+TIME = "time"
 Names = str | Iterable[object]
 
 
@@ -19,30 +22,59 @@ def as_names(given: Names) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(dict.fromkeys(map(str, given)))
 
 
-def _texts(given: Mapping[str, object]) -> dict[str, str]:
-    return {
-        str(name): right_side(text) if isinstance(text, str) else formulas.formula_text(text)
-        for name, text in given.items()
-    }
-
-
-def _equations(text: str) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for line in filter(str.strip, text.replace("\n", ";").split(";")):
-        name, _, formula = (part.strip() for part in line.partition("="))
-        if not (name and formula) or name in found:
-            raise InputError(f'Cannot read {line.strip()!r}. Name each stream once, as in "C = A; Y = Emax*A/(2 + A)".')
-        found[name] = formula
-    return found
-
-
 def is_joint(text: str) -> bool:
     """Whether a text is a ready-made joint model's name, or several equations."""
-    return _folded(text) in JOINT_MODULES or (";" in text and "=" in text)
+    return _folded(text).partition("+")[0] in JOINT_MODULES or (";" in text and "=" in text) or has_states(text)
 
 
 def _folded(name: str) -> str:
-    return name.strip().casefold().replace("_", "-").replace(" ", "-")
+    return "+".join(part.strip() for part in name.split("+")).casefold().replace("_", "-").replace(" ", "-")
+
+
+def _module(origin: str | dict[str, Any]) -> ModuleType:
+    if isinstance(origin, str) and origin in JOINT_MODULES:
+        return import_module(f"halfmax.generated.{JOINT_MODULES[origin]}")
+    return formulas.joint_module(origin)
+
+
+def _ready_made(name: str, fields: dict[str, Any]) -> str | dict[str, Any]:
+    """Its name, or with a lag or a bioavailability the fields of a declaration."""
+    kinetics, plus, response = (origin := _folded(name)).partition("+")
+    if kinetics not in JOINT_MODULES:
+        raise unknown_name("joint model", name, JOINT_MODULES)
+    if (plus or fields) and not _module(kinetics).SPEC.dynamics:
+        raise InputError(f"{kinetics} has its own inputs and domains. Only `per_subject` can be changed.")
+    if plus and response not in RESPONSES:
+        raise unknown_name("response", response, RESPONSES)
+    if not fields:
+        return origin
+    if not fields.keys() & {"lag", "bioavailability"} or fields.keys() & {
+        "ordered",
+        "definitions",
+        "states",
+        "initial",
+    }:
+        raise InputError(
+            f"{origin} takes only `per_subject`, `lag` and `bioavailability`, and the domains of what those add. For "
+            "more, write out its equations, which `halfmax models` lists."
+        )
+    known = asdict(formulas.joint_declaration(origin))
+    return known | {key: known[key] + value if isinstance(value, tuple) else value for key, value in fields.items()}
+
+
+def _declared(name: str, streams: object, fields: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(streams, str):
+        typed = {field: formulas.by_name(own, field) for field, own in equations(streams).items()}
+        streams = typed.pop("streams", None)
+        fields = fields | {field: own | fields.get(field, {}) for field, own in typed.items()}
+    if not (isinstance(streams, Mapping) and 0 < len(streams) <= MAX_STREAMS):
+        raise InputError(f'Give from 1 to {MAX_STREAMS} streams, such as {{"C": "A", "Y": "Emax*A/(2 + A)"}}.')
+    if "states" in fields:
+        fields = fields | {"inputs": as_names([TIME, *fields.get("inputs", ())])}
+    for field in sorted(fields.keys() & {"initial", "lag", "bioavailability"}) if "states" not in fields else ():
+        raise InputError(f"`{field}` describes states. Give their equations in `states`.")
+    lists = dict.fromkeys(("positive", "inputs", "ordered", "fractions"), ())
+    return {"name": name, "streams": formulas.by_name(streams, "streams"), "definitions": {}, **lists, **fields}
 
 
 class JointModel:
@@ -54,6 +86,10 @@ class JointModel:
     inputs: the names that are columns of the data, such as time and dose. Every other name is a parameter.
     positive, fractions, ordered: as for `Model`.
     definitions: formulas that the streams use by name and that are not observed.
+    states: each state's derivative by `time`. Any formula may use the states, and these may use the streams.
+    initial: the states that do not start at 0.
+    lag, bioavailability: by state, the delay of each dose into it, and the share of that which arrives.
+        In a text, the last five are "name := ...", "dA/dt = ...", "A(0) = ...", "lag(A) = ..." and "F(A) = ...".
     """
 
     def __init__(
@@ -66,20 +102,21 @@ class JointModel:
         fractions: Names = (),
         definitions: Mapping[str, object] | None = None,
         name: str = "joint model",
+        *,
+        states: Mapping[str, object] | None = None,
+        initial: Mapping[str, object] | None = None,
+        lag: Mapping[str, object] | None = None,
+        bioavailability: Mapping[str, object] | None = None,
     ) -> None:
         lists = {"positive": positive, "inputs": inputs, "ordered": ordered, "fractions": fractions}
+        named = {"definitions": definitions, "states": states, "initial": initial, "lag": lag}
         fields: dict[str, Any] = {key: as_names(given) for key, given in lists.items()}
-        origin: str | dict[str, Any]
-        if isinstance(streams, str) and "=" not in streams:
-            if (origin := _folded(streams)) not in JOINT_MODULES:
-                raise unknown_name("joint model", streams, JOINT_MODULES)
-            if definitions or any(fields.values()):
-                raise InputError(f"{origin} has its own inputs and domains. Only `per_subject` can be changed.")
-        else:
-            streams = _equations(streams) if isinstance(streams, str) else streams
-            if not (isinstance(streams, Mapping) and 0 < len(streams) <= MAX_STREAMS):
-                raise InputError(f'Give from 1 to {MAX_STREAMS} streams, such as {{"C": "A", "Y": "Emax*A/(2 + A)"}}.')
-            origin = {"name": name, "streams": _texts(streams), "definitions": _texts(definitions or {}), **fields}
+        fields |= {
+            key: formulas.by_name(own, key) for key, own in (named | {"bioavailability": bioavailability}).items()
+        }
+        fields = {key: value for key, value in fields.items() if value}
+        is_name = isinstance(streams, str) and "=" not in streams
+        origin = _ready_made(str(streams), fields) if is_name else _declared(name, streams, fields)
         self.__setstate__({"origin": origin, "per_subject": per_subject})
 
     def __getstate__(self) -> dict[str, Any]:
@@ -88,10 +125,7 @@ class JointModel:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A ready-made model's name, or the fields of a declaration.
         self.origin: str | dict[str, Any] = state["origin"]
-        if isinstance(self.origin, str):
-            module = import_module(f"halfmax.generated.{JOINT_MODULES[self.origin]}")
-        else:
-            module = formulas.joint_module(self.origin)
+        module = _module(self.origin)
         self.spec: JointSpec = module.SPEC
         self.name, self.inputs = self.spec.name, self.spec.inputs
         self.streams = tuple(stream.name for stream in self.spec.streams)
@@ -105,6 +139,19 @@ class JointModel:
         model.__setstate__({"origin": origin, "per_subject": per_subject})
         return model
 
+    def for_any_doses(self) -> "JointModel | None":
+        """The model itself, or for a ready-made closed form the equations that it solves, or else None."""
+        if self.spec.dynamics:
+            return self
+        is_closed = isinstance(self.origin, str) and TIME in self.inputs
+        return JointModel.from_origin(f"{self.origin}+doses", self.per_subject) if is_closed else None
+
+    @property
+    def equations(self) -> str:
+        """As they may be typed."""
+        streams = [f"{stream.name} = {stream.formula}" for stream in self.spec.streams]
+        return "; ".join(streams + ([self.spec.dynamics.equations] if self.spec.dynamics else []))
+
     def index(self, parameter: str) -> int:
         if parameter not in self.parameters:
             raise unknown_name("parameter", parameter, self.parameters)
@@ -116,8 +163,7 @@ class JointModel:
         return self.streams.index(name)
 
     def __repr__(self) -> str:
-        equations = "; ".join(f"{stream.name} = {stream.formula}" for stream in self.spec.streams)
-        return f"<JointModel {equations}; per subject: {', '.join(self.per_subject) or 'none'}>"
+        return f"<JointModel {self.equations}; per subject: {', '.join(self.per_subject) or 'none'}>"
 
 
 _named = lru_cache(16)(JointModel)

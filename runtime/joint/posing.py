@@ -16,6 +16,7 @@ from halfmax.joint.problem import Problem
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.kernel.layout import LISTED
+from halfmax.kernel.ode import history
 from halfmax.pairing import by_name, is_labelled
 
 
@@ -65,9 +66,13 @@ def stream_sigmas(model: JointModel, given: Mapping[str, float] | float | None) 
 
 def _scales(design: Design) -> Array:
     """An input's geometric mean, since doses and times spread over decades, and a response's root mean square."""
-    sizes = [np.exp(np.log(abs(x) + (x == 0)).sum() / max(np.count_nonzero(x != 0), 1)) for x in design.inputs]
+    inputs, amounts = list(design.inputs), []
+    if past := design.histories:  # a rate shows in the time since a dose, however long the study
+        inputs[0], amounts = past.since_dose(inputs[0]), [past.table[:, history.AMOUNT]]
+    sizes = [np.exp(np.log(abs(x) + (x == 0)).sum() / max(np.count_nonzero(x != 0), 1)) for x in (*inputs, *amounts)]
     responses = (design.y[design.span(r)] for r in range(len(design.n)))
-    return np.array([*sizes, *((np.einsum("i,i", y, y) / y.size) ** 0.5 or 1.0 for y in responses)])
+    sizes[len(inputs) : len(inputs)] = ((np.einsum("i,i", y, y) / y.size) ** 0.5 or 1.0 for y in responses)
+    return np.array(sizes)
 
 
 def pose(
@@ -122,7 +127,9 @@ def check_noise_is_estimable(problem: Problem) -> None:
         if np.maximum(design.measured[r] - own, 0).sum() > np.count_nonzero(used & ~problem.own):
             continue
         read = [name in model.spec.streams[r].inputs for name in model.inputs]
-        places = np.column_stack([design.subject[span], *design.inputs[read, span]])
+        places = np.column_stack(
+            [design.subject[span], *design.settings[[*read, *[True] * bool(design.histories)], span]]
+        )
         places = places if design.censored is None else places[design.censored[span] == 0]
         if len(np.unique(places, axis=0)) == len(places):
             given = f"Give it with `sigma`, such as {model.streams[r]}=0.5"

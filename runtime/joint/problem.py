@@ -14,6 +14,7 @@ from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices, Inequality, Likelihood
 from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.layout import scratch
+from halfmax.kernel.ode.path import ACCURACY
 from halfmax.lazy import cached_property
 from halfmax.notation import variables
 from halfmax.parallel import in_threads
@@ -23,6 +24,9 @@ from halfmax.solver.blocks.records import measure
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
 _PRELUDE_TOLERANCE = 1e-3  # for a stage that only gives the next its start
+_INTEGRATED_TOLERANCE = 1e-12  # a smaller gain would be lost in the integrator's error
+# A fit that is only a start can be integrated loosely: to its tolerance to this power, but at least so well.
+_ACCURACY_POWER, _ROUGHEST_ACCURACY = 2 / 3, 1e-4
 _FRACTION_INSET = 1e-12  # keeps a fraction off 0 and 1, where its logarithms fail
 _EXACT, _TINY = 1e-24, 1e-200  # what rounding leaves of an exact fit: a share of the responses' squares, and a number
 _POINTS_A_CALL = 1 << 15  # few enough to share out among threads, and enough to hide the cost of a call
@@ -41,7 +45,7 @@ class Problem:
     values: Array  # (subjects, parameters): of those that are not free
     bounds: Array  # (2, parameters): the user's, or else the domain's ends
     sigma: Array  # (streams,), NaN where it is to be estimated
-    scales: Array  # a typical size of each input and then of each stream's response
+    scales: Array  # a typical size of each input, of each stream's response, and with histories of a dose
     threads: int
     branch: tuple[tuple[Inequality, int], ...] = ()  # walls between equivalent solutions, each with the side to keep to
 
@@ -79,7 +83,11 @@ class Problem:
     def _structure(self) -> Structure:
         walls = tuple((order.kernels, side, keeping[0]) for order, side, keeping in self.orders if order.kernels)
         own, positive, pairs = self.own.tolist(), self.positive.tolist(), map(tuple, self.pairs.tolist())
-        return Structure(len(self.model.inputs), tuple(own), tuple(positive), tuple(pairs), walls)
+        found = Structure(len(self.model.inputs), tuple(own), tuple(positive), tuple(pairs), walls)
+        if not self.design.histories:
+            return found
+        # A kernel follows a history from its start in each call, so it is given all of a subject's points at once.
+        return found._replace(inputs=found.inputs + 2, run=1 << int(self.design.lengths.max()).bit_length())
 
     @cached_property
     def free_counts(self) -> Indices:
@@ -228,12 +236,11 @@ class Problem:
     def mean(self, values: Array) -> Array:
         """(P, points)."""
         design, fitted = self.design, np.empty((len(values), self.design.y.size))
+        points = design.points()
         for r, stream in enumerate(self.model.spec.streams):
             span = design.span(r)
             with np.errstate(all="ignore"):
-                fitted[:, span] = stream.mean(
-                    *design.inputs[:, span], *values[:, design.subject[span]].transpose(2, 0, 1)
-                )
+                fitted[:, span] = stream.mean(*points[:, span], *values[:, design.subject[span]].transpose(2, 0, 1))
         return fitted
 
     def solve(
@@ -266,7 +273,8 @@ class Problem:
         def work(job: Job) -> None:
             descend(plans, job, scratch(rows, layout.fences))
 
-        self._run(work, found, free, copies, held)
+        accuracy = min(_ROUGHEST_ACCURACY, max(ACCURACY, stages[-1].tolerance ** _ACCURACY_POWER))
+        self._run(work, found, free, copies, held, accuracy)
         return found
 
     def sums(self, state: State, by_stream: bool = False, wanted: Indices | None = None) -> Array:
@@ -304,6 +312,8 @@ class Problem:
     def _stage(self, streams: Flags | bool, parameters: Flags | bool, tolerance: float) -> Stage:
         fitted = zip(self._kernels, (self.streams & streams).tolist(), strict=True)
         kernels = tuple(kernel if chosen else None for kernel, chosen in fitted)
+        if (dynamics := self.model.spec.dynamics) and not dynamics.exact:
+            tolerance = max(tolerance, _INTEGRATED_TOLERANCE)
         return Stage(kernels, tuple((self.moving & parameters).tolist()), tolerance)
 
     def _run(
@@ -313,12 +323,13 @@ class Problem:
         free: Flags,
         copies: Array | None = None,
         held: Held | None = None,
+        accuracy: float = ACCURACY,
     ) -> list[Any]:
         """The work's result for each run of problems."""
         design, counts = self.design, state.counts * self.streams
         step = max(1, _POINTS_A_CALL // design.y.size)
         step = step if design.across else -(-step // WIDTH) * WIDTH
-        common = design.across, design.first, design.order, design.lengths, design.inputs, design.weight
+        common = design.across, design.first, design.order, design.lengths, design.points(accuracy), design.weight
         given: tuple[np.ndarray, ...] = state.y, free, _ONCE_EACH if copies is None else copies
         given += (held.table() if held else _NOTHING_HELD,)
         changing = counts, state.values, state.precision, state.rss, state.penalty, state.converged

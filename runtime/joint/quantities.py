@@ -1,19 +1,19 @@
-"""What a name, a point or a reading asks of a joint fit, and of which subjects."""
+"""What a name asks of a joint fit, and of which subjects."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference import formulas
-from halfmax.inference.data import numbers
 from halfmax.inference.quantities import POTENCY_NAME, check_percent, checked_name, midpoints
-from halfmax.joint.holding import Derived, Function, Inverse, Parameter
+from halfmax.joint.function import Function
+from halfmax.joint.holding import Derived, Parameter
 from halfmax.joint.problem import Problem
 from halfmax.joint.surface import Surface
 from halfmax.joint.target import JointTarget
@@ -62,13 +62,17 @@ def parameter_quantity(problem: Problem, name: str, subject: int | None) -> Join
     return JointQuantity(name, subjects, single, ~problem.free[subjects, k], make, k, itemgetter(k))
 
 
-def _derived(problem: Problem, name: str, subjects: Indices, single: bool, function: Function) -> JointQuantity:
+def derived(
+    problem: Problem, name: str, subjects: Indices, single: bool, function: Function, of_parameters: bool = False
+) -> JointQuantity:
+    """`of_parameters`: whether it is a function of those alone, and so may differ between equivalent solutions."""
+
     def make(surface: Surface, case: Indices, cutoff: float) -> JointTarget:
         return Derived(surface, subjects.ravel()[case], cutoff, function.take(case))
 
     used = np.isin(problem.model.parameters, list(function.module.TRENDS))
     fixed = np.asarray(~(problem.free[subjects.ravel()] & used).any(1))
-    return JointQuantity(name, subjects, single, fixed, make)
+    return JointQuantity(name, subjects, single, fixed, make, of_parameters=function.value if of_parameters else None)
 
 
 def written_out(problem: Problem, curve: Curve, text: str) -> str:
@@ -96,8 +100,10 @@ def _expression(problem: Problem, curve: Curve, name: str, subject: int | None) 
         raise InputError(f"{name} depends only on fixed parameters, so it has no interval or profile.")
     subjects, single = asked_subjects(problem, subject, bool(problem.own[used].any()))
     place = (0, 0) if potency and not potency[1] else None
-    function = Function(module, np.zeros((subjects.size, len(model.inputs), 1)), place=place)
-    quantity = replace(_derived(problem, name, subjects, single, function), of_parameters=function.value)
+    past = problem.design.histories
+    inputs = np.zeros((subjects.size, len(model.inputs) + bool(past), 1))
+    function = Function(module, inputs, place=place, records=past.table if past else None)
+    quantity = derived(problem, name, subjects, single, function, of_parameters=True)
     if potency and potency[1]:
         dose = quantity_of(problem, curve, name.removeprefix("p"), subject)
         return replace(quantity, base=dose, from_base=partial(negative_log, curve.moles), rising=False)
@@ -114,10 +120,6 @@ def _expression(problem: Problem, curve: Curve, name: str, subject: int | None) 
     return replace(quantity, base=base, from_base=from_base, rising=trend > 0)
 
 
-def _response(problem: Problem, stream: int, inputs: Array) -> Function:
-    return Function(formulas.joint_quantity(problem.model.origin, problem.model.streams[stream], True), inputs, True)
-
-
 def _area(problem: Problem, subject: int | None) -> JointQuantity:
     model = problem.model
     if len(model.inputs) != 1 or len(model.streams) > 1:
@@ -125,7 +127,8 @@ def _area(problem: Problem, subject: int | None) -> JointQuantity:
     (subjects, single), is_log = asked_subjects(problem, subject, True), model.spec.input_domains[0] != "real"
     doses = problem.design.doses(0, 0, subjects, is_log)
     inputs = midpoints(doses[:, :1], doses[:, -1:], is_log)[:, None]
-    return _derived(problem, "AUC", subjects, single, _response(problem, 0, inputs))
+    function = Function(formulas.joint_quantity(model.origin, model.streams[0], "mean"), inputs, is_response=True)
+    return derived(problem, "AUC", subjects, single, function)
 
 
 def quantity_of(problem: Problem, curve: Curve, name: str, subject: int | None) -> JointQuantity:
@@ -139,71 +142,3 @@ def quantity_of(problem: Problem, curve: Curve, name: str, subject: int | None) 
     if name.isidentifier() and not POTENCY_NAME.fullmatch(name):
         raise unknown_name("parameter", name, [*parameters, *["EC50"] * bool(curve.potency)])
     return _expression(problem, curve, name, subject)
-
-
-def _subject_constant(problem: Problem, name: str, stream: int) -> Array:
-    """An input that never changes within a subject, such as the dose."""
-    model, design = problem.model, problem.design
-    reading = np.array([name in s.inputs for s in model.spec.streams])[design.stream]
-    x, subject = design.inputs[model.inputs.index(name), reading], design.subject[reading]
-    values = np.full(len(design.subjects), np.nan)
-    values[subject] = x
-    if (values[subject] != x).any():
-        raise InputError(f"To predict {model.streams[stream]}, give {name}, as in {{{name!r}: [1, 2, 4]}}.")
-    return values[:, None]
-
-
-def input_grid(problem: Problem, x: Any, stream: int, subjects: Indices) -> tuple[Array, bool]:
-    """(subjects, k, inputs), from what `predict` takes, and whether that was a single point."""
-    model = problem.model
-    given = x if isinstance(x, Mapping) else {} if x is None else {(*model.inputs, "x")[0]: x}
-    for name in set(given) - set(model.inputs):
-        raise unknown_name("input", name, model.inputs)
-    arrays = {name: numbers(values, name) for name, values in given.items()}
-    scalar = not any(array.ndim for array in arrays.values())
-    for name in model.spec.streams[stream].inputs:
-        arrays[name] = arrays[name] if name in arrays else _subject_constant(problem, name, stream)[subjects]
-    grid = np.zeros((*cases_shape(subjects, *arrays.values()), len(model.inputs)))
-    for name, array in arrays.items():
-        grid[..., model.inputs.index(name)] = array
-    return grid, scalar
-
-
-def cases_shape(subjects: Indices, *arrays: Array) -> tuple[int, ...]:
-    try:
-        shape = np.broadcast_shapes((subjects.size, 1), *map(np.shape, arrays))
-    except ValueError:
-        shape = ()
-    if shape[:-1] != (subjects.size,):
-        raise InputError(f"Give the values as a number, (k,) or ({subjects.size}, k).")
-    return shape
-
-
-def band_quantity(problem: Problem, x: Any, stream: int, subject: int | None) -> JointQuantity:
-    subjects, single = asked_subjects(problem, subject, True)
-    grid, scalar = input_grid(problem, x, stream, subjects)
-    doses = np.array([domain != "real" for domain in problem.model.spec.input_domains], bool)
-    if not np.isfinite(grid).all() or (grid[..., doses] < 0).any():
-        raise InputError("A band needs finite inputs, and no negative dose or time. Leave such points out.")
-    cases = subjects if scalar else subjects[:, None].repeat(grid.shape[1], 1)
-    inputs = grid.reshape(cases.size, grid.shape[2], 1)
-    return _derived(problem, "response", cases, single, _response(problem, stream, inputs))
-
-
-def dose_quantity(problem: Problem, reading: Array, weight: Array, stream: int, subject: int | None) -> JointQuantity:
-    """Of the stream's first input. Any other must be constant within each subject."""
-    model, (subjects, single) = problem.model, asked_subjects(problem, subject, True)
-    if not (inputs := model.spec.streams[stream].inputs):
-        raise InputError(f"{model.streams[stream]} has no input to solve for. Ask `interval` for an expression.")
-    shape = cases_shape(subjects, reading, weight)
-    grid = input_grid(problem, {inputs[0]: np.zeros(shape)}, stream, subjects)[0].reshape(-1, len(model.inputs), 1)
-    function = _response(problem, stream, grid)._replace(place=(model.inputs.index(inputs[0]), stream))
-    cases = subjects[:, None].repeat(shape[1], 1) if reading.ndim or weight.ndim else subjects
-    reading, weight = (np.broadcast_to(array, shape).ravel() for array in (reading, weight))
-
-    def make(surface: Surface, case: Indices, cutoff: float) -> JointTarget:
-        return Inverse(surface, cases.ravel()[case], cutoff, function.take(case), reading[case], weight[case])
-
-    return JointQuantity(
-        inputs[0] if len(model.streams) > 1 else "dose", cases, single, np.zeros(cases.size, bool), make
-    )

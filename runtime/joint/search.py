@@ -154,7 +154,8 @@ def _stage_by_stage(problem: Problem) -> tuple[State, Flags | None]:
     Linear stages with known noise leave nothing to choose. They are returned undone, for the solver to run in one go.
     """
     stages, linear = _stages(problem.model, problem.streams.tobytes(), problem.moving.tobytes())
-    guess = np.where(np.isnan(problem.sigma), problem.scales[len(problem.model.inputs) :] / _NOISE_GUESS, problem.sigma)
+    sizes = problem.scales[len(problem.model.inputs) :][: problem.sigma.size]
+    guess = np.where(np.isnan(problem.sigma), sizes / _NOISE_GUESS, problem.sigma)
     values, precision = scattered(problem, problem.values, 1), guess**-2.0
     if linear and not problem.estimated.any():
         return problem.state(values, precision), stages

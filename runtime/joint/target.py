@@ -11,7 +11,7 @@ import numpy as np
 from halfmax.inference.basins import SMALL_WITH_RIDGES
 from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.status import Kind
-from halfmax.inference.target import Ends, Range, Target, on_doses
+from halfmax.inference.target import Ends, Range, Target, nudged, on_doses
 from halfmax.joint import starts
 from halfmax.joint.problem import TOLERANCE
 from halfmax.joint.state import State
@@ -287,6 +287,14 @@ class JointTarget(Target):
     def witnesses(self, case: Indices, ends: Ends, side: int, polish: bool) -> tuple[Array, Array]:
         position, sse = self.solve(case, ends.z[case], side * self.one_sided, ends.position[case], False)
         return self.values_at(position).reshape(position.shape).T, sse
+
+    def borders_failure(self, case: Indices, values: Array) -> Flags:
+        if not self.problem.design.histories:
+            return super().borders_failure(case, values)
+        there = values.T.reshape(case.size, *self.problem.free.shape)
+        beside = np.where(self.problem.free, np.clip(nudged(there), *self.problem.box[:2]), there)
+        means = self.problem.mean(beside.reshape(-1, *there.shape[1:]))[:, self.problem.streams[self.problem.design.stream]]
+        return np.asarray(np.isnan(means).reshape(len(beside), case.size, -1).any((0, 2)))
 
     def refine(self, case: Indices, ends: Ends, side: int) -> None:
         """An end that the solver's reach has set, and not the data, is not reported.

@@ -41,8 +41,8 @@ class _Stored(NullCache):  # type: ignore[misc]
         if (content := cache.load(self._name(signature, context.codegen()))) is None:
             return None
         callees, compiled = pickle.loads(content)
-        for callee in callees:
-            _link(*callee)
+        for link, *callee in callees:
+            link(*callee)
         return CompileResult._rebuild(context, *compiled)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -75,7 +75,7 @@ def linked(function: Function) -> Function:
         return function(*arguments)
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        context.active_code_library.callees.append((*place, signature.args))
+        context.active_code_library.callees.append((_link, *place, signature.args))
         convention, types = context.call_conv, (signature.return_type, signature.args)
         symbol = _link(*place, signature.args)[0]
         callee = cgutils.get_or_insert_function(builder.module, convention.get_function_type(*types), symbol)
@@ -88,8 +88,29 @@ def linked(function: Function) -> Function:
     return cast(Function, stand_in)
 
 
+def _link_record(module: str, name: str) -> tuple[str, Any]:
+    records, symbol = getattr(import_module(module), name)(), f"halfmax_{name}_{cache.digest(module)}"
+    add_symbol(symbol, records.ctypes.data)
+    return symbol, numba.from_dtype(records.dtype)
+
+
+def linked_record(records: Callable[[], Any], module: str, name: str) -> Callable[[], Any]:
+    """`records` gives an array of one record that lives as long as the process, and is called `name` in the module.
+
+    Compiled code that calls it gets that record, by a symbol, so that the record may hold this process's addresses.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        context.active_code_library.callees.append((_link_record, module, name))
+        symbol, kind = _link_record(module, name)[0], context.get_value_type(signature.return_type).pointee
+        return builder.module.globals.get(symbol) or cgutils.add_global_variable(builder.module, kind, symbol)
+
+    teach(records, lambda: _link_record(module, name)[1](), lower)
+    return records
+
+
 _callbacks: dict[Callable[..., Any], Any] = {}
-_compiling = threading.Lock()
+_compiling = threading.RLock()  # a kernel of a system compiles those that it calls
 
 
 def address(function: Callable[..., Any], signature: Any) -> int:

@@ -162,6 +162,57 @@ class Symmetries:
 
 
 @dataclass(frozen=True, eq=False)
+class System:
+    """The differential equations behind one mean, which `halfmax.kernel.ode` solves. A state comes after any that it needs.
+
+    A *vector* has the states, and then for each parameter a column of their sensitivities: their derivatives by it, or
+    by its logarithm if it is positive. A column leaves out the states before its `first`, whose sensitivity is 0.
+
+    prepare(0, given, constants, out)
+        given      the parameters, and then the covariates
+        constants  written, from row 1: whatever the other two kernels need that depends on those alone
+        out        written where it is not the default: the initial vector; the constant terms of linear equations, as a
+                   vector; each state's bioavailability, and then each column of its sensitivities; and its lag likewise
+
+    rates(0, constants, y, out)
+        The vector's derivative by time, which is row 0 of `constants`, but for those constant terms and any infusion.
+
+    jacobian(0, constants, y, out)
+        The entries that are not 0 of the states' rates' derivatives by the states, row by row.
+    """
+
+    states: tuple[int, ...]  # their numbers in the model
+    first: tuple[int, ...]
+    covariates: int
+    constants: int
+    prepare: Callable[..., None]
+    rates: Callable[..., None]
+    jacobian: Callable[..., None]
+    linear: bool  # in the states, with rates that do not depend on time
+    lagged: bool = False
+    sourced: tuple[int, ...] = ()  # the places of the states that have a constant term
+    nonnegative: tuple[int, ...] = ()
+    accumulating: int = 0  # the last states, which only add up, and so are neither reset nor steady
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """What a model with differential equations says of them. Its first input is time, and the rest are covariates.
+
+    Its kernels have no second derivatives, and give 0 for them. They give NaN where the solution fails. In a joint model
+    two more quantities follow each point's inputs: the address of its last record, and the accuracy. A covariate that is
+    NaN is then the one in the records.
+    """
+
+    states: tuple[str, ...]
+    equations: str  # as they may be typed
+    exact: bool  # whether nothing is integrated
+    takes_doses: bool  # not if an input gives the dose, as a state's initial value
+    at_rest: bool  # whether every state stays at 0 without doses
+    modified: tuple[int, ...] = ()  # the states whose doses have a lag or a bioavailability
+
+
+@dataclass(frozen=True, eq=False)
 class Spec:
     name: str
     formula: str
@@ -203,6 +254,7 @@ class Spec:
     held_at: dict[str, str] = field(default_factory=dict)
     # In place of a formula: the degree of the spline through the mean responses.
     interpolation: int | None = None
+    dynamics: Dynamics | None = None
 
     @property
     def axis(self) -> str:
@@ -241,7 +293,9 @@ class Stream:
 
 @dataclass(frozen=True)
 class JointSpec:
-    """A parameter's dimension has a power for each input, and then for each stream's response."""
+    """A parameter's dimension has a power for each input, then for each stream's response, and with `dynamics` one for
+    the amount of a dose.
+    """
 
     name: str
     description: str
@@ -252,6 +306,7 @@ class JointSpec:
     ordered: tuple[tuple[str, str], ...]
     inequalities: tuple[Inequality, ...] = ()
     symmetries: Symmetries | None = None
+    dynamics: Dynamics | None = None
 
 
 @dataclass(frozen=True)

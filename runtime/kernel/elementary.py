@@ -60,6 +60,10 @@ def sqrt(x: Lanes) -> Lanes:
     return np.sqrt(x)
 
 
+def floor(x: Lanes) -> Lanes:
+    return np.floor(x)
+
+
 def _extreme(symbol: str) -> Callable[..., Any]:
     """One instruction on x86; a NaN in the second operand comes through."""
     return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), a, b)
@@ -74,6 +78,7 @@ define(
 elementwise(minimum, _extreme("<"))
 elementwise(maximum, _extreme(">"))
 elementwise(sqrt, lambda builder, x: llvm(builder, "sqrt", x))
+elementwise(floor, lambda builder, x: llvm(builder, "floor", x))
 
 
 def _scalar_library(name: str, module: str = "numpy") -> Callable[..., Any]:

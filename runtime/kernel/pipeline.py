@@ -42,7 +42,7 @@ class _Optimised(codegen.JITCodeLibrary):  # type: ignore[misc]
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.callees: list[Any] = []  # the entries that it calls by their symbols
+        self.callees: list[Any] = []  # what it knows by a symbol, each as a function that links it and its arguments
 
     def add_ir_module(self, module: Any) -> None:
         # Loops are short, and those over lanes are vectorised already. Unrolling costs time, to compile and to run.

@@ -4,6 +4,8 @@
 (parameters, curves). `halfmax.kernel.contract.Statistics` says what pull, weight and bend are.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from halfmax.kernel.compiler import entry
@@ -12,6 +14,7 @@ from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.layout import kernel_address
 from halfmax.kernel.rows import as_rows, call
 
+_STEP = 1e-4  # of a difference, as a share of the size. Its error is then about that of the integrator.
 _PIECE = 64  # points in a lane at once: few enough to stay in the cache, and enough to pay for gathering the sums
 
 
@@ -63,6 +66,22 @@ def _evaluate(
     return out, sums
 
 
+@entry
+def _run_blocks(kernel: int, n: int, points: Array, at: Array, sums: Array) -> None:
+    for block in range(len(at)):
+        call(kernel, n, as_rows(points[block]), as_rows(at[block]), as_rows(sums[block]))
+
+
+def summed(kernel: Callable[..., None], points: Array, values: Array, rows: int) -> Array:
+    """(rows, cases): the sums of any kernel(n, points, at, sums), from (quantities, cases or 1, n) and (K, cases)."""
+    count = values.shape[1]
+    lanes = np.minimum(np.arange(-(-count // WIDTH) * WIDTH), count - 1).reshape(-1, WIDTH)
+    given = np.broadcast_to(points, (len(points), count, points.shape[2]))[:, lanes].transpose(1, 0, 3, 2)
+    at, sums = np.array(values[:, lanes].swapaxes(0, 1), float, order="C"), np.zeros((len(lanes), rows, WIDTH))
+    _run_blocks(kernel_address(kernel), points.shape[2], np.array(given, float, order="C"), at, sums)
+    return np.asarray(sums.swapaxes(0, 1).reshape(rows, -1)[:, :count])
+
+
 def _entries(spec: Spec) -> int:
     """In the lower triangle of an information matrix."""
     return len(spec.parameters) * (len(spec.parameters) + 1) // 2
@@ -90,7 +109,17 @@ def expected_information(spec: Spec, x: Array, weight: Array, values: Array) -> 
 
 def observed_information(spec: Spec, x: Array, bend: Array, pull: Array, values: Array) -> Array:
     """(curves, parameters, parameters): minus the log-likelihood's Hessian."""
-    return symmetric(_evaluate(spec, "observed_information", x, [bend, pull], values, summed=_entries(spec))[1])
+    found = symmetric(_evaluate(spec, "observed_information", x, [bend, pull], values, summed=_entries(spec))[1])
+    if spec.dynamics:
+        found -= differenced(lambda moved: score(spec, x, pull, moved).T, values, abs(values) + (values == 0)).T
+    return found
+
+
+def differenced(slopes: Callable[[Array], Array], at: Array, sizes: Array) -> Array:
+    """(K, K, ...): second derivatives from the first, (K, ...), for kernels that have none."""
+    steps = _STEP * sizes * np.eye(len(at)).reshape(len(at), len(at), *[1] * (at.ndim - 1))
+    found = np.array([(slopes(at + step) - slopes(at - step)) / (2 * step[k]) for k, step in enumerate(steps)])
+    return np.asarray((found + found.swapaxes(0, 1)) / 2)
 
 
 def profile_information(spec: Spec, information: Array, free: Flags) -> Array:

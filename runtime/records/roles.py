@@ -9,7 +9,7 @@ import polars as pl
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.files.censoring import censoring_columns, with_owners
-from halfmax.files.dosing import Dosing, find_dosing
+from halfmax.files.dosing import ITEMS, Dosing, find_dosing
 from halfmax.files.exclusions import Exclusion, find_exclusions
 from halfmax.files.inputs import named_columns
 from halfmax.files.names import DOSE, RESPONSE
@@ -85,7 +85,8 @@ def find_roles(
     responses: bool,
 ) -> tuple[JointModel, Roles]:
     """In the model that comes back, a shared parameter that is a column and is not `held` has become an input."""
-    needs = {"subject": bool(model.per_subject), "stream": len(model.streams) > 1, "y": responses}
+    dynamics = model.spec.dynamics
+    needs = {"subject": bool(model.per_subject) and not dynamics, "stream": len(model.streams) > 1, "y": responses}
     stated = stated._replace(**{role: columns[role] for role in RESPONSE_OPTIONS if role in columns})  # type: ignore[arg-type]
     asked, counts = stated.asked(table), list[str]()
     if responses and "y" not in columns and not table.matching(RESPONSE):
@@ -98,14 +99,16 @@ def find_roles(
     taken = subject, stream, y, weight, *stated.columns(table)
     inputs |= named_columns(table, [name for name in model.parameters if name not in kept], {*taken, *inputs.values()})
     model = _with_inputs(model, [name for name in inputs if name not in model.inputs])
-    for role in set(columns) - set(known := [*needs, *model.inputs, "weight", *RESPONSE_OPTIONS]):
+    known = [*needs, *model.inputs, "weight", *RESPONSE_OPTIONS, *((*ITEMS, "dose") if dynamics else ())]
+    for role in set(columns) - set(known):
         raise unknown_name("role of a column", role, known)
 
     free = [column for column in table.columns if column not in taken]
     unused = [column for column in free if column not in inputs.values()]
-    owners = {column: column for column in (*inputs.values(), y)}
+    dosing = find_dosing(table, free, y, columns if dynamics and dynamics.takes_doses else None)
+    owners = {column: column for column in (*inputs.values(), y, *filter(None, [dynamics and dosing.amount]))}
     units = unit_owners(table, unit_columns(table, unused), owners, doses_first=False)
-    marks, dosing = find_exclusions(table, unused, exclude), find_dosing(table, free, y)
+    marks = find_exclusions(table, unused, exclude)
     spare = [column for column in unused if column not in {own.column for own in marks}]
     censoring = censoring_columns(table, spare, stated.loq, stated.uloq)
     if responses:

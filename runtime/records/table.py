@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from halfmax.errors import InputError
 from halfmax.files.accounting import Leftovers
 from halfmax.files.censoring import NumberOrColumn, censoring_notes
 from halfmax.files.doses import doses_in
-from halfmax.files.dosing import DOSED_AGAIN, NOT_ONE_DOSE, dosed_again, single_doses
+from halfmax.files.dosing import DOSED_AGAIN, NOT_ONE_DOSE, Records, dosed_again, single_doses
 from halfmax.files.exclusions import excluded_rows
 from halfmax.files.inputs import input_notes
 from halfmax.files.keys import lookalike_notes
@@ -24,8 +25,11 @@ from halfmax.files.units import Units
 from halfmax.formatting import with_unit
 from halfmax.inference.data import LARGEST
 from halfmax.joint.design import Design
-from halfmax.joint.model import JointModel
+from halfmax.joint.histories import Histories, histories
+from halfmax.joint.model import TIME, JointModel
 from halfmax.kernel.contract import Array
+from halfmax.kernel.ode import history
+from halfmax.records.doses import DoseReader
 from halfmax.records.labels import labels_in, streams_in
 from halfmax.records.roles import ALIASES, Roles, expected_names, find_roles, with_one_subject
 
@@ -65,7 +69,10 @@ def read_design(
     for name in noises:
         model.stream(name)
     stated = Stated(trials, loq, uloq, [noise_of(noises.get(name)) for name in model.streams])
-    model, roles = find_roles(table, model, named, held, as_list(exclude), stated, responses=responses)
+    find = partial(find_roles, table, columns=named, held=held, exclude=as_list(exclude), stated=stated)
+    model, roles = find(model, responses=responses)
+    if model.inputs and not model.spec.dynamics and not _Reader(table, roles, []).has_single_doses():
+        model, roles = find(model.for_any_doses() or model, responses=responses)
     found = {name: column for name, column in roles.inputs.items() if name not in declared}
     reader = _Reader(table, roles, [*table.notes, *input_notes(found)])
     return model, reader.design(model, streams or {}, responses)
@@ -77,13 +84,29 @@ class _Reader:
     roles: Roles
     notes: list[str]
 
+    def _subjects(self) -> tuple[np.ndarray, Indices]:
+        size = len(self.table.rows)
+        if self.roles.subject:
+            return labels_in(self.table, self.roles.subject, np.ones(size, bool))
+        return np.array([1]), np.zeros(size, np.int64)
+
+    def has_single_doses(self) -> bool:
+        """Whether the dosing records, if any, give each subject one dose at time 0, all by one route."""
+        table, dosing = self.table, self.roles.dosing
+        if not dosing.items or TIME not in self.roles.inputs:
+            return True
+        (names, subject), excluded = self._subjects(), excluded_rows(table, self.roles.exclusions)
+        doses, route = dosing.records(table, subject, excluded, for_formula=False).doses, table.find("cmt")
+        times = table.parse(self.roles.inputs[TIME], units=True).values[doses]
+        is_single = not np.isnan(single_doses(times, times, subject[doses], len(names))).any()
+        by_one_route = not route or table.text(route, np.flatnonzero(doses)).n_unique() < 2
+        return dosing.suits_formulas(table, subject, excluded) and (not doses.any() or (is_single and by_one_route))
+
     def design(self, model: JointModel, labels: Mapping[str, object], responses: bool) -> Design:
-        table, roles, size = self.table, self.roles, len(self.table.rows)
-        names, subject = np.array([1]), np.zeros(size, np.int64)
-        if roles.subject:
-            names, subject = labels_in(table, roles.subject, np.ones(size, bool))
-        excluded = excluded_rows(table, roles.exclusions)
-        records = roles.dosing.records(table, subject, excluded)
+        table, roles, size, dynamics = self.table, self.roles, len(self.table.rows), model.spec.dynamics
+        (names, subject), excluded = self._subjects(), excluded_rows(table, roles.exclusions)
+        for_formula = not dynamics.takes_doses if dynamics else bool(model.inputs)
+        records = roles.dosing.records(table, subject, excluded, for_formula)
         skipped = excluded | records.unobserved
         weight = self._numbers(roles.weight, ~skipped) if roles.weight else np.ones(size)
         readings, stream = self._responses(model, labels, skipped | (weight == 0), responses)
@@ -96,18 +119,23 @@ class _Reader:
         if responses and roles.y in roles.units:
             y = self._in_one_unit(roles.y, observed, stream, y)
 
-        inputs = []
+        inputs, past = [], None
         for (name, column), domain in zip(roles.inputs.items(), model.spec.input_domains, strict=True):
             read = observed & np.array([name in own.inputs for own in model.spec.streams])[stream]
-            if column == roles.dosing.amount:
+            if column == roles.dosing.amount and for_formula:
                 x = self._doses(self._in_one_unit(column, records.doses), records.doses, subject, names)[subject]
             else:
-                x = self._in_one_unit(column, read)
-                if roles.dosing.is_dose(table, column):
+                x = self._in_one_unit(column, ~excluded if dynamics else read)
+                if for_formula and roles.dosing.is_dose(table, column):
                     self._doses(np.ones(size), records.doses, subject, names)  # the records must agree on one dose
-            inputs.append(self._checked(name, domain, x, read))
+            if dynamics and column == roles.dosing.amount and not for_formula:
+                x = np.where(records.doses | roles.dosing.repeats, x, np.nan)  # the latest dose holds
+            inputs.append(x if dynamics else self._checked(name, domain, x, read))
 
-        if records.doses.any():
+        if dynamics:
+            series = np.where(observed, stream, -1 - excluded)
+            past, inputs = self._histories(model, records, names, subject, series, inputs)
+        elif records.doses.any():
             self._check_one_occasion(records.doses, observed, subject, names)
 
         numbers = np.array([*inputs, y, weight])
@@ -119,11 +147,43 @@ class _Reader:
             None if own is None else own[0, observed].astype(float) for own in (readings.censored, readings.trials)
         )
         design = Design.sorted(names, len(model.streams), subject, stream, numbers, tuple(self.notes), censored, trials)
+        if past:
+            design = design.with_histories(past.of_points(design.row))
         for absent in (model.streams[r] for r in np.flatnonzero(design.n == 0)):
             raise InputError(f"{table.name} has no observations of {absent}. Add them, or leave that stream out.")
         first = [with_unit(name, table.units.get(column)) for name, column in roles.inputs.items()] or [""]
         unit = table.units.get(roles.y) if len(model.streams) == 1 else None
         return replace(design, labels=(first[0], *(with_unit(name, unit) for name in model.streams)))
+
+    def _histories(
+        self,
+        model: JointModel,
+        records: Records,
+        names: np.ndarray,
+        subject: Indices,
+        series: Indices,
+        inputs: list[Array],
+    ) -> tuple[Histories, list[Array]]:
+        """For the observations, with the inputs in force at each row. `series` is as `DoseReader.rows` takes it."""
+        dynamics = model.spec.dynamics
+        assert dynamics
+        table, dosing, observed, size = self.table, self.roles.dosing, series >= 0, subject.size
+        self._checked(TIME, "real", inputs[0], observed)
+        self._check(self.roles.inputs[TIME], abs(inputs[0]) > LARGEST, "is too large. Change its units")
+        amount = self._in_one_unit(dosing.amount, series > -2) if dosing.amount else np.zeros(size)
+        reader = DoseReader(table, dosing, dynamics, self.roles.inputs[TIME])
+        reader.check_samples(observed, np.maximum(series, 0))
+        rows, source = reader.rows(records, subject, series, inputs[0], amount, np.reshape(inputs[1:], (-1, size)).T)
+        if dynamics.at_rest and not rows.fields[:, history.AMOUNT].any():
+            raise table.error(
+                "Found no doses, and without them every state stays at 0. Add a column amt, or `initial`."
+            )
+        found, in_force = histories(rows, len(names))
+        last, covariates, used = np.zeros(size, np.int64), np.zeros((size, len(inputs) - 1)), np.zeros(size, bool)
+        last[source], covariates[source], used[source] = found.last, in_force, True
+        for name, domain, x in zip(model.inputs[1:], model.spec.input_domains[1:], covariates.T, strict=True):
+            self._checked(name, domain, x, used)
+        return found._replace(last=last[observed]), [np.nan_to_num(inputs[0]), *covariates.T]
 
     def _responses(
         self, model: JointModel, labels: Mapping[str, object], skipped: Flags, responses: bool

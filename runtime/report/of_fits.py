@@ -72,6 +72,7 @@ def _pictures(fit: Result) -> list[Picture]:
     ]
     design = fit.design
     is_steady = all(np.unique([design.subject, x], axis=1).shape[1] == len(fit.subjects) for x in design.inputs[1:])
+    is_steady = bool((design.histories.whole >= 0).all()) if design.histories else is_steady
     return [joint_picture(fit, stream, LINE_POINTS) for stream in drawn] if is_steady else []
 
 

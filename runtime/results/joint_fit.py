@@ -16,10 +16,11 @@ from halfmax.inference.data import Bounds, numbers
 from halfmax.inference.inverse import NOTES
 from halfmax.inference.profile import CONTOUR_POINTS, GRID_LEVEL, GRID_POINTS, Contour, Profile, grid_over
 from halfmax.inference.spans import Span, carried_over
-from halfmax.joint import quantities
+from halfmax.joint import quantities, responses
 from halfmax.joint.estimate import joint_estimate, multiplier
+from halfmax.joint.exposure import Window
 from halfmax.joint.holding import Inverse, Parameter
-from halfmax.joint.information import unpacked
+from halfmax.joint.information import differenced_information, unpacked
 from halfmax.joint.model import JointModel
 from halfmax.joint.noise import Noise
 from halfmax.joint.posing import check_noise_is_estimable
@@ -89,8 +90,9 @@ class JointFit(Result):
     @cached_property
     def observed_information_blocks(self) -> Array:
         estimate = self._stage.estimate
-        sums = self.problem.sums(estimate.state.with_noise_held(estimate.errors.sigma))
-        matrices = unpacked(sums, observed=True)
+        state = estimate.state.with_noise_held(estimate.errors.sigma)
+        sums = self.problem.sums(state)
+        matrices = differenced_information(self.problem, state) if self.design.histories else unpacked(sums, True)
         for k in np.flatnonzero(self.problem.positive):  # a second derivative by a logarithm includes the first
             matrices[k, k] += sums[1 + k]
         return self._matrices(matrices, self.free)
@@ -144,13 +146,28 @@ class JointFit(Result):
         spans = {name: [self.interval(name, level, way).span for way in ("profile", "wald")] for name in names}
         return joint_diagnostics.diagnose(self._surface, level, spans, self._by_name)
 
-    def _quantity(self, name: str, subject: object) -> JointQuantity:
+    def _is_exposure(self, name: object) -> bool:
+        is_named = (
+            isinstance(name, str) and name.casefold() in responses.EXPOSURES and name not in self.model.parameters
+        )
+        return is_named and self._noun == "subject" and self.model.for_any_doses() is not None
+
+    def _quantity(
+        self, name: str, subject: object, stream: str | None = None, doses: object = None, between: Window | None = None
+    ) -> JointQuantity:
+        if self._is_exposure(name):
+            asked = self.model.stream(stream or self.model.streams[0]), self._subject(subject)
+            return responses.exposure_quantity(self._surface, name, *asked, self._regimen(doses), between)
+        if any(option is not None for option in (stream, doses, between)):
+            raise InputError(
+                "`stream`, `doses` and `between` are for the AUC, Cmax or half-life of a model with `states`."
+            )
         curve = Curve(*self.question.options.get("curve", ()))
         return quantities.quantity_of(self._stage.problem, curve, name, self._subject(subject))
 
     def _of_one_group(self, name: str, subject: object) -> tuple["JointFit", str, object]:
         """The fit, expression and subject that stand for a name. A fit of groups also takes one that names several."""
-        return self, name, subject
+        return self._for_any_doses if self._is_exposure(name) else self, name, subject
 
     def _span(self, quantity: JointQuantity, level: float, method: str, cutoff: Cutoff, kept: bool = False) -> Span:
         """`kept`: whether its name and subjects tell it from every other, so that the answer can be used again."""
@@ -175,16 +192,28 @@ class JointFit(Result):
         return spans[key]
 
     def interval(
-        self, name: str, level: float = 0.95, method: str = "profile", cutoff: Cutoff = "auto", subject: object = None
+        self,
+        name: str,
+        level: float = 0.95,
+        method: str = "profile",
+        cutoff: Cutoff = "auto",
+        subject: object = None,
+        *,
+        stream: str | None = None,
+        doses: object = None,
+        between: Window | None = None,
     ) -> Interval:
         """For a parameter or an expression. One that involves a subject's own has every subject's, unless one is named.
 
         In a fit of groups it may name them instead, as in "C[A375]/C[SW620]".
         `cutoff` is "auto" (by F where a sigma is estimated), "chi2", or a value of the profile statistic.
+        With `states`, "AUC", "Cmax" and "half-life" are those of `stream`, by default the first. The first two are for
+        each subject's own doses or for `doses`, as `predict` takes them, and `between` two times.
         """
         fit, text, subject = self._of_one_group(name, subject)
-        quantity = fit._quantity(text, subject)
-        found = fit._interval(quantity, level, method, fit._span(quantity, level, method, cutoff, kept=True))
+        quantity = fit._quantity(text, subject, stream, doses, between)
+        kept = all(option is None for option in (stream, doses, between))
+        found = fit._interval(quantity, level, method, fit._span(quantity, level, method, cutoff, kept))
         return found if text == name else replace(found, name=name)
 
     def band(
@@ -195,10 +224,13 @@ class JointFit(Result):
         cutoff: Cutoff = "auto",
         stream: str | None = None,
         subject: object = None,
+        doses: object = None,
     ) -> Interval:
-        """The interval of a stream's mean for each subject, or for one. Inputs are given as to `predict`."""
-        quantity = quantities.band_quantity(self._stage.problem, x, self._stream(stream), self._subject(subject))
-        span = self._span(quantity, level, method, cutoff)
+        """The interval of a stream's mean for each subject, or for one. Inputs and doses are given as to `predict`."""
+        fit = self if doses is None else self._for_any_doses
+        asked = self._stream(stream), self._subject(subject), fit._regimen(doses)
+        quantity = responses.band_quantity(fit._stage.problem, x, *asked)
+        span = fit._span(quantity, level, method, cutoff)
         if self.question.options.get("log_response"):
             span = carried_over(span, partial(np.power, 10.0), rising=True)
         return self._interval(quantity, level, method, span)
@@ -220,7 +252,7 @@ class JointFit(Result):
         if self.question.options.get("log_response"):
             readings = np.asarray(np.log10(np.where(readings > 0, readings, np.nan)))
         asked = self._stream(stream), self._subject(subject)
-        dose = quantities.dose_quantity(self._stage.problem, readings, weights, *asked)
+        dose = responses.dose_quantity(self._stage.problem, readings, weights, *asked)
 
         def notes() -> np.ndarray:
             target = cast(Inverse, dose.make(self._surface, np.arange(dose.subject.size), 1.0))
@@ -258,7 +290,7 @@ class JointFit(Result):
         With several streams `sse` is the sum of each one's over its sigma², or under likelihoods the deviance.
         """
         fit, text, subject = self._of_one_group(name, subject)
-        if text != name:
+        if fit is not self:
             return replace(fit.profile(text, values, subject), name=name)
         target, grid = self._axis(name, subject, values, GRID_POINTS)
         objective, sse, found = held_fits(target, grid)

@@ -14,9 +14,11 @@ from halfmax.inference.spans import Span, only_case, plain_span
 from halfmax.inference.status import STATUS_NAMES, Kind
 from halfmax.joint.branches import equivalence
 from halfmax.joint.design import Design
+from halfmax.joint.histories import Histories, single_doses
 from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.model import JointModel
-from halfmax.joint.quantities import JointQuantity, input_grid
+from halfmax.joint.quantities import JointQuantity
+from halfmax.joint.responses import predicted
 from halfmax.joint.stage import Stage, worst
 from halfmax.kernel.contract import Array
 from halfmax.lazy import cached_property
@@ -24,10 +26,11 @@ from halfmax.present import joint_wording
 from halfmax.present.joint import frame, summary
 from halfmax.present.notebook import joint_html
 from halfmax.present.wording import NO_NOISE, rival_notes, rival_sentence
+from halfmax.records.doses import read_regimen
 from halfmax.results.interval import Context, Interval
 from halfmax.results.question import Question
 
-_PICKLE_FORMAT = 2
+_PICKLE_FORMAT = 3
 
 
 class Result:
@@ -84,7 +87,8 @@ class Result:
         """For each subject, a list of other parameters with the same curves, which the intervals leave out."""
         rules, values = equivalence(self.problem), self._gathered(lambda stage: stage.values)
         # What moves a shared parameter must do so for every subject alike.
-        rules = replace(rules, left_out=tuple(own for own in rules.generators if not rules.image(own, values)[1].any()))
+        apart = tuple(own for own in rules.generators if not rules.image(own, values)[1].any())
+        rules = replace(rules, left_out=rules.left_out + apart)
         return np.fromiter((rules.take(s).others(own) for s, own in enumerate(values.T)), object, len(self.subjects))
 
     @cached_property
@@ -230,18 +234,38 @@ class Result:
             raise unknown_name(self._noun, str(name), map(str, self.subjects[:30]))
         return None if name is None else self.subjects.index(name)
 
-    def predict(self, x: Any = None, stream: str | None = None) -> Array:
+    @cached_property
+    def _for_any_doses(self) -> Self:
+        """A ready-made closed form is fitted again, as the differential equations that it solves."""
+        question, model = self.question, self.model.for_any_doses()
+        if model is None:
+            raise InputError("This needs a model with `states`. A formula takes its dose as an input, with the times.")
+        if model is self.model:
+            return self
+        design, amounts = question.design, np.zeros(len(self.subjects))
+        amounts[design.subject] = design.inputs[1]
+        if (amounts[design.subject] != design.inputs[1]).any():
+            raise InputError(
+                "A subject has samples after several single doses. Give each as a dosing record, with evid 4."
+            )
+        past = single_doses(amounts, design.subject, design.inputs[0])
+        design = replace(design, inputs=design.inputs[:1]).with_histories(past)
+        return type(self)(Question(model, design, question.options | {"hints": self.stages[-1].estimate.state.values}))
+
+    def _regimen(self, doses: object) -> Histories | None:
+        dynamics = self.model.spec.dynamics
+        return read_regimen(doses, dynamics, len(self.model.inputs) - 1) if dynamics and doses is not None else None
+
+    def predict(self, x: Any = None, stream: str | None = None, doses: object = None) -> Array:
         """A stream's mean for each subject: (subjects,) at one point, and (subjects, k) at k.
 
         x: each input's values, as a number, (k,) or (subjects, k). One that is constant within each subject, such
         as the dose, may be left out. The first input needs no name.
+        doses: a regimen in place of each subject's own, as dosing records: {"amt": 100, "ii": 12, "addl": 5}.
         """
-        r = self._stream(stream)
-        grid, scalar = input_grid(self.problem, x, r, np.arange(len(self.subjects)))
-        values = self.stages[-1].estimate.state.values[0].T[..., None]
-        with np.errstate(all="ignore"):
-            mean = self.model.spec.streams[r].mean(*grid.transpose(2, 0, 1), *values) + np.zeros(grid.shape[:2])
-        return np.asarray(mean[:, 0] if scalar else mean)
+        fit = self if doses is None else self._for_any_doses
+        values = fit.stages[-1].estimate.state.values[0]
+        return predicted(fit.problem, values, x, fit._stream(stream), fit._regimen(doses))
 
     @cached_property
     def _why_no_intervals(self) -> str:
@@ -300,10 +324,12 @@ class Result:
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the question and not the solver's state, so that any later version can open it."""
         design = {field.name: getattr(self.question.design, field.name) for field in fields(Design)}
+        design["histories"] = design["histories"] and tuple(design["histories"])
         return _restore, (_PICKLE_FORMAT, type(self), self.model, design, self.question.options)
 
 
 def _restore(version: int, kind: Any, model: JointModel, design: dict[str, Any], options: dict[str, Any]) -> Any:
     if version > _PICKLE_FORMAT:
         raise InputError("This fit was saved by a newer halfmax. Upgrade to open it.")
-    return kind(Question(model, Design(**design), options))
+    past = design.get("histories") and Histories(*design["histories"])
+    return kind(Question(model, Design(**design | {"histories": past}), options))

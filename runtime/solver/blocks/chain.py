@@ -18,17 +18,17 @@ from halfmax.kernel.rows import call
 
 # A point has its inputs, its response and its weight, and then the response on the errors' scale, its spread and side.
 MORE_ROWS = 3
-_RUN = 16  # points at a time, so that their derivatives stay in the cache however many a subject has
+RUN = 16  # points at a time, so that their derivatives stay in the cache however many a subject has
 _END_GAP = 1e-8  # from an end to the knot of a count that lies on it. Nearer, the kernel's slope is all rounding.
 _LEAST_GAP, _SLACK = 1e-14, 1e-12  # from a probability of 1 to any knot, and past an end to the spring
 _ANY_MEAN = 0.5  # for padding, which every likelihood allows
 
 
-def chain_blocks(inputs: int, parameters: int, own: int) -> Blocks:
+def chain_blocks(inputs: int, parameters: int, own: int, run: int) -> Blocks:
     """For a model's parameters, and at most `own` of a stream's likelihood."""
     per_point = {"run_x": inputs, "run_means": (parameters + 1) * (parameters + 2) // 2, "run_data": 5}
     per_point |= {"run_inside": 1, "run_terms": 3 + 2 * own}
-    return {name: _RUN * rows for name, rows in per_point.items()} | {"run_sums": 2 + own * (own + 2)}
+    return {name: run * rows for name, rows in per_point.items()} | {"run_sums": 2 + own * (own + 2)}
 
 
 @inner
@@ -132,8 +132,8 @@ def add_stream(n: int, r: int, plan: Plan, w: Rows, points: Rows) -> None:
     """
     p, deviance = on_stack(plan), splat(0.0)
     point, sums = w + p.point, w + p.run_sums
-    for first in range(0, n, _RUN):
-        m, y = min(_RUN, n - first), points + (p.inputs * n + first)
+    for first in range(0, n, p.run):
+        m, y = min(p.run, n - first), points + (p.inputs * n + first)
         _load(p, w, n, points + first, m)
         call(p.kernels[r], m, w + p.run_x, point, w + p.run_means)
         _keep_inside(p, w, r, y, m)

@@ -58,6 +58,7 @@ class Structure(NamedTuple):
     # For each stream, unless all have constant noise. Their parameters are the last of `own` and `positive`.
     likelihoods: tuple[Likelihood, ...] = ()
     uses: tuple[int, ...] = ()  # with them: for each stream, a bit for each parameter in its mean
+    run: int = chain.RUN  # and the points that its kernel is given at a time
 
     @property
     def mean_parameters(self) -> int:
@@ -127,7 +128,7 @@ def plans_for(structure: Structure, stages: tuple[Stage, ...]) -> tuple[Plan, La
     size, streams = len(structure.own), len(stages[0].kernels)
     held = {"held_subject": 1, "target": 1, "stiffness": 1, "side": 1}
     most = max((len(own.parameters) for own in structure.likelihoods), default=0)
-    runs = chain.chain_blocks(structure.inputs, structure.mean_parameters, most)
+    runs = chain.chain_blocks(structure.inputs, structure.mean_parameters, most, structure.run)
     layout = lay_out(
         {
             **(runs if structure.likelihoods else dict.fromkeys(runs, 0)),
@@ -144,7 +145,7 @@ def plans_for(structure: Structure, stages: tuple[Stage, ...]) -> tuple[Plan, La
     common = layout.first | {f"record_{name}": row for name, row in record.items()}
     common |= {"parameters": size, "streams": streams, "point_rows": point_rows(size)}
     common |= {"held_kernel": kernel_address(structure.held), "held_n": structure.held_points}
-    common |= {name: getattr(structure, name) for name in ("inputs", "mean_parameters", "point_size")}
+    common |= {name: getattr(structure, name) for name in ("inputs", "mean_parameters", "point_size", "run")}
     common |= _likelihood_fields(structure)
     plans = []
     for stage in stages:
