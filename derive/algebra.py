@@ -24,6 +24,7 @@ from halfmax.derive.points import Evaluator, PointSum, total
 from halfmax.derive.projection import Projection, linear_estimate, project
 from halfmax.derive.sheet import Sheet
 from halfmax.derive.show import model_sheet
+from halfmax.derive.system_algebra import Sensitivities
 from halfmax.derive.tex_text import for_pdflatex
 from halfmax.derive.typeset import Typesetter
 from halfmax.errors import InputError, unknown_name
@@ -79,7 +80,7 @@ class Algebra:
         self.symbols |= {self.y.name: self.y, self.w.name: self.w}
         self.sigma = self.unused("sigma")
         self._choose(by, [self.sigma])
-        self.per_point = (*structure.inputs, self.y, self.w)
+        self.per_point = (*structure.inputs, *self.solved, self.y, self.w)
         self.mean = self.with_fixed(structure.mean)
         if self.mean.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
             raise InputError("The formula has no real value with the parameters fixed there. Choose other values.")
@@ -95,6 +96,12 @@ class Algebra:
         if not self.free:
             raise InputError("Every parameter is fixed, so there is nothing to derive. Leave one free.")
         self.symbols = {s.name: s for s in (*structure.inputs, *structure.symbols)}
+        equations = structure.equations
+        self.symbols |= {state.name: state for state in equations.states} if equations else {}
+        self.sensitivities = equations and Sensitivities(equations, self.free, self.unused, self.with_fixed)
+        # The states and their derivatives, which are known at each point.
+        self.solved = tuple(self.sensitivities.names.values()) if self.sensitivities else ()
+        self.symbols |= {s.name: s for s in self.solved}
 
     def _choose(self, by: Names, sigmas: list[sp.Symbol]) -> None:
         """The mean's parameters come first, and then whichever sigmas are asked for."""
@@ -106,7 +113,7 @@ class Algebra:
         listed = [chosen.get(name, Coordinate(name)) for name in known if name in self.free or name in chosen]
         self.coordinates = {coordinate.name: coordinate for coordinate in listed}
         self.parameters = tuple(self.coordinates)
-        self._derivatives = [coordinate.derivative for coordinate in listed]
+        self._derivatives = [own.derivative(by) if (own := self.sensitivities) else by.derivative for by in listed]
         self.mean_parameters = self.parameters[: len(self.free)]
         self.noises = {coordinate.name: coordinate for coordinate in listed[len(self.free) :]}
         self.symbols |= {noise.parameter: noise.symbol for noise in self.noises.values()}
@@ -238,6 +245,8 @@ class Algebra:
     def _linear_in(self, mean: sp.Expr, names: Iterable[str]) -> tuple[str, ...]:
         candidates = sorted(map(symbol, names), key=lambda s: s not in self.structure.linear)
         usable = [s for s in candidates if mean.has(s) and s.name not in self.structure.declaration.fractions]
+        if equations := self.structure.equations:
+            usable = [s for s in usable if not equations.about(equations.behind(mean)).has(s)]
         return tuple(s.name for s in linear_subset(mean, usable))
 
     @cached_property
@@ -262,6 +271,8 @@ class Algebra:
     @cached_property
     def limits(self) -> tuple[LimitModel, ...]:
         """The curves that remain as a free parameter runs to an edge, with the fixed parameters put in."""
+        if self.sensitivities:
+            return ()
         budgeted = self.structure.declaration not in CATALOGUE
         if not self.fixed:
             return limit_models(self.structure, budgeted)
@@ -282,9 +293,21 @@ class Algebra:
         except (ArithmeticError, ValueError):
             raise InputError("The expression has no finite, real value there. Try other values.") from None
 
+    def sensitivity(self, state: str, parameter: str) -> sp.Expr:
+        """The derivative by time of a state's derivative by a parameter."""
+        if not self.sensitivities:
+            raise InputError("Only a model with `states` has sensitivity equations. Check its jacobian instead.")
+        self._require(parameter, self.free)
+        return self.sensitivities.rate(state, parameter)
+
+    def _sheet(self) -> Sheet:
+        return model_sheet(self)
+
     @cached_property
     def sheet(self) -> Sheet:
-        return bounded(lambda: model_sheet(self))
+        if own := self.sensitivities:
+            return bounded(lambda: own.added_to(self._sheet(), self.indices[self.structure.inputs[0].name]))
+        return bounded(self._sheet)
 
     @cached_property
     def index_letters(self) -> str:

@@ -23,6 +23,7 @@ QUANTITIES = {
     "observed_information": 2,
     "profile_information": 1,
     "estimate": 1,
+    "sensitivity": 2,  # a state, and a parameter
     "rss": 0,
     "log_likelihood": 0,
 }
@@ -70,6 +71,8 @@ def check(
     algebra = model if isinstance(model, Algebra) else algebra_of(model, fixed, (), noise, censored)
     if quantity in (("estimate", "rss") if isinstance(algebra, NoiseAlgebra) else ("log_likelihood",)):
         raise InputError(_NEEDS_NOISE if quantity == "log_likelihood" else LEAST_SQUARES_ONLY)
+    if quantity == "sensitivity":
+        return _check_sensitivity(algebra, *map(str, arguments[:-1]), theirs=_theirs(algebra, arguments[-1], let or {}))
     algebra, names = _in_coordinates(algebra, quantity, [str(name) for name in arguments[:-1]])
     theirs = _theirs(algebra, arguments[-1], let or {})
     if not isinstance(algebra, JointAlgebra):
@@ -77,6 +80,17 @@ def check(
     if quantity == "estimate":
         return _check_joint_estimate(algebra, names[0], theirs)
     return _check_joint(algebra, quantity, names, theirs)
+
+
+def _check_sensitivity(algebra: Algebra, *names: str, theirs: sp.Expr) -> Verdict:
+    ours = algebra.sensitivity(*names)
+    assert algebra.sensitivities
+    direct = ours.xreplace({name: 0 for (_, by), name in algebra.sensitivities.names.items() if by})
+    mistakes = {
+        "Yours leaves out that the states move with the parameter too.": direct,
+        "Yours leaves out the rate's own derivative by the parameter.": ours - direct,
+    }
+    return compare(theirs, ours, algebra.variables, mistakes)
 
 
 def _in_coordinates(algebra: Algebra, quantity: str, given: list[str]) -> tuple[Algebra, list[str]]:
@@ -222,6 +236,9 @@ def _theirs(algebra: Algebra, formula: object, let: Mapping[str, object]) -> sp.
             raise InputError(f"{name!r} cannot be defined. Use a name of letters, digits and underscores.")
     expression = parse_by_hand(text(formula), {name: text(value) for name, value in let.items()})
     meanings = {algebra.unused(name): value for name, value in algebra.provided.items()}
+    if own := algebra.sensitivities:  # one that is 0 may be written all the same
+        absent = ((state, p) for state in own.equations.states for p in own.free if (state, (p,)) not in own.names)
+        meanings |= {algebra.unused(f"S_{state}_{p}"): sp.S.Zero for state, p in absent}
     known = [*algebra.symbols, *sorted(map(str, algebra.positive)), *map(str, meanings), *let]
     if unknown := sorted({s.name for s in expression.free_symbols} - set(known)):
         raise InputError(f"{unknown_name('name', unknown[0], known)} Or define it, with --let or let=.")

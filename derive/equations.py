@@ -77,7 +77,7 @@ class Equations:
             found = kept
 
     def stable(self, expression: sp.Expr, positive: Collection[sp.Symbol]) -> sp.Expr:
-        """In stable form. A state under a fractional power is kept above 0, where it starts and its slope is infinite."""
+        """In stable form. A state under a fractional power is kept off 0, where the slope is infinite."""
         powers = {p for p in expression.atoms(sp.Pow) if not p.exp.is_Integer and p.base.has(*self.rates)}
         bases = {base: sp.Dummy(real=True) for base in sorted({p.base for p in powers}, key=sp.default_sort_key)}
         found = stabilise(

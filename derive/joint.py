@@ -189,7 +189,7 @@ def _sums(name: str, structure: Structure, derived: Mean, printer: Printer, syst
 def derivatives_source(
     name: str, structure: Structure, parts: Sequence[sp.Expr], printer: Printer, system: System | None
 ) -> str:
-    """A kernel that writes a mean and its derivatives at each point, as `halfmax.kernel.contract.Stream` describes it."""
+    """The kernel that any likelihood joins, as `halfmax.kernel.contract.Stream` describes it."""
     loop = Loop(
         constants={s: f"at[{k}]" for k, s in enumerate(structure.symbols)},
         per_point={s: f"points[{row(q)}]" for q, s in enumerate(point_inputs(structure))},

@@ -6,10 +6,10 @@ from functools import cached_property
 import sympy as sp
 
 from halfmax.derive.algebra import Algebra, Fixed, Names, Stream
-from halfmax.derive.budget import bounded, within
+from halfmax.derive.budget import within
 from halfmax.derive.calculus import Calculus, Mean, schur_complement, schur_entry
+from halfmax.derive.dynamic_catalogue import ready_made
 from halfmax.derive.joint import JointDeclaration, analyse_joint
-from halfmax.derive.joint_catalogue import JOINT_CATALOGUE
 from halfmax.derive.joint_show import joint_sheet
 from halfmax.derive.parse import symbol
 from halfmax.derive.points import PointSum, total
@@ -37,8 +37,9 @@ class JointAlgebra(Algebra):
         from halfmax.joint.model import as_joint_model
 
         self.model = joint = as_joint_model(model)  # type: ignore[arg-type]
-        ready = {declaration.name: declaration for declaration in JOINT_CATALOGUE}
-        self.declaration = ready[joint.origin] if isinstance(joint.origin, str) else JointDeclaration(**joint.origin)
+        self.declaration = (
+            ready_made(joint.origin) if isinstance(joint.origin, str) else JointDeclaration(**joint.origin)
+        )
         self.structure, means = analyse_joint(self.declaration)
         self._hold(fixed)
         y, sigma, w, n = ({name: self.unused(f"{s}_{name}") for name in means} for s in ("y", "sigma", "w", "n"))
@@ -46,7 +47,7 @@ class JointAlgebra(Algebra):
         if not joint.inputs:
             w, n = dict.fromkeys(means, sp.S.One), dict.fromkeys(means, PointSum(1))
         self.symbols |= {s.name: s for s in (*varying, *sigma.values())}
-        self.per_point = (*(self.structure.inputs or map(symbol, joint.per_subject)), *varying)
+        self.per_point = (*(self.structure.inputs or map(symbol, joint.per_subject)), *self.solved, *varying)
         # What differs among the observations of all the subjects.
         self.per_observation = tuple(dict.fromkeys([*self.per_point, *map(symbol, joint.per_subject)]))
         self._choose(by, list(sigma.values()))
@@ -138,9 +139,8 @@ class JointAlgebra(Algebra):
         of_the_study = expression in (*self.estimates.values(), *self.conditional_se.values())
         return self.index_letters[0] if self.model.inputs and not of_the_study else ""
 
-    @cached_property
-    def sheet(self) -> Sheet:
-        return bounded(lambda: joint_sheet(self))
+    def _sheet(self) -> Sheet:
+        return joint_sheet(self)
 
 
 def _only_solution(equation: sp.Expr, unknown: sp.Symbol) -> dict[sp.Symbol, sp.Expr]:

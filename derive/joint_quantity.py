@@ -91,8 +91,8 @@ def _half_life(structure: Structure, name: str, mean: sp.Expr) -> sp.Expr:
         rates = decay_rates(equations, groups[0])
     if not rates or rates[0] == 0:
         raise InputError(
-            f"{name} has no one half-life: that needs first-order loss from up to three compartments, of which the first "
-            "exchanges with the others. Ask for an expression of the parameters, or for a time with `invert`."
+            f"{name} has no one half-life: that needs first-order loss from up to three compartments, of which the "
+            "first exchanges with the others. Ask for an expression of the parameters, or for a time with `invert`."
         )
     return sp.log(2) / rates[0]
 

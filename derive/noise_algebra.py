@@ -9,7 +9,6 @@ from typing import NoReturn, Self
 import sympy as sp
 
 from halfmax.derive.algebra import Algebra, Fixed, Names, Quantity
-from halfmax.derive.budget import bounded
 from halfmax.derive.calculus import MEAN, RESIDUAL, RESPONSE, Calculus, LogLikelihood, Mean, schur_complement
 from halfmax.derive.compare import Variables, Verdict, compare
 from halfmax.derive.coordinates import Coordinate
@@ -61,7 +60,7 @@ class NoiseAlgebra(Algebra):
             del self.symbols[self.w.name]
             self.w = self.unused("trials") if self.has_trials else sp.S.One
             self.symbols |= {s.name: s for s in self.w.free_symbols}
-        self.per_point = (*self.structure.inputs, self.y, *self.w.free_symbols)
+        self.per_point = (*self.structure.inputs, *self.solved, self.y, *self.w.free_symbols)
         reported = self.noise.reported or {parameter.name: parameter for parameter in self.noise.parameters}
         self._own = {self.unused(name): value for name, value in reported.items()}
         asked = [by] if isinstance(by, str) else list(map(str, by))
@@ -213,6 +212,5 @@ class NoiseAlgebra(Algebra):
             verdict = shorter or verdict
         return replace(verdict, notes=tuple(notes))
 
-    @cached_property
-    def sheet(self) -> Sheet:
-        return bounded(lambda: noise_sheet(self))
+    def _sheet(self) -> Sheet:
+        return noise_sheet(self)

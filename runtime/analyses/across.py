@@ -77,6 +77,10 @@ def _model(model: JointModel, wanted: list[list[str]]) -> JointModel:
 
 def lifted(fit: JointFit, text: str, index_of: Callable[[str], int]) -> Lifted:
     text, (first, *others) = _rewritten(fit, text, index_of)
+    if others and fit.model.spec.dynamics:
+        raise InputError(
+            "With `states`, an expression may name only one group. Compare fits that share a parameter instead."
+        )
     if not others:
         return Lifted(fit, text, fit.subjects[first])
     if len(others) >= MOST_GROUPS:

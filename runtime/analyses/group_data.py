@@ -18,6 +18,7 @@ from halfmax.formatting import with_unit
 from halfmax.inference import formulas
 from halfmax.inference.model import Model
 from halfmax.joint.design import Design
+from halfmax.joint.histories import single_doses
 from halfmax.joint.model import JointModel, Names
 from halfmax.kernel.contract import Array, Indices
 from halfmax.lazy import cached_property
@@ -197,12 +198,16 @@ def joint_model(model: Model, per_group: Names, potency: bool = False) -> JointM
     declared = formulas.declaration(model.origin)
     fields = {name: getattr(declared, name) for name in ("name", "inputs", "positive", "fractions", "ordered", "dose")}
     formula, meanings, x = declared.formula, {p.name: p.meaning for p in model.spec.parameters}, model.inputs[0]
+    if declared.states:
+        if potency:
+            raise InputError("A relative potency scales a dose, and this model's input is time. Use `fit_groups`.")
+        fields |= {"states": declared.states, "initial": declared.initial}
     if potency:
         if POTENCY in (*meanings, *model.inputs):
             raise InputError(f"The formula has a name {POTENCY!r} of its own. Rename it.")
         formula = re.sub(rf"(?<![\w.]){re.escape(x)}(?!\w)", f"({POTENCY}*{x})", formula)
         meanings[POTENCY], fields["positive"] = "relative to the reference", (*declared.positive, POTENCY)
-    stream = "y" + "_" * max(len(name) * name.startswith("y") for name in (*meanings, *model.inputs))
+    stream = "y" + "_" * max(len(name) * name.startswith("y") for name in (*meanings, *model.inputs, *declared.states))
     return JointModel.from_origin({"streams": {stream: formula}, "meanings": meanings, **fields}, per_group)
 
 
@@ -224,7 +229,10 @@ def question_of(groups: Groups, model: JointModel, hints: Array, **more: Any) ->
     if potency and model.parameters != groups.model.parameters:  # each group's doses are multiplied by its potency
         potency, ec50 = f"({potency})/{POTENCY}", None
     more["curve"] = potency, ec50, float(np.nan_to_num(molarity(groups.dose_unit), nan=1.0))
-    question = Question(model, groups.design, options | more)
+    design = groups.design
+    if model.spec.dynamics:
+        design = design.with_histories(single_doses(np.zeros(len(design.subjects)), design.subject, design.inputs))
+    question = Question(model, design, options | more)
     try:
         _ = question.problem
     except InputError as error:

@@ -75,6 +75,9 @@ def check(
     observed_information: Annotated[OfTwo, typer.Option(metavar="P Q EXPR", help="Minus a Hessian entry.")] = None,
     profile_information: Annotated[OfOne, typer.Option(metavar="P EXPR", help="P's Schur complement.")] = None,
     estimate: Annotated[OfOne, typer.Option(metavar="P EXPR", help="A linear parameter in closed form.")] = None,
+    sensitivity: Annotated[
+        OfTwo, typer.Option(metavar="A P EXPR", help="How fast dA/dP changes, for a state A.")
+    ] = None,
     rss: Annotated[str | None, typer.Option(metavar="EXPR", help="The RSS that the linear parameters leave.")] = None,
     log_likelihood: Annotated[str | None, typer.Option(metavar="EXPR", help="That of --noise.")] = None,
     let: Annotated[list[str] | None, typer.Option(metavar="NAME=EXPR", help="A definition of your own.")] = None,
@@ -98,6 +101,7 @@ def check(
         "observed information": observed_information,
         "profile information": profile_information,
         "estimate": estimate,
+        "sensitivity": sensitivity,
         "rss": None if rss is None else (rss,),
         "log-likelihood": None if log_likelihood is None else (log_likelihood,),
     }

@@ -1,5 +1,6 @@
 """`halfmax joint` and `halfmax simulate-joint`."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,9 +13,12 @@ from halfmax.generated import NOISES
 
 if TYPE_CHECKING:
     from halfmax.joint.model import JointModel
+    from halfmax.results.joint_fit import JointFit
 
 Texts = list[str] | None
-ModelText = Annotated[str, option("Model", "--model", "MODEL", 'A name from `halfmax models`, or "C = ...; Y = ...".')]
+ModelText = Annotated[
+    str, option("Model", "--model", "MODEL", 'A name from `halfmax models`, or "C = A/V; dA/dt = ...".')
+]
 PerSubject = Annotated[
     Texts, option("Model", "--per-subject", "P,Q", "The parameters that each subject has to itself.")
 ]
@@ -35,6 +39,14 @@ Bootstrap = Annotated[int | None, option("Results", "--bootstrap", "N", "Repeat 
 Resample = Annotated[str, option("Results", "--resample", "noise|subjects", "What the bootstrap draws anew.")]
 Seed = Annotated[int, option("Results", "--seed", "N", "The same seed gives the same results.")]
 Points = Annotated[Path | None, option("Results", "--points", "FILE", "Write the fitted values and residuals.")]
+Intervals = Annotated[
+    Texts, option("Results", "--interval", "NAME", "AUC, Cmax, half-life or an expression. Repeatable.")
+]
+Between = Annotated[str | None, option("Results", "--between", "T:T", "The times for AUC and Cmax, such as 0:24.")]
+Predict = Annotated[Texts, option("Results", "--predict", "T,T", "Print each stream at these times, with its band.")]
+Doses = Annotated[
+    Path | None, option("Results", "--doses", "FILE", "Dosing records of a new regimen, for those three.")
+]
 Truth = Annotated[
     list[str], option("Model", "--truth", "P=V", "A true value, or P=V,V,... for each subject. Repeatable.")
 ]
@@ -101,6 +113,23 @@ def _arguments(given: Mapping[str, Any]) -> tuple["JointModel", dict[str, Any]]:
     }
 
 
+def _asked_lines(fit: "JointFit", given: Mapping[str, Any]) -> list[str]:
+    """STREAM:NAME is an AUC, Cmax or half-life of a stream other than the first."""
+    from halfmax.present.joint import band_lines, quantity_lines
+
+    lines, level, between = [], given["level"], None
+    if given["between"]:
+        start, end = options.parse_range(given["between"], "--between ")
+        between = start or 0.0, math.inf if end is None else end
+    for stream, _, name in (text.rpartition(":") for text in given["interval"] or ()):
+        asked = {"stream": stream or None, "doses": given["doses"], "between": between}
+        found = quantity_lines(fit, name, level, **(asked if stream or fit._is_exposure(name) else {}))
+        lines += [f"{stream}:" * bool(stream) + line for line in found]
+    if times := [options.parse_number(text, "--predict") for text in options.names(given["predict"])]:
+        lines += band_lines(fit, times, level, given["doses"])
+    return lines
+
+
 def joint(
     file: options.File,
     model: ModelText,
@@ -120,6 +149,10 @@ def joint(
     resample: Resample = "noise",
     seed: Seed = 0,
     level: options.Level = 0.95,
+    interval: Intervals = None,
+    between: Between = None,
+    predict: Predict = None,
+    doses: Doses = None,
     out: options.Out = None,
     points: Points = None,
     report: options.Report = None,
@@ -144,6 +177,10 @@ def joint(
         raise unknown_name("strategy", strategy, STRATEGIES)
     if strategy == "joint" and (first or bootstrap is not None):
         raise InputError("--first and --bootstrap are for two stages. Add --strategy two-stage or --strategy both.")
+    if strategy == "two-stage" and (interval or predict):
+        raise InputError("--interval and --predict are for a joint fit. Use --strategy joint or --strategy both.")
+    if (between and not interval) or (doses and not (interval or predict)):
+        raise InputError("--between is for --interval, and --doses for that or --predict. Add what you want of them.")
     check_level(level)
     showing.check_files(given, "out", "points")
     chosen, arguments = _arguments(given)
@@ -166,6 +203,7 @@ def joint(
         if strategy != "two-stage":
             text = showing.with_warnings(text, fit)
         more = [] if bootstrap is None else staged.bootstrap(bootstrap, seed, resample).summary(level).splitlines()
+        more += _asked_lines(fit, given)
         showing.report(given, result, lines=more)
     showing.present("\n".join([text, *more]), fit.design.notes, given, out=table, points=fit.points)
 

@@ -120,17 +120,23 @@ def pairs(given: list[str] | None) -> list[str]:
     return [pair for text in given or () for pair in re.split(r",(?=\s*[^\W\d]\w*\s*=)", text)]
 
 
-def parse_model(text: str, positive: list[str] | None = None, ordered: list[str] | None = None) -> "Model":
+def is_ready_made(text: str) -> bool:
+    """Whether a model is a PK/PD one, by its name."""
     from halfmax.generated import JOINT_MODULES
-    from halfmax.inference.model import Model, as_model, is_formula
-    from halfmax.notation import dose_name, variables
 
+    return text.partition("+")[0].strip().casefold() in JOINT_MODULES
+
+
+def parse_model(text: str, positive: list[str] | None = None, ordered: list[str] | None = None) -> "Model":
+    from halfmax.inference.model import Model, as_model, is_formula
+    from halfmax.notation import dose_name, has_states, variables
+
+    if is_ready_made(text):
+        raise InputError(f"{text} is a PK/PD model. Fit it with: halfmax joint FILE --model {text}")
     if is_formula(text):
-        if dose_name(text) in variables(text):
+        if has_states(text) or dose_name(text) in variables(text):
             return Model(text, positive=names(positive), ordered=names(ordered))
         raise InputError('The formula has no x. Call the dose x, as in "A*(1 - exp(-k*x))".')
-    if text.strip().casefold() in JOINT_MODULES:
-        raise InputError(f"{text} is a PK/PD model. Fit it with: halfmax joint FILE --model {text}")
     if positive or ordered:
         raise InputError(f"--positive and --ordered are for formulas. To restrict {as_model(text).name}, use --bound.")
     return as_model(text)
@@ -141,7 +147,7 @@ def _model_or_formula(given: Mapping[str, Any]) -> "str | Model":
     from halfmax.inference.model import is_formula
 
     text = given["model"]
-    return text if is_formula(text) else parse_model(text, given["positive"], given.get("ordered"))
+    return text if is_formula(text) and not is_ready_made(text) else parse_model(text, given["positive"], given.get("ordered"))
 
 
 def asked(given: Mapping[str, Any], request: "Request") -> "Asked":

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def _inputs(given: Mapping[str, Any]) -> list[object]:
     from halfmax.plates.raw.signals import plate_files
 
-    return [*plate_files(given.get("files") or given["file"], None), given.get("layout")]
+    return [*plate_files(given.get("files") or given["file"], None), given.get("layout"), given.get("doses")]
 
 
 def check_files(given: Mapping[str, Any], *tables: str) -> None:

@@ -8,8 +8,7 @@ import numpy as np
 
 from halfmax.inference.basins import Basins
 from halfmax.inference.estimate import Part
-from halfmax.inference.target import nudged
-from halfmax.inference.target import PAST, Ends, Range, Target, on_doses
+from halfmax.inference.target import PAST, Ends, Range, Target, nudged, on_doses
 from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 from halfmax.lazy import cached_property
 from halfmax.solver.plan import Accuracy

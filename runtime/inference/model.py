@@ -10,7 +10,7 @@ from halfmax.errors import InputError, unknown_name
 from halfmax.generated import ALIASES, MODULES
 from halfmax.inference import formulas
 from halfmax.kernel.contract import Spec
-from halfmax.notation import dose_name, equations, has_states, right_side
+from halfmax.notation import dose_name, equations, has_states, right_side, variables
 
 _NAMES = {name.casefold(): name for name in MODULES} | {alias.casefold(): name for alias, name in ALIASES.items()}
 
@@ -24,7 +24,7 @@ def _split(text: str, system: dict[str, dict[str, str]]) -> tuple[str, dict[str,
     typed = equations(text)
     if len(streams := typed.pop("streams", {})) != 1 or typed.keys() - system.keys():
         raise InputError(
-            'A curve has one response and no doses, as in "y = A; dA/dt = -k*A; A(0) = A0". For more, use a joint model.'
+            'A curve has one response and no doses, as in "y = A; dA/dt = -k*A; A(0) = A0". Use a joint model.'
         )
     return streams.popitem()[1], {key: formulas.by_name(typed.get(key), key) | own for key, own in system.items()}
 
@@ -59,7 +59,9 @@ class Model:
         text = right_side(formula) if isinstance(formula, str) else formulas.formula_text(formula)
         if system["initial"] and not system["states"]:
             raise InputError("`initial` describes states. Give their equations in `states`.")
-        inputs = dose_name(text) if inputs is None else inputs
+        if inputs is None:
+            used = set(variables(" + ".join([text, *system["states"].values()]))) - set(system["states"])
+            inputs = next((own for own in ("x", "time", "t") if system["states"] and own in used), dose_name(text))
         fields: dict[str, Any] = {"name": name or " ".join(text.split()), "formula": text, "potency": potency}
         if system["states"]:
             fields |= system | {"name": name or f"equations for {', '.join(system['states'])}"}

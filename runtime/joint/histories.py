@@ -80,14 +80,14 @@ def histories(rows: Rows, subjects: int) -> tuple[Histories, Array]:
     return Histories(np.ascontiguousarray(table), last, whole), covariates[place]
 
 
-def single_doses(amounts: Array, subject: Indices, times: Array) -> Histories:
-    """For subjects that each have one dose at time 0, with `last` for these samples."""
-    count = amounts.size
-    fields = np.zeros((count + times.size, history.FIELDS))
-    fields[:count, history.AMOUNT], fields[:count, history.DOSES], fields[count:, history.TIME] = amounts, 1, times
-    everyone = np.r_[np.arange(count), subject]
-    rows = Rows(everyone, 0 * everyone, fields, np.empty((len(fields), 0)), np.arange(len(fields)) < count)
-    return histories(rows, count)[0].of_points(np.arange(count, len(fields)))
+def single_doses(amounts: Array, subject: Indices, inputs: Array) -> Histories:
+    """For subjects that each have one dose at time 0, which may be 0, and samples at these times and covariates."""
+    count, everyone = amounts.size, np.r_[np.arange(amounts.size), subject]
+    fields, covariates = np.zeros((everyone.size, history.FIELDS)), np.full((everyone.size, len(inputs) - 1), np.nan)
+    fields[:count, history.AMOUNT], fields[:count, history.DOSES] = amounts, 1
+    fields[count:, history.TIME], covariates[count:] = inputs[0], inputs[1:].T
+    rows = Rows(everyone, 0 * everyone, fields, covariates, np.arange(everyone.size) < count)
+    return histories(rows, count)[0].of_points(np.arange(count, everyone.size))
 
 
 def kernel_points(inputs: Array, table: Array, last: np.ndarray, accuracy: float = ACCURACY) -> Array:

@@ -11,7 +11,7 @@ from halfmax.errors import InputError, unknown_name
 from halfmax.generated import JOINT_MODULES, RESPONSES
 from halfmax.inference import formulas
 from halfmax.kernel.contract import JointSpec
-from halfmax.notation import equations, has_states
+from halfmax.notation import equations, has_states, variables
 
 MAX_STREAMS = 10
 TIME = "time"
@@ -23,8 +23,10 @@ def as_names(given: Names) -> tuple[str, ...]:
 
 
 def is_joint(text: str) -> bool:
-    """Whether a text is a ready-made joint model's name, or several equations."""
-    return _folded(text).partition("+")[0] in JOINT_MODULES or (";" in text and "=" in text) or has_states(text)
+    """Whether a text is a ready-made joint model's name, or equations that are not one curve's in x."""
+    if has_states(text):
+        return len(equations(text).get("streams", ())) > 1 or "x" not in variables(text)
+    return _folded(text).partition("+")[0] in JOINT_MODULES or (";" in text and "=" in text)
 
 
 def _folded(name: str) -> str:

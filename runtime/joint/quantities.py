@@ -128,6 +128,8 @@ def _area(problem: Problem, subject: int | None) -> JointQuantity:
     doses = problem.design.doses(0, 0, subjects, is_log)
     inputs = midpoints(doses[:, :1], doses[:, -1:], is_log)[:, None]
     function = Function(formulas.joint_quantity(model.origin, model.streams[0], "mean"), inputs, is_response=True)
+    if past := problem.design.histories:  # of groups, which are all alike in having no doses
+        function = function._replace(inputs=np.hstack([inputs, 0 * inputs]), records=past.table)
     return derived(problem, "AUC", subjects, single, function)
 
 

@@ -293,7 +293,9 @@ class JointTarget(Target):
             return super().borders_failure(case, values)
         there = values.T.reshape(case.size, *self.problem.free.shape)
         beside = np.where(self.problem.free, np.clip(nudged(there), *self.problem.box[:2]), there)
-        means = self.problem.mean(beside.reshape(-1, *there.shape[1:]))[:, self.problem.streams[self.problem.design.stream]]
+        means = self.problem.mean(beside.reshape(-1, *there.shape[1:]))[
+            :, self.problem.streams[self.problem.design.stream]
+        ]
         return np.asarray(np.isnan(means).reshape(len(beside), case.size, -1).any((0, 2)))
 
     def refine(self, case: Indices, ends: Ends, side: int) -> None:

@@ -163,7 +163,7 @@ class Symmetries:
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """The differential equations behind one mean, which `halfmax.kernel.ode` solves. A state comes after any that it needs.
+    """The differential equations behind one mean, for `halfmax.kernel.ode`. A state comes after those that it needs.
 
     A *vector* has the states, and then for each parameter a column of their sensitivities: their derivatives by it, or
     by its logarithm if it is positive. A column leaves out the states before its `first`, whose sensitivity is 0.
@@ -199,9 +199,9 @@ class System:
 class Dynamics:
     """What a model with differential equations says of them. Its first input is time, and the rest are covariates.
 
-    Its kernels have no second derivatives, and give 0 for them. They give NaN where the solution fails. In a joint model
-    two more quantities follow each point's inputs: the address of its last record, and the accuracy. A covariate that is
-    NaN is then the one in the records.
+    Its kernels have no second derivatives, and give 0 for them. They give NaN where the solution fails. In a joint
+    model two more quantities follow each point's inputs: the address of its last record, and the accuracy. A covariate
+    that is NaN is then the one in the records.
     """
 
     states: tuple[str, ...]

@@ -1,6 +1,7 @@
 """A joint or two-stage fit as a table, and as it is printed."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from halfmax.present import joint_wording
 from halfmax.present.wording import interval_line
 
 if TYPE_CHECKING:
+    from halfmax.results.joint_fit import JointFit
     from halfmax.results.joint_result import Result
 
 LISTED_SUBJECTS = 8
@@ -71,9 +73,19 @@ def _own_lines(fit: "Result", name: str, level: float) -> list[str]:
     return quantity_lines(fit, name, level)
 
 
-def quantity_lines(fit: "Result", name: str, level: float) -> list[str]:
+def band_lines(fit: "JointFit", times: list[float], level: float, doses: object) -> list[str]:
+    lines = []
+    for stream in fit.model.streams:
+        band = fit.band(times, level, stream=stream, doses=doses)
+        parts = band.estimate, band.lower, band.upper, band.qualifier, band.reason
+        for (s, subject), (k, time) in product(enumerate(fit.subjects), enumerate(times)):
+            lines.append(interval_line(f"{stream}[{subject}] at {time:g}", *(part[s, k] for part in parts)))
+    return lines
+
+
+def quantity_lines(fit: "Result", name: str, level: float, **asked: Any) -> list[str]:
     """One, or one for each subject."""
-    found = fit.interval(name, level)
+    found = fit.interval(name, level, **asked)
     if not np.ndim(found.lower):
         return [str(found)]
     rows = zip(fit.subjects, found.estimate, found.lower, found.upper, found.qualifier, found.reason, strict=True)

@@ -8,7 +8,7 @@ from halfmax.files.inputs import may_be_wide, named_columns
 from halfmax.files.names import RESPONSE
 from halfmax.files.table import Table, as_list, listed
 from halfmax.inference.model import Model, as_model, is_formula
-from halfmax.notation import variables
+from halfmax.notation import has_states, variables
 from halfmax.pairing import PER_PARAMETER
 
 _NO_DOSE = 'The formula has no x. Call the dose x, as in "A*(1 - exp(-k*x))", or by the name of its column.'
@@ -32,6 +32,8 @@ def for_table(
 
     A name that `fitting` holds, bounds or starts, or that is `ordered`, stays a parameter.
     """
+    if isinstance(model, str) and has_states(model):
+        model = Model(model, positive, ordered=ordered)
     if isinstance(model, str) and is_formula(model):
         fields: dict[str, Any] = {"formula": model, "inputs": (), "positive": positive, "ordered": ordered}
     elif isinstance((model := as_model(model)).origin, dict):
@@ -45,7 +47,8 @@ def for_table(
         *variables(" + ".join(fields["ordered"])),
         *(name for option in PER_PARAMETER for name in fitting.get(option) or ()),
     }
-    names = [name for name in variables(fields["formula"]) if name in fields["inputs"] or name not in held]
+    written = (*model.inputs, *model.parameters) if isinstance(model, Model) else variables(fields["formula"])
+    names = [name for name in written if name in fields["inputs"] or name not in held]
     dose, columns = _inputs(table, names, fields["inputs"], reading)
     reading = {**reading, **({"dose": columns.pop(dose)} if dose in columns else {}), "inputs": columns}
     if isinstance(model, Model) and model.inputs == (dose, *columns):

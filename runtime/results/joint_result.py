@@ -248,7 +248,7 @@ class Result:
             raise InputError(
                 "A subject has samples after several single doses. Give each as a dosing record, with evid 4."
             )
-        past = single_doses(amounts, design.subject, design.inputs[0])
+        past = single_doses(amounts, design.subject, design.inputs[:1])
         design = replace(design, inputs=design.inputs[:1]).with_histories(past)
         return type(self)(Question(model, design, question.options | {"hints": self.stages[-1].estimate.state.values}))
 

@@ -1,8 +1,8 @@
 """Any other equations, by steps whose error is controlled in the states and their sensitivities alike.
 
 A step is Dormand and Prince's explicit one of order 5, unless that lane is stiff. Then it is the linearly implicit
-Euler method, extrapolated to the same order. That keeps its order with any matrix, so the states' own Jacobian serves
-every column of sensitivities. Both are in Hairer and Wanner, "Solving Ordinary Differential Equations", II.5 and IV.9.
+Euler method, extrapolated to the same order. In each substep the sensitivities follow the states ("staggered"), so the
+states' own Jacobian serves them all. Both are in Hairer and Wanner, "Solving Ordinary Differential Equations", II.5 and IV.9.
 """
 
 import math
@@ -85,9 +85,9 @@ def _implicit(p: Plan, w: Rows, t: Lanes, h: Lanes, reached: Rows, error: Rows) 
         invert(p.states, matrix)
         copy(size, stage, y)
         for k in range(_SUBSTEPS[turn]):
-            if k:
-                _slope(p, w, t + k * substep, stage, slope)
-            add_product(p, matrix, slope if k else w + p.slopes, stage)
+            add_product(p, matrix, slope if k else w + p.slopes, stage, range(1))
+            _slope(p, w, t + (k + 1) * substep, stage, slope)
+            add_product(p, matrix, slope, stage, range(1, p.columns))
         for row in range(size):
             reached[row] += _WEIGHTS[turn] * (stage[row] - y[row])
             error[row] += _ERROR_WEIGHTS[turn] * (stage[row] - y[row])

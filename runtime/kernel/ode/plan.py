@@ -120,9 +120,9 @@ def invert(size: int, matrix: Rows) -> None:
 
 
 @inner
-def add_product(p: Plan, matrix: Rows, vector: Rows, out: Rows) -> None:
-    """Add a matrix of the states times each column of a vector."""
-    for column in range(p.columns):
+def add_product(p: Plan, matrix: Rows, vector: Rows, out: Rows, columns: range) -> None:
+    """Add a matrix of the states times these columns of a vector."""
+    for column in columns:
         offset = p.offset[column]
         for i in range(p.first[column], p.states):
             total = out[offset + i]

@@ -31,7 +31,7 @@ def _interval(p: Plan, w: Rows, lanes: Mask) -> None:
 
 @inner
 def _invert_monodromy(p: Plan, w: Rows, lanes: Mask) -> None:
-    """Set `monodromy` to the inverse of 1 less the derivative of `image` by `guess`, which differences give well enough."""
+    """Set `monodromy` to the inverse of 1 less the derivative of `image` by `guess`. Differences are good enough."""
     y, n, largest = w + p.y, p.states, splat(1e-200)
     for i in range(p.periodic):
         largest = maximum(largest, maximum(w[p.peak + i], abs(w[p.image + i])))
@@ -65,7 +65,7 @@ def settle(chosen: int, p: Plan, w: Rows) -> None:
                 row = p.offset[column] + i
                 image[row] = image[row] - guess[row] if i < p.periodic else splat(0.0)
         fill(p.size, correction, 0.0)
-        add_product(p, w + p.monodromy, image, correction)
+        add_product(p, w + p.monodromy, image, correction, range(p.columns))
         for row in range(p.size):
             y[row] = where(lanes, guess[row] + correction[row], y[row])
         for i in range(p.states):
