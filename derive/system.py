@@ -12,6 +12,7 @@ import sympy as sp
 from halfmax.derive.analysis import Structure
 from halfmax.derive.calculus import differentiate
 from halfmax.derive.loops import Loop, local
+from halfmax.derive.parse import symbol
 from halfmax.derive.printer import Printer, indent, prepare
 from halfmax.kernel.ode.path import ACCURACY
 from halfmax.kernel.ode.plan import column_starts, shared_blocks
@@ -201,7 +202,7 @@ def dynamics_source(structure: Structure, typed: str, systems: Sequence[System |
     equations = structure.equations
     assert equations
     empty = dict.fromkeys(equations.states, sp.S.Zero)
-    modified = {*equations.lag, *equations.bioavailability}
+    modified, lagging = {*equations.lag, *equations.bioavailability}, sp.Tuple(*equations.lag.values())
     fields = {
         "states": tuple(map(str, equations.states)),
         "equations": typed,
@@ -211,5 +212,8 @@ def dynamics_source(structure: Structure, typed: str, systems: Sequence[System |
         ),
         "at_rest": not equations.initial and all(rate.xreplace(empty) == 0 for rate in equations.rates.values()),
         "modified": tuple(k for k, state in enumerate(equations.states) if state in modified),
+        "lags": tuple(
+            k for k, p in enumerate(structure.parameters) if p.dimension[0] == 1 and lagging.has(symbol(p.name))
+        ),
     }
     return f"Dynamics({', '.join(f'{name}={value!r}' for name, value in fields.items())})"

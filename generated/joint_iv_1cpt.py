@@ -131,6 +131,6 @@ SPEC = JointSpec(
     streams=(
         Stream('C', 'central/V', ('CL', 'V'), ('time',), (), mean_0, sums_0, derivatives_0),
     ),
-    dynamics=Dynamics(states=('central',), equations='dcentral/dt = -CL/V*central', exact=True, takes_doses=True, at_rest=True, modified=()),
+    dynamics=Dynamics(states=('central',), equations='dcentral/dt = -CL/V*central', exact=True, takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V')

@@ -31,10 +31,17 @@ def solve(declared, params, doses, times, rtol=1e-13):
     changes = []  # time, state, what is added to it, and what to its inflow
     for dose in doses:
         state, rate = int(dose.get("cmt", 1)) - 1, dose.get("rate", 0)
-        lag, share = (_value(declared.get(key, {}).get(states[state], usual), params) for key, usual in (("lag", 0), ("bioavailability", 1)))
+        lag, share = (
+            _value(declared.get(key, {}).get(states[state], usual), params)
+            for key, usual in (("lag", 0), ("bioavailability", 1))
+        )
         for k in range(-_EARLIER_DOSES * dose.get("ss", 0), 1 + dose.get("addl", 0)):
             start, amount = dose.get("time", 0) + k * dose.get("ii", 0) + lag, share * dose["amt"]
-            changes += [(start, state, 0, rate), (start + amount / rate, state, 0, -rate)] if rate else [(start, state, amount, 0)]
+            changes += (
+                [(start, state, 0, rate), (start + amount / rate, state, 0, -rate)]
+                if rate
+                else [(start, state, amount, 0)]
+            )
     changes += [(time, -1, k, 0) for k, time in enumerate(times)]
     y = np.array([_value(declared.get("initial", {}).get(state, 0), params) for state in states], float)
     now, inflow, found = min(0, *(change[0] for change in changes)), np.zeros(len(states)), {}
@@ -56,7 +63,11 @@ def solve(declared, params, doses, times, rtol=1e-13):
 def records(doses, times, responses, subject=1):
     """The rows of a table, in which a sample at the time of a dose comes first."""
     blank = dict.fromkeys(ITEMS, 0) | {"subject": subject, "time": 0.0, "stream": None, "y": None}
-    rows = [blank | {"time": t, "stream": name, "y": float(y)} for name, own in responses.items() for t, y in zip(times, own, strict=True)]
+    rows = [
+        blank | {"time": t, "stream": name, "y": float(y)}
+        for name, own in responses.items()
+        for t, y in zip(times, own, strict=True)
+    ]
     return sorted(rows + [blank | {"evid": 1} | dose for dose in doses], key=lambda row: row["time"])
 
 

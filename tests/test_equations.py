@@ -12,13 +12,28 @@ from halfmax.records.table import read_design
 TIMES = [0.1, 0.7, 2, 5, 11.9, 13, 20, 26.5, 40, 61]
 LINEAR = {
     "streams": {"C": "central/V"},
-    "states": {"depot": "-ka*depot", "central": "made + ka*depot - CL/V*central - Q*(C - far/V2)", "far": "Q*(C - far/V2)"},
+    "states": {
+        "depot": "-ka*depot",
+        "central": "made + ka*depot - CL/V*central - Q*(C - far/V2)",
+        "far": "Q*(C - far/V2)",
+    },
     "initial": {"far": "start*V2"},
     "lag": {"depot": "tlag", "central": "wait"},
     "bioavailability": {"depot": "F", "central": "F^2"},
     "positive": ["ka", "CL", "V", "Q", "V2"],
 }
-LINEAR_AT = {"ka": 0.9, "CL": 4, "V": 12, "Q": 5, "V2": 20, "made": 0.3, "start": 0.5, "tlag": 0.43, "wait": 1.21, "F": 0.7}
+LINEAR_AT = {
+    "ka": 0.9,
+    "CL": 4,
+    "V": 12,
+    "Q": 5,
+    "V2": 20,
+    "made": 0.3,
+    "start": 0.5,
+    "tlag": 0.43,
+    "wait": 1.21,
+    "F": 0.7,
+}
 SATURABLE = {
     "streams": {"C": "central/V", "Y": "R"},
     "states": {"depot": "-ka*depot", "central": "ka*depot - Vmax*C/(Km + C)", "R": "k*(R0 - R*(1 + C^h/(Km^h + C^h)))"},
@@ -112,7 +127,9 @@ def test_exact_where_rates_meet_or_lie_far_apart(ka):
 def test_doses_add_up_in_a_linear_system(seed):
     random, model = np.random.default_rng(seed), hm.JointModel("iv-3cpt")
     params = {name: float(np.exp(2 * random.normal())) for name in model.parameters}
-    doses = [{"time": 30 * random.random(), "amt": 1 + random.random(), "rate": k % 2 * random.random()} for k in range(5)]
+    doses = [
+        {"time": 30 * random.random(), "amt": 1 + random.random(), "rate": k % 2 * random.random()} for k in range(5)
+    ]
     apart = sum(computed(model, params, [dose], TIMES)[0] for dose in doses)
     np.testing.assert_allclose(computed(model, params, doses, TIMES)[0], apart, rtol=1e-9)
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from halfmax.assess.diagnostics import Diagnostics, condition_numbers, wald_disagrees
 from halfmax.inference.spans import Span
-from halfmax.joint import search, starts
+from halfmax.joint import starts
+from halfmax.joint.optima import SAME_OPTIMUM, descend
 from halfmax.joint.surface import Surface
 from halfmax.kernel.contract import Array
 
@@ -51,14 +52,14 @@ def diagnose(
     """`spans` has parameters' profile and Wald intervals."""
     problem, optima, streams = surface.problem, surface.optima, surface.problem.model.streams
     statistic, others = surface.statistic(problem.deviance(optima)), []
-    for j in np.flatnonzero((statistic > search.SAME_OPTIMUM) & (statistic <= surface.cutoff(level))):
+    for j in np.flatnonzero((statistic > SAME_OPTIMUM) & (statistic <= surface.cutoff(level))):
         sse = problem.sse(optima)[j].tolist()
         others.append(
             by_name(optima.values[j].T) | {"sse": dict(zip(streams, sse, strict=True)) if sse[1:] else sse[0]}
         )
     count = max(starts.start_count(problem), _FEWEST_STARTS)
-    found = search.descend(problem, surface.optimum.at(starts.scattered(problem, problem.values, count)))
-    agreeing = int((surface.statistic(problem.deviance(problem.solve(found))) < search.SAME_OPTIMUM).sum())
+    found = descend(problem, surface.optimum.at(starts.scattered(problem, problem.values, count)))
+    agreeing = int((surface.statistic(problem.deviance(problem.solve(found))) < SAME_OPTIMUM).sum())
     disagrees = {name: wald_disagrees(*pair) for name, pair in spans.items()}
     flags = {name: own if name in problem.model.per_subject else bool(own[0]) for name, own in disagrees.items()}
     return JointDiagnostics(by_name(_scaled_score(surface)), _condition(surface), others, flags, count, agreeing)

@@ -147,7 +147,11 @@ def _model_or_formula(given: Mapping[str, Any]) -> "str | Model":
     from halfmax.inference.model import is_formula
 
     text = given["model"]
-    return text if is_formula(text) and not is_ready_made(text) else parse_model(text, given["positive"], given.get("ordered"))
+    return (
+        text
+        if is_formula(text) and not is_ready_made(text)
+        else parse_model(text, given["positive"], given.get("ordered"))
+    )
 
 
 def asked(given: Mapping[str, Any], request: "Request") -> "Asked":

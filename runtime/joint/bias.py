@@ -12,11 +12,13 @@ import numpy as np
 
 from halfmax.joint.information import ROUNDING, Errors, diagonal, eliminate, gentle_ridge, product, sweep, unpacked
 from halfmax.joint.likelihood import LikelihoodProblem
-from halfmax.joint.problem import Problem
+from halfmax.joint.problem import LOOSE, Problem
 from halfmax.joint.state import State
 from halfmax.kernel.contract import Array
 
 _FEWEST_PAIRS, _MOST_PAIRS, _SUBJECTS = 16, 128, 4096
+# Where a fit is dear, a few pairs come first. They are enough if they show less than this share of a standard error.
+_GLANCE_PAIRS, _GLANCE_SUBJECTS, _NEGLIGIBLE = 2, 64, 0.125
 _POINTS_AT_ONCE = 1 << 16
 _TOLERANCE = 1e-9
 _SOUND = 4.0  # in expectation, a subject's own parameters take at most 1 times its information away
@@ -69,8 +71,21 @@ def estimate_bias(
     stages: Sequence[Problem], state: State, sigma: Array, errors: Errors, random: np.random.Generator
 ) -> Bias:
     """Of the last stage's shared parameters, where the stages fit the subjects' own parameters in turn."""
+    subjects = state.values.shape[1]
+    if stages[-1].design.histories:
+        # The data are drawn from the same loose solution that is fitted, so its error cancels.
+        stages = [replace(stage, accuracy=LOOSE) for stage in stages]
+        glance = _simulated(stages, state, sigma, errors, random, max(_GLANCE_PAIRS, _GLANCE_SUBJECTS // subjects))
+        with np.errstate(invalid="ignore"):
+            if not (abs(glance.shift) > _NEGLIGIBLE * np.sqrt(errors.variance[..., 0])).any():
+                return glance
+    return _simulated(stages, state, sigma, errors, random, min(_MOST_PAIRS, max(_FEWEST_PAIRS, _SUBJECTS // subjects)))
+
+
+def _simulated(
+    stages: Sequence[Problem], state: State, sigma: Array, errors: Errors, random: np.random.Generator, pairs: int
+) -> Bias:
     last, (count, subjects, size) = stages[-1], state.values.shape
-    pairs = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _SUBJECTS // subjects))
     at_once = max(1, min(pairs, _POINTS_AT_ONCE // (count * last.design.y.size)))
     rounds = -(-pairs // at_once)
     scores, excess = np.zeros((size, count, subjects)), np.zeros((size, size, count))

@@ -11,7 +11,7 @@ from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.ode.path import ACCURACY
 from halfmax.lazy import cached_property
 
-_FEWEST_ACROSS = 8
+_FEWEST_ACROSS, _FEWEST_DEAR = 8, 4  # subjects. Where a fit is dear, fewer starts run at once to fill the other lanes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ class Design:
     @cached_property
     def across(self) -> bool:
         """Whether the lanes are subjects. It depends on the design alone, so that no batch can change a result."""
-        return len(self.subjects) >= _FEWEST_ACROSS
+        return len(self.subjects) >= (_FEWEST_DEAR if self.histories else _FEWEST_ACROSS)
 
     @cached_property
     def order(self) -> Indices:

@@ -6,7 +6,7 @@ import numpy as np
 
 from halfmax.inference.crossing import far_inner_points
 from halfmax.inference.inverse import DoseScale, rise
-from halfmax.joint import search, starts
+from halfmax.joint import optima, starts
 from halfmax.joint.function import Function
 from halfmax.joint.information import on_bound
 from halfmax.joint.state import Held, State
@@ -67,7 +67,7 @@ class Parameter(JointTarget):
         return super().posed(trials, values)[0], free
 
     def descend(self, trials: Trials, state: State, free: Flags, rough: bool = False) -> State:
-        return self.problem.solve(state, free, tolerance=max(self.tolerance, search.ROUGH * rough))
+        return self.problem.solve(state, free, tolerance=max(self.tolerance, optima.ROUGH * rough))
 
 
 class Derived(JointTarget):
@@ -126,7 +126,7 @@ class Derived(JointTarget):
             share = np.fmin(miss * np.sqrt(held.precision / self.budget[trials.case]), 1)
         for slack in _SLACKS[:-1] if rough else _SLACKS:
             softness = np.maximum(slack * share, _SLACKS[-1]) ** 2 + self.noise(trials.case)
-            solve = partial(search.descend, self.problem) if rough else self.problem.solve
+            solve = partial(optima.descend, self.problem) if rough else self.problem.solve
             state = solve(state, free, held=held._replace(precision=held.precision / softness))
         return state
 

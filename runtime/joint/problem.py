@@ -24,9 +24,10 @@ from halfmax.solver.blocks.records import measure
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
 _PRELUDE_TOLERANCE = 1e-3  # for a stage that only gives the next its start
-_INTEGRATED_TOLERANCE = 1e-12  # a smaller gain would be lost in the integrator's error
-# A fit that is only a start can be integrated loosely: to its tolerance to this power, but at least so well.
-_ACCURACY_POWER, _ROUGHEST_ACCURACY = 2 / 3, 1e-4
+# Integrating loosely is several times faster, and good enough for a start. No gain below the integrator's error is
+# sought, and a start that is still creeping after some steps is not waited for.
+LOOSE, _LOOSE_TOLERANCE, _LOOSE_STEPS = 1e-3, 1e-4, 30
+_START_TOLERANCE, _INTEGRATED_TOLERANCE = 1e-6, 1e-11  # from which on a fit is only a start, and the least for any
 _FRACTION_INSET = 1e-12  # keeps a fraction off 0 and 1, where its logarithms fail
 _EXACT, _TINY = 1e-24, 1e-200  # what rounding leaves of an exact fit: a share of the responses' squares, and a number
 _POINTS_A_CALL = 1 << 15  # few enough to share out among threads, and enough to hide the cost of a call
@@ -48,6 +49,7 @@ class Problem:
     scales: Array  # a typical size of each input, of each stream's response, and with histories of a dose
     threads: int
     branch: tuple[tuple[Inequality, int], ...] = ()  # walls between equivalent solutions, each with the side to keep to
+    accuracy: float = ACCURACY  # of an integrator's steps
 
     @property
     def own(self) -> Flags:
@@ -115,7 +117,11 @@ class Problem:
 
     @cached_property
     def typical(self) -> Array:
-        return np.asarray(np.exp(traits(self.model).powers @ np.log(self.scales)))
+        typical, past = np.exp(traits(self.model).powers @ np.log(self.scales)), self.design.histories
+        if past and (dynamics := self.model.spec.dynamics) and dynamics.lags:  # a lag shows in the first samples
+            elapsed = past.since_dose(self.design.inputs[0])
+            typical[list(dynamics.lags)] = elapsed[elapsed > 0].min(initial=self.scales[0])
+        return np.asarray(typical)
 
     @cached_property
     def box(self) -> Array:
@@ -236,7 +242,7 @@ class Problem:
     def mean(self, values: Array) -> Array:
         """(P, points)."""
         design, fitted = self.design, np.empty((len(values), self.design.y.size))
-        points = design.points()
+        points = design.points(self.accuracy)
         for r, stream in enumerate(self.model.spec.streams):
             span = design.span(r)
             with np.errstate(all="ignore"):
@@ -273,8 +279,7 @@ class Problem:
         def work(job: Job) -> None:
             descend(plans, job, scratch(rows, layout.fences))
 
-        accuracy = min(_ROUGHEST_ACCURACY, max(ACCURACY, stages[-1].tolerance ** _ACCURACY_POWER))
-        self._run(work, found, free, copies, held, accuracy)
+        self._run(work, found, free, copies, held, stages[-1].tolerance >= _LOOSE_TOLERANCE)
         return found
 
     def sums(self, state: State, by_stream: bool = False, wanted: Indices | None = None) -> Array:
@@ -312,9 +317,12 @@ class Problem:
     def _stage(self, streams: Flags | bool, parameters: Flags | bool, tolerance: float) -> Stage:
         fitted = zip(self._kernels, (self.streams & streams).tolist(), strict=True)
         kernels = tuple(kernel if chosen else None for kernel, chosen in fitted)
-        if (dynamics := self.model.spec.dynamics) and not dynamics.exact:
-            tolerance = max(tolerance, _INTEGRATED_TOLERANCE)
-        return Stage(kernels, tuple((self.moving & parameters).tolist()), tolerance)
+        stage = Stage(kernels, tuple((self.moving & parameters).tolist()), tolerance)
+        if not (dynamics := self.model.spec.dynamics):
+            return stage
+        if tolerance >= _START_TOLERANCE or self.accuracy == LOOSE:
+            return stage._replace(tolerance=max(tolerance, _LOOSE_TOLERANCE), most_steps=_LOOSE_STEPS)
+        return stage if dynamics.exact else stage._replace(tolerance=max(tolerance, _INTEGRATED_TOLERANCE))
 
     def _run(
         self,
@@ -323,13 +331,20 @@ class Problem:
         free: Flags,
         copies: Array | None = None,
         held: Held | None = None,
-        accuracy: float = ACCURACY,
+        loosely: bool = False,
     ) -> list[Any]:
         """The work's result for each run of problems."""
         design, counts = self.design, state.counts * self.streams
         step = max(1, _POINTS_A_CALL // design.y.size)
         step = step if design.across else -(-step // WIDTH) * WIDTH
-        common = design.across, design.first, design.order, design.lengths, design.points(accuracy), design.weight
+        common = (
+            design.across,
+            design.first,
+            design.order,
+            design.lengths,
+            design.points(LOOSE if loosely else self.accuracy),
+            design.weight,
+        )
         given: tuple[np.ndarray, ...] = state.y, free, _ONCE_EACH if copies is None else copies
         given += (held.table() if held else _NOTHING_HELD,)
         changing = counts, state.values, state.precision, state.rss, state.penalty, state.converged

@@ -4,60 +4,35 @@ The streams are first fitted one after another, each for the parameters that it 
 and subjects that fit badly are tried from other starts. Of many subjects, a sample is used to compare a stage's starts.
 
 Under likelihoods the first step is instead that whole search on *guides*: least-squares problems that resemble them.
+Differential equations are dear to solve, so `frugal.py` fits their stages, and says when to try no more.
 """
 
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
+from halfmax.joint import frugal
 from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.model import JointModel
-from halfmax.joint.problem import Problem
-from halfmax.joint.starts import extremes, places, scattered, start_count, with_linear_solved
-from halfmax.joint.state import Held, State, joined
+from halfmax.joint.optima import ASTRAY, KEPT, ROUGH, SAME_OPTIMUM, best_by_subject, descend, ranked
+from halfmax.joint.problem import LOOSE, Problem
+from halfmax.joint.starts import extremes, places, sampled, scattered, start_count, with_linear_solved
+from halfmax.joint.state import State, joined
 from halfmax.joint.traits import traits
-from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.kernel.contract import Array, Flags
 from halfmax.solver.blocks.descent import MANY_SUBJECTS
 
 _FEWEST_STARTS, _SUBJECT_STARTS = 3, 8  # of a stage however large, and of a subject that is tried again
-ROUGH = 1e-6  # the tolerance for a fit that is only a start
-SAME_OPTIMUM = 1e-3  # in deviance
 _RETRIED_SUBJECTS, _RETRIES = 64, 3  # more would find more subjects' own optima, and cost more than the fit
 _RETRIED_SHARE, _GAIN = 20, 1e-4  # at least one subject in so many is tried again, and must gain this in deviance
 _NOISE_GUESS = 10.0  # a response's size over its noise, until a stage says better
 _ABOVE_ROUNDING = 1e16  # the least sum of squares by which a stage may weight its stream, over `least_rss`
-_KEPT, _PLACINGS = 8, 16  # the optima that are kept for profiles, and the starts for a subject among steep curves
+_PLACINGS = 16  # the starts for a subject among steep curves
 _PILOT, _PILOT_POINTS = 64, 1024  # the subjects on which starts are compared, and the points for a shared parameter
 _SKETCH = 1e-2  # the tolerance for a start that the joint fit will polish
-_ASTRAY = 4.0  # in logarithms: a sample that puts a parameter this far out has not determined it
 _NEAR_EDGE = 3.5  # in logarithms: where a hint of 0 or infinity starts
-
-
-def descend(problem: Problem, starts: State, free: Flags | None = None, held: Held | None = None) -> State:
-    """The linear parameters go first, so that the others see a curve of the right size."""
-    linear = problem.moving & ~problem.nonlinear
-    preludes = np.concatenate([problem.streams, linear])[None] if linear.any() and problem.nonlinear.any() else None
-    return problem.solve(starts, free, tolerance=ROUGH, preludes=preludes, held=held)
-
-
-def _best_by_subject(found: State) -> tuple[Array, Array]:
-    """Where nothing shared differs among the problems: each subject's best values, and every objective."""
-    objective = np.fmin(np.einsum("psr,pr->ps", found.rss, found.precision), np.inf)
-    return found.values[objective.argmin(0), np.arange(objective.shape[1])], objective
-
-
-def _ranked(problem: Problem, found: State) -> State:
-    """The distinct optima, the best first."""
-    if len(found.values) == 1:
-        return found
-    deviance = problem.deviance(found)
-    order = np.argsort(deviance, kind="stable")
-    with np.errstate(invalid="ignore"):
-        return found.take(
-            order[np.diff(deviance[order], prepend=-np.inf) > SAME_OPTIMUM][:_KEPT]
-            if np.isfinite(deviance).any()
-            else [0]
-        )
 
 
 def _squares(problem: Problem, best: State, objective: Array) -> Array:
@@ -79,10 +54,12 @@ def _with_subjects_retried(problem: Problem, best: State) -> State | None:
     )
     count = min(merit.size, max(_RETRIED_SUBJECTS * own**2, merit.size // _RETRIED_SHARE))
     worst = np.sort(merit.argpartition(count - 1)[:count])
+    if problem.design.histories and not (worst := frugal.misfits(problem, worst, -merit[worst])).size:
+        return None
     part = problem.take(worst, problem.own)
     starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * own))
-    values, tried = _best_by_subject(descend(part, part.under_noise_of(best, starts)))
-    better = tried.min(0) < objective[worst] - _GAIN
+    values, tried = best_by_subject(descend(part, part.under_noise_of(best, starts)))
+    better = tried.min(0) < objective[worst] - (frugal.BLUR if problem.design.histories else _GAIN)
     if not better.any():
         return None
     improved = best.values.copy()
@@ -90,16 +67,9 @@ def _with_subjects_retried(problem: Problem, best: State) -> State | None:
     return best._replace(values=improved)
 
 
-@lru_cache(16)
-def _draw(total: int, count: int) -> Indices:
-    return np.sort(np.random.default_rng(0).choice(total, min(count, total), replace=False))
-
-
 def _pilot(stage: Problem, base: Array, precision: Array, starts: int, subjects: int) -> State:
     """A stage from each start, on a sample of the subjects that it observes."""
-    observed = stage.design.sizes[stage.streams][0].nonzero()[0]
-    sample = observed[_draw(observed.size, subjects)]
-    part = stage.take(sample)
+    part = stage.take(sample := sampled(stage, subjects))
     return descend(part, part.state(scattered(part, base[sample], starts), precision))
 
 
@@ -107,16 +77,16 @@ def _shared_by_pilot(stage: Problem, base: Array, precision: Array, starts: int)
     """Shared parameters alone can be started from a sample of the subjects. A larger one follows if they run off."""
     for subjects in (max(_PILOT, _PILOT_POINTS * len(base) // stage.n), _PILOT_POINTS):
         if len(base) > 2 * subjects:
-            found = _ranked(stage, _pilot(stage, base, precision, starts, subjects))
+            found = ranked(stage, _pilot(stage, base, precision, starts, subjects))
             size = np.log(abs(found.values[0, 0] / stage.typical) + ~stage.positive)[stage.moving]
-            if subjects >= _PILOT_POINTS or (abs(size) < _ASTRAY).all():
+            if subjects >= _PILOT_POINTS or (abs(size) < ASTRAY).all():
                 return found
     return None
 
 
 def _own_by_pilot(stage: Problem, base: Array, precision: Array, starts: int) -> State | None:
     """If every start takes each subject of a sample to the same optimum, one start from their middle will do."""
-    values, objective = _best_by_subject(_pilot(stage, base, precision, starts, _PILOT))
+    values, objective = best_by_subject(_pilot(stage, base, precision, starts, _PILOT))
     if not (objective.max(0) < (1 + SAME_OPTIMUM) * objective.min(0) + SAME_OPTIMUM).all():
         return None
     middle = np.sort(values, axis=0)[len(values) // 2]
@@ -134,8 +104,8 @@ def _fit_stage(stage: Problem, base: Array, precision: Array) -> tuple[State, in
         return found, stage.df
     found = descend(stage, stage.state(scattered(stage, base, count), precision))
     if count > 1 and not shared.size:
-        found = stage.solve(found.at(_best_by_subject(found)[0][None]), tolerance=ROUGH)
-    return _ranked(stage, found), stage.df
+        found = stage.solve(found.at(best_by_subject(found)[0][None]), tolerance=ROUGH)
+    return ranked(stage, found), stage.df
 
 
 @lru_cache(256)
@@ -148,7 +118,13 @@ def _stages(model: JointModel, streams: bytes, moving: bytes) -> tuple[Flags, bo
     return np.array(rows), linear
 
 
-def _stage_by_stage(problem: Problem) -> tuple[State, Flags | None]:
+class _Staged(NamedTuple):
+    starts: State
+    undone: Flags | None = None
+    agreed: bool = False  # whether the starts were tried until they left no doubt
+
+
+def _stage_by_stage(problem: Problem) -> _Staged:
     """The last stage's optima, with each estimated sigma at what its stage leaves.
 
     Linear stages with known noise leave nothing to choose. They are returned undone, for the solver to run in one go.
@@ -158,15 +134,20 @@ def _stage_by_stage(problem: Problem) -> tuple[State, Flags | None]:
     guess = np.where(np.isnan(problem.sigma), sizes / _NOISE_GUESS, problem.sigma)
     values, precision = scattered(problem, problem.values, 1), guess**-2.0
     if linear and not problem.estimated.any():
-        return problem.state(values, precision), stages
+        return _Staged(problem.state(values, precision), stages)
+    agreed = bool(problem.design.histories)
     for row in stages:
         r, stage = row.argmax(), problem.only(row[: guess.size], row[guess.size :])
-        found, df = _fit_stage(stage, values[0], precision)
+        if problem.design.histories:
+            found, df, settled = frugal.fit_stage(stage, values[0], precision)
+            agreed &= settled
+        else:
+            found, df = _fit_stage(stage, values[0], precision)
         values = found.values
         if problem.estimated[r]:
             # A stage may fit its stream exactly, and must not tie the joint fit to that.
             precision[r] = max(df, 1) / np.fmax(found.rss[0, :, r].sum(), _ABOVE_ROUNDING * problem.least_rss[r])
-    return problem.state(values, precision), None
+    return _Staged(problem.state(values, precision), None, agreed)
 
 
 def _with_subjects_placed(problem: Problem, starts: State) -> State:
@@ -175,28 +156,34 @@ def _with_subjects_placed(problem: Problem, starts: State) -> State:
     tries = np.concatenate([scattered(own, values, _PLACINGS) for values in starts.values])
     found = descend(own, own.under_noise_of(starts, tries))
     parts = (found.take(slice(first, first + _PLACINGS)) for first in range(0, len(tries), _PLACINGS))
-    return starts._replace(values=np.array([_best_by_subject(part)[0] for part in parts]))
+    return starts._replace(values=np.array([best_by_subject(part)[0] for part in parts]))
 
 
-def _guided(problem: LikelihoodProblem, hints: Array | None) -> State:
+def _solved(problem: Problem, starts: State) -> State:
+    return frugal.solve(problem, starts) if problem.design.histories else problem.solve(starts)
+
+
+def _guided(problem: LikelihoodProblem, hints: Array | None) -> _Staged:
     """The likelihood's optima from those of its guides, one for each start of the noise.
 
     Weights from the responses favour the lowest. So where it is cheap, a last guide has the same for all.
     """
-    design, starts, thorough = problem.design, [], start_count(problem) >= _KEPT
+    design, starts, thorough = problem.design, [], start_count(problem) >= KEPT
     level = np.array([abs(problem.guess[span]).mean() for _, _, span, _ in problem.each()])[design.stream]
     guides = [(noise, problem.guide(noise)) for noise in problem.noise_starts]
     even = problem.guide(problem.noise_starts[0], level)
     if thorough and not np.array_equal(even.design.weight, guides[0][1].design.weight):
         guides.append((problem.noise_starts[0], even))
+    agreed = True
     for turn, (noise, guide) in enumerate(guides):
         if thorough or not turn:
-            pool = search(guide, hints).take(slice(_KEPT if thorough else 1))
+            pool, settled = _search(replace(guide, accuracy=LOOSE), hints)
+            pool, agreed = pool.take(slice(KEPT if thorough else 1)), agreed and settled
         squares = guide.sums(guide.state(pool.values, np.ones(len(guide.sigma))), True, np.zeros(1, int))
         scale = np.sqrt((squares[:, 0].sum(-1).T + guide.least_rss) / design.n)
         scale = np.where(guide.estimated & np.isfinite(scale), scale, 1)[:, problem.noise_stream]
         starts.append(problem.state(pool.values, np.ones(len(guide.sigma)))._replace(noise=noise * scale))
-    return _ranked(problem, problem.solve(problem.with_noise_free(joined(*starts))))
+    return _Staged(ranked(problem, _solved(problem, problem.with_noise_free(joined(*starts)))), None, agreed)
 
 
 def search(problem: Problem, hints: Array | None = None) -> State:
@@ -204,31 +191,35 @@ def search(problem: Problem, hints: Array | None = None) -> State:
 
     hints: (starts, subjects, parameters) more places to search from, with NaN for a value that is left open.
     """
+    return _search(problem, hints)[0]
+
+
+def _search(problem: Problem, hints: Array | None) -> tuple[State, bool]:
     count, guided = start_count(problem), isinstance(problem, LikelihoodProblem)
-    staged, undone = (
-        (_guided(problem, hints), None) if isinstance(problem, LikelihoodProblem) else _stage_by_stage(problem)
+    staged, undone, agreed = (
+        _guided(problem, hints) if isinstance(problem, LikelihoodProblem) else _stage_by_stage(problem)
     )
     staged = problem.with_noise_free(staged.take(slice(max(1, count // 2))))
-    found = [problem.solve(staged, preludes=undone)]
+    found = [_solved(problem, staged) if undone is None else problem.solve(staged, preludes=undone)]
     staged = staged if undone is None else found[0]
     if hints is not None:
         near_edge = problem.typical * np.exp(np.where(hints > 0, _NEAR_EDGE, -_NEAR_EDGE))
         hints = np.where(problem.positive & ((hints <= 0) | (hints == np.inf)), near_edge, hints)
         hinted = staged.at(np.where(np.isfinite(hints) & problem.free, hints, staged.values[0]))
-        if count >= _KEPT and (problem.own & problem.nonlinear).any() and problem.levels[1].size:
+        if count >= KEPT and (problem.own & problem.nonlinear).any() and problem.levels[1].size:
             # A steep curve has an optimum between any two doses, and which is best changes with what is shared.
             hinted = problem.solve(joined(hinted, _with_subjects_placed(problem, hinted)), tolerance=ROUGH)
             hinted = joined(hinted, _with_subjects_placed(problem, hinted))
-        found.append(problem.solve(hinted))
-    if count >= _KEPT and (guided or problem.streams.sum() > 1):
-        found.append(problem.solve(descend(problem, staged.at(scattered(problem, problem.values, count // 2)))))
-    pool = _ranked(problem, joined(*found)) if len(found) > 1 else _ranked(problem, found[0])
-    if (count >= _KEPT or not problem.levels[0].size) and places(problem):
+        found.append(_solved(problem, hinted))
+    if count >= KEPT and (guided or problem.streams.sum() > 1) and not agreed:
+        found.append(_solved(problem, descend(problem, staged.at(scattered(problem, problem.values, count // 2)))))
+    pool = ranked(problem, joined(*found)) if len(found) > 1 else ranked(problem, found[0])
+    if (count >= KEPT or not problem.levels[0].size) and places(problem):
         table = extremes(problem)[:, None]
         starts = pool.at(np.where(np.isnan(table) | ~problem.free, pool.values[0], table))
-        pool = _ranked(problem, joined(pool, problem.solve(with_linear_solved(problem, starts, problem.free))))
+        pool = ranked(problem, joined(pool, _solved(problem, with_linear_solved(problem, starts, problem.free))))
     for _ in range(_RETRIES):
         if (start := _with_subjects_retried(problem, pool.take(slice(1)))) is None:
             break
-        pool = _ranked(problem, joined(problem.solve(start), pool))
-    return pool
+        pool = ranked(problem, joined(problem.solve(start), pool))
+    return pool, agreed

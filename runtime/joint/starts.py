@@ -11,7 +11,7 @@ from halfmax.joint.state import State
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
 
-_MOST_STARTS = 32
+MOST_STARTS = 32
 _POINTS = 1 << 13  # starts times points, beyond which there are fewer starts
 # How far starts spread. Wider finds remote optima, and leaves fewer starts near the likely one.
 _WITH_UNITS, _WITHOUT_UNITS, _REAL, _FRACTION = 3.0, 1.5, 3.0, 0.45  # the first two in logarithms
@@ -27,13 +27,13 @@ def _even_points(size: int) -> Array:
     ratio = 2.0
     for _ in range(40):
         ratio = (1 + ratio) ** (1 / (size + 1))
-    return np.asarray(2 * ((0.5 + np.outer(np.arange(_MOST_STARTS + 1), ratio ** -np.arange(1.0, size + 1))) % 1) - 1)
+    return np.asarray(2 * ((0.5 + np.outer(np.arange(MOST_STARTS + 1), ratio ** -np.arange(1.0, size + 1))) % 1) - 1)
 
 
 @lru_cache(256)
 def _factors(model: JointModel, moving: tuple[int, ...]) -> Array:
     """Each start as multiples of the typical sizes, or for a fraction as it is."""
-    known, unit = traits(model), np.zeros((_MOST_STARTS + 1, len(model.parameters)))
+    known, unit = traits(model), np.zeros((MOST_STARTS + 1, len(model.parameters)))
     unit[:, list(moving)] = _even_points(len(moving))
     factors = np.where(
         known.positive, np.exp(np.where(known.powers.any(1), _WITH_UNITS, _WITHOUT_UNITS) * unit), 1 + _REAL * unit
@@ -56,9 +56,20 @@ def scattered(problem: Problem, base: Array, count: int) -> Array:
     return values
 
 
+@lru_cache(16)
+def _draw(total: int, count: int) -> Indices:
+    return np.sort(np.random.default_rng(0).choice(total, min(count, total), replace=False))
+
+
+def sampled(stage: Problem, count: int) -> Indices:
+    """Some of the subjects that a stage observes, on which to compare starts."""
+    observed = stage.design.sizes[stage.streams][0].nonzero()[0]
+    return np.asarray(observed[_draw(observed.size, count)])
+
+
 def start_count(problem: Problem) -> int:
     """Many points make for a simple surface, and dear starts."""
-    return min(_MOST_STARTS, _POINTS // problem.n)
+    return min(MOST_STARTS, _POINTS // problem.n)
 
 
 def place_of(problem: Problem, k: int) -> tuple[int, int] | None:

@@ -18,6 +18,7 @@ from halfmax.joint.state import State
 from halfmax.joint.surface import Surface
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
+from halfmax.kernel.lanes import WIDTH
 from halfmax.lazy import cached_property
 from halfmax.solver.walk import Breakpoints, InnerPoints
 
@@ -30,6 +31,7 @@ _SCATTERED = 8  # starts of a global solve, besides the optima and extremes. A w
 _FULL_CASES = 8  # beyond this many cases at once, each gets fewer starts
 _LONGEST_MOVE = 4.0  # in z, that one local solve follows reliably
 _IN_DOUBT = 12  # stands in for the count of starts, and is enough for the extremes
+_DEAR_STARTS = 2  # the same for differential equations, where each start takes all the lanes
 _ROUGHLY = 1.0  # a half-width in a subject's own coordinate. Wider saves searches, and could miss a far branch.
 _POLISHED = 3  # of the starts, after a rough descent
 _NEAR_REACH = 7.0  # in logarithms short of it, where the solver's reach is about to hold a parameter back
@@ -211,7 +213,10 @@ class JointTarget(Target):
         if self.surface.pool is None:
             return 0
         settled = (self._half_widths[~self.problem.own] < SMALL_WITH_RIDGES).all()
-        return max(starts.start_count(self.problem), 0 if settled else _IN_DOUBT)
+        count = max(starts.start_count(self.problem), 0 if settled else _IN_DOUBT)
+        if self.problem.design.histories:
+            return 0 if self.quadratic else min(count, _DEAR_STARTS if self.problem.design.across else WIDTH // 2)
+        return count
 
     @cached_property
     def may_miss_ridges(self) -> bool:

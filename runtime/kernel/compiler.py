@@ -118,7 +118,8 @@ def address(function: Callable[..., Any], signature: Any) -> int:
     if function not in _callbacks:
         with _compiling:
             if function not in _callbacks:
-                callback = CFunc(function, (signature.args, signature.return_type), {}, dict(OPTIONS), Pipeline)
+                options = OPTIONS | {"forceinline": False}  # which it would inherit from an `inner` function that asks
+                callback = CFunc(function, (signature.args, signature.return_type), {}, options, Pipeline)
                 callback._cache = _Stored(function)
                 callback.compile()
                 _callbacks[function] = callback

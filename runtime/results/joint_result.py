@@ -230,9 +230,11 @@ class Result:
         return self.model.stream(name or self.model.streams[0])
 
     def _subject(self, name: object) -> int | None:
-        if name is not None and name not in self.subjects:
-            raise unknown_name(self._noun, str(name), map(str, self.subjects[:30]))
-        return None if name is None else self.subjects.index(name)
+        if name is None or name in self.subjects:
+            return None if name is None else self.subjects.index(name)
+        if str(name) not in (texts := list(map(str, self.subjects))):  # a text file's subject 1 is "1"
+            raise unknown_name(self._noun, str(name), texts[:30])
+        return texts.index(str(name))
 
     @cached_property
     def _for_any_doses(self) -> Self:

@@ -2,7 +2,8 @@
 
 A step is Dormand and Prince's explicit one of order 5, unless that lane is stiff. Then it is the linearly implicit
 Euler method, extrapolated to the same order. In each substep the sensitivities follow the states ("staggered"), so the
-states' own Jacobian serves them all. Both are in Hairer and Wanner, "Solving Ordinary Differential Equations", II.5 and IV.9.
+states' own Jacobian serves them all. Both are in Hairer and Wanner, "Solving Ordinary Differential
+Equations", II.5 and IV.9.
 """
 
 import math

@@ -28,7 +28,7 @@ from halfmax.kernel.ode.plan import blocks, column_starts, fill
 from halfmax.kernel.pipeline import compile_as
 from halfmax.kernel.rows import call, rows
 
-ACCURACY = 1e-8  # of a step of the integrator, unless a point asks for less
+ACCURACY = 1e-7  # of a step of the integrator, unless a point asks for less
 
 
 @cache
