@@ -112,7 +112,7 @@ class DoseReader:
                 )
 
     def _clocks(self, subject: Indices, times: Array, resets: Flags, series: Indices, used: Flags) -> Indices:
-        """Time may go back at a reset, which starts a new clock, or where the first sample of a further stream comes."""
+        """Time may go back at a reset, which starts a new clock, or at the first sample of a further stream."""
         order = np.flatnonzero(used)[subject[used].argsort(kind="stable")]
         same = np.diff(subject[order], prepend=-1) == 0
         back = same & (np.diff(times[order], prepend=0) < 0)
