@@ -5,7 +5,7 @@
     kernel                      the weighted sum of g, as `halfmax.joint.state.Held` takes it
     TRENDS                      for each parameter in it: 1 if it always rises with that one, -1 if it falls, or 0
     INPUTS                      for a half-life: those that it depends on
-    CORNERED                    for a peak: the states in the stream whose doses have a lag or a bioavailability
+    LAGGED, SCALED              for a peak: the stream's states whose doses have a lag, and a bioavailability
 
 Derivatives are by the logarithm of each positive parameter. What needs differential equations has the kernel alone.
 """
@@ -72,10 +72,8 @@ def _of_system(system: System, plain: sp.Expr, is_peak: bool) -> list[str]:
     if not is_peak:
         return [*blocks, _weighted_sum(structure, terms, printer, system)]
     equations = system.equations
-    moved = {*equations.lag, *equations.bioavailability}
-    blocks.append(
-        f"CORNERED = {[k for k, state in enumerate(equations.states) if state in moved and plain.has(state)]}"
-    )
+    for name, table in (("LAGGED", equations.lag), ("SCALED", equations.bioavailability)):
+        blocks.append(f"{name} = {[k for k, s in enumerate(equations.states) if s in table and plain.has(s)]}")
     sizes = f"inputs={len(point_inputs(structure))}, outputs={len(terms)}"
     return [*blocks, derivatives_source("mean", structure, terms, printer, system), f"kernel = highest(mean, {sizes})"]
 

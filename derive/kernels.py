@@ -137,8 +137,9 @@ def kernel_source(
     chart = Chart(structure, inputs)
     size, linear = len(structure.nonlinear), len(structure.linear)
     columns = [chart.enter(column, j < linear) for j, column in enumerate(columns)]
-    for rates, p in zip(chart.rates, (symbol(own.name) for own in structure.nonlinear), strict=True) if system else ():
-        rates |= {state: by * rates[p] / system.rate_of(p) for state, by in system.sensitivities[p].items()}
+    if system:
+        for rates, p in zip(chart.rates, (symbol(own.name) for own in structure.nonlinear), strict=True):
+            rates |= {state: by * rates[p] / system.rate_of(p) for state, by in system.sensitivities[p].items()}
     coordinates = [along(rates) for rates in chart.rates]
     first = [Mean(column, coordinates).jacobian for column in columns]
     weights = (*structure.linear, 1)

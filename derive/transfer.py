@@ -10,6 +10,7 @@ import sympy as sp
 
 from halfmax.derive.analysis import Structure
 from halfmax.derive.equations import Equations
+from halfmax.derive.functions import Magnitude
 from halfmax.derive.symmetries import Change, Finder, Generator
 
 _MOST_IN_CLOSED_FORM = 3
@@ -60,7 +61,7 @@ def decay_rates(equations: Equations, group: Sequence[sp.Symbol]) -> list[sp.Exp
     a, b, c = sp.expand(matrix.adjugate().trace()) / (3 * product), total / product, 1 / product
     radius = sp.sqrt(a**2 - b / 3)
     cosine = (a**3 - a * b / 2 + c / 2) / radius**3
-    angle = 2 * sp.atan(sp.sqrt(abs(1 - cosine) / (1 + cosine)))
+    angle = 2 * sp.atan(sp.sqrt(Magnitude(1 - cosine) / (1 + cosine)))
     return [1 / (a + 2 * radius * sp.cos((angle + turn * sp.pi) / 3)) for turn in (0, 4, 2)]
 
 
@@ -76,7 +77,7 @@ class SystemFinder(Finder):
         others = [state for state in equations.states if state not in transforms]
         kept = [*means, *equations.about(others), *equations.lag.values()]
         inputs = (s, dose, *structure.inputs, *others)
-        proxy = replace(structure, inputs=inputs, input_domains=("positive",) * len(inputs))
+        proxy = replace(structure, inputs=inputs, input_domains=tuple("positive" for _ in inputs))
         super().__init__(proxy, [own.xreplace(transforms) for own in kept])
 
     def _flip_flops(self) -> Iterator[tuple[Change, tuple[sp.Expr, sp.Expr]]]:
@@ -90,7 +91,7 @@ class SystemFinder(Finder):
         for state in group[1:]:
             outward, back = equations.rates[state].diff(centre), -equations.rates[state].diff(state)
             constants |= {outward: outward * (ka - back) / (phase - back), back: back}
-        leaving = sp.expand(-sum(equations.rates[state] for state in group).diff(centre))
+        leaving = sp.expand(-sp.Add(*(equations.rates[state] for state in group)).diff(centre))
         constants[leaving] = leaving * ka / phase
         scales = [
             scale for mean in self.shown if (scale := mean.diff(centre)) != 0 and not scale.has(*equations.states)

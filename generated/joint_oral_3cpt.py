@@ -444,7 +444,7 @@ def image_0(CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes, Q3: Lanes, V3: Lanes, ka: 
     t13 = t7**2*t8**2*t9**2*V**2*V2**2*V3**2
     t14 = t6**2*t13/9 - t11*t12
     t15 = (t6**3*t7**3*t8**3*t9**3*V**3*V2**3*V3**3/27 - t6*t12*t13/6 + t10/2)*exp(-3*log_dose(t14)/2)
-    t16 = (1/(t6*t11 - 2*sqrt(t14)*cos(2*atan(sqrt((1/(t15 + 1)))*sqrt(abs(t15 - 1)))/3 + 1.0471975511965979)))
+    t16 = (1/(t6*t11 - 2*sqrt(t14)*cos(2*atan(sqrt((1/(t15 + 1))*abs(1 - t15)))/3 + 1.0471975511965979)))
     t17 = (1/ka)
     t18 = t16*t17
     t19 = t16*V2
@@ -480,7 +480,7 @@ def wall_0_margin(CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes, Q3: Lanes, V3: Lanes
     t13 = t7**2*t8**2*t9**2*V**2*V2**2*V3**2
     t14 = t6**2*t13/9 - t11*t12
     t15 = (t6**3*t7**3*t8**3*t9**3*V**3*V2**3*V3**3/27 - t6*t12*t13/6 + t10/2)*exp(-3*log_dose(t14)/2)
-    t16 = (1/(t6*t11 - 2*sqrt(t14)*cos(2*atan(sqrt((1/(t15 + 1)))*sqrt(abs(t15 - 1)))/3 + 1.0471975511965979)))
+    t16 = (1/(t6*t11 - 2*sqrt(t14)*cos(2*atan(sqrt((1/(t15 + 1))*abs(1 - t15)))/3 + 1.0471975511965979)))
     return (-t16 + ka)*(1/(abs(t16) + abs(ka)))
 
 
@@ -502,7 +502,7 @@ def image_1(CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes, Q3: Lanes, V3: Lanes, ka: 
     t13 = t7**2*t8**2*t9**2*V**2*V2**2*V3**2
     t14 = t6**2*t13/9 - t11*t12
     t15 = (t6**3*t7**3*t8**3*t9**3*V**3*V2**3*V3**3/27 - t6*t12*t13/6 + t10/2)*exp(-3*log_dose(t14)/2)
-    t16 = (1/(t6*t11 - 2*sqrt(t14)*sin(2*atan(sqrt((1/(t15 + 1)))*sqrt(abs(t15 - 1)))/3 + 0.5235987755982989)))
+    t16 = (1/(t6*t11 - 2*sqrt(t14)*sin(2*atan(sqrt((1/(t15 + 1))*abs(1 - t15)))/3 + 0.5235987755982989)))
     t17 = (1/ka)
     t18 = t16*t17
     t19 = t16*V2
@@ -538,7 +538,7 @@ def wall_1_margin(CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes, Q3: Lanes, V3: Lanes
     t13 = t7**2*t8**2*t9**2*V**2*V2**2*V3**2
     t14 = t6**2*t13/9 - t11*t12
     t15 = (t6**3*t7**3*t8**3*t9**3*V**3*V2**3*V3**3/27 - t6*t12*t13/6 + t10/2)*exp(-3*log_dose(t14)/2)
-    t16 = (1/(t6*t11 - 2*sqrt(t14)*sin(2*atan(sqrt((1/(t15 + 1)))*sqrt(abs(t15 - 1)))/3 + 0.5235987755982989)))
+    t16 = (1/(t6*t11 - 2*sqrt(t14)*sin(2*atan(sqrt((1/(t15 + 1))*abs(1 - t15)))/3 + 0.5235987755982989)))
     return (-t16 + ka)*(1/(abs(t16) + abs(ka)))
 
 
@@ -627,7 +627,7 @@ def oddity(CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes, Q3: Lanes, V3: Lanes, ka: L
     t14 = t7**2*t8**2*t9**2*V**2*V2**2*V3**2
     t15 = t6**2*t14/9 - t11*t13
     t16 = (t6**3*t7**3*t8**3*t9**3*V**3*V2**3*V3**3/27 - t6*t13*t14/6 + t10/2)*exp(-3*log_dose(t15)/2)
-    t17 = 2*atan(sqrt((1/(t16 + 1)))*sqrt(abs(t16 - 1)))/3
+    t17 = 2*atan(sqrt((1/(t16 + 1))*abs(1 - t16)))/3
     t18 = 2*sqrt(t15)
     return where(-Q + Q3 > 0.0, 1.0, 0.0) + 32768*where(-ka + (1/(t12 - t18*sin(t17 + 0.5235987755982989))) > 0.0, 1.0, 0.0) + 32768*where(-ka + (1/(t12 - t18*cos(t17 + 1.0471975511965979))) > 0.0, 1.0, 0.0)
 
@@ -654,8 +654,8 @@ SPEC = JointSpec(
         Inequality('CL/V', 'ka', order_0_margin, Kernels(order_0_columns, order_0_derivatives, kept=0)),
     ),
     symmetries=Symmetries((
-        Symmetry(image_0, ('V', 'Q', 'V2', 'Q3', 'V3', 'ka'), Inequality('1/(V*V2*V3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(3*CL*Q*Q3) - 2*sqrt(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))*cos(pi/3 + 2*atan(sqrt(1/(1 + (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2)))*sqrt(abs(1 - (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2))))/3))', 'ka', wall_0_margin), closed=False, relabels=False),
-        Symmetry(image_1, ('V', 'Q', 'V2', 'Q3', 'V3', 'ka'), Inequality('1/(V*V2*V3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(3*CL*Q*Q3) - 2*sqrt(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))*sin(pi/6 + 2*atan(sqrt(1/(1 + (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2)))*sqrt(abs(1 - (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2))))/3))', 'ka', wall_1_margin), closed=False, relabels=False),
+        Symmetry(image_0, ('V', 'Q', 'V2', 'Q3', 'V3', 'ka'), Inequality('1/(V*V2*V3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(3*CL*Q*Q3) - 2*sqrt(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))*cos(pi/3 + 2*atan(sqrt(abs(1 - (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2))/(1 + (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2))))/3))', 'ka', wall_0_margin), closed=False, relabels=False),
+        Symmetry(image_1, ('V', 'Q', 'V2', 'Q3', 'V3', 'ka'), Inequality('1/(V*V2*V3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(3*CL*Q*Q3) - 2*sqrt(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))*sin(pi/6 + 2*atan(sqrt(abs(1 - (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2))/(1 + (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2))))/3))', 'ka', wall_1_margin), closed=False, relabels=False),
         Symmetry(image_2, ('Q', 'V2', 'Q3', 'V3'), Inequality('Q3', 'Q', wall_2_margin, Kernels(wall_2_columns, wall_2_derivatives, kept=0)), closed=True, relabels=True),
     ), {}, oddity),
     dynamics=Dynamics(states=('depot', 'central', 'peripheral', 'deep'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central - Q*(central/V - peripheral/V2) - Q3*(central/V - deep/V3); dperipheral/dt = Q*(central/V - peripheral/V2); ddeep/dt = Q3*(central/V - deep/V3)', exact=True, takes_doses=True, at_rest=True, modified=(), lags=()),

@@ -172,12 +172,9 @@ def _stream(stage: Stage, r: int, points: JointPoints, slopes: Array, slack: Arr
     problem, errors, design = stage.problem, stage.estimate.errors, stage.problem.design
     span, names, noise = design.span(r), problem.model.spec.streams[r].inputs, problem.likelihoods[r].name
     subject, x = design.subject[span], design.inputs[list(map(problem.model.inputs.index, names)), span]
-    # Under a history, a point's place in it stands for every input.
-    where = (
-        np.unique(design.settings[[-1, 0], span], axis=1, return_inverse=True)[1].reshape(1, -1)
-        if design.histories
-        else x
-    )
+    where = x
+    if design.histories:  # a point's place in its history stands for every input
+        where = np.unique(design.settings[[-1, 0], span], axis=1, return_inverse=True)[1].reshape(1, -1).astype(float)
     (lack, tests, grows), varying = _tests(stage, r, points, slopes, where), _varying(_in_order(subject, x)[1])
     sigma, rows = errors.sigma[0, r] if stage.has_noise else np.nan, design.row[span].argsort()
     standardised = points.shown[span] / np.sqrt(np.where(slack[span] > NO_SLACK, slack[span], np.nan)) / sigma

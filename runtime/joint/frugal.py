@@ -109,4 +109,4 @@ def solve(problem: Problem, starts: State) -> State:
 def misfits(problem: Problem, subjects: Indices, mean_squares: Array) -> Indices:
     """Those whose residuals are too large for chance. Every subject has had all the starts that it seemed to need."""
     points = problem.design.sizes[problem.streams][:, subjects].sum(0) + 1
-    return subjects[mean_squares > 1 + _UNUSUAL * np.sqrt(2 / points)]
+    return np.asarray(subjects[mean_squares > 1 + _UNUSUAL * np.sqrt(2 / points)])

@@ -179,9 +179,15 @@ def exposure_quantity(
         function = function._replace(weights=(-1.0, 1.0))
         endless = np.array([span[1] == np.inf for span in spans])[which]
         _check_area_ends(surface, name, function.take(np.flatnonzero(endless)), subjects[endless])
-    elif np.isin(past.table[past.table[:, history.AMOUNT] > 0, history.STATE], function.module.CORNERED).any():
+    elif _has_moving_corner(past.table[past.table[:, history.AMOUNT] > 0], function):
         raise InputError(f"{name} lies at a corner that a lag or bioavailability moves. Ask `band` for a time instead.")
     return derived(problem, name, subjects, single, function)
+
+
+def _has_moving_corner(doses: Array, peak: Function) -> bool:
+    """There the peak's derivatives are not those of the mean at a fixed time."""
+    states, infused = doses[:, history.STATE], doses[:, history.RATE] > 0
+    return bool(np.isin(states, peak.module.LAGGED).any() or np.isin(states[infused], peak.module.SCALED).any())
 
 
 def _check_area_ends(surface: Surface, name: str, function: Function, subjects: Indices) -> None:

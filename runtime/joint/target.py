@@ -269,20 +269,25 @@ class JointTarget(Target):
     def _search(self, trials: Trials, start: Array, scattered: int) -> Found:
         problem, here, cases = self.problem, self.values_at(start)[:, None], np.arange(trials.case.size)[:, None]
         afforded = 2 * self._start_count * _FULL_CASES // max(self.cases.size, _FULL_CASES)
-        tries = here
+        tries, is_dear = here, bool(problem.design.histories)
         if afforded and problem.nonlinear.any():
             table = np.broadcast_to(self.surface.extremes[:, None], (len(self.surface.extremes), *problem.free.shape))
             others = self.surface.optima.values, table, starts.scattered(problem, problem.values, scattered)
             table = np.concatenate(others)[:afforded]
             tables = table, self.more_starts(trials)[:, :, None]
-            tries = np.concatenate([here, *(np.where(np.isnan(t) | ~problem.free, here, t) for t in tables)], axis=1)
+            kept = ~problem.free
+            if is_dear and self.own:  # with so few starts, it is the case's own subject that needs them
+                apart = self.subject[trials.case, None] != np.arange(len(kept))
+                kept = kept | (apart[:, None, :, None] & problem.own)
+            tries = np.concatenate([here, *(np.where(np.isnan(t) | kept, here, t) for t in tables)], axis=1)
         elif ((self.range.working[0, trials.case] < trials.z) & (trials.z < self.range.working[1, trials.case])).all():
             return self._polish(trials, here[:, 0])
         each = trials.repeat(tries.shape[1])
         state, free = self.posed(each, tries.reshape(-1, *tries.shape[2:]))
         found = self.descend(each, starts.with_linear_solved(problem, state, free), free, rough=True)
         leaders = problem.deviance(found).reshape(tries.shape[:2]).argsort(1)[:, :_POLISHED]
-        finalists = np.concatenate([here, found.values.reshape(tries.shape)[cases, leaders]], axis=1)
+        finalists = found.values.reshape(tries.shape)[cases, leaders]
+        finalists = finalists[:, :1] if is_dear and problem.design.across else np.concatenate([here, finalists], axis=1)
         return self._polish(trials, finalists.reshape(-1, *problem.free.shape))
 
     def more_starts(self, trials: Trials) -> Array:

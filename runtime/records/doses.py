@@ -41,9 +41,9 @@ class DoseReader:
         table, names = self.table, self.dynamics.states
         if "cmt" not in self.dosing.items:
             for column in table.matching(_ROUTES):
-                cells = table.text(column).fill_null("").to_numpy()
+                routes = table.text(column).fill_null("").to_numpy()
                 remedy = f"Add a column cmt with each dose's state: {listed(names)}"
-                self._refuse(column, dosed & (cells != cells[dosed.argmax()]), f"gives a second route. {remedy}")
+                self._refuse(column, dosed & (routes != routes[dosed.argmax()]), f"gives a second route. {remedy}")
             return np.zeros(dosed.size)
         known = {name.casefold(): k for k, name in enumerate(names)} | {name: k for k, name in enumerate(names)}
         known |= {"": 0, ".": 0, "0": 0} | {f"{k + 1}{end}": k for k in range(len(names)) for end in ("", ".0", ",0")}
@@ -220,7 +220,7 @@ def read_regimen(source: object, dynamics: Dynamics, covariates: int) -> Histori
     nobody = np.zeros(len(table.rows), np.int64)
     evid = table.numbers(dosing.items["evid"]) if "evid" in dosing.items else nobody + DOSE
     records = Records(nobody == 0, np.isin(evid, (DOSE, RESET_AND_DOSE)))
-    times, unset = table.numbers(time) if time else nobody + 0.0, np.zeros((nobody.size, covariates))
+    times, unset = table.numbers(time) if time else np.zeros(nobody.size), np.zeros((nobody.size, covariates))
     reader = DoseReader(table, dosing, dynamics, time or dosing.amount)
     found = histories(reader.rows(records, nobody, nobody - 1, times, table.numbers(dosing.amount), unset)[0], 1)[0]
     if found.whole[0] < 0:

@@ -106,7 +106,9 @@ def find_roles(
     free = [column for column in table.columns if column not in taken]
     unused = [column for column in free if column not in inputs.values()]
     dosing = find_dosing(table, free, y, columns if dynamics and dynamics.takes_doses else None)
-    owners = {column: column for column in (*inputs.values(), y, *filter(None, [dynamics and dosing.amount]))}
+    owners = {
+        column: column for column in (*inputs.values(), y, dosing.amount if dynamics else None) if column is not None
+    }
     units = unit_owners(table, unit_columns(table, unused), owners, doses_first=False)
     marks = find_exclusions(table, unused, exclude)
     spare = [column for column in unused if column not in {own.column for own in marks}]

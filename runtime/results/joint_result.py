@@ -333,5 +333,6 @@ class Result:
 def _restore(version: int, kind: Any, model: JointModel, design: dict[str, Any], options: dict[str, Any]) -> Any:
     if version > _PICKLE_FORMAT:
         raise InputError("This fit was saved by a newer halfmax. Upgrade to open it.")
-    past = design.get("histories") and Histories(*design["histories"])
-    return kind(Question(model, Design(**design | {"histories": past}), options))
+    if design.get("histories"):
+        design["histories"] = Histories(*design["histories"])
+    return kind(Question(model, Design(**design), options))

@@ -13,7 +13,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
 
 import numpy as np
 from numba import from_dtype, types
@@ -31,13 +30,13 @@ from halfmax.kernel.rows import call, rows
 ACCURACY = 1e-7  # of a step of the integrator, unless a point asks for less
 
 
-@cache
-def _undosed(covariates: int) -> Array:
-    return history.undosed(covariates)
+# Compiled code holds the addresses of these, so the first of each is kept for good, even if two threads make it.
+_undosed: dict[int, Array] = {}
+_plans: dict[System, Plan] = {}
 
 
-@cache
-def _plans(system: System) -> Plan:
+def _make_plans(system: System) -> Plan:
+    undosed = _undosed.setdefault(system.covariates, history.undosed(system.covariates))
     states, starts = len(system.states), column_starts(len(system.states), system.first)
     counts = {"states": states, "size": starts[-1], "parameters": len(system.first), "covariates": system.covariates}
     layout = lay_out(blocks(**counts, constants=system.constants, linear=system.linear))
@@ -53,8 +52,8 @@ def _plans(system: System) -> Plan:
         "nonnegative": sum(1 << i for i in system.nonnegative),
         "linear": system.linear,
         "lagged": system.lagged,
-        "record_bytes": _undosed(system.covariates).strides[0],
-        "undosed": _undosed(system.covariates).ctypes.data,
+        "record_bytes": undosed.strides[0],
+        "undosed": undosed.ctypes.data,
     }
     own = {"prepare": system.prepare, "rates": system.rates, "jacobian_kernel": system.jacobian}
     parts = {"reach": course.reach, "run": doses.run, "settle": steady.settle}
@@ -68,7 +67,11 @@ def _plans(system: System) -> Plan:
 
 def solver(system: System, name: str) -> Callable[[], Plan]:
     """A function that gives the system's plan. It must be called `name`, in the module of the system's kernels."""
-    return linked_record(lambda: _plans(system), system.rates.__module__, name)
+
+    def plans() -> Plan:
+        return _plans[system] if system in _plans else _plans.setdefault(system, _make_plans(system))
+
+    return linked_record(plans, system.rates.__module__, name)
 
 
 def open_path(p: Plan) -> Rows:
