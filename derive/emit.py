@@ -86,7 +86,7 @@ def _model_source(declaration: Declaration, budgeted: bool) -> str:
     if system:
         fields |= {
             "linear_axis": "True",
-            "dynamics": dynamics_source(structure, "; ".join(typed(declaration)), [system]),
+            "dynamics": dynamics_source(structure, "; ".join(typed(declaration))),
         }
     fields["parameters"] = listed("(", map(repr, structure.parameters), ")")
     fields["kernels"] = kernels.constructor

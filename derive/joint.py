@@ -212,10 +212,9 @@ def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
     structure, means = analyse_joint(declaration)
     symbols = structure.symbols
     arguments = [*point_inputs(structure), *symbols]
-    printer, blocks, streams, systems = Printer(arguments), [], [], []
+    printer, blocks, streams = Printer(arguments), [], []
     for k, (name, plain) in enumerate(means.items()):
         (mean, linear), system = stream_mean(structure, plain), system_behind(structure, plain, k)
-        systems.append(system)
         blocks += system.source(printer) if system else []
         opening, summary = system.for_arrays(printer, arguments, mean) if system else (), f"The mean of stream {k}."
         blocks.append(function(printer, f"mean_{k}", arguments, summary, [mean], shortened=False, opening=opening))
@@ -243,7 +242,7 @@ def _joint_source(declaration: JointDeclaration, budgeted: bool) -> str:
     ]
     if structure.equations:
         named = [f"{name} := {' '.join(text.split())}" for name, text in declaration.definitions.items()]
-        fields.append(f"dynamics={dynamics_source(structure, '; '.join([*named, *typed(declaration)]), systems)},")
+        fields.append(f"dynamics={dynamics_source(structure, '; '.join([*named, *typed(declaration)]))},")
     spec = ["SPEC = JointSpec(", *indent(fields), ")", f"PER_SUBJECT: tuple[str, ...] = {declaration.per_subject!r}"]
     formulas = [*declaration.definitions.items(), *declaration.streams.items()]
     equations = indent([*(" ".join(f"{name} = {text}".split()) for name, text in formulas), *typed(declaration)])

@@ -14,6 +14,7 @@ from halfmax.derive.calculus import differentiate
 from halfmax.derive.loops import Loop, local
 from halfmax.derive.parse import symbol
 from halfmax.derive.printer import Printer, indent, prepare
+from halfmax.derive.stable import is_positive
 from halfmax.kernel.ode.path import ACCURACY
 from halfmax.kernel.ode.plan import column_starts, shared_blocks
 
@@ -50,8 +51,7 @@ class System:
 
     def rate_of(self, p: sp.Symbol) -> sp.Expr:
         """How fast a parameter moves with what its sensitivities are by."""
-        is_positive = self.structure.parameters[self.structure.symbols.index(p)].domain == "positive"
-        return p if is_positive else sp.S.One
+        return p if self.structure.parameters[self.structure.symbols.index(p)].domain == "positive" else sp.S.One
 
     def through_states(self, expression: sp.Expr, p: sp.Symbol) -> sp.Expr:
         """The part of an expression's derivative that comes through the states."""
@@ -85,6 +85,10 @@ class System:
                     found |= {start + k * count + i: own for k, own in columns if own != 0 or not k}
         return found
 
+    def _drains(self, state: sp.Symbol) -> bool:
+        loss = -self.equations.rates[state] / state
+        return not (self.linear or loss.has(self.equations.time, *self.states)) and is_positive(loss, self.structure.positive)
+
     def source(self, printer: Printer) -> list[str]:
         """The three kernels that `halfmax.kernel.contract.System` describes, and the function that gives their plan."""
         rates = {state: self.equations.rates[state] for state in self.states}
@@ -114,6 +118,7 @@ class System:
             "lagged": any(state in self.equations.lag for state in self.states),
             "sourced": tuple(i for i, state in enumerate(self.states) if sources.get(state, 0) != 0),
             "nonnegative": tuple(i for i, state in enumerate(self.states) if state in nonnegative),
+            "draining": tuple(i for i, state in enumerate(self.states) if self._drains(state)),
             "accumulating": self.accumulating,
         }
         facts = ", ".join(f"{name}={value}" for name, value in fields.items())
@@ -197,7 +202,7 @@ def system_behind(structure: Structure, mean: sp.Basic, number: int = 0) -> Syst
     return None
 
 
-def dynamics_source(structure: Structure, typed: str, systems: Sequence[System | None]) -> str:
+def dynamics_source(structure: Structure, typed: str) -> str:
     """The model's `halfmax.kernel.contract.Dynamics`."""
     equations = structure.equations
     assert equations
@@ -206,7 +211,6 @@ def dynamics_source(structure: Structure, typed: str, systems: Sequence[System |
     fields = {
         "states": tuple(map(str, equations.states)),
         "equations": typed,
-        "exact": all(system.linear for system in systems if system),
         "takes_doses": not any(
             x.name in ("dose", "amt") and sp.Tuple(*equations.initial.values()).has(x) for x in structure.inputs
         ),

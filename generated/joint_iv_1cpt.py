@@ -35,7 +35,7 @@ def jacobian_0(n: int, constants: Rows, vector: Rows, out: Rows) -> None:
     out[0] = -c0
 
 
-system_0 = solver(System(states=(0,), first=(0, 0), covariates=0, constants=1, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), accumulating=0), "system_0")
+system_0 = solver(System(states=(0,), first=(0, 0), covariates=0, constants=1, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), draining=(), accumulating=0), "system_0")
 
 
 def mean_0(time: Lanes, last_record: Lanes, accuracy: Lanes, CL: Lanes, V: Lanes) -> Lanes:
@@ -131,6 +131,6 @@ SPEC = JointSpec(
     streams=(
         Stream('C', 'central/V', ('CL', 'V'), ('time',), (), mean_0, sums_0, derivatives_0),
     ),
-    dynamics=Dynamics(states=('central',), equations='dcentral/dt = -CL/V*central', exact=True, takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('central',), equations='dcentral/dt = -CL/V*central', takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V')

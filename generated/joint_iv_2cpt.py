@@ -76,7 +76,7 @@ def jacobian_0(n: int, constants: Rows, vector: Rows, out: Rows) -> None:
     out[3] = -c1
 
 
-system_0 = solver(System(states=(0, 1), first=(0, 0, 0, 0), covariates=0, constants=5, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), accumulating=0), "system_0")
+system_0 = solver(System(states=(0, 1), first=(0, 0, 0, 0), covariates=0, constants=5, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), draining=(), accumulating=0), "system_0")
 
 
 def mean_0(time: Lanes, last_record: Lanes, accuracy: Lanes, CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes) -> Lanes:
@@ -220,6 +220,6 @@ SPEC = JointSpec(
     streams=(
         Stream('C', 'central/V', ('CL', 'V', 'Q', 'V2'), ('time',), (), mean_0, sums_0, derivatives_0),
     ),
-    dynamics=Dynamics(states=('central', 'peripheral'), equations='dcentral/dt = -CL/V*central - Q*(central/V - peripheral/V2); dperipheral/dt = Q*(central/V - peripheral/V2)', exact=True, takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('central', 'peripheral'), equations='dcentral/dt = -CL/V*central - Q*(central/V - peripheral/V2); dperipheral/dt = Q*(central/V - peripheral/V2)', takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'Q', 'V2')

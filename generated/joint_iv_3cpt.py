@@ -122,7 +122,7 @@ def jacobian_0(n: int, constants: Rows, vector: Rows, out: Rows) -> None:
     out[8] = -c2
 
 
-system_0 = solver(System(states=(0, 1, 2), first=(0, 0, 0, 0, 0, 0), covariates=0, constants=7, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), accumulating=0), "system_0")
+system_0 = solver(System(states=(0, 1, 2), first=(0, 0, 0, 0, 0, 0), covariates=0, constants=7, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), draining=(), accumulating=0), "system_0")
 
 
 def mean_0(time: Lanes, last_record: Lanes, accuracy: Lanes, CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes, Q3: Lanes, V3: Lanes) -> Lanes:
@@ -395,6 +395,6 @@ SPEC = JointSpec(
     symmetries=Symmetries((
         Symmetry(image_0, ('Q', 'V2', 'Q3', 'V3'), Inequality('Q3', 'Q', wall_0_margin, Kernels(wall_0_columns, wall_0_derivatives, kept=0)), closed=True, relabels=True),
     ), {}, oddity),
-    dynamics=Dynamics(states=('central', 'peripheral', 'deep'), equations='dcentral/dt = -CL/V*central - Q*(central/V - peripheral/V2) - Q3*(central/V - deep/V3); dperipheral/dt = Q*(central/V - peripheral/V2); ddeep/dt = Q3*(central/V - deep/V3)', exact=True, takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('central', 'peripheral', 'deep'), equations='dcentral/dt = -CL/V*central - Q*(central/V - peripheral/V2) - Q3*(central/V - deep/V3); dperipheral/dt = Q*(central/V - peripheral/V2); ddeep/dt = Q3*(central/V - deep/V3)', takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'Q', 'V2', 'Q3', 'V3')

@@ -57,7 +57,7 @@ def jacobian_0(n: int, constants: Rows, vector: Rows, out: Rows) -> None:
     out[0] = t0**2*c3*central - t0*c0
 
 
-system_0 = solver(System(states=(0,), first=(0, 0, 0), covariates=0, constants=5, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=False, lagged=False, sourced=(), nonnegative=(0,), accumulating=0), "system_0")
+system_0 = solver(System(states=(0,), first=(0, 0, 0), covariates=0, constants=5, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=False, lagged=False, sourced=(), nonnegative=(0,), draining=(), accumulating=0), "system_0")
 
 
 def mean_0(time: Lanes, last_record: Lanes, accuracy: Lanes, Vmax: Lanes, Km: Lanes, V: Lanes) -> Lanes:
@@ -175,6 +175,6 @@ SPEC = JointSpec(
     streams=(
         Stream('C', 'central/V', ('Vmax', 'Km', 'V'), ('time',), (), mean_0, sums_0, derivatives_0),
     ),
-    dynamics=Dynamics(states=('central',), equations='dcentral/dt = -Vmax*C/(Km + C)', exact=False, takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('central',), equations='dcentral/dt = -Vmax*C/(Km + C)', takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('Vmax', 'Km', 'V')

@@ -51,7 +51,7 @@ def jacobian_0(n: int, constants: Rows, vector: Rows, out: Rows) -> None:
     out[3] = -c1
 
 
-system_0 = solver(System(states=(0, 1), first=(1, 1, 0), covariates=0, constants=2, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), accumulating=0), "system_0")
+system_0 = solver(System(states=(0, 1), first=(1, 1, 0), covariates=0, constants=2, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), draining=(), accumulating=0), "system_0")
 
 
 def mean_0(time: Lanes, last_record: Lanes, accuracy: Lanes, CL: Lanes, V: Lanes, ka: Lanes) -> Lanes:
@@ -201,6 +201,6 @@ SPEC = JointSpec(
     inequalities=(
         Inequality('CL/V', 'ka', order_0_margin, Kernels(order_0_columns, order_0_derivatives, kept=0)),
     ),
-    dynamics=Dynamics(states=('depot', 'central'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central', exact=True, takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('depot', 'central'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central', takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'ka')

@@ -94,7 +94,7 @@ def jacobian_0(n: int, constants: Rows, vector: Rows, out: Rows) -> None:
     out[8] = -c2
 
 
-system_0 = solver(System(states=(0, 1, 2), first=(1, 1, 1, 1, 0), covariates=0, constants=6, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), accumulating=0), "system_0")
+system_0 = solver(System(states=(0, 1, 2), first=(1, 1, 1, 1, 0), covariates=0, constants=6, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), draining=(), accumulating=0), "system_0")
 
 
 def mean_0(time: Lanes, last_record: Lanes, accuracy: Lanes, CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes, ka: Lanes) -> Lanes:
@@ -535,6 +535,6 @@ SPEC = JointSpec(
     symmetries=Symmetries((
         Symmetry(image_0, ('V', 'Q', 'V2', 'ka'), Inequality('CL/(2*V) + Q/(2*V2) + Q/(2*V) + sqrt(4*Q^2/(V*V2) + (CL/V + Q/V - Q/V2)^2)/2', 'ka', wall_0_margin, Kernels(wall_0_columns, wall_0_derivatives, kept=0)), closed=False, relabels=False),
     ), {}, oddity),
-    dynamics=Dynamics(states=('depot', 'central', 'peripheral'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central - Q*(central/V - peripheral/V2); dperipheral/dt = Q*(central/V - peripheral/V2)', exact=True, takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('depot', 'central', 'peripheral'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central - Q*(central/V - peripheral/V2); dperipheral/dt = Q*(central/V - peripheral/V2)', takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'Q', 'V2', 'ka')

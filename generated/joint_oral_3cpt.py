@@ -143,7 +143,7 @@ def jacobian_0(n: int, constants: Rows, vector: Rows, out: Rows) -> None:
     out[15] = -c3
 
 
-system_0 = solver(System(states=(0, 1, 2, 3), first=(1, 1, 1, 1, 1, 1, 0), covariates=0, constants=8, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), accumulating=0), "system_0")
+system_0 = solver(System(states=(0, 1, 2, 3), first=(1, 1, 1, 1, 1, 1, 0), covariates=0, constants=8, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=True, lagged=False, sourced=(), nonnegative=(), draining=(), accumulating=0), "system_0")
 
 
 def mean_0(time: Lanes, last_record: Lanes, accuracy: Lanes, CL: Lanes, V: Lanes, Q: Lanes, V2: Lanes, Q3: Lanes, V3: Lanes, ka: Lanes) -> Lanes:
@@ -658,6 +658,6 @@ SPEC = JointSpec(
         Symmetry(image_1, ('V', 'Q', 'V2', 'Q3', 'V3', 'ka'), Inequality('1/(V*V2*V3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(3*CL*Q*Q3) - 2*sqrt(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))*sin(pi/6 + 2*atan(sqrt(abs(1 - (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2))/(1 + (V*V2*V3/(2*CL*Q*Q3) + V^3*V2^3*V3^3*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^3/(27*CL^3*Q^3*Q3^3) - V^2*V2^2*V3^2*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))/(6*CL^2*Q^2*Q3^2))/(V^2*V2^2*V3^2*(CL*Q/(V*V2) + CL*Q3/(V*V3) + Q*Q3/(V2*V3) + Q*Q3/(V*V3) + Q*Q3/(V*V2))^2/(9*CL^2*Q^2*Q3^2) - V*V2*V3*(CL/V + Q/V2 + Q/V + Q3/V3 + Q3/V)/(3*CL*Q*Q3))^(3/2))))/3))', 'ka', wall_1_margin), closed=False, relabels=False),
         Symmetry(image_2, ('Q', 'V2', 'Q3', 'V3'), Inequality('Q3', 'Q', wall_2_margin, Kernels(wall_2_columns, wall_2_derivatives, kept=0)), closed=True, relabels=True),
     ), {}, oddity),
-    dynamics=Dynamics(states=('depot', 'central', 'peripheral', 'deep'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central - Q*(central/V - peripheral/V2) - Q3*(central/V - deep/V3); dperipheral/dt = Q*(central/V - peripheral/V2); ddeep/dt = Q3*(central/V - deep/V3)', exact=True, takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('depot', 'central', 'peripheral', 'deep'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central - Q*(central/V - peripheral/V2) - Q3*(central/V - deep/V3); dperipheral/dt = Q*(central/V - peripheral/V2); ddeep/dt = Q3*(central/V - deep/V3)', takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'Q', 'V2', 'Q3', 'V3', 'ka')

@@ -73,7 +73,7 @@ def jacobian_0(n: int, constants: Rows, vector: Rows, out: Rows) -> None:
     out[3] = t0**2*c4*central - t0*c1
 
 
-system_0 = solver(System(states=(0, 1), first=(1, 1, 1, 0), covariates=0, constants=6, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=False, lagged=False, sourced=(), nonnegative=(0, 1), accumulating=0), "system_0")
+system_0 = solver(System(states=(0, 1), first=(1, 1, 1, 0), covariates=0, constants=6, prepare=prepare_0, rates=rates_0, jacobian=jacobian_0, linear=False, lagged=False, sourced=(), nonnegative=(0, 1), draining=(0,), accumulating=0), "system_0")
 
 
 def mean_0(time: Lanes, last_record: Lanes, accuracy: Lanes, Vmax: Lanes, Km: Lanes, V: Lanes, ka: Lanes) -> Lanes:
@@ -217,6 +217,6 @@ SPEC = JointSpec(
     streams=(
         Stream('C', 'central/V', ('Vmax', 'Km', 'V', 'ka'), ('time',), (), mean_0, sums_0, derivatives_0),
     ),
-    dynamics=Dynamics(states=('depot', 'central'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - Vmax*C/(Km + C)', exact=False, takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('depot', 'central'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - Vmax*C/(Km + C)', takes_doses=True, at_rest=True, modified=(), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('Vmax', 'Km', 'V', 'ka')

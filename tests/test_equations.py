@@ -83,7 +83,6 @@ def assert_agrees(declared, params, doses, times, tolerance):
 
 @pytest.mark.parametrize("regimen", REGIMENS)
 def test_linear_equations_under_each_regimen(regimen):
-    assert hm.JointModel(**LINEAR).spec.dynamics.exact
     assert_agrees(LINEAR, LINEAR_AT, REGIMENS[regimen], TIMES, 1e-10)
 
 

@@ -24,10 +24,11 @@ from halfmax.solver.blocks.records import measure
 
 TOLERANCE = 1e-13  # the share of the objective that the next step may still promise
 _PRELUDE_TOLERANCE = 1e-3  # for a stage that only gives the next its start
-# Integrating loosely is several times faster, and good enough for a start. No gain below the integrator's error is
-# sought, and a start that is still creeping after some steps is not waited for.
-LOOSE, _LOOSE_TOLERANCE, _LOOSE_STEPS = 1e-3, 1e-4, 30
-_START_TOLERANCE, _INTEGRATED_TOLERANCE = 1e-6, 1e-11  # from which on a fit is only a start, and the least for any
+# Differential equations are solved loosely for a fit that is only a start, which any tolerance from the first on marks.
+# That is several times faster. Such a fit has a tolerance to match, and is not waited for if it is still creeping.
+_START_TOLERANCE, LOOSE, _LOOSE_TOLERANCE, _LOOSE_STEPS = 1e-6, 1e-3, 1e-4, (10, 30)
+# Without second derivatives each further digit takes a step, so a fit ends at this gain in deviance, or this share.
+_LEAST_GAIN, _LEAST_SHARE = 1e-7, 1e-11
 _FRACTION_INSET = 1e-12  # keeps a fraction off 0 and 1, where its logarithms fail
 _EXACT, _TINY = 1e-24, 1e-200  # what rounding leaves of an exact fit: a share of the responses' squares, and a number
 _POINTS_A_CALL = 1 << 15  # few enough to share out among threads, and enough to hide the cost of a call
@@ -88,6 +89,8 @@ class Problem:
         found = Structure(len(self.model.inputs), tuple(own), tuple(positive), tuple(pairs), walls)
         if not self.design.histories:
             return found
+        if len(self.free) == 1:  # a step on two levels would solve the equations many times over
+            found = found._replace(own=(False,) * len(own))
         # A kernel follows a history from its start in each call, so it is given all of a subject's points at once.
         return found._replace(inputs=found.inputs + 2, run=1 << int(self.design.lengths.max()).bit_length())
 
@@ -318,11 +321,12 @@ class Problem:
         fitted = zip(self._kernels, (self.streams & streams).tolist(), strict=True)
         kernels = tuple(kernel if chosen else None for kernel, chosen in fitted)
         stage = Stage(kernels, tuple((self.moving & parameters).tolist()), tolerance)
-        if not (dynamics := self.model.spec.dynamics):
+        if not self.design.histories:
             return stage
         if tolerance >= _START_TOLERANCE or self.accuracy == LOOSE:
-            return stage._replace(tolerance=max(tolerance, _LOOSE_TOLERANCE), most_steps=_LOOSE_STEPS)
-        return stage if dynamics.exact else stage._replace(tolerance=max(tolerance, _INTEGRATED_TOLERANCE))
+            steps = _LOOSE_STEPS if (self.moving & parameters & ~self.own).any() else (max(_LOOSE_STEPS),) * 2
+            return stage._replace(tolerance=max(tolerance, _LOOSE_TOLERANCE), most_steps=steps)
+        return stage._replace(tolerance=max(tolerance, _LEAST_GAIN / self.n, _LEAST_SHARE))
 
     def _run(
         self,

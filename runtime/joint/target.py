@@ -18,7 +18,6 @@ from halfmax.joint.state import State
 from halfmax.joint.surface import Surface
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
-from halfmax.kernel.lanes import WIDTH
 from halfmax.lazy import cached_property
 from halfmax.solver.walk import Breakpoints, InnerPoints
 
@@ -31,8 +30,9 @@ _SCATTERED = 8  # starts of a global solve, besides the optima and extremes. A w
 _FULL_CASES = 8  # beyond this many cases at once, each gets fewer starts
 _LONGEST_MOVE = 4.0  # in z, that one local solve follows reliably
 _IN_DOUBT = 12  # stands in for the count of starts, and is enough for the extremes
-_DEAR_STARTS = 2  # the same for differential equations, where each start takes all the lanes
+_DEAR_STARTS = 6  # the most for differential equations. With 2, one end in a hundred missed a ridge.
 _ROUGHLY = 1.0  # a half-width in a subject's own coordinate. Wider saves searches, and could miss a far branch.
+_FAR_ABOVE = 12.0  # times the budget: no rough fit is wrong by so much
 _POLISHED = 3  # of the starts, after a rough descent
 _NEAR_REACH = 7.0  # in logarithms short of it, where the solver's reach is about to hold a parameter back
 _PRESSING = 1e-2  # the fall in the objective that going as far again would bring, at the slope there
@@ -215,7 +215,7 @@ class JointTarget(Target):
         settled = (self._half_widths[~self.problem.own] < SMALL_WITH_RIDGES).all()
         count = max(starts.start_count(self.problem), 0 if settled else _IN_DOUBT)
         if self.problem.design.histories:
-            return 0 if self.quadratic else min(count, _DEAR_STARTS if self.problem.design.across else WIDTH // 2)
+            return 0 if self.quadratic else min(count, _DEAR_STARTS)
         return count
 
     @cached_property
@@ -285,10 +285,19 @@ class JointTarget(Target):
         each = trials.repeat(tries.shape[1])
         state, free = self.posed(each, tries.reshape(-1, *tries.shape[2:]))
         found = self.descend(each, starts.with_linear_solved(problem, state, free), free, rough=True)
-        leaders = problem.deviance(found).reshape(tries.shape[:2]).argsort(1)[:, :_POLISHED]
-        finalists = found.values.reshape(tries.shape)[cases, leaders]
-        finalists = finalists[:, :1] if is_dear and problem.design.across else np.concatenate([here, finalists], axis=1)
-        return self._polish(trials, finalists.reshape(-1, *problem.free.shape))
+        sse = problem.deviance(found).reshape(tries.shape[:2])
+        finalists = found.values.reshape(tries.shape)[cases, sse.argsort(1)[:, :_POLISHED]]
+        if is_dear:
+            return self._polish_contenders(trials, finalists[:, : 1 if problem.design.across else None], sse.min(1))
+        return self._polish(trials, np.concatenate([here, finalists], axis=1).reshape(-1, *problem.free.shape))
+
+    def _polish_contenders(self, trials: Trials, finalists: Array, sse: Array) -> Found:
+        """A rough fit that is far above the threshold stands as it is."""
+        position, near = self.position_of(finalists[:, 0]), sse < (self.best + _FAR_ABOVE * self.budget)[trials.case]
+        if near.any():
+            values = finalists[near].reshape(-1, *self.problem.free.shape)
+            position[near], sse[near] = self._polish(Trials._make(field[near] for field in trials), values)
+        return Found(position, sse)
 
     def more_starts(self, trials: Trials) -> Array:
         """(trials, starts, parameters), with NaN for a value that stays as it is."""

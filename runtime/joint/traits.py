@@ -11,6 +11,7 @@ from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 # How far a parameter can run from its typical size, in logarithms. Further, its square would overflow. One without
 # units may be an exponent, which if it were smaller would no longer tell dose 0 from the others.
 _REACH, _REACH_WITHOUT_UNITS = 300.0, 80.0
+_REACH_OF_SYSTEMS = 27.0  # a rate that is the ratio of two such parameters is then still one that can be solved for
 
 
 class Traits(NamedTuple):
@@ -42,7 +43,7 @@ def traits(model: JointModel) -> Traits:
         uses,
         uses & ~np.array([[name in stream.linear for name in names] for stream in spec.streams]),
         powers,
-        np.where(powers.any(1), _REACH, _REACH_WITHOUT_UNITS),
+        np.full(len(names), _REACH_OF_SYSTEMS) if spec.dynamics else np.where(powers.any(1), _REACH, _REACH_WITHOUT_UNITS),
         np.array([DOMAINS[parameter.domain] for parameter in spec.parameters]).T,
         np.array([(a, b) for a, b in pairs if own[a] == own[b]], np.int64).reshape(-1, 2),
     )

@@ -192,6 +192,7 @@ class System:
     lagged: bool = False
     sourced: tuple[int, ...] = ()  # the places of the states that have a constant term
     nonnegative: tuple[int, ...] = ()
+    draining: tuple[int, ...] = ()  # those that nothing but a dose fills, and that empty at a constant rate
     accumulating: int = 0  # the last states, which only add up, and so are neither reset nor steady
 
 
@@ -206,7 +207,6 @@ class Dynamics:
 
     states: tuple[str, ...]
     equations: str  # as they may be typed
-    exact: bool  # whether nothing is integrated
     takes_doses: bool  # not if an input gives the dose, as a state's initial value
     at_rest: bool  # whether every state stays at 0 without doses
     modified: tuple[int, ...] = ()  # the states whose doses have a lag or a bioavailability

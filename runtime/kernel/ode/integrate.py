@@ -9,7 +9,7 @@ Equations", II.5 and IV.9.
 import math
 
 from halfmax.kernel.elementary import exp, log, maximum, minimum, where
-from halfmax.kernel.lanes import Lanes, Rows, bits, splat
+from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, splat
 from halfmax.kernel.layout import Plan
 from halfmax.kernel.ode.plan import add_product, copy, error_share, fail, fill, invert, is_sound, keep
 from halfmax.kernel.pipeline import inner
@@ -22,6 +22,7 @@ _SAFETY, _MOST_SHRINKING, _MOST_GROWTH = 0.85, 0.1, 6.0
 _FIRST_STEP = 0.5
 _STABLE = 3.0  # the longest explicit step
 _STIFF_STEP, _STIFF_SPAN = 1.5, 40.0  # an implicit step costs about five, so it must have that many to save
+_EMPTY = 1e-3  # of a depot's peak, times the accuracy: what is below any error that a step may make
 _SUBSTEPS = 2, 3, 4, 5, 6
 
 
@@ -102,8 +103,28 @@ def _fastest_rate(p: Plan, w: Rows, t: Lanes) -> Lanes:
     w[p.constants], rate = t, splat(0.0)
     call(p.jacobian_kernel, 0, w + p.constants, w + p.y, w + p.jacobian)
     for i in range(p.states):
-        rate = maximum(abs(w[p.jacobian + i * p.states + i]), rate)
+        own = abs(w[p.jacobian + i * p.states + i])
+        if p.draining >> i & 1:
+            own = where((w[p.y + i] == 0.0) & (w[p.inflow + i] == 0.0), 0.0, own)
+        rate = maximum(own, rate)
     return rate
+
+
+@inner
+def _empty_depots(p: Plan, w: Rows, lanes: Mask) -> bool:
+    """One that has drained to nothing is set to 0, so that however fast it is, it no longer makes the system stiff."""
+    emptied = False
+    for i in range(p.states):
+        if p.draining >> i & 1:
+            left = abs(w[p.y + i])
+            empty = lanes & (left > 0.0) & (left < _EMPTY * w[p.accuracy] * w[p.peak + i]) & (w[p.inflow + i] == 0.0)
+            if bits(empty):
+                emptied, w[p.stride] = True, where(empty, 0.0, w[p.stride])
+                for column in range(p.columns):
+                    if p.first[column] <= i:
+                        row = p.y + p.offset[column] + i
+                        w[row] = where(empty, 0.0, w[row])
+    return emptied
 
 
 @inner
@@ -156,6 +177,7 @@ def advance(_: int, p: Plan, w: Rows) -> None:
         # A step that was cut short to land on `stop` says nothing against a longer one.
         wanted = where(accepted & (factor > 1.0) & (stride < math.inf), maximum(wanted, stride), wanted)
         w[p.stride] = where(running, wanted, w[p.stride])
+        known &= not _empty_depots(p, w, accepted)
         stuck = running & ~accepted & (forced | ~(wanted > _SHORTEST * elapsed))
         if bits(stuck):
             fail(p, w, stuck)

@@ -15,7 +15,7 @@ from halfmax.kernel.pipeline import inner
 
 # The rows of a *train*, which is a record's doses that are not yet over.
 NEXT_START, NEXT_END, STARTS_LEFT, ENDS_LEFT, SPACING, SIZE, FLOW, ROUTE = range(TRAIN_ROWS := 8)
-MOST_LEVELS = 80  # of the exact solution's ladder, each for twice the time of the last
+MOST_LEVELS = 96  # of the exact solution's ladder, each for twice the time of the last
 SLOPES = 7  # the vectors that a step keeps
 # A state's error is judged against its size, but against no less than these shares of the largest that it has been, and
 # that any state has. Smaller shares would follow a tail further, in more steps.

@@ -75,7 +75,7 @@ class Stage(NamedTuple):
     moving: tuple[bool, ...]
     tolerance: float
     softness: float = 0.0  # of the ends of the likelihoods' domains: see `chain`
-    most_steps: int = _SHARED_STEPS
+    most_steps: tuple[int, int] = _OWN_STEPS, _SHARED_STEPS
 
 
 def point_rows(size: int) -> int:
@@ -105,7 +105,7 @@ def _level(structure: Structure, stage: Stage, own: bool, after: Layout) -> tupl
     layout = lay_out({**step_blocks(count, orders, {}), **dict.fromkeys(("lower", "upper", "scale"), count)}, after)
     first = layout.first  # a position is its own chart, and its bounds never change
     first |= {"best_chart": first["best_position"], "best_floor": first["lower"], "best_ceiling": first["upper"]}
-    accuracy = Accuracy(stage.tolerance, 0.0, -np.inf, min(stage.most_steps, _OWN_STEPS) if own else stage.most_steps)
+    accuracy = Accuracy(stage.tolerance, 0.0, -np.inf, stage.most_steps[not own])
     return step_fields(count, orders, accuracy, first), layout
 
 
