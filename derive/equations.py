@@ -11,7 +11,7 @@ from sympy.utilities.iterables import strongly_connected_components
 
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.functions import Larger, Step
-from halfmax.derive.parse import FUNCTIONS, NAME, parse, symbol
+from halfmax.derive.parse import FUNCTIONS, NAME, names_in, parse, symbol
 from halfmax.derive.stable import stabilise
 from halfmax.errors import InputError, unknown_name
 from halfmax.kernel.ode.history import MAX_STATES
@@ -123,6 +123,9 @@ def read_equations(declaration: Declaration) -> Equations:
     equations = Equations(time, *parts)
     for left, text in stated(declaration):
         _check(equations, left, parse(text), declaration.inputs)
+    for name in names_in(" + ".join([declaration.formula, *(text for _, text in stated(declaration))])):
+        if (name == "t" or name.casefold() == "time") and name not in (*names, *declaration.inputs):
+            raise InputError(f"{name} would be fitted as a parameter. For time write {time}, or else rename {name}.")
     return equations
 
 
@@ -134,8 +137,6 @@ def _check(equations: Equations, left: str, value: sp.Expr, inputs: Sequence[str
             f"{left} has a step() in time, a state or a parameter, which a solver can pass over. Use a dosing record, "
             "a lag or a covariate for the change, or a steep sigmoid."
         )
-    for name in sorted({"t", "time"} & set(map(str, value.free_symbols - set(equations.rates))) - set(inputs)):
-        raise InputError(f"{left} has {name}, but this model calls time {inputs[0]}. Write that, or rename {name}.")
 
 
 def without_false_units(expression: sp.Expr, declaration: Declaration) -> sp.Expr:

@@ -11,6 +11,7 @@ Derivatives are by the logarithm of each positive parameter. What needs differen
 """
 
 from dataclasses import replace
+from functools import reduce
 from typing import Literal
 
 import sympy as sp
@@ -19,7 +20,7 @@ from halfmax.derive.analysis import Structure
 from halfmax.derive.budget import bounded
 from halfmax.derive.emit import module
 from halfmax.derive.expression import parse_quantity, trend
-from halfmax.derive.functions import Log
+from halfmax.derive.functions import Log, Smaller
 from halfmax.derive.joint import (
     JointDeclaration,
     analyse_joint,
@@ -81,18 +82,15 @@ def _of_system(system: System, plain: sp.Expr, is_peak: bool) -> list[str]:
 def _half_life(structure: Structure, name: str, mean: sp.Expr) -> sp.Expr:
     equations = structure.equations
     assert equations
-    groups = [group for group in equations.groups if mean.has(*group)]
-    rates = None
-    if len(groups) == 1 and not any(
-        equations.rates[a].diff(b).has(equations.time, *equations.rates) for a in groups[0] for b in groups[0]
-    ):
-        rates = decay_rates(equations, groups[0])
-    if not rates or rates[0] == 0:
+    states = equations.behind(mean)
+    phases = [decay_rates(equations, group) for group in equations.groups if group[0] in states]
+    rates = [own[0] for own in phases if own and own[0] != 0]
+    if not (rates and all(phases) and equations.is_linear(states)) or any(mean.diff(s).has(*states) for s in states):
         raise InputError(
-            f"{name} has no one half-life: that needs first-order loss from up to three compartments, of which the "
-            "first exchanges with the others. Ask for an expression of the parameters, or for a time with `invert`."
+            f"{name} has no one half-life: it must be linear in states that move at first-order rates, with up to "
+            "three that exchange. Ask for an expression of the parameters, or for a time with `invert`."
         )
-    return sp.log(2) / rates[0]
+    return sp.log(2) / reduce(Smaller, rates)
 
 
 def _blocks(declaration: JointDeclaration, text: str, kind: Kind) -> list[str]:

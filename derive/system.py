@@ -87,7 +87,9 @@ class System:
 
     def _drains(self, state: sp.Symbol) -> bool:
         loss = -self.equations.rates[state] / state
-        return not (self.linear or loss.has(self.equations.time, *self.states)) and is_positive(loss, self.structure.positive)
+        return not (self.linear or loss.has(self.equations.time, *self.states)) and is_positive(
+            loss, self.structure.positive
+        )
 
     def source(self, printer: Printer) -> list[str]:
         """The three kernels that `halfmax.kernel.contract.System` describes, and the function that gives their plan."""
@@ -212,7 +214,8 @@ def dynamics_source(structure: Structure, typed: str) -> str:
         "states": tuple(map(str, equations.states)),
         "equations": typed,
         "takes_doses": not any(
-            x.name in ("dose", "amt") and sp.Tuple(*equations.initial.values()).has(x) for x in structure.inputs
+            x.name.casefold() in ("dose", "amt") and sp.Tuple(*equations.initial.values()).has(x)
+            for x in structure.inputs
         ),
         "at_rest": not equations.initial and all(rate.xreplace(empty) == 0 for rate in equations.rates.values()),
         "modified": tuple(k for k, state in enumerate(equations.states) if state in modified),

@@ -34,6 +34,10 @@ def equations(text: str) -> dict[str, dict[str, str]]:
         field, name = next(((field, match[1]) for field, match in matches if match), ("", ""))
         if not (name and formula) or name in found.get(field, ()):
             raise InputError(f'Cannot read {line.strip()!r}. State each thing once, as in "C = A/V; dA/dt = -k*A".')
+        if field == "streams" and not name.isidentifier() and (has_states(text) or re.search("/ *d|['′]", name)):
+            raise InputError(
+                f"Cannot read {left!r}. A left side is a name, or dA/dt, A(0), lag(A) or F(A) for a state A."
+            )
         found.setdefault(field, {})[name] = formula
     return found
 

@@ -41,6 +41,7 @@ def test_a_sample_at_an_additional_dose_is_a_trough_despite_rounding(tmp_path):
     [
         "ID,TIME,AMT,RATE,CMT,EVID,MDV,DV\n7,0,100,50,2,1,1,.\n7,1,.,.,2,0,0,1\n7,2.5,.,.,2,0,0,1\n7,3,0,0,2,0,1,.",
         "id;Time (h);Dose (mg);tinf;cmt;conc\n7;0;100;2;Central;\n7;1;;;;1\n7;2,5;;;;1",
+        "time,amt,duration,cmt,TAD,y\n0,100 mg,2,2,0,\n1,,,,1,1\n2.5,,,,2.5,1",
         "A study\n\ntime,amt,dur,cmt,mdv,y\n0,100,2,central,1,0\n\n1,0,0,0,0,1\n2.5,0,0,0,0,1",
     ],
 )
@@ -71,6 +72,14 @@ def test_a_covariate_holds_from_its_row_on(tmp_path):
     model = hm.JointModel("C = A/(V*wt); dA/dt = -CL/V*wt*A", inputs=["wt"])
     found = means(tmp_path, "time,evid,amt,wt,y\n0,1,100,.,.\n1,0,.,1,1\n2,2,.,2,.\n3,0,.,.,1", model)
     np.testing.assert_allclose(found, [*left(1), *left(4) / 2])
+
+
+def test_a_flag_for_below_quantification_and_columns_that_change_over_time():
+    columns = {"time": [0, 1, 2, 3, 4, 5, 6], "amt": [100, *[None] * 6], "dv": [None, 8, 7, 5, 4, 3, None]}
+    columns |= {"BLQ": [0] * 6 + [1], "LLOQ": [3] * 7, "CRCL": [90] * 4 + [60] * 3}
+    design = read_design(hm.JointModel("iv-1cpt"), columns)[1]
+    assert design.y[-1] == 3 and design.censored.tolist() == [0] * 5 + [-1]
+    assert "These columns are not used: 'CRCL'." in design.notes
 
 
 def test_streams_may_follow_each_other(tmp_path):
@@ -122,7 +131,13 @@ def test_a_bad_record_is_named(tmp_path, row, message):
     [
         ("time,y\n1,1\n2,1", "Found no doses"),
         ("time,dose,y\n1,100,1\n2,50,1", "row 3, column 'dose' has another regimen"),
-        ("time,amt,adm,y\n0,100,1,\n1,100,2,\n2,,,1", "row 3, column 'adm' gives a second route"),
+        ("time,amt,adm,y\n0,100,1,\n1,100,2,\n2,,,1", "row 3, column 'adm' gives a route"),
+        ("time,amt,route,y\n0,100,Oral,\n2,,,1", "row 2, column 'route' gives a route"),
+        (
+            "time,amt,mdv,y\n0,100,1,\n1,100,0,2\n3,100,1,\n4,100,0,1",
+            "row 4, column 'amt' has an amount and no response",
+        ),
+        ("time,amt,tau,y\n0,100,12,\n2,,,1", "row 2, column 'tau' seems to describe a dose"),
         ("time (h),amt,ii (d),addl,y\n0,100,1,3,\n2,,,,1", "Use one unit"),
     ],
 )

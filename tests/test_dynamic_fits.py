@@ -104,6 +104,22 @@ def test_flip_flop_is_listed_unless_the_doses_tell_it_apart(rows):
     assert told.params["ka"] == pytest.approx(0.08, rel=0.2) and not told.equivalent[0]
 
 
+def test_two_routes_free_a_ready_made_model_of_its_order():
+    slow, both = AT | {"ka": 0.08}, [*DOSE, {"time": 10, "amt": 50, "cmt": 2}]
+    fit = hm.fit_joint("oral-1cpt", table(study(ORAL, slow, both, TIMES)))
+    assert fit.params["ka"] == pytest.approx(0.08, rel=0.2)
+    assert fit.interval("half-life").estimate == pytest.approx(np.log(2) / fit.params["ka"])
+
+
+def test_equations_in_tables_and_groups():
+    time = np.tile(np.arange(8.0), 2)
+    y = 9 * np.exp(-np.repeat([0.2, 0.5], 8) * time) + 0.05 * np.cos(9 * time)
+    given, text = {"curve": ["a"] * 8 + ["b"] * 8, "time": time, "y": y}, "y = A; A' = -k*A; A(0) = A0"
+    closed = hm.fit_groups("A0*exp(-k*x)", given, "A0", dose="time")
+    assert ends(hm.fit_groups(text, given, "A0").interval("k")) == pytest.approx(ends(closed.interval("k")), rel=1e-4)
+    assert hm.fit_table(given, model=text)["k"].to_list() == pytest.approx([0.2, 0.5], rel=0.03)
+
+
 @pytest.mark.parametrize("name", ["oral-2cpt", "oral-3cpt", "iv-3cpt"])
 def test_every_symmetry_of_several_compartments_keeps_the_curve(name):
     model = hm.JointModel(name)
@@ -173,6 +189,10 @@ def test_an_area_with_no_end_is_refused():
     fit = hm.fit_joint("oral-1cpt+direct", "examples/oral_pkpd.csv")
     with pytest.raises(hm.InputError, match="does not return to 0"):
         fit.interval("AUC", stream="Y")
+    with pytest.raises(hm.InputError, match="no one half-life"):
+        fit.interval("half-life", stream="Y")
+    with pytest.raises(hm.InputError, match="not for how long"):
+        fit.predict(3, "C", doses={"amt": 1, "ii": 12})
 
 
 @pytest.mark.parametrize(
@@ -181,7 +201,7 @@ def test_an_area_with_no_end_is_refused():
         ("C = A; dA/dt = -k*A; B(0) = 1", "Unknown state 'B'"),
         ("C = k; dA/dt = -k*A", "No formula uses a state"),
         ("C = A; dA/dt = -k*A; dB/dt = q*A", "q has no effect"),
-        ("C = A; dA/dt = -k*A*t", "calls time time"),
+        ("C = A; dA/dt = -k*A*t", "For time write time"),
         ("C = A; dA/dt = step(time - 2) - k*A", "step"),
         ("C = A; dA/dt = -k*A; lag(A) = A", "depends on time or on a state"),
         ("A = 2*k; dA/dt = -k*A", "A is a state"),

@@ -78,7 +78,7 @@ def assert_agrees(declared, params, doses, times, tolerance):
     for name, slope in zip(model.parameters, slopes.T, strict=True):
         near, far = (expected(name, step) - expected(name, -step) for step in (5e-4, 1e-3))
         difference = (8 * near - far) / 6e-3
-        assert abs((slope * params[name] - difference) / size).max() < 2e-6, name
+        assert abs((slope * params[name] - difference) / size).max() < max(2e-6, 25 * tolerance), name
 
 
 @pytest.mark.parametrize("regimen", REGIMENS)

@@ -124,7 +124,7 @@ def is_ready_made(text: str) -> bool:
     """Whether a model is a PK/PD one, by its name."""
     from halfmax.generated import JOINT_MODULES
 
-    return text.partition("+")[0].strip().casefold() in JOINT_MODULES
+    return re.split("[+;]", text)[0].strip().casefold() in JOINT_MODULES
 
 
 def parse_model(text: str, positive: list[str] | None = None, ordered: list[str] | None = None) -> "Model":

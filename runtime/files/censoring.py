@@ -28,9 +28,10 @@ _WORD = {
 _NUMBER = r"([-+−]?[.,]?\d[^()]*?)"
 
 _MONOLIX = "cens"
+_BELOW_FLAGS = {"blq", "bql", "bloq"}  # columns in which, as in Monolix's, 1 means below the limit
 _CENSORED = {_MONOLIX, "censored", "censoring"}
 _QUALIFIER = {"qualifier", "qual", "relation", "operator", "modifier", "comparator", "prefix", "sign"}
-_ANY_MARK = re.compile("|".join(_CENSORED | _QUALIFIER))
+_ANY_MARK = re.compile("|".join(_CENSORED | _QUALIFIER | _BELOW_FLAGS))
 _OF_RESPONSE = {*RESPONSE, "result", "standard"}
 _MARKS = {
     **dict.fromkeys(["<", "<=", "≤", "left", "below"], BELOW),
@@ -49,9 +50,14 @@ def number_or_column(table: Table, option: str, given: object) -> float | str:
     return float(given)
 
 
+def _says_by_number(table: Table, column: str) -> bool:
+    is_flag = table.spelling(column) in _BELOW_FLAGS and set(table.sample(column)) <= {"0", "1"}
+    return is_flag or _MONOLIX in words(table.headers[column])
+
+
 def _marks(table: Table, column: str) -> Sides:
-    """Only `cens` says by a number which side is meant, since programs disagree on the sign."""
-    known = _MONOLIX_MARKS if _MONOLIX in words(table.headers[column]) else _MARKS
+    """Only `cens` and `BLQ` say by a number which side is meant, since programs disagree on the sign."""
+    known = _MONOLIX_MARKS if _says_by_number(table, column) else _MARKS
     cells = table.text(column).fill_null("")
     distinct = cells.unique()
     plain = distinct.str.to_lowercase().str.strip_chars("'+").str.replace("−", "-")
@@ -127,7 +133,7 @@ def _read_cells(readings: Readings, sides: Sides, wanting: Flags) -> None:
 def _read_marks(readings: Readings, response: str, column: str, sides: Sides, wanting: Flags) -> None:
     table, marks = readings.table, np.zeros(sides.shape, np.int8)
     marks[readings.columns.index(response)] = _marks(table, column)
-    is_monolix = _MONOLIX in words(table.headers[column])
+    is_monolix = _says_by_number(table, column)
     remedy = "Write 1 for below the response, -1 for above it, or 0."
     if not is_monolix:
         remedy = "Write <, > or =, or call the column cens if 1 means below the response and -1 above it."
@@ -159,7 +165,7 @@ def _may_mark(table: Table, column: str) -> bool:
     said = words(table.headers[column])
     if not _QUALIFIER.isdisjoint(said):
         return all(cell.lower().strip("'") in _MARKS.keys() - {"0"} for cell in table.sample(column))
-    return _MONOLIX in said or table.spelling(column) in _CENSORED
+    return _says_by_number(table, column) or table.spelling(column) in _CENSORED
 
 
 def with_owners(table: Table, found: Censoring, responses: Sequence[str]) -> Censoring:
@@ -167,9 +173,9 @@ def with_owners(table: Table, found: Censoring, responses: Sequence[str]) -> Cen
     marks, unowned = dict[str, str](), []
     for column in found.unowned:
         said = words(table.headers[column])
-        stem = [word for word in said if word not in _CENSORED | _QUALIFIER]
+        stem = [word for word in said if word not in _CENSORED | _QUALIFIER | _BELOW_FLAGS]
         owners = [own for own in responses if stem and stem == words(split_unit(table.headers[own])[0])]
-        is_censoring = not _CENSORED.isdisjoint(said)
+        is_censoring = not (_CENSORED | _BELOW_FLAGS).isdisjoint(said)
         if len(responses) == 1 and _OF_RESPONSE.issuperset(stem):
             is_beside = abs(table.columns.index(column) - table.columns.index(responses[0])) == 1
             owners = list(responses) if stem or is_censoring or is_beside else []

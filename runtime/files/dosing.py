@@ -16,6 +16,7 @@ _UNSUPPORTED = {
     "ss": "a steady state",
 }
 _ITEMS = {"evid", "mdv", "amt", "amount", *_UNSUPPORTED}
+_DURATIONS = "duration", "infusion duration", "infusion time", "inf time", "inf dur"
 ITEMS = "amt", "evid", "mdv", "cmt", *_UNSUPPORTED  # that a model with differential equations reads
 DOSE, RESET, RESET_AND_DOSE = 1, 3, 4  # values of evid
 NOT_ONE_DOSE = (
@@ -98,6 +99,7 @@ def find_dosing(table: Table, free: Iterable[str], response: str, named: Mapping
     items = {name.replace("amount", "amt"): column for column, name in names.items() if name in _ITEMS}
     if named is not None:
         fallbacks = {"amt": table.find("dose", named.get("dose")), "cmt": table.find("cmt", None, ["compartment"])}
+        fallbacks["dur"] = next(iter(table.matching(_DURATIONS)), None) if "tinf" not in items else None
         items = {item: column for item, column in fallbacks.items() if column and column != response} | items
         items |= {item: table.column(item, named[item]) for item in ITEMS if item in named}
         if "amt" in items:
@@ -114,7 +116,7 @@ def _has_records(table: Table, items: dict[str, str], response: str) -> bool:
     """Whether doses have rows of their own, or else each row repeats its subject's dose."""
     if "evid" in items:
         return bool(np.nan_to_num(table.numbers(items["evid"])).any())
-    dosed = table.parse(items["amt"]).values > 0
+    dosed = _numbers(table, "amt", items["amt"]) > 0
     is_rare = 2 * dosed.sum() <= dosed.size and fold(items["amt"]) == "amt"
     return bool(dosed.any() and (is_rare or (response and not _is_measured(table, response)[dosed].any())))
 

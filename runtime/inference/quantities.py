@@ -27,6 +27,7 @@ from halfmax.kernel.contract import Array, Expression
 from halfmax.units import molarity, negative_log
 
 _AREA_POINTS = 48
+NO_AREA = "A curve's AUC is its mean over the doses. For an area over time, fit these equations with `fit_joint`."
 POTENCY_NAME = re.compile(r"\b(p?)E[CD]([0-9]+(?:\.[0-9]+)?)\b")
 RISK_NAME = re.compile(r"(LC|LD|BMD)([0-9]+(?:\.[0-9]+)?)")
 _NOTES = attrgetter("notes")
@@ -166,6 +167,8 @@ def band_quantity(solution: Solution, x: object) -> Quantity:
 
 
 def _area_quantity(solution: Solution) -> Quantity:
+    if solution.model.spec.dynamics:
+        raise InputError(NO_AREA)
     if len(solution.model.inputs) > 1:
         raise InputError("The area under the curve needs a model with one input.")
     doses = np.broadcast_to(area_doses(solution), (solution.count, _AREA_POINTS))

@@ -1,5 +1,6 @@
 """A joint model: a generated module, and which of its parameters each subject has to itself."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import lru_cache
@@ -15,6 +16,7 @@ from halfmax.notation import equations, has_states, variables
 
 MAX_STREAMS = 10
 TIME = "time"
+_OF_DOSES = {"lag", "bioavailability"}
 Names = str | Iterable[object]
 
 
@@ -50,12 +52,7 @@ def _ready_made(name: str, fields: dict[str, Any]) -> str | dict[str, Any]:
         raise unknown_name("response", response, RESPONSES)
     if not fields:
         return origin
-    if not fields.keys() & {"lag", "bioavailability"} or fields.keys() & {
-        "ordered",
-        "definitions",
-        "states",
-        "initial",
-    }:
+    if not fields.keys() & _OF_DOSES or fields.keys() - {*_OF_DOSES, "positive", "fractions", "inputs"}:
         raise InputError(
             f"{origin} takes only `per_subject`, `lag` and `bioavailability`, and the domains of what those add. For "
             "more, write out its equations, which `halfmax models` lists."
@@ -64,11 +61,14 @@ def _ready_made(name: str, fields: dict[str, Any]) -> str | dict[str, Any]:
     return known | {key: known[key] + value if isinstance(value, tuple) else value for key, value in fields.items()}
 
 
+def _with_typed(fields: dict[str, Any], text: str) -> dict[str, Any]:
+    return fields | {key: formulas.by_name(own, key) | fields.get(key, {}) for key, own in equations(text).items()}
+
+
 def _declared(name: str, streams: object, fields: dict[str, Any]) -> dict[str, Any]:
     if isinstance(streams, str):
-        typed = {field: formulas.by_name(own, field) for field, own in equations(streams).items()}
-        streams = typed.pop("streams", None)
-        fields = fields | {field: own | fields.get(field, {}) for field, own in typed.items()}
+        fields = _with_typed(fields, streams)
+        streams = fields.pop("streams", None)
     if not (isinstance(streams, Mapping) and 0 < len(streams) <= MAX_STREAMS):
         raise InputError(f'Give from 1 to {MAX_STREAMS} streams, such as {{"C": "A", "Y": "Emax*A/(2 + A)"}}.')
     if "states" in fields:
@@ -117,8 +117,11 @@ class JointModel:
             key: formulas.by_name(own, key) for key, own in (named | {"bioavailability": bioavailability}).items()
         }
         fields = {key: value for key, value in fields.items() if value}
-        is_name = isinstance(streams, str) and "=" not in streams
-        origin = _ready_made(str(streams), fields) if is_name else _declared(name, streams, fields)
+        first, *rest = re.split("[;\n]", streams.strip()) if isinstance(streams, str) else ["="]
+        if "=" in first:
+            origin: str | dict[str, Any] = _declared(name, streams, fields)
+        else:
+            origin = _ready_made(first, _with_typed(fields, ";".join(rest)))
         self.__setstate__({"origin": origin, "per_subject": per_subject})
 
     def __getstate__(self) -> dict[str, Any]:
@@ -147,6 +150,14 @@ class JointModel:
             return self
         is_closed = isinstance(self.origin, str) and TIME in self.inputs
         return JointModel.from_origin(f"{self.origin}+doses", self.per_subject) if is_closed else None
+
+    def without_usual_order(self) -> "JointModel | None":
+        """A ready-made model without the order that only chooses between flip-flop solutions. None for any other."""
+        if not (self.spec.dynamics and is_joint(self.name) and (self.spec.ordered or self.spec.inequalities)):
+            return None
+        return JointModel.from_origin(
+            asdict(formulas.joint_declaration(self.origin)) | {"ordered": ()}, self.per_subject
+        )
 
     @property
     def equations(self) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference import formulas
-from halfmax.inference.quantities import POTENCY_NAME, check_percent, checked_name, midpoints
+from halfmax.inference.quantities import NO_AREA, POTENCY_NAME, check_percent, checked_name, midpoints
 from halfmax.joint.function import Function
 from halfmax.joint.holding import Derived, Parameter
 from halfmax.joint.problem import Problem
@@ -122,14 +122,14 @@ def _expression(problem: Problem, curve: Curve, name: str, subject: int | None) 
 
 def _area(problem: Problem, subject: int | None) -> JointQuantity:
     model = problem.model
+    if model.spec.dynamics:
+        raise InputError(NO_AREA)
     if len(model.inputs) != 1 or len(model.streams) > 1:
         raise InputError("AUC needs a model with one input and one stream. Write it as an expression of parameters.")
     (subjects, single), is_log = asked_subjects(problem, subject, True), model.spec.input_domains[0] != "real"
     doses = problem.design.doses(0, 0, subjects, is_log)
     inputs = midpoints(doses[:, :1], doses[:, -1:], is_log)[:, None]
     function = Function(formulas.joint_quantity(model.origin, model.streams[0], "mean"), inputs, is_response=True)
-    if past := problem.design.histories:  # of groups, which are all alike in having no doses
-        function = function._replace(inputs=np.hstack([inputs, 0 * inputs]), records=past.table)
     return derived(problem, "AUC", subjects, single, function)
 
 

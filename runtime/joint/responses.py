@@ -1,6 +1,7 @@
 """What is asked of a stream: its mean at some inputs, the input for a mean, and its area, peak and half-life."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ def _subject_constant(problem: Problem, name: str, stream: int) -> Array:
     values = np.full(len(design.subjects), np.nan)
     values[subject] = x
     if (values[subject] != x).any():
-        raise InputError(f"To predict {model.streams[stream]}, give {name}, as in {{{name!r}: [1, 2, 4]}}.")
+        how = "in `doses`" if design.histories and name != model.inputs[0] else f"as in {{{name!r}: [1, 2, 4]}}"
+        raise InputError(f"To predict {model.streams[stream]}, give {name}, {how}.")
     return values[:, None]
 
 
@@ -70,7 +72,8 @@ def input_grid(
     arrays = {name: numbers(values, name) for name, values in given.items()}
     scalar = not any(array.ndim for array in arrays.values())
     for name in (name for name in model.spec.streams[stream].inputs if name not in arrays):
-        is_recorded = past and not regimen and name != model.inputs[0]
+        place = model.inputs.index(name)
+        is_recorded = past and place and not (regimen and np.isnan(regimen.table[0, history.FIELDS + place - 1]))
         arrays[name] = np.array(np.nan) if is_recorded else _subject_constant(problem, name, stream)[subjects]
     grid = np.zeros((*cases_shape(subjects, *arrays.values()), len(model.inputs) + bool(past)))
     for name, array in arrays.items():
@@ -130,7 +133,11 @@ def dose_quantity(problem: Problem, reading: Array, weight: Array, stream: int, 
         return Inverse(surface, cases.ravel()[case], cutoff, function.take(case), reading[case], weight[case])
 
     return JointQuantity(
-        inputs[0] if len(model.streams) > 1 else "dose", cases, single, np.zeros(cases.size, bool), make
+        inputs[0] if len(model.streams) > 1 or model.spec.dynamics else "dose",
+        cases,
+        single,
+        np.zeros(cases.size, bool),
+        make,
     )
 
 
@@ -181,7 +188,12 @@ def exposure_quantity(
         _check_area_ends(surface, name, function.take(np.flatnonzero(endless)), subjects[endless])
     elif _has_moving_corner(past.table[past.table[:, history.AMOUNT] > 0], function):
         raise InputError(f"{name} lies at a corner that a lag or bioavailability moves. Ask `band` for a time instead.")
-    return derived(problem, name, subjects, single, function)
+    quantity, dynamics = derived(problem, name, subjects, single, function), problem.model.spec.dynamics
+    undosed = np.array([not len(past.doses(last)) for last in lasts])[which] & bool(dynamics and dynamics.at_rest)
+    is_zero = (
+        undosed & (function.value(surface.estimate.state.values[0, subjects].T) == 0) if undosed.any() else undosed
+    )
+    return replace(quantity, fixed=quantity.fixed | is_zero)
 
 
 def _has_moving_corner(doses: Array, peak: Function) -> bool:

@@ -43,7 +43,7 @@ def _squares(problem: Problem, best: State, objective: Array) -> Array:
     return np.asarray(guide.sums(state, wanted=np.zeros(1, int))[0, 0])
 
 
-def _with_subjects_retried(problem: Problem, best: State) -> State | None:
+def _with_subjects_retried(problem: Problem, best: State, agreed: bool) -> State | None:
     """A better start, if some subject has a better optimum of its own. Of many, those that fit worst are tried."""
     if not (problem.own & problem.nonlinear).any():
         return None
@@ -54,7 +54,7 @@ def _with_subjects_retried(problem: Problem, best: State) -> State | None:
     )
     count = min(merit.size, max(_RETRIED_SUBJECTS * own**2, merit.size // _RETRIED_SHARE))
     worst = np.sort(merit.argpartition(count - 1)[:count])
-    if problem.design.histories and not (worst := frugal.misfits(problem, worst, -merit[worst])).size:
+    if agreed and not (worst := frugal.misfits(problem, worst, -merit[worst])).size:
         return None
     part = problem.take(worst, problem.own)
     starts = scattered(part, best.values[0, worst], min(_SUBJECT_STARTS, 3 * own))
@@ -219,7 +219,7 @@ def _search(problem: Problem, hints: Array | None) -> tuple[State, bool]:
         starts = pool.at(np.where(np.isnan(table) | ~problem.free, pool.values[0], table))
         pool = ranked(problem, joined(pool, _solved(problem, with_linear_solved(problem, starts, problem.free))))
     for _ in range(_RETRIES):
-        if (start := _with_subjects_retried(problem, pool.take(slice(1)))) is None:
+        if (start := _with_subjects_retried(problem, pool.take(slice(1)), agreed)) is None:
             break
         pool = ranked(problem, joined(problem.solve(start), pool))
     return pool, agreed

@@ -43,7 +43,9 @@ def traits(model: JointModel) -> Traits:
         uses,
         uses & ~np.array([[name in stream.linear for name in names] for stream in spec.streams]),
         powers,
-        np.full(len(names), _REACH_OF_SYSTEMS) if spec.dynamics else np.where(powers.any(1), _REACH, _REACH_WITHOUT_UNITS),
+        np.full(len(names), _REACH_OF_SYSTEMS)
+        if spec.dynamics
+        else np.where(powers.any(1), _REACH, _REACH_WITHOUT_UNITS),
         np.array([DOMAINS[parameter.domain] for parameter in spec.parameters]).T,
         np.array([(a, b) for a, b in pairs if own[a] == own[b]], np.int64).reshape(-1, 2),
     )

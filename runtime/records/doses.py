@@ -1,6 +1,7 @@
 """Read NONMEM's dosing records for a model with differential equations, and refuse those that it would get wrong."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,8 @@ from halfmax.kernel.contract import Array, Dynamics
 from halfmax.kernel.ode import history
 
 _ROUTES = "adm", "route"  # columns that tell doses apart without naming a compartment
+_ANOTHER_ROUTE = {"depot": ("iv", "intravenous", "bolus", "ivbolus"), "central": ("po", "oral")}  # by the first state
+_OF_DOSES = re.compile(r"inf|dur|rate|tau|interval|lag|repeat")
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,10 @@ class DoseReader:
         table, names = self.table, self.dynamics.states
         if "cmt" not in self.dosing.items:
             for column in table.matching(_ROUTES):
-                routes = table.text(column).fill_null("").to_numpy()
+                routes = table.text(column).fill_null("").str.to_lowercase().str.replace_all(r"\W", "").to_numpy()
+                wrong = (routes != routes[dosed.argmax()]) | np.isin(routes, _ANOTHER_ROUTE.get(names[0], ()))
                 remedy = f"Add a column cmt with each dose's state: {listed(names)}"
-                self._refuse(column, dosed & (routes != routes[dosed.argmax()]), f"gives a second route. {remedy}")
+                self._refuse(column, dosed & wrong, f"gives a route that may not lead into {names[0]}. {remedy}")
             return np.zeros(dosed.size)
         known = {name.casefold(): k for k, name in enumerate(names)} | {name: k for k, name in enumerate(names)}
         known |= {"": 0, ".": 0, "0": 0} | {f"{k + 1}{end}": k for k in range(len(names)) for end in ("", ".0", ",0")}
@@ -146,6 +150,14 @@ class DoseReader:
                 dosed[crowded[:1]], f"overlaps {history.MAX_OPEN} other dosing records, which is the limit. Merge some"
             )
 
+    def check_unused(self, used: Collection[str], dosed: Flags, observed: Flags) -> None:
+        """A column that only doses fill, and whose name suggests their timing, would change the result."""
+        for column in self.table.mentioning(_OF_DOSES, (own for own in self.table.columns if own not in used)):
+            filled = np.nan_to_num(self.table.parse(column, units=True).values) != 0
+            if not filled[observed].any():
+                remedy = "Name its item with `columns`, as dur=NAME or ii=NAME, or dismiss it with `ignore`"
+                self._refuse(column, filled & dosed, f"seems to describe a dose. {remedy}")
+
     def check_samples(self, observed: Flags, stream: Indices) -> None:
         """NONMEM tells streams apart by their compartment, so samples from two are not of one stream."""
         if "cmt" in self.dosing.items:
@@ -181,6 +193,13 @@ class DoseReader:
         fields[resets, history.RESET] = 1
         fields, is_event = fields[source], (dosed | resets)[source]
         if self.dosing.amount and self.dynamics.takes_doses and not dosed.any():
+            # A row without a response is a missing sample, unless doses seem to have such rows, as from time 0.
+            bare = used & (series == -1) & (amount > 0) & ("evid" not in self.dosing.items)
+            bare &= np.isin(subject, subject[bare & (times == 0)]) | (self.table.spelling(self.dosing.amount) == "amt")
+            remedy = (
+                "If it is a further dose, mark the doses with 1 in a column evid. If it is a missing sample, delete it"
+            )
+            self._refuse("amt", bare & (times != 0), f"has an amount and no response. {remedy}")
             first, own = self._repeated_doses(subject, amount, used)
             source, fields, is_event = np.r_[first, source], np.vstack([own, fields]), np.r_[first >= 0, is_event]
         found = Rows(subject[source], clock[source], fields, covariates[source], is_event)
@@ -204,8 +223,8 @@ class DoseReader:
         return rows[first], fields[rows[first]]
 
 
-def read_regimen(source: object, dynamics: Dynamics, covariates: int) -> Histories:
-    """One history, from a table of doses alone. In a mapping, a single value stands for every row."""
+def read_regimen(source: object, dynamics: Dynamics, covariates: Sequence[str]) -> Histories:
+    """One history, from a table of doses and any of the covariates. In a mapping, one value stands for every row."""
     if isinstance(source, Mapping):
         lengths = [len(own) for own in source.values() if np.ndim(own)]
         source = {name: own if np.ndim(own) else [own] * max(lengths, default=1) for name, own in source.items()}
@@ -215,14 +234,19 @@ def read_regimen(source: object, dynamics: Dynamics, covariates: int) -> Histori
         raise InputError("This model has its dose as an input, and takes no `doses`. Give it with the times.")
     if not dosing.amount:
         raise table.error('`doses` needs an amount, as in {"amt": 100, "ii": 12, "addl": 5}.')
-    if others := [column for column in table.columns if column not in (time, *dosing.items.values())]:
-        raise table.error(f"`doses` has {listed(others)}. Keep to time, amt, rate, dur, cmt, addl, ii, ss and evid.")
+    given = {name: table.find(name) for name in covariates}
+    if others := [own for own in table.columns if own not in (time, *dosing.items.values(), *given.values())]:
+        known = ", ".join([*covariates, "time, amt, rate, dur, cmt, addl, ii, ss and evid"])
+        raise table.error(f"`doses` has {listed(others)}. Keep to {known}.")
+    if "ii" in dosing.items and not dosing.items.keys() & {"addl", "ss"}:
+        raise table.error("`doses` has an interval, but not for how long. Add addl, the further doses, or ss = 1.")
     nobody = np.zeros(len(table.rows), np.int64)
     evid = table.numbers(dosing.items["evid"]) if "evid" in dosing.items else nobody + DOSE
     records = Records(nobody == 0, np.isin(evid, (DOSE, RESET_AND_DOSE)))
-    times, unset = table.numbers(time) if time else np.zeros(nobody.size), np.zeros((nobody.size, covariates))
+    times = table.numbers(time) if time else np.zeros(nobody.size)
+    stated = np.reshape([table.numbers(own) if own else times + np.nan for own in given.values()], (-1, times.size)).T
     reader = DoseReader(table, dosing, dynamics, time or dosing.amount)
-    found = histories(reader.rows(records, nobody, nobody - 1, times, table.numbers(dosing.amount), unset)[0], 1)[0]
+    found = histories(reader.rows(records, nobody, nobody - 1, times, table.numbers(dosing.amount), stated)[0], 1)[0]
     if found.whole[0] < 0:
         raise table.error("The times of `doses` start again. Predict each occasion on its own.")
     return found

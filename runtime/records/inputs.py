@@ -43,6 +43,8 @@ def for_table(
     else:
         return model, dict(reading)
     table = first_part(source, reading)
+    if fields.get("states") and not reading.get("dose") and (times := table.matching(["time", "t"])):
+        reading = {**reading, "dose": times[0]}
     held = {
         *variables(" + ".join(fields["ordered"])),
         *(name for option in PER_PARAMETER for name in fitting.get(option) or ()),

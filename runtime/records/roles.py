@@ -15,7 +15,7 @@ from halfmax.files.inputs import named_columns
 from halfmax.files.names import DOSE, RESPONSE
 from halfmax.files.quantal import check_not_inputs, count_columns, find_counting, planned_counting
 from halfmax.files.responses import RESPONSE_OPTIONS, Responses, Stated
-from halfmax.files.table import Table, as_list
+from halfmax.files.table import Table, as_list, listed
 from halfmax.files.units import unit_columns, unit_owners
 from halfmax.joint.model import JointModel
 
@@ -92,6 +92,11 @@ def find_roles(
     if responses and "y" not in columns and not table.matching(RESPONSE):
         counts = count_columns(table, table.columns, asked)
         columns = {**columns, "y": counts[0]} if len(counts) == 1 else columns
+    if dynamics and needs["stream"] and "stream" not in columns and not table.matching(["stream", *ALIASES["stream"]]):
+        raise table.error(
+            f"The model observes {listed(model.streams)}, but no column says which each row is. Name one with "
+            "`columns`, as stream=NAME, or write := for what is only defined."
+        )
     subject, stream, y = (_find(table, columns, role, needed) for role, needed in needs.items())
     weight = _find(table, columns, "weight", True) if "weight" in columns else ""
     inputs = {name: _find(table, columns, name, True) for name in model.inputs}

@@ -75,7 +75,22 @@ def read_design(
         model, roles = find(model.for_any_doses() or model, responses=responses)
     found = {name: column for name, column in roles.inputs.items() if name not in declared}
     reader = _Reader(table, roles, [*table.notes, *input_notes(found)])
-    return model, reader.design(model, streams or {}, responses)
+    design = reader.design(model, streams or {}, responses)
+    if _settles_flip_flop(model, design) and (freed := model.without_usual_order()):
+        note = "Doses by two routes tell absorption from elimination, so ka may be the slower."
+        return freed, replace(design, notes=(*design.notes, note))
+    return model, design
+
+
+def _settles_flip_flop(model: JointModel, design: Design) -> bool:
+    """Whether whoever has a volume of their own, and a dose into the first state, has one into another too."""
+    if not (past := design.histories) or not past.table[:, history.STATE].any():
+        return False
+    subject = np.zeros(len(past.table), np.int64)
+    subject[past.last - past.table[past.last, history.FIRST].astype(int)] = design.subject * ("V" in model.per_subject)
+    subject = subject[np.arange(subject.size) - past.table[:, history.FIRST].astype(int)]
+    dosed, is_first = past.table[:, history.AMOUNT] > 0, past.table[:, history.STATE] == 0
+    return bool(np.isin(subject[dosed & is_first], subject[dosed & ~is_first]).all())
 
 
 @dataclass
@@ -141,7 +156,10 @@ class _Reader:
         numbers = np.array([*inputs, y, weight])
         if not observed.all():
             subject, stream, numbers = subject[observed], stream[observed], numbers[:, observed]
-        self._account(observed, subject * len(model.streams) + stream, numbers[:-2])
+        series, settings = subject * len(model.streams) + stream, numbers[:-2]
+        if past and records.doses.any() and not pl.DataFrame([series, past.last, settings[0]]).is_duplicated().any():
+            settings = 0 * settings  # samples that follow one another are one series, whatever else changes over time
+        self._account(observed, series, settings)
         self._note(names, excluded, records.unobserved, ~skipped & ~observed)
         censored, trials = (
             None if own is None else own[0, observed].astype(float) for own in (readings.censored, readings.trials)
@@ -173,6 +191,7 @@ class _Reader:
         amount = self._in_one_unit(dosing.amount, series > -2) if dosing.amount else np.zeros(size)
         reader = DoseReader(table, dosing, dynamics, self.roles.inputs[TIME])
         reader.check_samples(observed, np.maximum(series, 0))
+        reader.check_unused(self.roles.used, records.doses, observed)
         rows, source = reader.rows(records, subject, series, inputs[0], amount, np.reshape(inputs[1:], (-1, size)).T)
         if dynamics.at_rest and not rows.fields[:, history.AMOUNT].any():
             raise table.error(
@@ -274,7 +293,7 @@ class _Reader:
         leftovers, settings = Leftovers(self.table, self.roles.used), None
         leftovers.add(self.table, observed)
         if leftovers.tracked and inputs.size:
-            settings = pl.DataFrame(inputs, orient="col").hash_rows().to_numpy() + 1.0
+            settings = pl.DataFrame({str(k): x for k, x in enumerate(inputs)}).hash_rows().to_numpy() + 1.0
         apart = f"For a subject each, name both with `columns`, as subject={self.roles.subject[:60] or 'ID'},NAME"
         self.notes += leftovers.settle(series, settings, what="one subject's series", apart=apart)
 

@@ -256,7 +256,7 @@ class Result:
 
     def _regimen(self, doses: object) -> Histories | None:
         dynamics = self.model.spec.dynamics
-        return read_regimen(doses, dynamics, len(self.model.inputs) - 1) if dynamics and doses is not None else None
+        return read_regimen(doses, dynamics, self.model.inputs[1:]) if dynamics and doses is not None else None
 
     def predict(self, x: Any = None, stream: str | None = None, doses: object = None) -> Array:
         """A stream's mean for each subject: (subjects,) at one point, and (subjects, k) at k.
