@@ -1,6 +1,7 @@
 """Work that takes every path through the compiled code. `test_compiled.py` runs it with NUMBA_BOUNDSCHECK=1."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import halfmax as hm
@@ -73,7 +74,26 @@ def subjects():
         assert fit.interval("Emax*A", subject=0).lower > 0 and np.isfinite(fit.loglik)
 
 
+def equations():
+    times = np.array([0.5, 1, 2, 4, 7, 11, 16, 23])
+    doses = {
+        "time": [0, 3],
+        "amt": [100, 20],
+        "rate": [0, 8],
+        "cmt": [1, 2],
+        "ii": [12, 5],
+        "ss": [1, 0],
+        "addl": [1, 2],
+    }
+    samples = {"time": times, "stream": ["C", "Y"] * 4, "y": [7, 40, 8, 30, 9, 35, 5, 45], "wt": 70 + times // 8}
+    data = pl.concat([pl.DataFrame(doses), pl.DataFrame(samples)], how="diagonal_relaxed").sort("time")
+    text = "C = A/wt; Y = R; G' = -ka*G; A' = ka*G - k*A; R' = 300*(99/(1 + C/c) - R); R(0) = 99; lag(G) = 0.1/ka"
+    fit = hm.fit_joint(hm.JointModel(text, positive=["ka", "k", "c"], inputs=["wt"]), data, sigma={"C": 3, "Y": 9})
+    assert fit.interval("Cmax", method="wald").estimate > 0 and np.isfinite(fit.predict(times, "Y")).all()
+
+
 if __name__ == "__main__":
     checks_are_on()
     curves()
     subjects()
+    equations()

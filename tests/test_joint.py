@@ -233,11 +233,12 @@ def test_a_nonmem_file_as_people_save_it(tmp_path):
     assert hm.fit_joint("bolus-emax", no_evid, streams={"C": "cp", "Y": "effect"}).params["V"] == pytest.approx(
         fit.params["V"]
     )
+    formulas = hm.JointModel("C = dose/V*exp(-k*time); Y = C/(c + C)", inputs=["time", "dose"], per_subject="V")
     with pytest.raises(hm.InputError, match="row 1, column 'SS' describes a steady state"):
-        hm.fit_joint("bolus-emax", no_evid.with_columns(SS=1), streams={"C": "cp", "Y": "effect"})
+        hm.fit_joint(formulas, no_evid.with_columns(SS=1), streams={"C": "cp", "Y": "effect"})
     path.write_text(path.read_text() + "\n1;24;100;0;cp;1")
     with pytest.raises(hm.InputError, match="subject 1 does not have exactly one dosing record"):
-        hm.fit_joint("bolus-emax", path, streams={"C": "cp", "Y": "effect"})
+        hm.fit_joint(formulas, path, streams={"C": "cp", "Y": "effect"})
 
 
 def test_a_further_dose_is_refused_by_a_model_that_names_none():

@@ -186,7 +186,7 @@ def test_mistakes_are_named():
         "Name one with `subject`": lambda: fit.profile("V*ke"),
         "no formula for EC90": lambda: fit.interval("EC90"),
         "Unknown parameter 'CL'": lambda: fit.interval("CL/V"),
-        "one input and one stream": lambda: fit.interval("AUC"),
+        "one input and one stream": lambda: three.interval("AUC"),
         "only on fixed parameters": lambda: three.interval("2*EC50"),
         "no input to solve for": lambda: three.invert(5, stream="Y"),
         "different data": lambda: hm.compare(fit, three),

@@ -18,7 +18,7 @@ from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.model import JointModel
 from halfmax.joint.optima import ASTRAY, KEPT, ROUGH, SAME_OPTIMUM, best_by_subject, descend, ranked
 from halfmax.joint.problem import LOOSE, Problem
-from halfmax.joint.starts import extremes, places, sampled, scattered, start_count, with_linear_solved
+from halfmax.joint.starts import MOST_STARTS, extremes, places, sampled, scattered, start_count, with_linear_solved
 from halfmax.joint.state import State, joined
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags
@@ -114,6 +114,9 @@ def _stages(model: JointModel, streams: bytes, moving: bytes) -> tuple[Flags, bo
     known, left, rows, linear = traits(model), np.frombuffer(moving, bool), [], True
     for r in sorted(np.frombuffer(streams, bool).nonzero()[0], key=(known.uses & left).sum(1).__getitem__):
         rows.append(np.concatenate([np.arange(len(streams)) == r, known.uses[r] & left]))
+        # A stream with nothing of its own to fit may still show what the one before it cannot.
+        if model.spec.dynamics and rows[1:] and not (known.uses[r] & left).any():
+            rows[-2:] = [rows[-2] | rows[-1]]
         linear, left = linear and not (known.bends[r] & left).any(), left & ~known.uses[r]
     return np.array(rows), linear
 
@@ -137,16 +140,17 @@ def _stage_by_stage(problem: Problem) -> _Staged:
         return _Staged(problem.state(values, precision), stages)
     agreed = bool(problem.design.histories)
     for row in stages:
-        r, stage = row.argmax(), problem.only(row[: guess.size], row[guess.size :])
+        stage = problem.only(row[: guess.size], row[guess.size :])
         if problem.design.histories:
             found, df, settled = frugal.fit_stage(stage, values[0], precision)
             agreed &= settled
         else:
             found, df = _fit_stage(stage, values[0], precision)
         values = found.values
-        if problem.estimated[r]:
+        for r in np.flatnonzero(stage.estimated):
             # A stage may fit its stream exactly, and must not tie the joint fit to that.
-            precision[r] = max(df, 1) / np.fmax(found.rss[0, :, r].sum(), _ABOVE_ROUNDING * problem.least_rss[r])
+            squares = np.fmax(found.rss[0, :, r].sum(), _ABOVE_ROUNDING * problem.least_rss[r])
+            precision[r] = max(df * (problem.design.n[r] / stage.n), 1) / squares
     return _Staged(problem.state(values, precision), None, agreed)
 
 
@@ -212,7 +216,9 @@ def _search(problem: Problem, hints: Array | None) -> tuple[State, bool]:
             hinted = joined(hinted, _with_subjects_placed(problem, hinted))
         found.append(_solved(problem, hinted))
     if count >= KEPT and (guided or problem.streams.sum() > 1) and not agreed:
-        found.append(_solved(problem, descend(problem, staged.at(scattered(problem, problem.values, count // 2)))))
+        tried = MOST_STARTS * bool(problem.design.histories)  # by the rounds, which may have had every stream
+        starts = staged.at(scattered(problem, problem.values, tried + count // 2)[tried:])
+        found.append(_solved(problem, descend(problem, starts)))
     pool = ranked(problem, joined(*found)) if len(found) > 1 else ranked(problem, found[0])
     if (count >= KEPT or not problem.levels[0].size) and places(problem):
         table = extremes(problem)[:, None]

@@ -10,6 +10,7 @@ from halfmax.inference.status import Status
 from halfmax.joint import information, search, starts
 from halfmax.joint.branches import on_branch
 from halfmax.joint.estimate import Estimate, has_incidental, plain, standard_errors
+from halfmax.joint.frugal import BLUR
 from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.problem import Problem
 from halfmax.joint.state import State
@@ -151,8 +152,13 @@ class Stage:
 
     @cached_property
     def failed(self) -> bool:
-        shared = self.status[~self.problem.own, 0]
-        return not self.estimate.optimum.converged[0] and bool((shared == Status.ok).all())
+        problem, optimum = self.problem, self.estimate.optimum
+        if optimum.converged[0] or (self.status[~problem.own, 0] != Status.ok).any():
+            return False
+        # Without second derivatives a fit creeps along a level, curved valley. It has ended if it gains nothing more.
+        return not (
+            problem.design.histories and problem.deviance(optimum) - problem.deviance(problem.solve(optimum)) < BLUR
+        )
 
     @property
     def rounding(self) -> Array:

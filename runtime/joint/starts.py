@@ -27,13 +27,13 @@ def _even_points(size: int) -> Array:
     ratio = 2.0
     for _ in range(40):
         ratio = (1 + ratio) ** (1 / (size + 1))
-    return np.asarray(2 * ((0.5 + np.outer(np.arange(MOST_STARTS + 1), ratio ** -np.arange(1.0, size + 1))) % 1) - 1)
+    return np.asarray(2 * ((0.5 + np.outer(np.arange(2 * MOST_STARTS), ratio ** -np.arange(1.0, size + 1))) % 1) - 1)
 
 
 @lru_cache(256)
 def _factors(model: JointModel, moving: tuple[int, ...]) -> Array:
     """Each start as multiples of the typical sizes, or for a fraction as it is."""
-    known, unit = traits(model), np.zeros((MOST_STARTS + 1, len(model.parameters)))
+    known, unit = traits(model), np.zeros((2 * MOST_STARTS, len(model.parameters)))
     unit[:, list(moving)] = _even_points(len(moving))
     factors = np.where(
         known.positive, np.exp(np.where(known.powers.any(1), _WITH_UNITS, _WITHOUT_UNITS) * unit), 1 + _REAL * unit
@@ -63,7 +63,7 @@ def _draw(total: int, count: int) -> Indices:
 
 def sampled(stage: Problem, count: int) -> Indices:
     """Some of the subjects that a stage observes, on which to compare starts."""
-    observed = stage.design.sizes[stage.streams][0].nonzero()[0]
+    observed = stage.design.sizes[stage.streams].any(0).nonzero()[0]
     return np.asarray(observed[_draw(observed.size, count)])
 
 
