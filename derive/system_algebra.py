@@ -10,6 +10,7 @@ from halfmax.derive.coordinates import Coordinate
 from halfmax.derive.equations import Equations
 from halfmax.derive.parse import symbol
 from halfmax.derive.sheet import Sheet
+from halfmax.derive.tidy import tidy
 from halfmax.derive.typeset import Label
 from halfmax.errors import unknown_name
 
@@ -39,7 +40,7 @@ class Sensitivities:
         for (state, by), name in self.names.items():
             if name in present and p in self.free:
                 further = self.names.get((state, tuple(sorted((*by, p), key=self.free.index))), sp.S.Zero)
-                terms.append(differentiate(expression, name) * further)
+                terms.append(tidy(differentiate(expression, name)) * further)
         return sp.Add(*terms)
 
     def derivative(self, by: Coordinate) -> Derivative:
@@ -49,7 +50,8 @@ class Sensitivities:
         """The derivative by time of a state's sensitivity."""
         if symbol(state) not in self.equations.rates:
             raise unknown_name("state", state, map(str, self.equations.states))
-        return self.derivative(Coordinate(parameter))(self.with_fixed(self.equations.rates[symbol(state)]))
+        rate = self.with_fixed(self.equations.rates[symbol(state)])
+        return tidy(differentiate(rate, symbol(parameter))) + self._through_states(rate, parameter)
 
     def added_to(self, sheet: Sheet, index: str) -> Sheet:
         """With the equations after the sheet's first section. `index` is that of a point."""
@@ -62,8 +64,8 @@ class Sensitivities:
 
         rate, start = ("d{}/dt", r"\tfrac{d}{dt}%s"), ("{}(0)", r"%s(0)")
         starts = {key: differentiate(initial.get(key[0], sp.S.Zero), symbol(key[1][0])) for key in first}
-        exact = [str(state) for state in equations.states if equations.is_linear(equations.behind(state))]
-        remark = f" ({', '.join(exact)}: linear, and solved exactly)" * bool(exact)
+        linear = [str(state) for state in equations.states if equations.is_linear(equations.behind(state))]
+        remark = f" (a stream that needs only {', '.join(linear)} is solved exactly)" * bool(linear)
         sections = {
             f"Differential equations{remark}": [
                 (left(*rate, s), self.with_fixed(f)) for s, f in equations.rates.items()

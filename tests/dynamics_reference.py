@@ -6,7 +6,7 @@ import numpy as np
 from scipy.integrate import solve_ivp
 
 ITEMS = "amt", "rate", "cmt", "addl", "ii", "ss", "evid"
-_EARLIER_DOSES = 60  # that stand for a steady state
+_EARLIER_DOSES = 24  # that stand for a steady state
 
 
 @cache

@@ -25,6 +25,8 @@ def awkward_models():
     yield Algebra("y*x + n*x^2 + w*x^3 + sigma*x^4 + i + ka*k_a*abs(x - r)", fixed=["i", "y"], by="sigma_")
     yield Algebra(hm.Model("Bottom + (Top - Bottom)/(1 + 10^((LogIC50 - t_1)*HillSlope))", inputs="t_1"))
     yield Algebra("a*max(x - b, 0)^2 + c*step(x - 1)*erf(k*x) + min(x, d)", fixed=["b", "c"])
+    yield JointAlgebra("oral-mm+indirect-1; lag(depot) = T_lag; F(depot) = F")
+    yield Algebra(hm.Model("y = N_1; N_1' = r*N_1*(1 - N_1/K); N_1(0) = N0"))
     streams = {"C_1": "log(A_0)", "δ_": "E0 + b_1*A_0 + b_2*A_0^2", "Y2": "E0*A_0"}
     yield JointAlgebra(hm.JointModel(streams, per_subject="A_0", name=SIGNS), by=["log(A_0)", "sigma_δ_"])
 

@@ -127,7 +127,7 @@ def _asked_lines(fit: "JointFit", given: Mapping[str, Any]) -> list[str]:
         lines += [f"{stream}:" * bool(stream) + line for line in found]
     if times := [options.parse_number(text, "--predict") for text in options.names(given["predict"])]:
         lines += band_lines(fit, times, level, given["doses"])
-    return lines
+    return [f"With the doses in {given['doses'].name}:", *lines] if given["doses"] else lines
 
 
 def joint(

@@ -15,10 +15,12 @@ from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.problem import LOOSE, Problem
 from halfmax.joint.state import State
 from halfmax.kernel.contract import Array
+from halfmax.kernel.ode.path import ACCURACY
 
 _FEWEST_PAIRS, _MOST_PAIRS, _SUBJECTS = 16, 128, 4096
 # Where a fit is dear, a few pairs come first. They are enough if they show less than this share of a standard error.
 _GLANCE_PAIRS, _GLANCE_SUBJECTS, _NEGLIGIBLE = 2, 64, 0.125
+_OF_NOISE = 0.05  # the most error that a step of the integrator may then have, beside the noise
 _POINTS_AT_ONCE = 1 << 16
 _TOLERANCE = 1e-9
 _SOUND = 4.0  # in expectation, a subject's own parameters take at most 1 times its information away
@@ -67,6 +69,14 @@ def _curvature(problem: Problem, state: State, sums: Array) -> Array:
     return np.asarray(np.where(both, np.where(sound, swept, sweep(expected, own, ridge)), 0).sum(-1, keepdims=True))
 
 
+def _accuracy(problem: Problem, state: State) -> float:
+    """As loose as the noise hides."""
+    design, y = problem.design, state.y[0, : problem.design.y.size]
+    squares = (np.bincount(design.stream, own**2) for own in (y - problem.mean(state.values[:1])[0], y))
+    with np.errstate(all="ignore"):
+        return float(np.clip(np.fmin.reduce(_OF_NOISE * np.sqrt(np.divide(*squares)), initial=1), ACCURACY, LOOSE))
+
+
 def estimate_bias(
     stages: Sequence[Problem], state: State, sigma: Array, errors: Errors, random: np.random.Generator
 ) -> Bias:
@@ -74,7 +84,8 @@ def estimate_bias(
     subjects = state.values.shape[1]
     if stages[-1].design.histories:
         # The data are drawn from the same loose solution that is fitted, so its error cancels.
-        stages = [replace(stage, accuracy=LOOSE) for stage in stages]
+        accuracy = _accuracy(stages[-1], state)
+        stages = [replace(stage, accuracy=accuracy) for stage in stages]
         glance = _simulated(stages, state, sigma, errors, random, max(_GLANCE_PAIRS, _GLANCE_SUBJECTS // subjects))
         with np.errstate(invalid="ignore"):
             if not (abs(glance.shift) > _NEGLIGIBLE * np.sqrt(errors.variance[..., 0])).any():

@@ -32,6 +32,7 @@ _LEAST_GAIN, _LEAST_SHARE = 1e-7, 1e-11
 _FRACTION_INSET = 1e-12  # keeps a fraction off 0 and 1, where its logarithms fail
 _EXACT, _TINY = 1e-24, 1e-200  # what rounding leaves of an exact fit: a share of the responses' squares, and a number
 _POINTS_A_CALL = 1 << 15  # few enough to share out among threads, and enough to hide the cost of a call
+_DEAR_POINTS_A_CALL = 1 << 10
 _ONCE_EACH, _NOTHING_HELD = np.ones((1, 1)), np.empty((1, 0))
 _SHARED_FACTS = "typical", "box", "least_rss"
 
@@ -50,7 +51,7 @@ class Problem:
     scales: Array  # a typical size of each input, of each stream's response, and with histories of a dose
     threads: int
     branch: tuple[tuple[Inequality, int], ...] = ()  # walls between equivalent solutions, each with the side to keep to
-    accuracy: float = ACCURACY  # of an integrator's steps
+    accuracy: float | None = None  # of an integrator's steps, where every fit is to be a loose one
 
     @property
     def own(self) -> Flags:
@@ -245,7 +246,7 @@ class Problem:
     def mean(self, values: Array) -> Array:
         """(P, points)."""
         design, fitted = self.design, np.empty((len(values), self.design.y.size))
-        points = design.points(self.accuracy)
+        points = design.points(self.accuracy or ACCURACY)
         for r, stream in enumerate(self.model.spec.streams):
             span = design.span(r)
             with np.errstate(all="ignore"):
@@ -323,7 +324,7 @@ class Problem:
         stage = Stage(kernels, tuple((self.moving & parameters).tolist()), tolerance)
         if not self.design.histories:
             return stage
-        if tolerance >= _START_TOLERANCE or self.accuracy == LOOSE:
+        if tolerance >= _START_TOLERANCE or self.accuracy:
             steps = _LOOSE_STEPS if (self.moving & parameters & ~self.own).any() else (max(_LOOSE_STEPS),) * 2
             return stage._replace(tolerance=max(tolerance, _LOOSE_TOLERANCE), most_steps=steps)
         return stage._replace(tolerance=max(tolerance, _LEAST_GAIN / self.n, _LEAST_SHARE))
@@ -339,14 +340,14 @@ class Problem:
     ) -> list[Any]:
         """The work's result for each run of problems."""
         design, counts = self.design, state.counts * self.streams
-        step = max(1, _POINTS_A_CALL // design.y.size)
+        step = max(1, (_DEAR_POINTS_A_CALL if design.histories else _POINTS_A_CALL) // design.y.size)
         step = step if design.across else -(-step // WIDTH) * WIDTH
         common = (
             design.across,
             design.first,
             design.order,
             design.lengths,
-            design.points(LOOSE if loosely else self.accuracy),
+            design.points(self.accuracy or (LOOSE if loosely else ACCURACY)),
             design.weight,
         )
         given: tuple[np.ndarray, ...] = state.y, free, _ONCE_EACH if copies is None else copies

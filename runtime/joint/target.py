@@ -331,7 +331,8 @@ class JointTarget(Target):
             # What holds back the best fit just as much does not move the end.
             states = self.surface.optimum.at(values), self.surface.optimum
             there, best = (problem.sums(own)[1 : 1 + len(reach)].transpose(1, 2, 0) for own in states)
-            lost = case[(stopped & (abs(there - best[self.owner[case]]) * reach > _PRESSING)).any((1, 2))]
+            pressing = np.minimum(abs(there), abs(there - best[self.owner[case]])) * reach > _PRESSING
+            lost = case[(stopped & pressing).any((1, 2))]
             ends.value[lost], ends.kind[lost] = np.nan, Kind.unresolved
         grown = (spent & ~problem.nonlinear & (abs(values) > problem.typical)).any((1, 2))
         outside = side * (ends.z[case] - self.range.working[which, case]) > 0

@@ -11,7 +11,7 @@ from halfmax.kernel.contract import DOMAINS, Array, Flags, Indices
 # How far a parameter can run from its typical size, in logarithms. Further, its square would overflow. One without
 # units may be an exponent, which if it were smaller would no longer tell dose 0 from the others.
 _REACH, _REACH_WITHOUT_UNITS = 300.0, 80.0
-_REACH_OF_SYSTEMS = 27.0  # a rate that is the ratio of two such parameters is then still one that can be solved for
+_REACH_OF_SYSTEMS = 22.0  # further, an exchange between states would be lost in its own rounding
 
 
 class Traits(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.status import Status
 from halfmax.kernel.contract import Array
+from halfmax.kernel.ode import history
 from halfmax.plots.traces import DoseAxis, dose_axis, input_axis
 from halfmax.results.fit import Fit
 from halfmax.results.joint_result import Result
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 ERROR_BARS = "sd", "sem"
 MOST_LEVELS = 16  # of a second input, each of which gets a curve
+_POINTS_A_DOSE, _MOST_POINTS = 60, 2000  # of a line under repeated doses
 
 
 class Trace(NamedTuple):
@@ -108,6 +110,9 @@ def joint_picture(fit: Result, stream: int, points: int, log: bool | None = None
     side = np.zeros(y.size) if design.censored is None else design.censored[span]
     # Times crowd early too, but want a plain axis.
     axis = input_axis(x[None], log if fit._noun == "group" else bool(log), options.get("axis", ""))
+    if past := design.histories:  # so that no peak between doses is passed over
+        doses = max(past.doses(last)[:, history.DOSES].sum() for last in past.whole)
+        points = int(np.clip(_POINTS_A_DOSE * doses, points, max(points, _MOST_POINTS)))
     along = _along(axis, points)[0]
     ends = design.sizes[stream].cumsum()[:-1]
     each = zip(fit.subjects, *(np.split(own, ends) for own in (x, y, side)), strict=True)

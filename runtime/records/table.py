@@ -157,7 +157,8 @@ class _Reader:
         if not observed.all():
             subject, stream, numbers = subject[observed], stream[observed], numbers[:, observed]
         series, settings = subject * len(model.streams) + stream, numbers[:-2]
-        if past and records.doses.any() and not pl.DataFrame([series, past.last, settings[0]]).is_duplicated().any():
+        places = pl.DataFrame({"series": series, "record": past.last, "time": settings[0]}) if past else None
+        if places is not None and records.doses.any() and not places.is_duplicated().any():
             settings = 0 * settings  # samples that follow one another are one series, whatever else changes over time
         self._account(observed, series, settings)
         self._note(names, excluded, records.unobserved, ~skipped & ~observed)

@@ -101,7 +101,7 @@ def fit_parts(fit: Result, level: float, more: Sequence[str] = ()) -> list[Part]
 
 
 def _described(fit: Result) -> str:
-    formulas = "; ".join(f"{own.name} = {own.formula}" for own in fit.model.spec.streams)
+    formulas = fit.model.equations
     return f"{fit.model.name}, fitted to {len(fit.subjects):,} {fit._noun}{'s' * (len(fit.subjects) > 1)}: {formulas}"
 
 
@@ -115,7 +115,7 @@ def joint_document(result: Result | Strategies, level: float, more: Sequence[str
                 "Two stages beside the joint fit", [*filter(None, [result.two_stage.reason])], tables=[Table("", rows)]
             )
         ]
-    parts += [Part("Bootstrap", lines)] * bool(lines)
+    parts += [Part("Further results", lines)] * bool(lines)
     whole, *each = fit_parts(fit, level, more)
     return Document(
         _described(fit), fit.design.notes, [whole, *parts, *each], {"Intervals": _INTERVAL, "Pictures": _POINTS}

@@ -274,6 +274,21 @@ def race(name, seed):
     print(line, flush=True)
 
 
+def first_fit():
+    """Of a system that has never been seen, since its numbers are new, once the engine has been compiled."""
+    job = JOBS["stiff-binding"]
+    hm.fit_joint(*study(job, 0)[3:])
+    job = job._replace(
+        states={
+            name: rate.replace("500", f"{500 + np.random.default_rng().random()}") for name, rate in job.states.items()
+        }
+    )
+    table, began = study(JOBS["stiff-binding"], 0)[4], time.perf_counter()
+    hm.fit_joint(hm.JointModel(job.streams, positive=list(job.truth), states=job.states, initial=job.initial), table)
+    print(f"a new system is derived, compiled and fitted in {time.perf_counter() - began:.2g} s")
+
+
 if __name__ == "__main__":
+    first_fit()
     for chosen in sys.argv[2:] or JOBS:
         race(chosen, int(sys.argv[1]) if sys.argv[1:] else 0)

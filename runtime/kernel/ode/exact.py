@@ -8,7 +8,18 @@ of rates, so it is as accurate where they meet. A level has a vector for each co
 from halfmax.kernel.elementary import maximum, where
 from halfmax.kernel.lanes import Lanes, Rows, bits, splat
 from halfmax.kernel.layout import Plan
-from halfmax.kernel.ode.plan import COLUMNS_MADE, LEVELS_MADE, MOST_LEVELS, copy, fail, fill, is_sound, keep
+from halfmax.kernel.ode.plan import (
+    COLUMNS_MADE,
+    LEVELS_MADE,
+    MOST_LEVELS,
+    MOST_ROUNDING,
+    copy,
+    fail,
+    fill,
+    is_sound,
+    keep,
+    rounding_rate,
+)
 from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import call
 
@@ -95,7 +106,7 @@ def _set_rung(p: Plan, w: Rows) -> None:
         for i in range(p.states):
             total += abs(w[p.jacobian + i * p.states + j])
         norm = maximum(norm, total)
-    w[p.rung] = _LOWEST_RUNG / norm
+    w[p.rung], w[p.rounding] = _LOWEST_RUNG / norm, rounding_rate(p, w)
 
 
 def advance(_: int, p: Plan, w: Rows) -> None:
@@ -110,7 +121,7 @@ def advance(_: int, p: Plan, w: Rows) -> None:
         made, columns = 0, columns | fed
         _set_rung(p, w)
     left, span, levels = w[p.stop] - w[p.time], w[p.rung], 0
-    fail(p, w, (left > 0.0) & ~(left < span * 2.0**MOST_LEVELS))
+    fail(p, w, (left > 0.0) & ~((left < span * 2.0**MOST_LEVELS) & (left * w[p.rounding] < MOST_ROUNDING)))
     left = where(is_sound(p, w), left, 0.0)
     moving = left > 0.0
     while bits(moving & (left >= span)):

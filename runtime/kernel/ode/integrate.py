@@ -11,7 +11,18 @@ import math
 from halfmax.kernel.elementary import exp, log, maximum, minimum, where
 from halfmax.kernel.lanes import Lanes, Mask, Rows, bits, splat
 from halfmax.kernel.layout import Plan
-from halfmax.kernel.ode.plan import add_product, copy, error_share, fail, fill, invert, is_sound, keep
+from halfmax.kernel.ode.plan import (
+    MOST_ROUNDING,
+    add_product,
+    copy,
+    error_share,
+    fail,
+    fill,
+    invert,
+    is_sound,
+    keep,
+    rounding_rate,
+)
 from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import call
 
@@ -23,6 +34,7 @@ _FIRST_STEP = 0.5
 _STABLE = 3.0  # the longest explicit step
 _STIFF_STEP, _STIFF_SPAN = 1.5, 40.0  # an implicit step costs about five, so it must have that many to save
 _EMPTY = 1e-3  # of a depot's peak, times the accuracy: what is below any error that a step may make
+_AMPLIFIED = 100.0  # by how much extrapolation magnifies rounding, which no shorter step can reduce
 _SUBSTEPS = 2, 3, 4, 5, 6
 
 
@@ -129,7 +141,7 @@ def _empty_depots(p: Plan, w: Rows, lanes: Mask) -> bool:
 
 @inner
 def _judged(p: Plan, w: Rows) -> Lanes:
-    """The trial's error over what is allowed.
+    """The trial's worst error, as a share.
 
     An amount that cannot be negative is wrong by as much as it is. Otherwise a step could leap the corner at which a
     saturated pathway runs dry.
@@ -138,7 +150,7 @@ def _judged(p: Plan, w: Rows) -> Lanes:
         if p.nonnegative >> i & 1:
             w[p.error + i] = maximum(-w[p.trial + i], abs(w[p.error + i]))
             w[p.trial + i] = maximum(0.0, w[p.trial + i])
-    return error_share(p, w, w + p.error, w + p.trial) / w[p.accuracy]
+    return error_share(p, w, w + p.error, w + p.trial)
 
 
 def advance(_: int, p: Plan, w: Rows) -> None:
@@ -158,12 +170,13 @@ def advance(_: int, p: Plan, w: Rows) -> None:
         h = where(running, where(stride < left, minimum(stride, 0.5 * left), left), 0.0)
         if bits(running & ~stiff):
             _explicit(p, w, t, h)
-        known = not bits(stiff)
+        known, rounding = not bits(stiff), splat(0.0)
         if not known:
+            rounding = where(stiff, rounding_rate(p, w), 0.0)
             _implicit(p, w, t, h, slopes + 2 * size, slopes + 3 * size)
             keep(size, w + p.trial, slopes + 2 * size, stiff)
             keep(size, w + p.error, slopes + 3 * size, stiff)
-        error = _judged(p, w)
+        error = _judged(p, w) / (w[p.accuracy] + _AMPLIFIED * rounding * h)
         # A state that rises from 0 as a fractional power has the same relative error however short the first step is.
         forced = (elapsed == 0.0) & ~(h > _SHORTEST * span) & ~(h * rate > _SHORTEST)
         accepted = running & ((error <= 1.0) | (forced & (error < math.inf)))
@@ -179,6 +192,7 @@ def advance(_: int, p: Plan, w: Rows) -> None:
         w[p.stride] = where(running, wanted, w[p.stride])
         known &= not _empty_depots(p, w, accepted)
         stuck = running & ~accepted & (forced | ~(wanted > _SHORTEST * elapsed))
+        stuck |= rounding * span > MOST_ROUNDING
         if bits(stuck):
             fail(p, w, stuck)
         elapsed = where(accepted, elapsed + h, elapsed)

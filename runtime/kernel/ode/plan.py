@@ -20,6 +20,7 @@ SLOPES = 7  # the vectors that a step keeps
 # A state's error is judged against its size, but against no less than these shares of the largest that it has been, and
 # that any state has. Smaller shares would follow a tail further, in more steps.
 _OF_ITS_PEAK, _OF_ANY_PEAK = 1e-3, 1e-9
+_ROUNDING, MOST_ROUNDING = 1e-16, 1e-4  # of a flow, and what it may add up to between two stops before the lane fails
 
 
 def column_starts(states: int, first: Sequence[int]) -> list[int]:
@@ -48,6 +49,7 @@ def blocks(states: int, size: int, parameters: int, covariates: int, constants: 
         "record": FIELDS + covariates,
         "trains": MAX_OPEN * TRAIN_ROWS,
         "rung": 1,
+        "rounding": 1,
         "near_one": states,
         "ladder": linear * MOST_LEVELS * 2 * states * size,
     }
@@ -103,6 +105,17 @@ def error_share(p: Plan, w: Rows, error: Rows, reached: Rows) -> Lanes:
             share = abs(error[row]) / maximum(w[p.floor + i], abs(reached[row]))
             worst, total = maximum(worst, share), total + share
     return worst + 0.0 * total
+
+
+@inner
+def rounding_rate(p: Plan, w: Rows) -> Lanes:
+    """The share of the states that is lost in a unit of time, by rounding the flows between two that exchange fast."""
+    n, jacobian, fastest = p.states, w + p.jacobian, splat(0.0)
+    for i in range(n):
+        for j in range(i):
+            own = maximum(abs(jacobian[i * n + i]), abs(jacobian[j * n + j]))
+            fastest = maximum(where(own > 0.0, jacobian[i * n + j] * jacobian[j * n + i] / own, 0.0), fastest)
+    return _ROUNDING * fastest
 
 
 @inner
