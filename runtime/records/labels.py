@@ -47,10 +47,10 @@ def streams_in(table: Table, column: str, model: JointModel, labels: Mapping[str
     exact = {_key(labels.get(name, name)): r for r, name in enumerate(model.streams)}
     if len(exact) < len(model.streams):
         raise InputError("Two streams have the same label. Give each its own in `streams`.")
-    if table.frame[column].dtype == pl.String and not table.frame[column].null_count():
-        codes = sum((r + 1) * (table.frame[column] == label).to_numpy() for label, r in exact.items())
-        if np.all(codes):  # as they usually are, every label is spelt as expected
-            return np.asarray(np.array(codes)[observed] - 1)
+    if table.frame[column].dtype == pl.String:
+        codes = np.array(sum((r + 1) * table.frame[column].eq_missing(label).to_numpy() for label, r in exact.items()))
+        if codes[observed].all():  # as they usually are, every label is spelt as expected
+            return np.asarray(codes[observed] - 1)
     known = {label.casefold(): r for label, r in exact.items()} | exact
     names, which = labels_in(table, column, observed)
     found = [known.get(_key(name), known.get(_key(name).casefold(), -1)) for name in names]

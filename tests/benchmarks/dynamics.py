@@ -248,7 +248,7 @@ def study(job, seed):
     return y, sigma, truth * 1.2 ** random.choice([-1, 1], own.size), model, table
 
 
-def timed(work, repeats=5, seconds=3.0):
+def timed(work, repeats=20, seconds=2.0):
     """The least of a few runs, unless the first is long."""
     best, began = np.inf, time.perf_counter()
     for turn in range(repeats):
@@ -268,7 +268,11 @@ def race(name, seed):
     line = f"{name}: halfmax {1e3 * ours:.3g} ms"
     for peer in (own for own in PEERS if find_spec(own)):
         solver = PEERS[peer](job)
-        theirs, reached = timed(lambda solver=solver: peer_fit(job, solver, y, sigma, start))
+        try:
+            theirs, reached = timed(lambda solver=solver: peer_fit(job, solver, y, sigma, start))
+        except (RuntimeError, ValueError):  # a solver's error in mid-fit
+            line += f", {peer} fails"
+            continue
         mark = " (stops short)" * bool(reached > best + 0.01) + " (BETTER FIT)" * bool(reached < best - 0.01)
         line += f", {peer} {theirs / ours:.3g}x{mark}"
     print(line, flush=True)
