@@ -269,7 +269,9 @@ def _suspects(model: Model, x: Array, y: Array, weight: Array) -> list[Suspect]:
     ]
     for name, domain, values in zip(model.inputs, model.spec.input_domains, x.transpose(1, 0, 2), strict=True):
         found.append((~(abs(values) <= LARGEST), values, f"{name} is {{}}. Every response needs a finite {name}"))
-        if domain != "real":
+        if model.spec.dynamics and name == model.inputs[0]:
+            found.append((values < 0, values, "the time {} is before 0, where the states start. Count it from there"))
+        elif domain != "real":
             found.append((values < 0, values, "the dose {} is negative. If the doses are logarithms, pass 10**x"))
         if domain == "positive":
             found.append((values == 0, values, "this model has no value at dose 0. Leave it out, or use another model"))

@@ -63,7 +63,7 @@ def _draw(total: int, count: int) -> Indices:
 
 def sampled(stage: Problem, count: int) -> Indices:
     """Some of the subjects that a stage observes, on which to compare starts."""
-    observed = stage.design.sizes[stage.streams].any(0).nonzero()[0]
+    observed = np.flatnonzero(stage.design.sizes[stage.streams].any(0))
     return np.asarray(observed[_draw(observed.size, count)])
 
 
