@@ -8,10 +8,11 @@ import sympy as sp
 
 from halfmax.derive.declaration import Declaration
 from halfmax.derive.dimensions import dimensions
-from halfmax.derive.equations import Equations, read_equations, stated, without_false_units
+from halfmax.derive.equations import Equations, read_equations, stated
 from halfmax.derive.functions import AtZero, Step
 from halfmax.derive.parse import NAME, names_in, parse, symbol
 from halfmax.derive.singular import stable_column
+from halfmax.derive.system_units import system_units
 from halfmax.derive.tidy import factored
 from halfmax.derive.transition import find_transition
 from halfmax.errors import InputError, unknown_name
@@ -37,6 +38,7 @@ class Structure:
     ordered: tuple[tuple[str, str], ...]
     inequalities: tuple[tuple[str, str], ...]
     equations: Equations | None = None
+    factors: tuple[float, ...] = ()  # with equations: see `halfmax.kernel.contract.Dynamics`
 
     @property
     def symbols(self) -> tuple[sp.Symbol, ...]:
@@ -77,10 +79,10 @@ def analyse(declaration: Declaration) -> Structure:
     plain = split_linear(mean, linear)
     if equations:
         columns = tuple(equations.stable(column, positive) for column in plain)
-        units = _system_units(declaration, equations, mean, symbols)
+        units, factors = system_units(equations, mean, inputs, symbols, declaration.dosed)
     else:
         columns = tuple(stable_column(_tidy(column), inputs, positive) for column in plain)
-        units = dimensions(mean, inputs, symbols)
+        units, factors = dimensions(mean, inputs, symbols), ()
 
     def domain(parameter: sp.Symbol) -> Domain:
         if parameter.name in declaration.fractions:
@@ -101,19 +103,7 @@ def analyse(declaration: Declaration) -> Structure:
     domains = tuple(_input_domain(unlimited, x, positive) for x in inputs)
     others = tuple(pair for pair in orders if pair not in alike)
     found = declaration, mean, inputs, domains, parameters, frozenset(positive), columns, shifted, transition
-    return Structure(*found, alike, others, equations)
-
-
-def _system_units(
-    declaration: Declaration, equations: Equations, mean: sp.Expr, symbols: tuple[sp.Symbol, ...]
-) -> dict[sp.Symbol, tuple[float, ...]]:
-    inputs = list(map(symbol, declaration.inputs))
-    pairs = equations.alike_in_units(inputs[-1] if declaration.dosed else None)
-    alike = [(a, without_false_units(b, declaration)) for a, b in pairs]
-    unknown = [*symbols, *sorted(equations.about(equations.states).free_symbols - {*inputs, *symbols}, key=str)]
-    return dimensions(
-        without_false_units(mean, declaration), inputs, [*dict.fromkeys([*unknown, *equations.states])], alike
-    )
+    return Structure(*found, alike, others, equations, factors)
 
 
 def _orders(declaration: Declaration) -> list[tuple[str, str]]:

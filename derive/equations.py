@@ -1,6 +1,5 @@
-"""A model's differential equations as expressions: which states need which, and what follows for units and signs."""
+"""A model's differential equations as expressions: which states need which, and what follows for their signs."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -85,16 +84,6 @@ class Equations:
         )
         return found.xreplace({name: Larger(self.stable(base, positive), _NEARLY_ZERO) for base, name in bases.items()})
 
-    def alike_in_units(self, amount: sp.Symbol | None) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-        """Pairs with the same units, the surest first. Doses are taken to enter the first state that starts empty."""
-        dosed = next((state for state in self.rates if state not in self.initial), self.states[0])
-        if amount is not None:
-            yield dosed, amount * self.bioavailability.get(dosed, 1)
-        yield from ((state / self.time, rate) for state, rate in self.rates.items() if rate != 0)
-        yield from ((state, value) for state, value in self.initial.items() if not value.is_number)
-        yield from ((self.time, lag) for lag in self.lag.values())
-        yield from ((sp.S.One, share) for share in self.bioavailability.values())
-
 
 def stated(declaration: Stated) -> Iterator[tuple[str, str]]:
     """Each left side, as it may be typed, with its formula."""
@@ -137,11 +126,3 @@ def _check(equations: Equations, left: str, value: sp.Expr, inputs: Sequence[str
             f"{left} has a step() in time, a state or a parameter, which a solver can pass over. Use a dosing record, "
             "a lag or a covariate for the change, or a steep sigmoid."
         )
-
-
-def without_false_units(expression: sp.Expr, declaration: Declaration) -> sp.Expr:
-    """For the analysis of units: a Hill exponent is taken as 1, and a covariate over a number, as in wt/70, as pure."""
-    texts = " ".join([declaration.formula, *(text for _, text in stated(declaration))])
-    pure = [name for name in declaration.inputs[1:] if re.search(rf"\b{re.escape(name)}\s*[/-]\s*\d", texts)]
-    stand_ins = {symbol(name): sp.pi for name in pure}
-    return expression.xreplace(stand_ins).replace(lambda e: e.is_Pow and not e.exp.is_number, lambda e: e.base)

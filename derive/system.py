@@ -219,6 +219,7 @@ def dynamics_source(structure: Structure, typed: str) -> str:
         ),
         "at_rest": not equations.initial and all(rate.xreplace(empty) == 0 for rate in equations.rates.values()),
         "modified": tuple(k for k, state in enumerate(equations.states) if state in modified),
+        "factors": structure.factors,
         "lags": tuple(
             k for k, p in enumerate(structure.parameters) if p.dimension[0] == 1 and lagging.has(symbol(p.name))
         ),

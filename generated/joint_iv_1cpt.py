@@ -131,6 +131,6 @@ SPEC = JointSpec(
     streams=(
         Stream('C', 'central/V', ('CL', 'V'), ('time',), (), mean_0, sums_0, derivatives_0),
     ),
-    dynamics=Dynamics(states=('central',), equations='dcentral/dt = -CL/V*central', takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('central',), equations='dcentral/dt = -CL/V*central', takes_doses=True, at_rest=True, modified=(), factors=(1.0, 1.0), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V')

@@ -220,6 +220,6 @@ SPEC = JointSpec(
     streams=(
         Stream('C', 'central/V', ('CL', 'V', 'Q', 'V2'), ('time',), (), mean_0, sums_0, derivatives_0),
     ),
-    dynamics=Dynamics(states=('central', 'peripheral'), equations='dcentral/dt = -CL/V*central - Q*(central/V - peripheral/V2); dperipheral/dt = Q*(central/V - peripheral/V2)', takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('central', 'peripheral'), equations='dcentral/dt = -CL/V*central - Q*(central/V - peripheral/V2); dperipheral/dt = Q*(central/V - peripheral/V2)', takes_doses=True, at_rest=True, modified=(), factors=(1.0, 1.0, 1.0, 1.0), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'Q', 'V2')

@@ -395,6 +395,6 @@ SPEC = JointSpec(
     symmetries=Symmetries((
         Symmetry(image_0, ('Q', 'V2', 'Q3', 'V3'), Inequality('Q3', 'Q', wall_0_margin, Kernels(wall_0_columns, wall_0_derivatives, kept=0)), closed=True, relabels=True),
     ), {}, oddity),
-    dynamics=Dynamics(states=('central', 'peripheral', 'deep'), equations='dcentral/dt = -CL/V*central - Q*(central/V - peripheral/V2) - Q3*(central/V - deep/V3); dperipheral/dt = Q*(central/V - peripheral/V2); ddeep/dt = Q3*(central/V - deep/V3)', takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('central', 'peripheral', 'deep'), equations='dcentral/dt = -CL/V*central - Q*(central/V - peripheral/V2) - Q3*(central/V - deep/V3); dperipheral/dt = Q*(central/V - peripheral/V2); ddeep/dt = Q3*(central/V - deep/V3)', takes_doses=True, at_rest=True, modified=(), factors=(1.0, 1.0, 1.0, 1.0, 1.0, 1.0), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'Q', 'V2', 'Q3', 'V3')

@@ -201,6 +201,6 @@ SPEC = JointSpec(
     inequalities=(
         Inequality('CL/V', 'ka', order_0_margin, Kernels(order_0_columns, order_0_derivatives, kept=0)),
     ),
-    dynamics=Dynamics(states=('depot', 'central'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central', takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('depot', 'central'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central', takes_doses=True, at_rest=True, modified=(), factors=(1.0, 1.0, 1.0), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'ka')

@@ -535,6 +535,6 @@ SPEC = JointSpec(
     symmetries=Symmetries((
         Symmetry(image_0, ('V', 'Q', 'V2', 'ka'), Inequality('CL/(2*V) + Q/(2*V2) + Q/(2*V) + sqrt(4*Q^2/(V*V2) + (CL/V + Q/V - Q/V2)^2)/2', 'ka', wall_0_margin, Kernels(wall_0_columns, wall_0_derivatives, kept=0)), closed=False, relabels=False),
     ), {}, oddity),
-    dynamics=Dynamics(states=('depot', 'central', 'peripheral'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central - Q*(central/V - peripheral/V2); dperipheral/dt = Q*(central/V - peripheral/V2)', takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('depot', 'central', 'peripheral'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - CL/V*central - Q*(central/V - peripheral/V2); dperipheral/dt = Q*(central/V - peripheral/V2)', takes_doses=True, at_rest=True, modified=(), factors=(1.0, 1.0, 1.0, 1.0, 1.0), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('CL', 'V', 'Q', 'V2', 'ka')

@@ -217,6 +217,6 @@ SPEC = JointSpec(
     streams=(
         Stream('C', 'central/V', ('Vmax', 'Km', 'V', 'ka'), ('time',), (), mean_0, sums_0, derivatives_0),
     ),
-    dynamics=Dynamics(states=('depot', 'central'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - Vmax*C/(Km + C)', takes_doses=True, at_rest=True, modified=(), lags=()),
+    dynamics=Dynamics(states=('depot', 'central'), equations='ddepot/dt = -ka*depot; dcentral/dt = ka*depot - Vmax*C/(Km + C)', takes_doses=True, at_rest=True, modified=(), factors=(1.0, 1.0, 1.0, 1.0), lags=()),
 )
 PER_SUBJECT: tuple[str, ...] = ('Vmax', 'Km', 'V', 'ka')

@@ -122,9 +122,11 @@ class Problem:
     @cached_property
     def typical(self) -> Array:
         typical, past = np.exp(traits(self.model).powers @ np.log(self.scales)), self.design.histories
-        if past and (dynamics := self.model.spec.dynamics) and dynamics.lags:  # a lag shows in the first samples
-            elapsed = past.since_dose(self.design.inputs[0])
-            typical[list(dynamics.lags)] = elapsed[elapsed > 0].min(initial=self.scales[0])
+        if past and (dynamics := self.model.spec.dynamics):
+            typical *= dynamics.factors
+            if dynamics.lags:  # a lag shows in the first samples
+                elapsed = past.since_dose(self.design.inputs[0])
+                typical[list(dynamics.lags)] = elapsed[elapsed > 0].min(initial=self.scales[0])
         return np.asarray(typical)
 
     @cached_property

@@ -209,8 +209,9 @@ class Dynamics:
     equations: str  # as they may be typed
     takes_doses: bool  # not if an input gives the dose, as a state's initial value
     at_rest: bool  # whether every state stays at 0 without doses
-    modified: tuple[int, ...] = ()  # the states whose doses have a lag or a bioavailability
-    lags: tuple[int, ...] = ()  # the parameters that are times in a lag
+    modified: tuple[int, ...]  # the states whose doses have a lag or a bioavailability
+    factors: tuple[float, ...]  # by which typed numbers make each parameter larger than its dimension implies
+    lags: tuple[int, ...]  # the parameters that are times in a lag
 
 
 @dataclass(frozen=True, eq=False)
