@@ -222,3 +222,50 @@ def test_hand_algebra_for_sensitivities():
     growth = hm.Model("y = N; N' = r*N; N(0) = N0")
     assert derive.check(growth, "observed_information", "r", "r", "sum(S_N_r^2 - (y - N)*S_N_r_r)")
     assert "dS_N_r/dt = N + S_N_r*r" in str(derive.Algebra(growth))
+
+
+@pytest.mark.parametrize(("unit", "shown"), [(1000, 1), (1, 1000)])
+def test_typed_constants_and_changes_of_units_do_not_lose_the_optimum(unit, shown):
+    on = 500 / unit
+    declared = {
+        "streams": {"free": f"{shown}*drug/V", "total": f"{shown}*(target + bound)"},
+        "states": {
+            "drug": f"-CL/V*drug - {on}*drug*target + {on}*Kd*bound*V",
+            "target": f"kdeg*(R0 - target) - {on}*drug/V*target + {on}*Kd*bound",
+            "bound": f"{on}*drug/V*target - ({on}*Kd + kint)*bound",
+        },
+        "initial": {"target": "R0"},
+    }
+    truth = {"CL": 0.2, "V": 3.0, "Kd": 0.5 * unit, "kdeg": 0.3, "R0": 2.0 * unit, "kint": 0.05}
+    rows = study(declared, truth, [{"amt": 100 * unit}], [0.25, 1, 2, 4, 7, 10, 14, 21, 28, 35, 42, 56], noise=1e-3)
+    found = hm.fit_joint(hm.JointModel(**declared, positive=list(truth)), table(rows))
+    assert found.params == pytest.approx(truth, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "dimension", "factor"),
+    [
+        ("C = 1000*A/V; A' = -k*A", "V", (0, -1, 1), 1000),
+        ("C = A/V; G' = -0.7*G; A' = 0.7*G - k*A", "V", (0, -1, 1), 1),
+        ("C = A/V; A' = -0.693/half*A", "half", (1, 0, 0), 0.693),
+        ("C = A/V; A' = -Vmax*C/(5 + C)", "Vmax", (-1, 0, 1), 1),
+        ("C = A/15; A' = -CL/15*A", "CL", (-1, -1, 1), 1),
+    ],
+)
+def test_a_typed_number_has_units_or_passes_on_its_size(text, name, dimension, factor):
+    model = hm.JointModel(text)
+    k = model.parameters.index(name)
+    assert (model.spec.parameters[k].dimension, model.spec.dynamics.factors[k]) == (dimension, factor)
+
+
+def test_an_undosed_subject_does_not_give_an_endless_area_an_end():
+    declared = {"streams": {"C": "central/V", "U": "urine"}, "states": {"central": "-k*central", "urine": "k*central"}}
+    rows = [
+        row
+        for subject, amount in enumerate((100, 0))
+        for row in study(declared, {"k": 0.2, "V": 10.0}, [{"amt": amount}], TIMES, subject=subject)
+    ]
+    found = hm.fit_joint(hm.JointModel(**declared, positive=["k", "V"]), table(rows))
+    assert found.interval("AUC").estimate == pytest.approx([50, 0], rel=0.05)
+    with pytest.raises(hm.InputError, match="does not return to 0"):
+        found.interval("AUC", stream="U")

@@ -203,10 +203,10 @@ def _has_moving_corner(doses: Array, peak: Function) -> bool:
 
 
 def _check_area_ends(surface: Surface, name: str, function: Function, subjects: Indices) -> None:
-    """A stream with a baseline has no area to the end of time."""
+    """A stream with a baseline has no area to the end of time. An undosed subject says nothing of that."""
     if subjects.size:
         values, later = surface.estimate.state.values[0, subjects].T, function.inputs.copy()
         later[:, 0, 1] *= 2
         area, more = function.value(values), function._replace(inputs=later).value(values)
-        if not (abs(more - area) <= _GONE * abs(area)).any():
+        if area.any() and not (abs(more - area) < _GONE * abs(area)).any():
             raise InputError(f"This stream does not return to 0, so its {name} has no end. Give the times `between`.")
