@@ -1,8 +1,8 @@
 """The search where each evaluation is dear, as it is for differential equations.
 
-Starts are tried in rounds, with the equations solved loosely, until most of them reach one optimum that lies among the
-typical sizes. The usual traps are limits, such as two compartments acting as one, and those lie far out. Only an
-optimum that might be the best is then solved closely.
+Starts are tried in rounds, with the equations solved loosely, until the best optimum lies among the typical sizes, and
+most starts that end there have reached it. The usual traps are limits, such as two compartments acting as one, and
+those lie far out. Only an optimum that might be the best is then solved closely.
 """
 
 import numpy as np
@@ -17,6 +17,7 @@ from halfmax.kernel.lanes import WIDTH
 BLUR, _BLURRED_SHARE = 0.05, 2e-3  # by how much two loose fits at one optimum may differ: in deviance, and as a share
 _ALIKE = 0.1  # and in any parameter, as a share of its size
 _FIRST_ROUND = 6  # starts, where the lanes are taken by subjects
+_FEWEST_VOTES = 4  # for the best optimum, before the rounds may end
 _SAMPLE_POINTS = 256  # on which the starts of shared parameters are compared
 _CONTENDING, _HOPELESS = (
     3.0,
@@ -25,13 +26,19 @@ _CONTENDING, _HOPELESS = (
 _UNUSUAL = 3.0  # standard deviations of a subject's chi-square
 
 
-def _settled(stage: Problem, objective: Array, values: Array) -> Flags:
-    """For each column of (starts, columns), whose best `values` are (columns, parameters)."""
-    least = objective.min(0)
-    reached = (objective <= least + BLUR + _BLURRED_SHARE * least).sum(0)
+def _is_usual(stage: Problem, values: Array) -> Flags:
+    """Whether the parameters, along the last axis, lie among their typical sizes."""
     with np.errstate(all="ignore"):
-        size = np.log(abs(values / stage.typical) + ~stage.positive)[:, stage.nonlinear]
-    return np.asarray((2 * reached > len(objective)) & (abs(size) < ASTRAY).all(1) & (least < np.inf))
+        size = np.log(abs(values / stage.typical) + ~stage.positive)[..., stage.nonlinear]
+    return np.asarray((abs(size) < ASTRAY).all(-1))
+
+
+def _settled(objective: Array, usual: Flags) -> Flags:
+    """For each column of (starts, columns). A worse start that ran off to a limit has no vote."""
+    least = objective.min(0)
+    reached = objective <= least + BLUR + _BLURRED_SHARE * least
+    agree = reached.sum(0) >= np.maximum(_FEWEST_VOTES, (usual & ~reached).sum(0) + 1)
+    return np.asarray(agree & usual[objective.argmin(0), np.arange(least.size)] & (least < np.inf))
 
 
 def _round(stage: Problem, base: Array, precision: Array, done: int) -> State:
@@ -43,12 +50,14 @@ def _round(stage: Problem, base: Array, precision: Array, done: int) -> State:
 def _own_in_rounds(stage: Problem, base: Array, precision: Array) -> tuple[State, bool]:
     """With nothing shared, each subject has only as many starts as it needs."""
     left, values, objective = sampled(stage, len(base)), scattered(stage, base, 1)[0], np.empty((0, len(base)))
+    usual = np.empty(objective.shape, bool)
     while left.size and len(objective) < MOST_STARTS:
-        best, tried = best_by_subject(_round(stage.take(left), base[left], precision, len(objective)))
+        best, tried = best_by_subject(found := _round(stage.take(left), base[left], precision, len(objective)))
         better = tried.min(0) < objective[:, left].min(0, initial=np.inf)
-        values[left[better]], objective = best[better], np.pad(objective, [(0, len(tried)), (0, 0)])
-        objective[-len(tried) :, left] = tried
-        left = left[~_settled(stage, objective[:, left], values[left])]
+        values[left[better]] = best[better]
+        objective, usual = (np.pad(own, [(0, len(tried)), (0, 0)]) for own in (objective, usual))
+        objective[-len(tried) :, left], usual[-len(tried) :, left] = tried, _is_usual(stage, found.values)
+        left = left[~_settled(objective[:, left], usual[:, left])]
     return stage.solve(stage.state(values[None], precision), tolerance=ROUGH), not left.size
 
 
@@ -56,8 +65,7 @@ def _in_rounds(stage: Problem, base: Array, precision: Array) -> tuple[State, bo
     found = _round(stage, base, precision, 0)
     while True:
         deviance = stage.deviance(found)
-        best = found.values[deviance.argmin()]
-        settled = bool(_settled(stage, deviance[:, None].repeat(len(best), 1), best).all())
+        settled = bool(_settled(deviance[:, None], _is_usual(stage, found.values).all(1, keepdims=True))[0])
         if settled or len(deviance) >= MOST_STARTS:
             return found, settled
         found = joined(found, _round(stage, base, precision, len(deviance)))
