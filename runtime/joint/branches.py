@@ -11,10 +11,8 @@ from halfmax.joint.state import State
 from halfmax.kernel.contract import Array, Symmetry
 from halfmax.kernel.ode import history
 
-_TRIED, _SAME_MEAN = (
-    3,
-    1e-6,
-)  # the parameters at which a symmetry is tried, and the share by which means may then differ
+# The sets of parameters at which a symmetry is tried, and the share by which means may then differ.
+_TRIED, _SAME_MEAN = 3, 1e-6
 
 
 def equivalence(problem: Problem, start: Array | None = None) -> Equivalence:

@@ -19,10 +19,8 @@ _ALIKE = 0.1  # and in any parameter, as a share of its size
 _FIRST_ROUND = 6  # starts, where the lanes are taken by subjects
 _FEWEST_VOTES = 4  # for the best optimum, before the rounds may end
 _SAMPLE_POINTS = 256  # on which the starts of shared parameters are compared
-_CONTENDING, _HOPELESS = (
-    3.0,
-    60.0,
-)  # rises in deviance: beyond which a loose optimum cannot be the best, or matter at all
+# Rises in deviance, beyond which a loose optimum cannot be the best, or matter at all.
+_CONTENDING, _HOPELESS = 3.0, 60.0
 _UNUSUAL = 3.0  # standard deviations of a subject's chi-square
 
 
