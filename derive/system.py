@@ -15,8 +15,7 @@ from halfmax.derive.loops import Loop, local
 from halfmax.derive.parse import symbol
 from halfmax.derive.printer import Printer, indent, prepare
 from halfmax.derive.stable import is_positive
-from halfmax.kernel.ode.path import ACCURACY
-from halfmax.kernel.ode.plan import column_starts, shared_blocks
+from halfmax.kernel.ode.plan import ACCURACY, column_starts, shared_blocks
 
 # In a joint model these follow each point's inputs.
 LAST_RECORD, POINT_ACCURACY = local("last_record"), local("accuracy")

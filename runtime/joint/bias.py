@@ -12,10 +12,10 @@ import numpy as np
 
 from halfmax.joint.information import ROUNDING, Errors, diagonal, eliminate, gentle_ridge, product, sweep, unpacked
 from halfmax.joint.likelihood import LikelihoodProblem
-from halfmax.joint.problem import LOOSE, Problem
+from halfmax.joint.problem import Problem
 from halfmax.joint.state import State
 from halfmax.kernel.contract import Array
-from halfmax.kernel.ode.path import ACCURACY
+from halfmax.kernel.ode.plan import ACCURACY, LOOSE
 
 _FEWEST_PAIRS, _MOST_PAIRS, _SUBJECTS = 16, 128, 4096
 # Where a fit is dear, a few pairs come first. They are enough if they show less than this share of a standard error.

@@ -8,7 +8,7 @@ import numpy as np
 from halfmax.joint.histories import Histories, kernel_points
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.lanes import WIDTH
-from halfmax.kernel.ode.path import ACCURACY
+from halfmax.kernel.ode.plan import ACCURACY
 from halfmax.lazy import cached_property
 
 _FEWEST_ACROSS, _FEWEST_DEAR = 8, 4  # subjects. Where a fit is dear, fewer starts run at once to fill the other lanes.

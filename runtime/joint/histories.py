@@ -6,7 +6,7 @@ import numpy as np
 
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.kernel.ode import history
-from halfmax.kernel.ode.path import ACCURACY
+from halfmax.kernel.ode.plan import ACCURACY
 
 MAX_DOSES = 100_000  # of one subject, with the additional ones
 

@@ -14,7 +14,7 @@ from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices, Inequality, Likelihood
 from halfmax.kernel.lanes import WIDTH
 from halfmax.kernel.layout import scratch
-from halfmax.kernel.ode.path import ACCURACY
+from halfmax.kernel.ode.plan import ACCURACY, LOOSE
 from halfmax.lazy import cached_property
 from halfmax.notation import variables
 from halfmax.parallel import in_threads
@@ -26,7 +26,7 @@ TOLERANCE = 1e-13  # the share of the objective that the next step may still pro
 _PRELUDE_TOLERANCE = 1e-3  # for a stage that only gives the next its start
 # Differential equations are solved loosely for a fit that is only a start, which any tolerance from the first on marks.
 # That is several times faster. Such a fit has a tolerance to match, and is not waited for if it is still creeping.
-_START_TOLERANCE, LOOSE, _LOOSE_TOLERANCE, _LOOSE_STEPS = 1e-6, 1e-3, 1e-4, (10, 30)
+_START_TOLERANCE, _LOOSE_TOLERANCE, _LOOSE_STEPS = 1e-6, 1e-4, (10, 30)
 # Without second derivatives each further digit takes a step, so a fit ends at this gain in deviance, or this share.
 _LEAST_GAIN, _LEAST_SHARE = 1e-7, 1e-11
 _FRACTION_INSET = 1e-12  # keeps a fraction off 0 and 1, where its logarithms fail

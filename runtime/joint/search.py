@@ -17,11 +17,12 @@ from halfmax.joint import frugal
 from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.model import JointModel
 from halfmax.joint.optima import ASTRAY, KEPT, ROUGH, SAME_OPTIMUM, best_by_subject, descend, ranked
-from halfmax.joint.problem import LOOSE, Problem
+from halfmax.joint.problem import Problem
 from halfmax.joint.starts import MOST_STARTS, extremes, places, sampled, scattered, start_count, with_linear_solved
 from halfmax.joint.state import State, joined
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags
+from halfmax.kernel.ode.plan import LOOSE
 from halfmax.solver.blocks.descent import MANY_SUBJECTS
 
 _FEWEST_STARTS, _SUBJECT_STARTS = 3, 8  # of a stage however large, and of a subject that is tried again

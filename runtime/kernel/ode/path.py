@@ -27,9 +27,6 @@ from halfmax.kernel.ode.plan import blocks, column_starts, fill
 from halfmax.kernel.pipeline import compile_as
 from halfmax.kernel.rows import call, rows
 
-ACCURACY = 1e-7  # of a step of the integrator, unless a point asks for less
-
-
 # Compiled code holds the addresses of these, so the first of each is kept for good, even if two threads make it.
 _undosed: dict[int, Array] = {}
 _plans: dict[System, Plan] = {}

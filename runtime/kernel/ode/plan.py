@@ -17,6 +17,9 @@ from halfmax.kernel.pipeline import inner
 NEXT_START, NEXT_END, STARTS_LEFT, ENDS_LEFT, SPACING, SIZE, FLOW, ROUTE = range(TRAIN_ROWS := 8)
 MOST_LEVELS = 96  # of the exact solution's ladder, each for twice the time of the last
 SLOPES = 7  # the vectors that a step keeps
+ACCURACY, LOOSE = 1e-7, 1e-3  # of a step of the integrator: as a rule, and the least that a point may ask for
+# A loose solution's sensitivities need only point a fit the right way. Beside a sharp turn they would set the step.
+_LOOSE_SLACK = 100.0
 # A state's error is judged against its size, but against no less than these shares of the largest that it has been, and
 # that any state has. Smaller shares would follow a tail further, in more steps.
 _OF_ITS_PEAK, _OF_ANY_PEAK = 1e-3, 1e-9
@@ -100,9 +103,10 @@ def error_share(p: Plan, w: Rows, error: Rows, reached: Rows) -> Lanes:
         least = maximum(_OF_ITS_PEAK * w[p.peak + i], _OF_ANY_PEAK * largest + 1e-300)
         w[p.floor + i] = maximum(least, maximum(abs(w[p.y + i]), abs(reached[i])))
     for column in range(p.columns):
+        slack = where(w[p.accuracy] < LOOSE, splat(1.0), _LOOSE_SLACK if column else 1.0)
         for i in range(p.first[column], p.states):
             row = p.offset[column] + i
-            share = abs(error[row]) / maximum(w[p.floor + i], abs(reached[row]))
+            share = abs(error[row]) / (slack * maximum(w[p.floor + i], abs(reached[row])))
             worst, total = maximum(worst, share), total + share
     return worst + 0.0 * total
 
