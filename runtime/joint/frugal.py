@@ -62,8 +62,8 @@ def _own_in_rounds(stage: Problem, base: Array, precision: Array) -> tuple[State
 def _in_rounds(stage: Problem, base: Array, precision: Array) -> tuple[State, bool]:
     found = _round(stage, base, precision, 0)
     while True:
-        deviance = stage.deviance(found)
-        settled = bool(_settled(deviance[:, None], _is_usual(stage, found.values).all(1, keepdims=True))[0])
+        deviance, usual = stage.deviance(found), np.asarray(_is_usual(stage, found.values).all(1))
+        settled = bool(_settled(deviance[:, None], usual[:, None])[0])
         if settled or len(deviance) >= MOST_STARTS:
             return found, settled
         found = joined(found, _round(stage, base, precision, len(deviance)))
