@@ -28,7 +28,7 @@ def _alike(equations: Equations, amount: sp.Symbol | None) -> Iterator[tuple[sp.
         yield dosed, amount * equations.bioavailability.get(dosed, 1)
     for state, rate in equations.rates.items():
         yield from ((state / equations.time, term) for term in sp.Add.make_args(rate) if term != 0)
-    yield from ((state, value) for state, value in equations.initial.items() if not value.is_number)
+    yield from ((state, value) for state, value in equations.initial.items() if value != 0)
     yield from ((equations.time, lag) for lag in equations.lag.values())
     yield from ((sp.S.One, share) for share in equations.bioavailability.values())
 

@@ -80,7 +80,8 @@ class Frame:
         powers = np.array(
             [np.multiply(own.dimension, -1 if own.domain == "negative" else 1) for own in parameters], float
         )
-        arrays = np.array(kinds, np.int64), powers.reshape(-1, shape.inputs + 1), np.array(self.linear, np.int64)
+        logs = np.log(self.spec.dynamics.factors)[self.nonlinear] if self.spec.dynamics else np.zeros(len(kinds))
+        arrays = np.array(kinds, np.int64), powers.reshape(-1, shape.inputs + 1), logs, np.array(self.linear, np.int64)
         return survey.Recipe(*arrays, shape.padded, shape.logarithmic, shape.power, self.free_linear > 1)
 
 

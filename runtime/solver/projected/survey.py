@@ -56,6 +56,7 @@ FIRST, LAST, SPAN, TYPICAL, SMALLEST = range(len(Gaps._fields))
 class Recipe(NamedTuple):
     kinds: Indices  # for each coordinate
     powers: Array  # (coordinates, inputs + 1): of each input's unit in the parameter's, and then of the response's
+    log_factors: Array  # for each coordinate, of the contract's `Dynamics.factors`
     linear: Indices
     padded: int
     logarithmic: bool
@@ -92,8 +93,8 @@ def _extent(x: Array, ordered: bool) -> tuple[float, float]:
 
 
 @inner
-def _plain_axis(kind: int, powers: Array, x: Array, response_size: float) -> Five:
-    low = high = typical = powers[len(x)] * math.log(response_size)
+def _plain_axis(kind: int, powers: Array, log_factor: float, x: Array, response_size: float) -> Five:
+    low = high = typical = log_factor + powers[len(x)] * math.log(response_size)
     for k in range(len(x)):
         fine, coarse = _extent(x[k], k == 0)
         fine, coarse = powers[k] * fine, powers[k] * coarse
@@ -138,7 +139,8 @@ def survey(
             if recipe.kinds[k] == STEEPNESS:
                 axis = _steepness_axis(span, smallest, recipe)
             elif recipe.kinds[k] != LOCATION:
-                axis = _plain_axis(recipe.kinds[k], recipe.powers[k], x[design], sizes[min(design, sizes.size - 1)])
+                size = sizes[min(design, sizes.size - 1)]
+                axis = _plain_axis(recipe.kinds[k], recipe.powers[k], recipe.log_factors[k], x[design], size)
             for field in range(len(axis)):
                 axes[k, field, design] = axis[field]
             ends[k], ends[count + k], ends[2 * count + k] = axis[2], axis[3], axis[4]
