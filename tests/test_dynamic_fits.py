@@ -242,6 +242,47 @@ def test_typed_constants_and_changes_of_units_do_not_lose_the_optimum(unit, show
     assert found.params == pytest.approx(truth, rel=0.03)
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_a_curves_typed_initial_value_sets_the_scale_of_its_search(unit):
+    declared = {"streams": {"C": "A/V"}, "states": {"A": "-Vmax*A/(V*Km + A)"}}
+    y = solve(declared, {"V": 10.0, "Vmax": 4.0, "Km": 3.0}, DOSE, TIMES, 1e-9)["C"]
+    model = hm.Model("A/V", states=declared["states"], initial={"A": f"{100 * unit}"}, positive=["V", "Vmax", "Km"])
+    assert hm.fit(model, TIMES, unit * y).params == pytest.approx({"V": 10, "Vmax": 4 * unit, "Km": 3 * unit}, 1e-3, 0)
+
+
+def sparse_study(seed):
+    """Most subjects are first sampled after absorption, which may then have been either very fast or slow."""
+    random, rows = np.random.default_rng(seed), []
+    for subject in range(24):
+        clearance, volume, ka = np.array([0.13, 8, 0.6]) * np.exp(0.3 * random.normal(size=3))
+        time = np.array([1, 3, 6, 12, 24, 48, 96] if subject < 4 else [24, 36, 48, 72, 96, 120])
+        y = bateman(time, clearance, volume, ka) + 0.8 * random.normal(size=time.size)
+        rows.append((np.full(time.size, subject), time, y, np.full(time.size, 100)))
+    return dict(zip(("subject", "time", "y", "dose"), np.hstack(rows), strict=True))
+
+
+def bateman(time, clearance, volume, ka):
+    return 100 * ka / (volume * ka - clearance) * (np.exp(-clearance / volume * time) - np.exp(-ka * time))
+
+
+def least_sse_on_a_grid(time, y, volume):
+    k = np.geomspace(3e-3, 0.3, 2000)[:, None, None]
+    ka = k * (1 + np.geomspace(1e-4, 1e4, 300)[:, None])
+    return ((bateman(time, k * volume, volume, ka) - y) ** 2).sum(-1).min()
+
+
+@pytest.mark.parametrize("seed", [2, 6])
+def test_each_of_many_subjects_has_its_whole_interval(seed):
+    data = sparse_study(seed)
+    fit = hm.fit_joint("oral-1cpt", data, sigma={"C": 0.8})
+    lower = fit.interval("V").lower
+    for subject in range(4, 24):
+        time, y = (data[name][data["subject"] == subject] for name in ("time", "y"))
+        best = ((fit.predict(time)[subject] - y) ** 2).sum()
+        rise = (least_sse_on_a_grid(time, y, lower[subject]) - best) / 0.8**2
+        assert rise == pytest.approx(stats.chi2.ppf(0.95, 1), abs=0.02)
+
+
 @pytest.mark.parametrize(
     ("text", "name", "dimension", "factor"),
     [

@@ -9,9 +9,11 @@ from halfmax.inference.inverse import DoseScale, rise
 from halfmax.joint import optima, starts
 from halfmax.joint.function import Function
 from halfmax.joint.information import on_bound
+from halfmax.joint.problem import Problem
+from halfmax.joint.scale import FAR_PLACE
 from halfmax.joint.state import Held, State
 from halfmax.joint.surface import Surface
-from halfmax.joint.target import FAR_PLACE, JointTarget, Trials
+from halfmax.joint.target import JointTarget, Trials
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
@@ -66,8 +68,8 @@ class Parameter(JointTarget):
         values[..., self.k] = np.where(free[..., self.k], values[..., self.k], value)
         return super().posed(trials, values)[0], free
 
-    def descend(self, trials: Trials, state: State, free: Flags, rough: bool = False) -> State:
-        return self.problem.solve(state, free, tolerance=max(self.tolerance, optima.ROUGH * rough))
+    def descend(self, problem: Problem, trials: Trials, state: State, free: Flags, rough: bool = False) -> State:
+        return problem.solve(state, free, tolerance=max(self.tolerance, optima.ROUGH * rough))
 
 
 class Derived(JointTarget):
@@ -117,8 +119,9 @@ class Derived(JointTarget):
         """The variance of the target itself, in units of that precision."""
         return 0.0
 
-    def descend(self, trials: Trials, state: State, free: Flags, rough: bool = False) -> State:
+    def descend(self, problem: Problem, trials: Trials, state: State, free: Flags, rough: bool = False) -> State:
         function, held = self.aim(trials)
+        held = held if problem is self.problem else held._replace(subject=0 * held.subject)
         with np.errstate(all="ignore"):
             value = function.value(state.values[np.arange(len(state.values)), held.subject].T)
             miss = abs((np.log(value) if function.module.POSITIVE else value) - held.target)
@@ -126,7 +129,7 @@ class Derived(JointTarget):
             share = np.fmin(miss * np.sqrt(held.precision / self.budget[trials.case]), 1)
         for slack in _SLACKS[:-1] if rough else _SLACKS:
             softness = np.maximum(slack * share, _SLACKS[-1]) ** 2 + self.noise(trials.case)
-            solve = partial(optima.descend, self.problem) if rough else self.problem.solve
+            solve = partial(optima.descend, problem) if rough else problem.solve
             state = solve(state, free, held=held._replace(precision=held.precision / softness))
         return state
 

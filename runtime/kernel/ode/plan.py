@@ -17,7 +17,7 @@ from halfmax.kernel.pipeline import inner
 NEXT_START, NEXT_END, STARTS_LEFT, ENDS_LEFT, SPACING, SIZE, FLOW, ROUTE = range(TRAIN_ROWS := 8)
 MOST_LEVELS = 96  # of the exact solution's ladder, each for twice the time of the last
 SLOPES = 7  # the vectors that a step keeps
-ACCURACY, LOOSE = 1e-7, 1e-3  # of a step of the integrator: as a rule, and the least that a point may ask for
+ACCURACY, LOOSE = 1e-7, 1e-3  # of a step of the integrator: as a rule, and the loosest that a point may ask for
 # A loose solution's sensitivities need only point a fit the right way. Beside a sharp turn they would set the step.
 _LOOSE_SLACK = 100.0
 # A state's error is judged against its size, but against no less than these shares of the largest that it has been, and
