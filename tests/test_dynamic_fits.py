@@ -59,6 +59,11 @@ def test_a_band_for_a_new_regimen(fit, curve):
     assert fit.predict(8, doses=regimen)[0] == pytest.approx(curve.interval(trough).estimate, rel=1e-5)
 
 
+def test_a_profile_is_exact_far_above_the_threshold(fit, curve):
+    values = [0.25, 0.4, 4, 20]
+    np.testing.assert_allclose(fit.profile("ka", values).sse, curve.profile("ka", values).sse, rtol=1e-7)
+
+
 def test_the_observed_information_has_the_residuals_term(fit, curve):
     order = [curve.model.index(name) for name in fit.free]
     np.testing.assert_allclose(

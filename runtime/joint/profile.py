@@ -68,6 +68,7 @@ def held_fits(target: JointTarget, values: Array) -> tuple[Array, Array, Array]:
     case, (lowest, highest) = np.zeros(values.size, int), target.range.far[:, 0]
     z = np.clip(np.nan_to_num(target.to_z(case, target.corrected(case, values, -1)), nan=lowest), lowest, highest)
     position, objective = target.best_position(case), np.empty(values.size)
+    target.polished_within = np.inf
     # Outwards from the estimate, so that each lot starts from the last.
     for side in (-1, 1):
         own: Indices = np.flatnonzero((z >= np.nan_to_num(target.centre)) == (side > 0))

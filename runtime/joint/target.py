@@ -49,6 +49,7 @@ class Found(NamedTuple):
 
 class JointTarget(JointScale):
     tolerance = TOLERANCE
+    polished_within = _FAR_ABOVE  # a walk needs only to know that a fit above this is outside
 
     def descend(self, problem: Problem, trials: Trials, state: State, free: Flags, rough: bool = False) -> State:
         """Local optima with the quantity held, of the whole problem or of the trials' one subject."""
@@ -187,17 +188,15 @@ class JointTarget(JointScale):
         found = self.descend(problem, each, starts.with_linear_solved(problem, state, free), free, rough=True)
         sse = problem.deviance(found).reshape(tries.shape[:2])
         finalists = found.values.reshape(tries.shape)[cases, sse.argsort(1)[:, :_POLISHED]]
-        if problem.design.histories:
-            return self._polish_contenders(trials, finalists[:, : 1 if problem.design.across else None], sse.min(1))
-        return self._polish(trials, np.concatenate([here, finalists], axis=1).reshape(-1, *problem.free.shape))
-
-    def _polish_contenders(self, trials: Trials, finalists: Array, sse: Array) -> Found:
-        """A rough fit that is far above the threshold stands as it is."""
-        position, near = self.position_of(finalists[:, 0]), sse < (self.best + _FAR_ABOVE * self.budget)[trials.case]
-        if near.any():
-            values = finalists[near].reshape(-1, *self.problem.free.shape)
-            position[near], sse[near] = self._polish(trials.take(near), values)
-        return Found(position, sse)
+        position, least = self.position_of(finalists[:, 0]), sse.min(1)
+        if not problem.design.histories:
+            finalists = np.concatenate([here, finalists], axis=1)
+        elif problem.design.across:
+            finalists = finalists[:, :1]
+        if (near := least <= (self.best + self.polished_within * self.budget)[trials.case]).any():
+            values = finalists[near].reshape(-1, *problem.free.shape)
+            position[near], least[near] = self._polish(trials.take(near), values)
+        return Found(position, least)
 
     def more_starts(self, trials: Trials) -> Array:
         """(trials, starts, parameters), with NaN for a value that stays as it is."""
