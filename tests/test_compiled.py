@@ -69,6 +69,7 @@ def test_a_choice_between_new_and_old_is_no_masked_store():
     assert "maskmov" not in assembly and "cmp" in assembly
 
 
+@pytest.mark.slow
 def test_compiled_code_stays_within_its_blocks():
     """A kernel that is called by address cannot raise, so its error is only printed."""
     script = Path(__file__).with_name("bounds_checked.py")

@@ -32,6 +32,7 @@ def awkward_models():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
+@pytest.mark.slow
 def test_every_sheet_compiles_and_fits_the_page(tmp_path):
     sheets = [Algebra(declaration.name) for declaration in CATALOGUE if not declaration.interpolation]
     for declaration in JOINT_CATALOGUE:
