@@ -17,6 +17,8 @@ from screens import DOSES, MIXED, NOISE, long_table, responses, screen, table_of
 import halfmax as hm
 from halfmax.formatting import number
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
