@@ -3,6 +3,7 @@
 import keyword
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
@@ -56,7 +57,8 @@ _FUNCTIONS = {
     sp.Abs: "abs",
     Magnitude: "abs",
 }
-ELEMENTARY = sorted({*_FUNCTIONS.values(), "exp_difference", "logistic_pair", "sinh", "sqrt", "where"} - {"abs"})
+_PRINTED_APART = "exp_confluent", "exp_difference", "logistic_pair", "sinh", "sqrt", "where"
+ELEMENTARY = sorted({*_FUNCTIONS.values(), *_PRINTED_APART} - {"abs"})
 # And in `halfmax.kernel.counting`.
 _COUNTING = {
     LogRising: "log_rising",
@@ -161,6 +163,8 @@ class Printer(StrPrinter):  # type: ignore[misc]
         return f"logistic_pair({self._print(node.args[0])})"
 
     def _print_ExpDifference(self, node: ExpDifference) -> str:
+        if len(times := Counter(node.args)) == 2 and len(node.args) <= 4:
+            return f"exp_confluent({', '.join([*map(self._print, times), *map(str, times.values())])})"
         return f"exp_difference(({', '.join(map(self._print, node.args))}))"
 
     def _print_Item(self, node: Item) -> str:

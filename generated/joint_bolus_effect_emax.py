@@ -7,7 +7,7 @@
 """
 
 from halfmax.kernel.contract import JointSpec, Parameter, Stream
-from halfmax.kernel.elementary import exp, exp_difference
+from halfmax.kernel.elementary import exp, exp_confluent
 from halfmax.kernel.lanes import Lanes, Rows
 
 
@@ -73,7 +73,7 @@ def derivatives_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
 def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     """The mean of stream 1."""
     t0 = ke0*time
-    t1 = t0*dose*exp_difference((-ke*time, -t0))
+    t1 = t0*dose*exp_confluent(-ke*time, -t0, 1, 1)
     return t1*Emax*(1/(t1 + EC50*V)) + E0
 
 
@@ -105,7 +105,7 @@ def sums_1(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t2 = ke*time
         t3 = -t2
         t4 = -t1
-        t5 = exp_difference((t3, t4))
+        t5 = exp_confluent(t3, t4, 1, 1)
         t6 = t5*dose
         t7 = t1*t6
         t8 = (1/(t0 + t7))
@@ -115,7 +115,7 @@ def sums_1(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t13 = t7*t12
         t14 = t11*t13
         t15 = -t14
-        t16 = exp_difference((t3, t3, t4))
+        t16 = exp_confluent(t3, t4, 2, 1)
         t17 = time**2
         t18 = t17*dose
         t19 = t16*t18*ke
@@ -129,7 +129,7 @@ def sums_1(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t28 = t26*t27
         t29 = t25*t28
         t30 = -t20*Emax + t29*Emax
-        t31 = exp_difference((t3, t4, t4))
+        t31 = exp_confluent(t3, t4, 1, 2)
         t32 = t18*t31
         t33 = t8*t22
         t34 = t32*t33
@@ -177,17 +177,17 @@ def sums_1(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t68 = t16**2
         t69 = time**4
         t72 = t69*t71
-        t73 = exp_difference((t3, t3, t3, t4))
+        t73 = exp_confluent(t3, t4, 3, 1)
         t74 = t26*dose
         t75 = t74*ke0
         t78 = t60*t77
         t79 = 2*t36
         t80 = -t12*t17*t22*t31*EC50*Emax*V*dose + t14
-        t81 = exp_difference((t3, t3, t4, t4))
+        t81 = exp_confluent(t3, t4, 2, 2)
         t82 = t74*Emax
         t83 = t12*t77
         t84 = t39*t78
-        t85 = 2*exp_difference((t3, t4, t4, t4))
+        t85 = 2*exp_confluent(t3, t4, 1, 3)
         t86 = t36*(2*t38 - t79)
         t87 = pull_*t0*t13
         sum_0 += residual**2*w
@@ -264,7 +264,7 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t2 = ke*time
         t3 = -t2
         t4 = -t1
-        t5 = exp_difference((t3, t4))
+        t5 = exp_confluent(t3, t4, 1, 1)
         t6 = t5*dose
         t7 = t1*t6
         t8 = (1/(t0 + t7))
@@ -274,7 +274,7 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t12 = t0*t7*t11
         t13 = t12*Emax
         t14 = -t13
-        t15 = exp_difference((t3, t3, t4))
+        t15 = exp_confluent(t3, t4, 2, 1)
         t16 = time**2
         t17 = t16*dose
         t18 = t15*t17*ke
@@ -288,7 +288,7 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t27 = t25*t26
         t28 = t24*t27
         t29 = -t19*Emax + t28*Emax
-        t30 = exp_difference((t3, t4, t4))
+        t30 = exp_confluent(t3, t4, 1, 2)
         t31 = t17*t30
         t32 = t8*t21
         t33 = t31*t32
@@ -308,7 +308,7 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t48 = t15**2
         t49 = time**4
         t52 = t49*t51
-        t53 = exp_difference((t3, t3, t3, t4))
+        t53 = exp_confluent(t3, t4, 3, 1)
         t54 = t25*dose
         t55 = t54*ke0
         t58 = t42*t57
@@ -317,11 +317,11 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t61 = t39*Emax
         t62 = t0*t42
         t63 = -t11*t16*t21*t30*EC50*Emax*V*dose + t13
-        t64 = exp_difference((t3, t3, t4, t4))
+        t64 = exp_confluent(t3, t4, 2, 2)
         t65 = t54*Emax
         t66 = t11*t57
         t67 = t38*t58
-        t68 = 2*exp_difference((t3, t4, t4, t4))
+        t68 = 2*exp_confluent(t3, t4, 1, 3)
         t69 = t35*(2*t37 - t60)
         t70 = -t12
         out[i] = t10 + E0

@@ -7,14 +7,14 @@
 """
 
 from halfmax.kernel.contract import JointSpec, Parameter, Stream
-from halfmax.kernel.elementary import exp_difference
+from halfmax.kernel.elementary import exp_confluent, exp_difference
 from halfmax.kernel.lanes import Lanes, Rows
 
 
 def mean_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     """The mean of stream 0."""
     t0 = ka*time
-    return t0*dose*exp_difference((-t0, -ke*time))*(1/V)
+    return t0*dose*exp_confluent(-t0, -ke*time, 1, 1)*(1/V)
 
 
 def sums_0(n: int, points: Rows, at: Rows, sums: Rows) -> None:
@@ -34,12 +34,12 @@ def sums_0(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t1 = -t0
         t2 = -ke*time
         t3 = dose*(1/V)
-        t4 = t0*t3*exp_difference((t1, t2))
+        t4 = t0*t3*exp_confluent(t1, t2, 1, 1)
         t5 = -t4
         t6 = t3*time**2
-        t7 = t6*ka*ke*exp_difference((t1, t2, t2))
+        t7 = t6*ka*ke*exp_confluent(t1, t2, 1, 2)
         t8 = -t7
-        t10 = t6*t9*exp_difference((t1, t1, t2))
+        t10 = t6*t9*exp_confluent(t1, t2, 2, 1)
         t11 = t5 + t10
         by_V = t5
         t12 = by_V**2
@@ -66,10 +66,10 @@ def sums_0(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         sums[13] += weight*t15
         sums[36] += -pull_*t4 + weight*t12
         sums[37] += -pull_*t7 + weight*by_V*by_ke
-        sums[38] += -pull_*(t8 + t17*ka*ke**2*exp_difference((t1, t2, t2, t2))) + weight*t14
+        sums[38] += -pull_*(t8 + t17*ka*ke**2*exp_confluent(t1, t2, 1, 3)) + weight*t14
         sums[39] += -pull_*t11 + weight*by_V*by_ka
-        sums[40] += -pull_*(t8 + t9*t16*ke*exp_difference((t1, t1, t2, t2))) + weight*by_ka*by_ke
-        sums[41] += -pull_*(t4 - 3*t10 + t17*ka**3*exp_difference((t1, t1, t1, t2))) + weight*t15
+        sums[40] += -pull_*(t8 + t9*t16*ke*exp_confluent(t1, t2, 2, 2)) + weight*by_ka*by_ke
+        sums[41] += -pull_*(t4 - 3*t10 + t17*ka**3*exp_confluent(t1, t2, 3, 1)) + weight*t15
     sums[0] = sum_0
 
 
@@ -86,12 +86,12 @@ def derivatives_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t1 = -t0
         t2 = -ke*time
         t3 = dose*(1/V)
-        t4 = t0*t3*exp_difference((t1, t2))
+        t4 = t0*t3*exp_confluent(t1, t2, 1, 1)
         t5 = -t4
         t6 = t3*time**2
-        t7 = t6*ka*ke*exp_difference((t1, t2, t2))
+        t7 = t6*ka*ke*exp_confluent(t1, t2, 1, 2)
         t8 = -t7
-        t10 = t6*t9*exp_difference((t1, t1, t2))
+        t10 = t6*t9*exp_confluent(t1, t2, 2, 1)
         t11 = t5 + t10
         t12 = t3*time**3
         t13 = 2*t12
@@ -101,10 +101,10 @@ def derivatives_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         out[3*n + i] = -t11
         out[4*n + i] = t4
         out[5*n + i] = t7
-        out[6*n + i] = t8 + t13*ka*ke**2*exp_difference((t1, t2, t2, t2))
+        out[6*n + i] = t8 + t13*ka*ke**2*exp_confluent(t1, t2, 1, 3)
         out[7*n + i] = t11
-        out[8*n + i] = t8 + t9*t12*ke*exp_difference((t1, t1, t2, t2))
-        out[9*n + i] = t4 - 3*t10 + t13*ka**3*exp_difference((t1, t1, t1, t2))
+        out[8*n + i] = t8 + t9*t12*ke*exp_confluent(t1, t2, 2, 2)
+        out[9*n + i] = t4 - 3*t10 + t13*ka**3*exp_confluent(t1, t2, 3, 1)
 
 
 def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, ke0: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:

@@ -6,14 +6,14 @@
 """
 
 from halfmax.kernel.contract import JointSpec, Parameter, Stream
-from halfmax.kernel.elementary import exp_difference
+from halfmax.kernel.elementary import exp_confluent
 from halfmax.kernel.lanes import Lanes, Rows
 
 
 def mean_0(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     """The mean of stream 0."""
     t0 = ka*time
-    return t0*dose*exp_difference((-t0, -ke*time))*(1/V)
+    return t0*dose*exp_confluent(-t0, -ke*time, 1, 1)*(1/V)
 
 
 def sums_0(n: int, points: Rows, at: Rows, sums: Rows) -> None:
@@ -33,12 +33,12 @@ def sums_0(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t1 = -t0
         t2 = -ke*time
         t3 = dose*(1/V)
-        t4 = t0*t3*exp_difference((t1, t2))
+        t4 = t0*t3*exp_confluent(t1, t2, 1, 1)
         t5 = -t4
         t6 = t3*time**2
-        t7 = t6*ka*ke*exp_difference((t1, t2, t2))
+        t7 = t6*ka*ke*exp_confluent(t1, t2, 1, 2)
         t8 = -t7
-        t10 = t6*t9*exp_difference((t1, t1, t2))
+        t10 = t6*t9*exp_confluent(t1, t2, 2, 1)
         t11 = t5 + t10
         by_V = t5
         t12 = by_V**2
@@ -65,10 +65,10 @@ def sums_0(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         sums[12] += weight*t15
         sums[28] += -pull_*t4 + weight*t12
         sums[29] += -pull_*t7 + weight*by_V*by_ke
-        sums[30] += -pull_*(t8 + t17*ka*ke**2*exp_difference((t1, t2, t2, t2))) + weight*t14
+        sums[30] += -pull_*(t8 + t17*ka*ke**2*exp_confluent(t1, t2, 1, 3)) + weight*t14
         sums[31] += -pull_*t11 + weight*by_V*by_ka
-        sums[32] += -pull_*(t8 + t9*t16*ke*exp_difference((t1, t1, t2, t2))) + weight*by_ka*by_ke
-        sums[33] += -pull_*(t4 - 3*t10 + t17*ka**3*exp_difference((t1, t1, t1, t2))) + weight*t15
+        sums[32] += -pull_*(t8 + t9*t16*ke*exp_confluent(t1, t2, 2, 2)) + weight*by_ka*by_ke
+        sums[33] += -pull_*(t4 - 3*t10 + t17*ka**3*exp_confluent(t1, t2, 3, 1)) + weight*t15
     sums[0] = sum_0
 
 
@@ -85,12 +85,12 @@ def derivatives_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t1 = -t0
         t2 = -ke*time
         t3 = dose*(1/V)
-        t4 = t0*t3*exp_difference((t1, t2))
+        t4 = t0*t3*exp_confluent(t1, t2, 1, 1)
         t5 = -t4
         t6 = t3*time**2
-        t7 = t6*ka*ke*exp_difference((t1, t2, t2))
+        t7 = t6*ka*ke*exp_confluent(t1, t2, 1, 2)
         t8 = -t7
-        t10 = t6*t9*exp_difference((t1, t1, t2))
+        t10 = t6*t9*exp_confluent(t1, t2, 2, 1)
         t11 = t5 + t10
         t12 = t3*time**3
         t13 = 2*t12
@@ -100,16 +100,16 @@ def derivatives_0(n: int, points: Rows, at: Rows, out: Rows) -> None:
         out[3*n + i] = -t11
         out[4*n + i] = t4
         out[5*n + i] = t7
-        out[6*n + i] = t8 + t13*ka*ke**2*exp_difference((t1, t2, t2, t2))
+        out[6*n + i] = t8 + t13*ka*ke**2*exp_confluent(t1, t2, 1, 3)
         out[7*n + i] = t11
-        out[8*n + i] = t8 + t9*t12*ke*exp_difference((t1, t1, t2, t2))
-        out[9*n + i] = t4 - 3*t10 + t13*ka**3*exp_difference((t1, t1, t1, t2))
+        out[8*n + i] = t8 + t9*t12*ke*exp_confluent(t1, t2, 2, 2)
+        out[9*n + i] = t4 - 3*t10 + t13*ka**3*exp_confluent(t1, t2, 3, 1)
 
 
 def mean_1(time: Lanes, dose: Lanes, V: Lanes, ke: Lanes, ka: Lanes, E0: Lanes, Emax: Lanes, EC50: Lanes) -> Lanes:
     """The mean of stream 1."""
     t0 = ka*time
-    t1 = t0*dose*exp_difference((-t0, -ke*time))
+    t1 = t0*dose*exp_confluent(-t0, -ke*time, 1, 1)
     return t1*Emax*(1/(t1 + EC50*V)) + E0
 
 
@@ -141,7 +141,7 @@ def sums_1(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t2 = -t1
         t3 = ke*time
         t4 = -t3
-        t5 = exp_difference((t2, t4))
+        t5 = exp_confluent(t2, t4, 1, 1)
         t6 = t5*dose
         t7 = t1*t6
         t8 = (1/(t0 + t7))
@@ -151,7 +151,7 @@ def sums_1(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t13 = t7*t12
         t14 = t11*t13
         t15 = -t14
-        t16 = exp_difference((t2, t4, t4))
+        t16 = exp_confluent(t2, t4, 1, 2)
         t17 = time**2
         t18 = t17*dose
         t19 = t16*t18*ke
@@ -165,7 +165,7 @@ def sums_1(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t28 = t26*t27
         t29 = t25*t28
         t30 = -t20*Emax + t29*Emax
-        t31 = exp_difference((t2, t2, t4))
+        t31 = exp_confluent(t2, t4, 2, 1)
         t32 = t18*t31
         t33 = t8*t22
         t34 = t32*t33
@@ -213,17 +213,17 @@ def sums_1(n: int, points: Rows, at: Rows, sums: Rows) -> None:
         t68 = t16**2
         t69 = time**4
         t72 = t69*t71
-        t73 = exp_difference((t2, t4, t4, t4))
+        t73 = exp_confluent(t2, t4, 1, 3)
         t74 = t26*dose
         t75 = t74*ka
         t78 = t60*t77
         t79 = 2*t36
         t80 = -t12*t17*t22*t31*EC50*Emax*V*dose + t14
-        t81 = exp_difference((t2, t2, t4, t4))
+        t81 = exp_confluent(t2, t4, 2, 2)
         t82 = t74*Emax
         t83 = t12*t77
         t84 = t39*t78
-        t85 = 2*exp_difference((t2, t2, t2, t4))
+        t85 = 2*exp_confluent(t2, t4, 3, 1)
         t86 = t36*(2*t38 - t79)
         t87 = pull_*t0*t13
         sum_0 += residual**2*w
@@ -300,7 +300,7 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t2 = -t1
         t3 = ke*time
         t4 = -t3
-        t5 = exp_difference((t2, t4))
+        t5 = exp_confluent(t2, t4, 1, 1)
         t6 = t5*dose
         t7 = t1*t6
         t8 = (1/(t0 + t7))
@@ -310,7 +310,7 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t12 = t0*t7*t11
         t13 = t12*Emax
         t14 = -t13
-        t15 = exp_difference((t2, t4, t4))
+        t15 = exp_confluent(t2, t4, 1, 2)
         t16 = time**2
         t17 = t16*dose
         t18 = t15*t17*ke
@@ -324,7 +324,7 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t27 = t25*t26
         t28 = t24*t27
         t29 = -t19*Emax + t28*Emax
-        t30 = exp_difference((t2, t2, t4))
+        t30 = exp_confluent(t2, t4, 2, 1)
         t31 = t17*t30
         t32 = t8*t21
         t33 = t31*t32
@@ -344,7 +344,7 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t48 = t15**2
         t49 = time**4
         t52 = t49*t51
-        t53 = exp_difference((t2, t4, t4, t4))
+        t53 = exp_confluent(t2, t4, 1, 3)
         t54 = t25*dose
         t55 = t54*ka
         t58 = t42*t57
@@ -353,11 +353,11 @@ def derivatives_1(n: int, points: Rows, at: Rows, out: Rows) -> None:
         t61 = t39*Emax
         t62 = t0*t42
         t63 = -t11*t16*t21*t30*EC50*Emax*V*dose + t13
-        t64 = exp_difference((t2, t2, t4, t4))
+        t64 = exp_confluent(t2, t4, 2, 2)
         t65 = t54*Emax
         t66 = t11*t57
         t67 = t38*t58
-        t68 = 2*exp_difference((t2, t2, t2, t4))
+        t68 = 2*exp_confluent(t2, t4, 3, 1)
         t69 = t35*(2*t37 - t60)
         t70 = -t12
         out[i] = t10 + E0

@@ -38,6 +38,7 @@ _ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in the low bits
 _EXP_TERMS = tuple(1 / math.factorial(k) for k in range(2, 14))
 _LOG_TERMS = tuple(2 / k for k in range(3, 23, 2))
 _SERIES_TERMS = tuple(1 / math.factorial(k) for k in range(20, 0, -1))
+_PHI_TERMS = tuple(1 / math.factorial(k) for k in range(3, 19))
 _FAR_TAIL = 25.0  # erfc underflows soon after, and its asymptotic series is already exact
 _INVERSE_STEPS = 6
 _INVERSE_SQRT_BITS, _INVERSE_SQRT_STEPS = 0x5FE6EB50C7B537A9, 4
@@ -330,3 +331,28 @@ def exp_difference(nodes: tuple[Lanes, ...]) -> Lanes:
             apart = (w[table + j] - w[table + j - 1]) / maximum(1.0, w[j] - w[i])
             w[table + j] = where(w[j] - w[i] < 1.0, w[table + i] * w[series + j], apart)
     return w[table + count - 1]
+
+
+@inner
+def exp_confluent(a: Lanes, b: Lanes, times_a: int, times_b: int) -> Lanes:
+    """The same for two nodes that are repeated, up to four in all. A kernel's calls share all but their last lines."""
+    apart, at_a, at_b = b - a, exp(a), exp(b)
+    near, c = abs(apart) < 1.0, _PHI_TERMS
+    d, rate = where(near, apart, 0.0), 1.0 / where(near, 1.0, apart)
+    # phi_k is exp(d) less the first k terms of its series, over d^k.
+    d2 = d * d
+    even = c[0] + d2 * (c[2] + d2 * (c[4] + d2 * (c[6] + d2 * (c[8] + d2 * (c[10] + d2 * (c[12] + d2 * c[14]))))))
+    odd = c[1] + d2 * (c[3] + d2 * (c[5] + d2 * (c[7] + d2 * (c[9] + d2 * (c[11] + d2 * (c[13] + d2 * c[15]))))))
+    phi_3 = even + d * odd
+    phi_2 = 0.5 + d * phi_3
+    phi_1, first = 1.0 + d * phi_2, (at_b - at_a) * rate
+    towards_a, towards_b = (first - at_a) * rate, (at_b - first) * rate
+    if times_a == 3:
+        series, table = phi_3, (towards_a - 0.5 * at_a) * rate
+    elif times_b == 3:
+        series, table = 0.5 * phi_1 - phi_2 + phi_3, (0.5 * at_b - towards_b) * rate
+    elif times_a == 2:
+        series, table = (phi_2, towards_a) if times_b == 1 else (phi_2 - 2.0 * phi_3, (towards_b - towards_a) * rate)
+    else:
+        series, table = (phi_1, first) if times_b == 1 else (phi_1 - phi_2, towards_b)
+    return where(near, at_a * series, table)
