@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from halfmax.analyses.comparison import compare as compare
     from halfmax.analyses.groups import fit_groups as fit_groups
     from halfmax.analyses.joint_study import simulate_joint as simulate_joint
+    from halfmax.analyses.population import fit_population as fit_population
     from halfmax.analyses.potency import relative_potency as relative_potency
     from halfmax.analyses.study import simulate as simulate
     from halfmax.analyses.two_stage import compare_strategies as compare_strategies
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from halfmax.results.interval import Interval as Interval
     from halfmax.results.joint_fit import JointFit as JointFit
     from halfmax.results.joint_fit import fit_joint as fit_joint
+    from halfmax.results.population_fit import PopulationFit as PopulationFit
     from halfmax.screen.parts import fit_parts as fit_parts
     from halfmax.screen.runs import repeated_runs as repeated_runs
     from halfmax.screen.shift import fold_shift as fold_shift
@@ -43,6 +45,7 @@ _HOMES = {
     "JointFit": "results.joint_fit",
     "JointModel": "joint.model",
     "Model": "inference.model",
+    "PopulationFit": "results.population_fit",
     "Profile": "inference.profile",
     "assay": "plates.analysis",
     "compare": "analyses.comparison",
@@ -51,6 +54,7 @@ _HOMES = {
     "fit_groups": "analyses.groups",
     "fit_joint": "results.joint_fit",
     "fit_parts": "screen.parts",
+    "fit_population": "analyses.population",
     "fit_table": "tables",
     "fit_two_stage": "analyses.two_stage",
     "fold_shift": "screen.shift",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from numbers import Integral
 
 
 class InputError(ValueError):
@@ -15,3 +16,9 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     hint = f" Did you mean {by_folded[near[0]]!r}?" if near else ""
     choices = ", ".join(repr(option) if "," in option else option for option in by_folded.values())
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {choices}.")
+
+
+def check_whole(value: object, name: str, least: int, most: int) -> int:
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        raise InputError(f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}.")
+    return int(value)

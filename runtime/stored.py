@@ -15,7 +15,7 @@ _MOVED = {
     "joint.fit": "results.joint_fit",
     "joint.groups": "analyses.groups",
     "joint.interval": "results.interval",
-    "joint.result": "results.joint_result",
+    "joint.result": "results.answer",
     "joint.two_stage": "analyses.two_stage",
 }
 _RENAMED = {"JointInterval": "Interval"}

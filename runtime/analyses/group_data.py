@@ -1,7 +1,7 @@
 """From a table of curves to the question of a joint fit, in which each group is a subject."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -132,15 +132,31 @@ class GroupTable:
             raise InputError(f"Group {self.names[row]} cannot be used. {self.faults[row]}")
 
     def fitted(self) -> Groups:
-        model, curves, names, options = self.model, self.curves, self.names, self.options
         for row in sorted(self.faults):
             self.check(row)
-        weight = np.zeros(curves.dose.size)
+        curves, weight = self.curves, np.zeros(self.curves.dose.size)
         for rows, found in self.apart:
             present = found.data.present
             place = curves.offsets[rows, None] + np.arange(present.shape[1])
             weight[place[present]] = np.broadcast_to(found.data.weight, present.shape)[present]
-        used, subject = weight > 0, curves.point_curves
+        return self._groups(weight, self.apart)
+
+    def pooled(self) -> Groups:
+        """Without the groups' own fits, so that one need have no measured response."""
+        curves = self.curves
+        for row in curves.problems.is_not_null().arg_true():
+            self.check(row)
+        weight = np.ones(curves.dose.size) if curves.weight is None else curves.weight
+        try:
+            return self._groups(np.where(np.isnan(curves.observed), 0, weight), [])
+        except InputError:  # which names a place among all the points
+            for row in sorted(self.faults):
+                self.check(row)
+            raise
+
+    def _groups(self, weight: Array, apart: list[tuple[Indices, Fit]]) -> Groups:
+        model, curves, names, options = self.model, self.curves, self.names, self.options
+        used, subject = weight != 0, curves.point_curves
         x = {name: own[used] for name, own in ({model.inputs[0]: curves.dose} | curves.inputs).items()}
         y, (censored, trials) = (
             curves.response[used],
@@ -153,7 +169,7 @@ class GroupTable:
         design = replace(design, labels=(with_unit(curves.dose_name, curves.dose_unit), curves.response_name))
         weights = weight if self.rule is not None or curves.weight is not None else None
         pooled = fit_paired(model, x, y, weights=weights, trials=trials, censored=censored, **options)
-        return Groups(model, design, self.apart, pooled, curves.dose_unit, options)
+        return Groups(model, design, apart, pooled, curves.dose_unit, options)
 
 
 def read_groups(
@@ -166,8 +182,12 @@ def read_groups(
     weights: str | None,
     parameters: Names = (),
     run: Columns = (),
+    also: Sequence[str] = (),
 ) -> GroupTable:
-    """`parameters` stay parameters, whatever the table's columns are called. A `run` of None is looked for."""
+    """`parameters` stay parameters, whatever the table's columns are called. A `run` of None is looked for.
+
+    also: columns that name the groups, beside any that are found.
+    """
     known = *TABLE_OPTIONS, *RESPONSE_OPTIONS, "dose_unit"
     for name in set(reading) - set(known):
         raise unknown_name("option", name, [*known, *options])
@@ -181,7 +201,7 @@ def read_groups(
         if run != ():
             taken = [*as_list(group), *as_list(reading.get("dose")), *reading.get("inputs", {}).values()]
             runs = run_columns(first_part(data, reading), run, [RUNS + PLATES], taken)
-        curves = read_curves(data, **reading, apart=runs, noise=options["noise"], one_unit=True)
+        curves = read_curves(data, **reading, apart=[*runs, *also], noise=options["noise"], one_unit=True)
     except InputError as error:
         raise InputError(str(error).replace("`curve`", "`group`")) from None
     if "dose_unit" in curves.keys.columns:

@@ -8,17 +8,17 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from halfmax.errors import InputError, unknown_name
+from halfmax.analyses.population import fit_population
+from halfmax.errors import InputError, check_whole, unknown_name
 from halfmax.files.table import listed
 from halfmax.formatting import aligned, number
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import Bounds
 from halfmax.joint.estimate import joint_estimate, moved, multiplier, second_estimate, standard_errors
 from halfmax.joint.information import diagonal
-from halfmax.joint.model import JointModel, Names, as_names
+from halfmax.joint.model import JointModel, Names, as_joint_model, as_names
 from halfmax.joint.noise import Noise
-from halfmax.joint.posing import check_noise_is_estimable
-from halfmax.joint.problem import Problem
+from halfmax.joint.posing import check_noise_is_estimable, split
 from halfmax.joint.quantities import parameter_quantity
 from halfmax.joint.stage import Stage, likeliest
 from halfmax.kernel.contract import Array
@@ -29,6 +29,7 @@ from halfmax.present.notebook import strategies_html
 from halfmax.results.interval import Interval
 from halfmax.results.joint_fit import JointFit
 from halfmax.results.joint_result import Result
+from halfmax.results.population_fit import PopulationFit
 from halfmax.results.question import Question, ask
 
 MOST_REPLICATES = 10_000_000
@@ -38,16 +39,6 @@ INCLUDES = {
     "two-stage": "the second stage's noise, and the first stage's error carried forward",
     "joint": "every stream's noise, with all the parameters estimated together",
 }
-
-
-def split(problem: Problem, first: Names | None) -> tuple[Problem, Problem]:
-    """The first stage has the streams `first` and their parameters, and the second has the rest of both."""
-    model, early = problem.model, np.zeros(len(problem.sigma), bool)
-    early[[model.stream(name) for name in as_names(model.streams[0] if first is None else first)]] = True
-    taken = np.asarray(problem.uses[early].any(0))
-    if not (problem.moving & taken).any() or not (problem.moving & ~taken).any():
-        raise InputError("Each stage needs a stream and a free parameter. Set `first` to the one that is fitted alone.")
-    return problem.only(early, taken), problem.only(~early, ~taken)
 
 
 def _check_first_stage_suffices(first: Stage, second: Stage) -> None:
@@ -65,12 +56,10 @@ def _check_first_stage_suffices(first: Stage, second: Stage) -> None:
 
 def chunks(replicates: object, seed: object, points: int) -> list[tuple[int, int]]:
     """Each chunk's number and size. They depend on the job alone, so neither threads nor a cluster change a result."""
-    for name, value, least, most in (("replicates", replicates, 2, MOST_REPLICATES), ("seed", seed, 0, 2**63)):
-        if not (isinstance(value, int | np.integer) and least <= value <= most):
-            raise InputError(f"`{name}` must be a whole number from {least} to {most:,}, not {value!r}.")
-    assert isinstance(replicates, int | np.integer)
+    count = check_whole(replicates, "replicates", 2, MOST_REPLICATES)
+    check_whole(seed, "seed", 0, 2**63)
     size = max(1, _CHUNK_POINTS // points)
-    return [(index, min(size, int(replicates) - first)) for index, first in enumerate(range(0, replicates, size))]
+    return [(index, min(size, count - first)) for index, first in enumerate(range(0, count, size))]
 
 
 @dataclass(frozen=True, repr=False)
@@ -191,8 +180,8 @@ class TwoStageFit(Result):
 class Strategies:
     """The same data fitted both ways."""
 
-    two_stage: TwoStageFit
-    joint: JointFit
+    two_stage: TwoStageFit | PopulationFit
+    joint: JointFit | PopulationFit
     level: float
 
     def to_frame(self) -> pl.DataFrame:
@@ -224,7 +213,8 @@ class Strategies:
         reasons = [
             f"{fit._strategy.capitalize()} fit: {fit.reason}" for fit in (self.two_stage, self.joint) if fit.reason
         ]
-        return "\n".join([*aligned(rows), "What each error includes:", *meanings, *reasons, *noise_notes(self.joint)])
+        notes = noise_notes(self.joint) if isinstance(self.joint, JointFit) else []
+        return "\n".join([*aligned(rows), "What each error includes:", *meanings, *reasons, *notes])
 
 
 def fit_two_stage(
@@ -253,8 +243,14 @@ def fit_two_stage(
 def compare_strategies(
     model: str | JointModel, data: object, first: Names | None = None, *, level: float = 0.95, **options: Any
 ) -> Strategies:
-    """Two-stage beside joint, with what each standard error includes. The options are those of `fit_joint`."""
+    """Two-stage beside joint, with what each standard error includes.
+
+    The options are those of `fit_joint`, or with `random` among them those of `fit_population`.
+    """
     check_level(level)
+    if "random" in options:
+        early = fit_population(model, data, first=first or as_joint_model(model).streams[0], **options)
+        return Strategies(early, PopulationFit(early.question.but(first=None)), level)
     staged = fit_two_stage(model, data, first, **options)
     if not staged.second:
         raise InputError("The second stage has no shared parameter to compare. Share one, or fit each way apart.")

@@ -29,6 +29,7 @@ class Design:
     trials: Array | None = None  # the total that y is a count of, or NaN for a point that has none
     labels: tuple[str, ...] = ()  # for pictures' axes, with units: the first input's, and then each stream's
     histories: Histories | None = None  # for a model with differential equations
+    covariates: dict[str, np.ndarray] | None = None  # for a population: each subject's numbers or texts, by column
 
     @classmethod
     def sorted(
@@ -91,9 +92,12 @@ class Design:
 
     @cached_property
     def lengths(self) -> Indices:
+        return self.block_lengths(self.order, self.across)
+
+    def block_lengths(self, order: Indices, across: bool) -> Indices:
         """(blocks, streams): the most points that any of a block's subjects has."""
-        starts = np.arange(0, len(self.subjects), WIDTH if self.across else 1)
-        return np.ascontiguousarray(np.maximum.reduceat(self.sizes.take(self.order, axis=1), starts, axis=1).T)
+        starts = np.arange(0, len(self.subjects), WIDTH if across else 1)
+        return np.ascontiguousarray(np.maximum.reduceat(self.sizes.take(order, axis=1), starts, axis=1).T)
 
     def doses(self, axis: int, stream: int, subjects: Indices, positive: bool) -> Array:
         """A row for each subject: an input's values in a stream, ascending and padded with repeats."""

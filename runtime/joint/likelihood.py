@@ -16,12 +16,12 @@ from typing import Self
 
 import numpy as np
 
-from halfmax.inference.noise import censor, likelihood_named
+from halfmax.inference.noise import CONSTANT, censor, likelihood_named
 from halfmax.joint.problem import Problem
 from halfmax.joint.state import Held, State
 from halfmax.kernel.contract import Array, Flags, Indices, Likelihood
 from halfmax.lazy import cached_property
-from halfmax.solver.blocks.plan import Kernel, Stage, Structure
+from halfmax.solver.blocks.plan import Job, Kernel, Stage, Structure
 from halfmax.solver.projected.observations import COUNTS_REACH, LEAST_SCATTER, guessed_count
 
 _REACH = 100.0  # how far an own parameter can run from its start, in logarithms
@@ -253,6 +253,23 @@ class LikelihoodProblem(Problem):
         stage = super()._stage(streams, parameters, tolerance)
         return stage._replace(moving=stage.moving + (False,) * self.noise_stream.size, softness=_HARD)
 
+    def for_effects(self, place: Indices, tolerance: float, steps: int) -> tuple[Structure, Stage]:
+        """For descents in which these parameters of each subject move, in no order, and all else is held."""
+        own = tuple(k in place for k in range(len(self._structure.own)))
+        stage = Stage(self._stage(True, False, 0.0).kernels, own, tolerance, _HARD, (steps, steps))
+        return self._structure._replace(own=own, pairs=(), walls=()), stage
+
+    def plain_job(self, across: bool, accuracy: float) -> Job:
+        """The observations, for compiled code that has the parameters from elsewhere."""
+        design, size, streams = self.design, len(self._structure.own), len(self.sigma)
+        order = design.order if across else np.arange(len(self.free))
+        return Job(
+            *(across, design.first, order, design.block_lengths(order, across), design.points(accuracy), design.weight),
+            *(self._solver_box, self.least_rss, self._observed, np.zeros((1, 1, size), bool), np.ones((1, 1))),
+            *(np.empty((1, 0)), np.zeros((1, streams)), np.zeros((1, order.size, size)), np.ones((1, streams))),
+            *(np.empty((1, 0, streams)), np.empty(1), np.empty(1, bool)),
+        )
+
     def _measure(self, state: State, by_stream: bool, chosen: Indices) -> Array:
         rows = _rows(len(self.own), len(self._structure.own))[chosen]
         return super()._measure(self._extended(state, state.noise), by_stream, rows)
@@ -263,3 +280,11 @@ class LikelihoodProblem(Problem):
         pair = np.arange(whole)[:, None], np.arange(size, whole)
         high, low = np.maximum(*pair), np.minimum(*pair)
         return super()._measure(self._extended(state, state.noise), False, 1 + whole + high * (high + 1) // 2 + low)
+
+
+def as_likelihood(problem: Problem) -> LikelihoodProblem:
+    """Constant noise too can go by its likelihood's kernel."""
+    if isinstance(problem, LikelihoodProblem):
+        return problem
+    plain, count = {own.name: getattr(problem, own.name) for own in fields(Problem)}, len(problem.sigma)
+    return LikelihoodProblem(**plain, noise=(CONSTANT,) * count, censored=(False,) * count)

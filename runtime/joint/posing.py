@@ -10,7 +10,7 @@ from halfmax.inference.data import LARGEST, Bounds, numbers
 from halfmax.inference.noise import CONSTANT, likelihood_named
 from halfmax.joint.design import Design
 from halfmax.joint.likelihood import LikelihoodProblem
-from halfmax.joint.model import JointModel
+from halfmax.joint.model import JointModel, Names, as_names
 from halfmax.joint.noise import Noise, as_fitted, check_likelihood_has_maximum, checked_responses, stream_noises
 from halfmax.joint.problem import Problem
 from halfmax.joint.traits import traits
@@ -139,3 +139,13 @@ def check_noise_is_estimable(problem: Problem) -> None:
                 f"{names} can fit the stream {model.streams[r]} exactly, so its noise cannot be estimated. "
                 f"{remedy}, or share or fix more parameters."
             )
+
+
+def split(problem: Problem, first: Names | None) -> tuple[Problem, Problem]:
+    """The first stage has the streams `first` and their parameters, and the second has the rest of both."""
+    model, early = problem.model, np.zeros(len(problem.sigma), bool)
+    early[[model.stream(name) for name in as_names(model.streams[0] if first is None else first)]] = True
+    taken = np.asarray(problem.uses[early].any(0))
+    if not (problem.moving & taken).any() or not (problem.moving & ~taken).any():
+        raise InputError("Each stage needs a stream and a free parameter. Set `first` to the one that is fitted alone.")
+    return problem.only(early, taken), problem.only(~early, ~taken)

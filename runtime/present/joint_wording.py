@@ -12,13 +12,14 @@ from halfmax.joint.stage import Stage
 from halfmax.present.wording import STATUS_SENTENCES, edge_of_range, end_sentence, with_notes, with_span_notes
 
 if TYPE_CHECKING:
+    from halfmax.results.answer import Answer
     from halfmax.results.joint_result import Result
 
 _NAMED = 5  # subjects in a sentence
 _YOURS = "your bound"
 
 
-def bound_of(fit: "Result", name: str) -> str:
+def bound_of(fit: "Answer", name: str) -> str:
     """A plateau of counts has bounds without being given any."""
     return (
         edge_of_range(fit.problem.likelihoods[0].name) if name in fit.question.options.get("confined", ()) else _YOURS

@@ -29,6 +29,8 @@ from halfmax.joint.histories import Histories, histories
 from halfmax.joint.model import TIME, JointModel
 from halfmax.kernel.contract import Array
 from halfmax.kernel.ode import history
+from halfmax.lazy import cached_property
+from halfmax.records.covariates import covariates_in
 from halfmax.records.doses import DoseReader
 from halfmax.records.labels import labels_in, streams_in
 from halfmax.records.roles import ALIASES, Roles, expected_names, find_roles, with_one_subject
@@ -48,6 +50,7 @@ def read_design(
     uloq: NumberOrColumn = None,
     noise: str | Mapping[str, str] | None = None,
     responses: bool = True,
+    covariates: bool = False,
     **how: Any,
 ) -> tuple[JointModel, Design]:
     """The model with its inputs, which include any parameter that is a column and is not `held`; and the design.
@@ -55,7 +58,7 @@ def read_design(
     `columns` names those for subject, stream, y, weight and the inputs, where their headers do not tell.
     `streams` gives each stream's label in the table. Without `responses` the table is a plan, and needs no y.
     `trials`, `loq`, `uloq` and `noise` are as for `read_curves`. The first three may be roles in `columns` instead,
-    and `noise` may be a mapping by stream.
+    and `noise` may be a mapping by stream. With `covariates`, the columns that describe the subjects are kept.
     """
     if isinstance(source, pl.DataFrame) and source.height and not source.to_series().null_count():
         # With no empty rows to drop, reading it as any other source would take longer than a small fit.
@@ -76,6 +79,12 @@ def read_design(
     found = {name: column for name, column in roles.inputs.items() if name not in declared}
     reader = _Reader(table, roles, [*table.notes, *input_notes(found)])
     design = reader.design(model, streams or {}, responses)
+    if covariates:
+        described = {column for name, column in roles.inputs.items() if name not in (TIME, "x")}
+        columns_left = [column for column in table.columns if column not in roles.used - described]
+        design = replace(
+            design, covariates=covariates_in(table, columns_left, reader.subjects[1], len(design.subjects))
+        )
     if _settles_flip_flop(model, design) and (freed := model.without_usual_order()):
         note = "Doses by two routes tell absorption from elimination, so ka may be the slower."
         return freed, replace(design, notes=(*design.notes, note))
@@ -99,7 +108,8 @@ class _Reader:
     roles: Roles
     notes: list[str]
 
-    def _subjects(self) -> tuple[np.ndarray, Indices]:
+    @cached_property
+    def subjects(self) -> tuple[np.ndarray, Indices]:
         size = len(self.table.rows)
         if self.roles.subject:
             return labels_in(self.table, self.roles.subject, np.ones(size, bool))
@@ -110,7 +120,7 @@ class _Reader:
         table, dosing = self.table, self.roles.dosing
         if not dosing.items or TIME not in self.roles.inputs:
             return True
-        (names, subject), excluded = self._subjects(), excluded_rows(table, self.roles.exclusions)
+        (names, subject), excluded = self.subjects, excluded_rows(table, self.roles.exclusions)
         doses, route = dosing.records(table, subject, excluded, for_formula=False).doses, table.find("cmt")
         times = table.parse(self.roles.inputs[TIME], units=True).values[doses]
         is_single = not np.isnan(single_doses(times, times, subject[doses], len(names))).any()
@@ -119,7 +129,7 @@ class _Reader:
 
     def design(self, model: JointModel, labels: Mapping[str, object], responses: bool) -> Design:
         table, roles, size, dynamics = self.table, self.roles, len(self.table.rows), model.spec.dynamics
-        (names, subject), excluded = self._subjects(), excluded_rows(table, roles.exclusions)
+        (names, subject), excluded = self.subjects, excluded_rows(table, roles.exclusions)
         for_formula = not dynamics.takes_doses if dynamics else bool(model.inputs)
         records = roles.dosing.records(table, subject, excluded, for_formula)
         skipped = excluded | records.unobserved

@@ -1,7 +1,7 @@
 """What joint and two-stage fits have in common."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,14 +9,10 @@ import polars as pl
 
 from halfmax.assess.joint_goodness import ByStream, stream_goodness
 from halfmax.assess.joint_points import joint_points
-from halfmax.errors import InputError, unknown_name
 from halfmax.inference.spans import Span, only_case, plain_span
 from halfmax.inference.status import STATUS_NAMES, Kind
 from halfmax.joint.branches import equivalence
-from halfmax.joint.design import Design
-from halfmax.joint.histories import Histories, single_doses
 from halfmax.joint.likelihood import LikelihoodProblem
-from halfmax.joint.model import JointModel
 from halfmax.joint.quantities import JointQuantity
 from halfmax.joint.responses import predicted
 from halfmax.joint.stage import Stage, worst
@@ -26,24 +22,20 @@ from halfmax.present import joint_wording
 from halfmax.present.joint import frame, summary
 from halfmax.present.notebook import joint_html
 from halfmax.present.wording import NO_NOISE, rival_notes, rival_sentence
-from halfmax.records.doses import read_regimen
+from halfmax.results.answer import Answer
 from halfmax.results.interval import Context, Interval
 from halfmax.results.question import Question
 
-_PICKLE_FORMAT = 3
 
-
-class Result:
+class Result(Answer):
     """A shared parameter's results are numbers. A subject's own are arrays, in the order of `subjects`."""
 
-    _noun: ClassVar[str] = "subject"
     _strategy: ClassVar[str]
     _method: ClassVar[str]
 
     def __init__(self, question: Question) -> None:
-        self.question, self.stages = question, self._solve(question)
-        self.model, self.problem, self.design = question.model, question.problem, question.problem.design
-        self.n, self.df = self.problem.n, self.problem.df
+        super().__init__(question)
+        self.stages, self.df = self._solve(question), self.problem.df
         self.corrected = any(bool(stage.estimate.corrected[0]) for stage in self.stages)  # for bias
 
     @staticmethod
@@ -67,10 +59,6 @@ class Result:
     def maximum_likelihood(self) -> Self:
         """The same fit with no correction for bias, and the streams weighted as the likelihood has them."""
         return type(self)(self.question.but(correct_bias=False))
-
-    @cached_property
-    def subjects(self) -> list[Any]:
-        return list(self.design.subjects.tolist())
 
     @cached_property
     def params(self) -> dict[str, Any]:
@@ -211,52 +199,15 @@ class Result:
             own, estimate = stage.problem.streams[design.stream], stage.estimate
             shown = joint_points(stage.problem, estimate.state).shown
             standardised[own] = (shown / estimate.errors.sigma[0, design.stream])[own]
-        given = {"trials": design.trials, "censored": None if design.censored is None else design.censored.astype(int)}
-        columns = {
-            **dict(zip(self.model.inputs, design.inputs, strict=True)),
-            self._noun: pl.Series(self.subjects)[design.subject],
-            "stream": pl.Series(self.model.streams)[design.stream],
-            "y": design.y,
-            **{name: own for name, own in given.items() if own is not None},
-            "fitted": self._fitted,
-            "residual": design.y - self._fitted,
-            "standardised": standardised,
-        }
-        return pl.DataFrame({self._noun: None, "stream": None} | columns)[np.argsort(design.row)]
-
-    def _stream(self, name: str | None) -> int:
-        if name is None and len(self.model.streams) > 1:
-            raise InputError(f"Choose a `stream`: {', '.join(self.model.streams)}.")
-        return self.model.stream(name or self.model.streams[0])
-
-    def _subject(self, name: object) -> int | None:
-        if name is None or name in self.subjects:
-            return None if name is None else self.subjects.index(name)
-        if str(name) not in (texts := list(map(str, self.subjects))):  # a text file's subject 1 is "1"
-            raise unknown_name(self._noun, str(name), texts[:30])
-        return texts.index(str(name))
+        return self._points(fitted=self._fitted, residual=design.y - self._fitted, standardised=standardised)
 
     @cached_property
     def _for_any_doses(self) -> Self:
         """A ready-made closed form is fitted again, as the differential equations that it solves."""
-        question, model = self.question, self.model.for_any_doses()
-        if model is None:
-            raise InputError("This needs a model with `states`. A formula takes its dose as an input, with the times.")
-        if model is self.model:
+        question = self.question.for_any_doses()
+        if question is self.question:
             return self
-        design, amounts = question.design, np.zeros(len(self.subjects))
-        amounts[design.subject] = design.inputs[1]
-        if (amounts[design.subject] != design.inputs[1]).any():
-            raise InputError(
-                "A subject has samples after several single doses. Give each as a dosing record, with evid 4."
-            )
-        past = single_doses(amounts, design.subject, design.inputs[:1])
-        design = replace(design, inputs=design.inputs[:1]).with_histories(past)
-        return type(self)(Question(model, design, question.options | {"hints": self.stages[-1].estimate.state.values}))
-
-    def _regimen(self, doses: object) -> Histories | None:
-        dynamics = self.model.spec.dynamics
-        return read_regimen(doses, dynamics, self.model.inputs[1:]) if dynamics and doses is not None else None
+        return type(self)(question.but(hints=self.stages[-1].estimate.state.values))
 
     def predict(self, x: Any = None, stream: str | None = None, doses: object = None) -> Array:
         """A stream's mean for each subject: (subjects,) at one point, and (subjects, k) at k.
@@ -322,17 +273,3 @@ class Result:
 
     def _repr_html_(self) -> str:
         return joint_html(self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds the question and not the solver's state, so that any later version can open it."""
-        design = {field.name: getattr(self.question.design, field.name) for field in fields(Design)}
-        design["histories"] = design["histories"] and tuple(design["histories"])
-        return _restore, (_PICKLE_FORMAT, type(self), self.model, design, self.question.options)
-
-
-def _restore(version: int, kind: Any, model: JointModel, design: dict[str, Any], options: dict[str, Any]) -> Any:
-    if version > _PICKLE_FORMAT:
-        raise InputError("This fit was saved by a newer halfmax. Upgrade to open it.")
-    if design.get("histories"):
-        design["histories"] = Histories(*design["histories"])
-    return kind(Question(model, Design(**design), options))

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from halfmax.errors import unknown_name
+from halfmax.errors import InputError, unknown_name
 from halfmax.files.responses import RESPONSE_OPTIONS
 from halfmax.joint.design import Design
+from halfmax.joint.histories import single_doses
 from halfmax.joint.model import JointModel, as_joint_model
 from halfmax.joint.noise import by_stream
 from halfmax.joint.posing import parameter_values, pose
@@ -50,6 +51,22 @@ class Question:
     def but(self, **options: Any) -> "Question":
         return Question(self.model, self.design, self.options | options)
 
+    def for_any_doses(self) -> "Question":
+        """With a ready-made closed form as the differential equations that it solves."""
+        model, design = self.model.for_any_doses(), self.design
+        if model is None:
+            raise InputError("This needs a model with `states`. A formula takes its dose as an input, with the times.")
+        if model is self.model:
+            return self
+        amounts = np.zeros(len(design.subjects))
+        amounts[design.subject] = design.inputs[1]
+        if (amounts[design.subject] != design.inputs[1]).any():
+            raise InputError(
+                "A subject has samples after several single doses. Give each as a dosing record, with evid 4."
+            )
+        past = single_doses(amounts, design.subject, design.inputs[:1])
+        return Question(model, replace(design, inputs=design.inputs[:1]).with_histories(past), self.options)
+
 
 def ask(model: str | JointModel, data: object, reading: Mapping[str, Any], **options: Any) -> Question:
     model, known = as_joint_model(model), ["columns", "streams", "exclude", "ignore", "sheet", "decimal", "encoding"]
@@ -57,6 +74,7 @@ def ask(model: str | JointModel, data: object, reading: Mapping[str, Any], **opt
         raise unknown_name("option", name, [*options, *known, *RESPONSE_OPTIONS])
     options["noise"] = by_stream(model, options["noise"])
     held = [name for option in PER_PARAMETER for name in by_name(options[option], option) or ()]
-    model, design = read_design(model, data, held, noise=options["noise"], **reading)
+    held += [name for block in options.get("random", ()) for name in block]
+    model, design = read_design(model, data, held, noise=options["noise"], covariates="random" in options, **reading)
     options |= {name: by_subject(design.subjects, options[name], name) for name in PER_PARAMETER}
     return Question(model, design, deepcopy(options))

@@ -1,0 +1,81 @@
+"""Nodes and weights for a standard normal distribution, in *levels* that each have several times the nodes of the last.
+
+Few effects take products of Gauss-Hermite rules. Many take importance sampling, on a scrambled Sobol sequence.
+"""
+
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import ndtri
+
+from halfmax.kernel.contract import Array
+from halfmax.kernel.lanes import WIDTH
+from halfmax.solver.blocks.nodes import Rule
+
+# By the number of effects, the nodes along each axis at each level after the first.
+_ORDERS = {1: (32, 64, 128, 256), 2: (8, 12, 20, 32, 56, 96), 3: (4, 6, 8, 12, 18, 28), 4: (4, 6, 8, 10, 14)}
+_SAMPLES = 128, 512, 2048, 8192, 32768
+_SEQUENCE = 1 << 16
+_WIDE_SHARE, _WIDE = 0.125, 2.0  # of the samples, and their SD: a posterior's tails are heavier than its mode says
+_NEGLIGIBLE = 1e-16  # a weight, as far out in the corners of a product
+
+
+def is_sampled(effects: int) -> bool:
+    return effects not in _ORDERS
+
+
+def level_count(effects: int) -> int:
+    return 1 + len(_ORDERS.get(effects, _SAMPLES))
+
+
+def _gauss_hermite(effects: int, order: int) -> tuple[Array, Array]:
+    x, weight = hermegauss(order)
+    index = np.indices((order,) * effects).reshape(effects, -1).T
+    weights = (weight / weight.sum())[index].prod(1)
+    kept = weights > _NEGLIGIBLE ** (1 if effects > 2 else 4)
+    return x[index[kept]], weights[kept]
+
+
+def _first(effects: int) -> tuple[Array, Array]:
+    """About one vector of nodes, which is exact for cubics."""
+    if effects < 3:
+        return _gauss_hermite(effects, round(WIDTH ** (1 / effects)))
+    if effects < 5:
+        corners = np.array(list(product((-1.0, 1.0), repeat=effects)))
+        if effects == 4:
+            return corners, np.ones(WIDTH)
+        axes = 2.5**0.5 * np.vstack([np.eye(3), -np.eye(3)])
+        return np.vstack([axes, 5**0.5 * corners]), np.r_[np.full(6, 0.16), np.full(8, 0.005)]
+    signs = np.ones((1, 1))
+    while len(signs) < effects:
+        signs = np.block([[signs, signs], [signs, -signs]])
+    return np.vstack([signs, -signs])[:, :effects], np.ones(2 * len(signs))
+
+
+def _samples(effects: int, count: int) -> tuple[Array, Array]:
+    """(runs, count, effects) and their weights. Each run has its mirror image in it."""
+    from scipy.stats.qmc import Sobol  # which takes as long to import as a small fit takes to run
+
+    uniform = Sobol(effects + 1, rng=0).random(_SEQUENCE).reshape(-1, count // 2, effects + 1)
+    x = ndtri(uniform[..., 1:]) * np.where(uniform[..., :1] < _WIDE_SHARE, _WIDE, 1)
+    x = np.concatenate([x, -x], axis=1)
+    wide = np.exp((x**2).sum(-1) * (1 - _WIDE**-2) / 2) / _WIDE**effects
+    weight = 1 / (1 - _WIDE_SHARE + _WIDE_SHARE * wide)
+    weight /= weight.sum(1, keepdims=True)
+    # With its covariance made exact, a run has no error at all for a normal posterior.
+    root = np.linalg.cholesky(np.einsum("rn,rna,rnb->rab", weight, x, x))
+    return np.linalg.solve(root, x.swapaxes(1, 2)).swapaxes(1, 2), weight
+
+
+@lru_cache(32)
+def rule(effects: int, level: int) -> Rule:
+    if level and is_sampled(effects):
+        x, weight = _samples(effects, _SAMPLES[level - 1])
+    else:
+        x, weight = _gauss_hermite(effects, _ORDERS[effects][level - 1]) if level else _first(effects)
+        spare = -len(x) % WIDTH
+        x, weight = np.pad(x, [(0, spare), (0, 0)])[None], np.pad(weight / weight.sum(), (0, spare))[None]
+    table = np.concatenate([x, weight[..., None]], axis=2).reshape(-1, WIDTH, effects + 1)
+    return Rule(np.ascontiguousarray(table.swapaxes(1, 2)), x.shape[1] // WIDTH)

@@ -1,0 +1,123 @@
+"""From no starting values to the greatest marginal likelihood.
+
+The typical values start where one curve fits all the subjects, which the joint search finds. Starts are compared under
+the roughest rule, on a sample if the subjects are many. Only one that might be the best is then integrated closely.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from halfmax.errors import InputError
+from halfmax.joint import search, starts
+from halfmax.joint.branches import on_branch
+from halfmax.joint.likelihood import LikelihoodProblem
+from halfmax.joint.optima import ASTRAY
+from halfmax.joint.problem import Problem
+from halfmax.joint.state import State
+from halfmax.joint.traits import traits
+from halfmax.kernel.contract import Array
+from halfmax.population.chart import Chart
+from halfmax.population.descent import Found, Goal, Optimum, descend, positive, settled
+from halfmax.population.marginal import Marginal
+from halfmax.solver.coordinates import IDENTITY
+
+TOLERANCE = 1e-4  # in deviance
+_PILOT, _PILOT_POINTS = 96, 768  # the least subjects and points on which starts are compared
+_POOLED, _SCATTERED = 3, 8  # starts from the pooled fit's optima, and further ones where those leave doubt
+_FIRST_OMEGA, _LEAST_SIZE = 0.4, 0.1  # as a share of the typical value, which counts as at least that of its usual size
+_LEAST_PART, _FRACTION_INSET = 0.3, 0.05  # of a noise's usual start, and from the ends of a fraction
+_ROUGH, _ROUGH_EACH = 0.02, 2e-4  # tolerances under the roughest rule: in all, and for each subject
+_CONTENDING, _CONTENDING_EACH, _MOST_CONTENDERS = 6.0, 0.05, 3  # rises in deviance that the roughest rule may undo
+_SAME = 1.0  # a rise in deviance, by the information at one optimum, within which another is the same
+_DOUBTFUL = 1.0  # a typical value's standard error, in its coordinate
+_DRIFT = 0.15  # in coordinates, beyond which the rules are made again
+
+
+def _noise_of(pooled: Problem, pool: State) -> Array:
+    if isinstance(pooled, LikelihoodProblem):
+        return pool.noise
+    return np.asarray(np.sqrt(pooled.sse(pool) / pooled.design.n))
+
+
+def _start(chart: Chart, typical: Array, noise: Array) -> Array:
+    """A value that has run off would never come back, and all the scatter is still taken for noise."""
+    problem, values = chart.problem, np.zeros(chart.size)
+    reach, known = problem.typical * np.exp(ASTRAY), traits(problem.model)
+    typical = np.clip(np.nan_to_num(typical), np.where(known.positive, problem.typical**2 / reach, -reach), reach)
+    values[chart.typical] = np.where(known.fraction, typical.clip(_FRACTION_INSET, 1 - _FRACTION_INSET), typical)
+    values[chart.noise] = np.fmax(noise, _LEAST_PART * problem.noise_starts[0])
+    size = np.maximum(abs(values[chart.place]), _LEAST_SIZE * chart.effect_sizes)
+    values[chart.factor] = np.diag(_FIRST_OMEGA * np.where(chart.transform == IDENTITY, size, 1))[chart.entries]
+    return np.asarray(np.clip(chart.position(values), *chart.box))
+
+
+def _rough(marginal: Marginal, position: Array) -> Found:
+    tolerance = _ROUGH + _ROUGH_EACH * marginal.levels.size
+    return descend(marginal, Goal(marginal.chart.box, tolerance, exact=False), position)
+
+
+def _is_in_doubt(chart: Chart, found: Found) -> bool:
+    variance = np.linalg.inv(positive(found.point.information, chart.free)).diagonal()
+    return not (found.converged and (variance[chart.free & ~chart.is_spread] < _DOUBTFUL**2).all())
+
+
+def _contenders(chart: Chart, tried: list[Found]) -> list[Found]:
+    kept: list[Found] = []
+    margin = _CONTENDING + _CONTENDING_EACH * len(chart.problem.free)
+
+    def is_new(found: Found) -> bool:
+        for other in kept:
+            mine, theirs = (np.where(chart.is_spread, abs(x), x) for x in (found.point.position, other.point.position))
+            apart = (mine - theirs) * np.where(chart.is_spread & (other.point.position < 0), -1, 1)
+            if apart @ positive(other.point.information, chart.free) @ apart < _SAME:
+                return False
+        return True
+
+    for found in sorted(tried, key=lambda own: own.objective):
+        if found.objective < (kept[0].objective + margin if kept else np.inf) and is_new(found):
+            kept.append(found)
+    return kept[:_MOST_CONTENDERS]
+
+
+def _finished(marginal: Marginal, found: Found) -> Optimum:
+    unrefined = Optimum(found, marginal, found.point.position + np.inf, np.zeros(0))
+    return settled(unrefined, Goal(marginal.chart.box, TOLERANCE), _DRIFT)
+
+
+def likeliest(chart: Chart, pooled: Problem, hints: Array | None, start: Array | None) -> list[Optimum]:
+    """The distinct maxima that were found, the greatest first.
+
+    pooled: the same observations with nothing random. hints, start: (..., parameters), with NaN for what is left open.
+    """
+    count = len(pooled.free)
+    size = max(_PILOT, _PILOT_POINTS * count // pooled.n)
+    sample = starts.sampled(pooled, size) if count > 2 * size else np.arange(count)
+    pooled = pooled.take(sample) if sample.size < count else pooled
+    each = (None if own is None else own[..., None, :].repeat(sample.size, -2) for own in (hints, start))
+    pooled, pool = on_branch(pooled, search.search(pooled, next(each)), next(each))
+    chart = replace(chart, problem=replace(chart.problem, branch=pooled.branch))
+    pilot, noise = Marginal.rough(chart.take(sample) if sample.size < count else chart), _noise_of(pooled, pool)
+
+    typical = [
+        *pool.values[:_POOLED, 0],
+        *([] if hints is None else np.where(np.isnan(hints), pool.values[0, 0], hints)),
+    ]
+    tried = [_rough(pilot, _start(chart, own, noise[0])) for own in typical]
+    if _is_in_doubt(chart, min(tried, key=lambda own: own.objective)):
+        typical = list(starts.scattered(pooled, pooled.values, _SCATTERED)[:, 0])
+        tried += [_rough(pilot, _start(chart, own, noise[0])) for own in typical]
+    whole, contenders = pilot, _contenders(chart, tried)
+    if sample.size < count:
+        whole = Marginal.rough(chart)
+        contenders = _contenders(chart, [_rough(whole, _inside(chart, own.point.position)) for own in contenders])
+    optima = sorted((_finished(whole, own) for own in contenders), key=lambda own: own.found.objective)
+    if not (optima and optima[0].found.objective < np.inf):
+        raise InputError("Some subject has no likelihood at any start. Check the model at its inputs, or pass `start`.")
+    return optima
+
+
+def _inside(chart: Chart, position: Array) -> Array:
+    """What a sample has let run off is brought back for the rest to judge."""
+    middle = chart.position(chart.unit)
+    return np.where(chart.is_spread, position, np.clip(position, middle - 2 * ASTRAY, middle + 2 * ASTRAY))
