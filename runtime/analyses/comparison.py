@@ -1,14 +1,15 @@
 """`halfmax.compare`: rank fits of the same data by AICc, and test the nested pairs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import permutations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
-from halfmax.analyses import joint_comparison
+from halfmax.analyses import joint_comparison, population_comparison
+from halfmax.analyses.population_comparison import PopulationComparison
 from halfmax.assess import criteria, joint_criteria
 from halfmax.assess.nesting import Nesting, nesting, places_of_inputs
 from halfmax.errors import InputError
@@ -20,6 +21,7 @@ from halfmax.kernel.contract import DOMAINS, Array
 from halfmax.present.notebook import comparison_html
 from halfmax.results.fit import Fit
 from halfmax.results.joint_fit import JointFit
+from halfmax.results.population_fit import PopulationFit
 
 if TYPE_CHECKING:
     import polars as pl
@@ -183,15 +185,18 @@ def _label(fit: Fit) -> str:
 def _named(given: Sequence[Any]) -> dict[str, Any]:
     named = given[0] if len(given) == 1 and isinstance(given[0], Mapping) else {}
     fits = list(named.values() or (given[0] if len(given) == 1 and isinstance(given[0], list | tuple) else given))
-    if not (
-        2 <= len(fits) <= MOST_FITS and any(all(isinstance(fit, kind) for fit in fits) for kind in (Fit, JointFit))
-    ):
+    labels: dict[type, Callable[[Any, Any], str]] = {
+        Fit: lambda fit, _: _label(fit),
+        JointFit: joint_comparison.label,
+        PopulationFit: population_comparison.label,
+    }
+    label = next((own for kind, own in labels.items() if all(isinstance(fit, kind) for fit in fits)), None)
+    if not (label and 2 <= len(fits) <= MOST_FITS):
         raise InputError(
-            f"Give from 2 to {MOST_FITS} results of hm.fit, or of hm.fit_joint and hm.fit_groups, "
-            "or one dictionary of names to them."
+            f"Give from 2 to {MOST_FITS} results of hm.fit, or of hm.fit_joint and hm.fit_groups, or of "
+            "hm.fit_population, or one dictionary of names to them."
         )
-    labels = (_label(fit) if isinstance(fit, Fit) else joint_comparison.label(fit, fits) for fit in fits)
-    names = list(map(str, named)) or list(labels)
+    names = list(map(str, named)) or [label(fit, fits) for fit in fits]
     return {name + f" #{i + 1}" * (names.count(name) > 1): fits[i] for i, name in enumerate(names)}
 
 
@@ -251,7 +256,15 @@ def _conclusions(names: np.ndarray, delta: Array, weights: Array, tests: Sequenc
     return np.asarray(lines + ".")
 
 
-def compare(*fits: Fit | JointFit | Sequence[Fit | JointFit] | Mapping[str, Fit | JointFit]) -> Comparison:
+@overload
+def compare(*fits: Fit | JointFit | Sequence[Fit | JointFit] | Mapping[str, Fit | JointFit]) -> Comparison: ...
+
+
+@overload
+def compare(*fits: PopulationFit | Sequence[PopulationFit] | Mapping[str, PopulationFit]) -> PopulationComparison: ...
+
+
+def compare(*fits: Any) -> Comparison | PopulationComparison:
     """Rank fits of the same data, given one by one or as a dictionary of names to fits.
 
     Their noise models may differ, since each likelihood is that of the responses in their own units.
@@ -259,7 +272,7 @@ def compare(*fits: Fit | JointFit | Sequence[Fit | JointFit] | Mapping[str, Fit 
     """
     named = _named(fits)
     names, first = np.array(list(named), object), next(iter(named.values()))
-    joint = isinstance(first, JointFit)
+    joint = not isinstance(first, Fit)
     inner: dict[str, Any] = {name: fit if joint else fit.solution for name, fit in named.items()}
     difference = joint_comparison.difference if joint else _difference
     for name in names[1:]:
@@ -267,6 +280,8 @@ def compare(*fits: Fit | JointFit | Sequence[Fit | JointFit] | Mapping[str, Fit 
             raise InputError(
                 f"{names[0]} and {name} have different {what}, so they cannot be compared. {_REMEDIES[what]}"
             )
+    if isinstance(first, PopulationFit):
+        return PopulationComparison.of(named)
     figures = {name: _figures(fit) for name, fit in named.items()}
     aicc, out = np.array([own.aicc for own in figures.values()]), only_case if joint else first.solution.out
     delta = aicc - aicc.min(0)

@@ -10,6 +10,7 @@ from halfmax.joint.likelihood import LikelihoodProblem
 from halfmax.joint.problem import Problem
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array
+from halfmax.results.answer import Answer
 from halfmax.results.joint_fit import JointFit
 
 
@@ -34,7 +35,7 @@ def _responses(design: Design) -> Array:
     return np.array([design.y, 0 * design.y if design.censored is None else design.censored])[:, design.row.argsort()]
 
 
-def difference(one: JointFit, other: JointFit) -> str:
+def difference(one: Answer, other: Answer) -> str:
     """What keeps two fits from being compared, if anything."""
     a, b = one.design, other.design
     if bool(one.question.options.get("log_response")) != bool(other.question.options.get("log_response")):

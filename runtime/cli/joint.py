@@ -99,16 +99,22 @@ def _noise_parameters(model: "JointModel", given: Texts) -> dict[str, dict[str, 
     return found
 
 
+def stream_arguments(model: "JointModel", given: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "sigma": _by_stream(model, "--sigma", given["sigma"], "noise"),
+        "noise": _noises(model, given["noise"]),
+        **{name: _labels(f"--{name}", given[name]) for name in ("columns", "streams")},
+    }
+
+
 def _arguments(given: Mapping[str, Any]) -> tuple["JointModel", dict[str, Any]]:
     model = parse_joint_model(*(given[name] for name in ("model", "per_subject", "positive", "inputs", "ordered")))
     return model, {
         "fixed": options.parse_values("--fix", given["fix"]),
         "bounds": options.parse_bounds(given["bound"]),
-        "sigma": _by_stream(model, "--sigma", given["sigma"], "noise"),
-        "noise": _noises(model, given["noise"]),
+        **stream_arguments(model, given),
         "trials": options.parse_sigma(given["trials"]),
         "correct_bias": not given["no_correct_bias"],
-        **{name: _labels(f"--{name}", given[name]) for name in ("columns", "streams")},
         **{name: given[name] for name in ("exclude", "ignore", "sheet", "decimal", "encoding", "threads")},
     }
 

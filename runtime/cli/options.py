@@ -117,7 +117,7 @@ def names(given: list[str] | None) -> list[str]:
 
 def pairs(given: list[str] | None) -> list[str]:
     """The same for NAME=VALUE. Only a comma before another name parts two, so that A=0,5 is not read as A=0."""
-    return [pair for text in given or () for pair in re.split(r",(?=\s*[^\W\d]\w*\s*=)", text)]
+    return [pair for text in given or () for pair in re.split(r",(?=\s*[^\W\d]\w*(?:\[\w+\])?\s*=)", text)]
 
 
 def is_ready_made(text: str) -> bool:
@@ -142,7 +142,7 @@ def parse_model(text: str, positive: list[str] | None = None, ordered: list[str]
     return as_model(text)
 
 
-def _model_or_formula(given: Mapping[str, Any]) -> "str | Model":
+def model_or_formula(given: Mapping[str, Any]) -> "str | Model":
     """A formula stays text, since the table's columns say which of its names are inputs."""
     from halfmax.inference.model import is_formula
 
@@ -158,7 +158,7 @@ def asked(given: Mapping[str, Any], request: "Request") -> "Asked":
     """From the arguments of a command that takes raw plates too."""
     from halfmax.screen.opening import Asked
 
-    model = _model_or_formula(given)
+    model = model_or_formula(given)
     return Asked(model, *table_options(given), request, names(given["positive"]), names(given["ordered"]))
 
 
@@ -172,7 +172,7 @@ def table_model(
     """From a command's arguments by name: its model, and `reading` with the columns that a formula names."""
     from halfmax.records.inputs import for_table
 
-    model = _model_or_formula(given)
+    model = model_or_formula(given)
     return for_table(model, file, reading, fitting, names(given["positive"]), names(given.get("ordered")))
 
 

@@ -36,7 +36,7 @@ def draw_points(ax: "Axes", x: Array, y: Array, side: Array, color: Any, error_b
 
 def draw_line(ax: "Axes", x: Array, y: Array, log: bool, **style: Any) -> Any:
     """Gives its colour. On a log axis it is dotted across the break from dose 0."""
-    first = int(log and x[0] == 0)
+    first = int(log and x.size > 0 and x[0] == 0)
     color = ax.plot(x[first:], y[first:], gid="curve", **style)[0].get_color()
     if first:
         ax.plot(x[:2], y[:2], ":", color=color)
@@ -55,11 +55,16 @@ def draw_picture(ax: "Axes", picture: Picture, colors: list[Any], error_bars: st
     for trace, color in zip(picture.traces, colors, strict=True):
         shade = draw_line(ax, *trace.line, picture.log_dose, color=color, label=canvas.literal(trace.name))
         draw_points(ax, trace.x, trace.y, trace.side, shade, error_bars)
+    for trace_number, *band in picture.bands:
+        ax.fill_between(*band, color=colors[trace_number], alpha=0.2, lw=0, gid="band")
+    if picture.categories:
+        ax.set_xticks(range(len(picture.categories)), list(map(canvas.literal, picture.categories)))
+        ax.set_xlim(-0.5, len(picture.categories) - 0.5)
     if picture.log_dose:
         canvas.dose_scale(ax, np.concatenate([trace.x for trace in picture.traces]))
     if picture.log_response:
         responses = np.concatenate([trace.y for trace in picture.traces])
         canvas.log_scale(ax, "y", responses.min(), responses.max())
     canvas.name_axes(ax, picture.x_label, picture.y_label)
-    if title or len(picture.traces) <= canvas.MOST_CURVES:
+    if title or (len(picture.traces) <= canvas.MOST_CURVES and any(trace.name for trace in picture.traces)):
         canvas.legend(ax, title)

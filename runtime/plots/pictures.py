@@ -7,6 +7,7 @@ import numpy as np
 
 from halfmax.errors import InputError, unknown_name
 from halfmax.inference.status import Status
+from halfmax.joint.design import Design
 from halfmax.kernel.contract import Array
 from halfmax.kernel.ode import history
 from halfmax.plots.traces import DoseAxis, dose_axis, input_axis
@@ -31,12 +32,21 @@ class Trace(NamedTuple):
     line: tuple[Array, Array]  # over the tested doses. On a log axis it begins with dose 0, if that was tested.
 
 
+class Band(NamedTuple):
+    trace: int  # whose colour it has
+    x: Array
+    lower: Array
+    upper: Array
+
+
 class Picture(NamedTuple):
     traces: list[Trace]
     log_dose: bool
     log_response: bool
     x_label: str = ""
     y_label: str = ""
+    bands: tuple[Band, ...] = ()
+    categories: tuple[str, ...] = ()  # what x of 0, 1, 2… stand for
 
 
 def check_error_bars(kind: str | None) -> str | None:
@@ -102,6 +112,22 @@ def curve_pictures(
         yield Picture(traces, bool(axis.log[i]), fit.model.spec.log_response)
 
 
+def has_curves(design: Design, axis: int = 0) -> bool:
+    """Whether each subject has one curve along an input: any other stays as it is, or is in its one history."""
+    if design.histories:
+        return bool((design.histories.whole >= 0).all())
+    others = np.delete(design.inputs, axis, 0)
+    return all(np.unique([design.subject, x], axis=1).shape[1] == design.sizes.any(0).sum() for x in others)
+
+
+def line_inputs(design: Design, x: Array, points: int, log: bool) -> Array:
+    """Over the range of x, after dose 0 where the axis has a place for it."""
+    if past := design.histories:  # so that no peak between doses is passed over
+        doses = max(past.doses(last)[:, history.DOSES].sum() for last in past.whole)
+        points = int(np.clip(_POINTS_A_DOSE * doses, points, max(points, _MOST_POINTS)))
+    return np.asarray(_along(input_axis(x[None], log), points)[0])
+
+
 def joint_picture(fit: Result, stream: int, points: int, log: bool | None = None) -> Picture:
     """One stream, with a trace for each subject or group along the model's first input."""
     design, model, options = fit.design, fit.model, fit.question.options
@@ -110,10 +136,7 @@ def joint_picture(fit: Result, stream: int, points: int, log: bool | None = None
     side = np.zeros(y.size) if design.censored is None else design.censored[span]
     # Times crowd early too, but want a plain axis.
     axis = input_axis(x[None], log if fit._noun == "group" else bool(log), options.get("axis", ""))
-    if past := design.histories:  # so that no peak between doses is passed over
-        doses = max(past.doses(last)[:, history.DOSES].sum() for last in past.whole)
-        points = int(np.clip(_POINTS_A_DOSE * doses, points, max(points, _MOST_POINTS)))
-    along = _along(axis, points)[0]
+    along = line_inputs(design, x, points, bool(axis.log[0]))
     ends = design.sizes[stream].cumsum()[:-1]
     each = zip(fit.subjects, *(np.split(own, ends) for own in (x, y, side)), strict=True)
     means = fit.predict(along, model.streams[stream])

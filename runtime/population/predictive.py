@@ -1,5 +1,6 @@
 """The visual predictive check: percentiles of the data beside those of studies simulated from the fit."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -48,8 +49,13 @@ def _bins(x: Array) -> Indices:
     return np.asarray(np.unique((counts.cumsum() - counts / 2) * bins // x.size, return_inverse=True)[1][which])
 
 
-def predictive_check(population: Population, stream: int, replicates: int, level: float, corrected: bool) -> Check:
-    """Simulated responses are censored at the study's own limits, so that like is set beside like."""
+def predictive_check(
+    population: Population, stream: int, replicates: int, level: float, corrected: bool, shown: Callable[[Array], Array]
+) -> Check:
+    """Simulated responses are censored at the study's own limits, so that like is set beside like.
+
+    shown: the responses as users know them, from the scale on which they are fitted.
+    """
     chart = population.chart
     problem = chart.problem.only(np.arange(len(chart.problem.sigma)) == stream, chart.problem.moving)
     problem = problem.take(starts.sampled(problem, max(2, _CHECKED_POINTS * len(problem.free) // problem.n)))
@@ -72,11 +78,11 @@ def predictive_check(population: Population, stream: int, replicates: int, level
     def repeat(count: int) -> Array:
         mean = problem.mean(population.subjects(count, len(problem.free)))[:, span]
         y = population.responses(stream, mean, design.weight[span])
-        return percentiles(censor(y, *problem.point_limits[:, span])[0])
+        return percentiles(shown(censor(y, *problem.point_limits[:, span])[0]))
 
     size = max(1, _POINTS_AT_ONCE // design.y.size)
     found = np.concatenate([repeat(min(size, replicates - first)) for first in range(0, replicates, size)], axis=1)
     simulated = np.nanquantile(found, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=1)
     side, middle = 0 * x if design.censored is None else design.censored[span], [np.median(x[own]) for own in members]
-    y = design.y[span]
+    y = shown(design.y[span])
     return Check(x, y * factor, side, np.array(middle), np.bincount(which), percentiles(y), simulated)

@@ -74,7 +74,8 @@ def _packed(picture: Picture) -> dict[str, Any]:
         traces.append(
             {"name": name, "x": _listed(x), "y": _listed(y), "side": _listed(side), "line": [*map(_listed, line)]}
         )
-    return picture._asdict() | {"traces": traces}
+    bands = [{"trace": trace, "edges": [*map(_listed, edges)]} for trace, *edges in picture.bands]
+    return picture._asdict() | {"traces": traces, "bands": bands}
 
 
 def _with_room(parts: Iterable[Part]) -> Iterable[Part]:

@@ -10,7 +10,7 @@ from halfmax.analyses.criteria import PARALLELISM
 from halfmax.analyses.judged import Potency
 from halfmax.analyses.two_stage import Strategies
 from halfmax.formatting import number
-from halfmax.plots.pictures import Picture, Trace, joint_picture, with_failed
+from halfmax.plots.pictures import Picture, Trace, has_curves, joint_picture, with_failed
 from halfmax.present.cells import Cells, interval_cells
 from halfmax.present.joint import noise_line
 from halfmax.report.document import LINE_POINTS, MOST_PICTURES, Document, Figure, Part, Table, check_rows
@@ -70,10 +70,7 @@ def _pictures(fit: Result) -> list[Picture]:
     drawn = [
         r for r, own in enumerate(fit.model.spec.streams) if fit.model.inputs and fit.model.inputs[0] in own.inputs
     ]
-    design = fit.design
-    is_steady = all(np.unique([design.subject, x], axis=1).shape[1] == len(fit.subjects) for x in design.inputs[1:])
-    is_steady = bool((design.histories.whole >= 0).all()) if design.histories else is_steady
-    return [joint_picture(fit, stream, LINE_POINTS) for stream in drawn] if is_steady else []
+    return [joint_picture(fit, stream, LINE_POINTS) for stream in drawn] if drawn and has_curves(fit.design) else []
 
 
 def _observed_and_fitted(fit: Result) -> Iterator[Figure]:
@@ -105,16 +102,16 @@ def _described(fit: Result) -> str:
     return f"{fit.model.name}, fitted to {len(fit.subjects):,} {fit._noun}{'s' * (len(fit.subjects) > 1)}: {formulas}"
 
 
-def joint_document(result: Result | Strategies, level: float, more: Sequence[str], lines: Sequence[str]) -> Document:
+def strategies_part(result: Strategies) -> Part:
+    rows = [{name: _text(value) for name, value in row.items()} for row in result.to_frame().iter_rows(named=True)]
+    return Part("Two stages beside the joint fit", [*filter(None, [result.two_stage.reason])], tables=[Table("", rows)])
+
+
+def joint_document(
+    fit: Result, level: float, more: Sequence[str], lines: Sequence[str], both: Strategies | None
+) -> Document:
     """`more` names further quantities, and `lines` are further findings."""
-    fit, parts = result.joint if isinstance(result, Strategies) else result, []
-    if isinstance(result, Strategies):
-        rows = [{name: _text(value) for name, value in row.items()} for row in result.to_frame().iter_rows(named=True)]
-        parts = [
-            Part(
-                "Two stages beside the joint fit", [*filter(None, [result.two_stage.reason])], tables=[Table("", rows)]
-            )
-        ]
+    parts = [strategies_part(both)] if both else []
     parts += [Part("Further results", lines)] * bool(lines)
     whole, *each = fit_parts(fit, level, more)
     return Document(

@@ -253,7 +253,7 @@ class PopulationFit(Answer):
         random = np.random.default_rng(check_whole(seed, "seed", 0, 2**63))
         replicates = check_whole(replicates, "replicates", 20, MOST_REPLICATES)
         population = simulation.Population(self._chart, self._estimate.point.position, random)
-        return predictive_check(population, stream, replicates, level, corrected)
+        return predictive_check(population, stream, replicates, level, corrected, self._shown)
 
     def vpc(
         self,

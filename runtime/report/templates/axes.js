@@ -117,7 +117,8 @@ function frame(room, plotHeight, label, x, y) {
   const left = Math.ceil((beside ? 26 : 8) + Math.max(20, ...up.map(([, name]) => widthOf(name))));
   const [right, zero, start] = [width - 14, left + 10, left + (x.zero ? ZERO_ROOM : 0)];
   const toX = scale(x.range, start, right);
-  const marks = ticks(x.range, x.log, Math.max((right - start) / 48, 4)).map(([place, name]) => [toX(place), name]);
+  const usual = x.ticks ?? ticks(x.range, x.log, Math.max((right - start) / 48, 4));
+  const marks = usual.map(([place, name]) => [toX(place), name]);
   const pastZero = ([at, name]) => at - widthOf(name) / 2 > zero + LABEL_GAP;
   const across = spacedOut(x.zero ? marks.filter(pastZero) : marks, width);
   if (x.zero) across.push({ at: zero, middle: zero, name: "0" });

@@ -25,22 +25,33 @@ function traceMarks({ name, x, y, side, line }, colour, toX, toY, logDose) {
   );
 }
 
-function drawPicture(chart, { traces, log_dose, log_response, x_label, y_label }) {
+function bandMark({ edges: [x, lower, upper] }, colour, toX, toY) {
+  const [xs, ys] = [[...x, ...[...x].reverse()], [...lower, ...[...upper].reverse()]];
+  const outline = polyline(numbers(xs).map(toX), numbers(ys).map(toY));
+  return svg("path", { class: "expected", style: `fill: ${colour}`, "fill-opacity": 0.2, d: outline });
+}
+
+function drawPicture(chart, { traces, bands, categories, log_dose, log_response, x_label, y_label }) {
   const [across, up] = [log_dose ? Math.log10 : Number, log_response ? Math.log10 : Number];
   const doses = traces.flatMap(({ x }) => x);
-  const seen = extent(traces.flatMap(({ y }) => y).map(up));
+  const seen = extent(numbers([...traces.flatMap(({ y }) => y), ...bands.flatMap(({ edges }) => edges.slice(1).flat())]).map(up));
+  const places = categories.length
+    ? { range: [-0.5, categories.length - 0.5], ticks: categories.map((name, i) => [i, name]) }
+    : { range: padded(extent(doses.map(across)), 0.04), log: log_dose, zero: log_dose && doses.includes(0) };
   const [floor, ceiling] = padded(seen, 0.35);
   const drawn = extent(traces.flatMap(({ line }) => numbers(line[1])).map(up)).map((end) => clamp(end, floor, ceiling));
   const axes = frame(
     chart.clientWidth,
     PLOT_HEIGHT,
     `${y_label} against ${x_label}`,
-    { range: padded(extent(doses.map(across)), 0.04), log: log_dose, zero: log_dose && doses.includes(0), title: x_label },
+    { ...places, title: x_label },
     { range: padded(extent([...seen, ...drawn]), 0.06), log: log_response, title: y_label },
   );
   const toX = (dose) => (log_dose && dose === 0 ? axes.zero : axes.toX(across(dose)));
   const colourOf = (i) => COLOURS[i % COLOURS.length];
-  axes.inside.append(...traces.map((trace, i) => traceMarks(trace, colourOf(i), toX, (y) => axes.toY(up(y)), log_dose)));
+  const toY = (y) => axes.toY(up(y));
+  axes.inside.append(...bands.map((band) => bandMark(band, colourOf(band.trace), toX, toY)));
+  axes.inside.append(...traces.map((trace, i) => traceMarks(trace, colourOf(i), toX, toY, log_dose)));
   const named = traces.length <= COLOURS.length ? traces : [];
   const keys = named.map(({ name }, i) => name && html("span", {}, html("b", { style: `color: ${colourOf(i)}` }, "● "), name));
   chart.replaceChildren(axes.root, html("p", { class: "key quiet" }, keys));
