@@ -163,7 +163,8 @@ class Printer(StrPrinter):  # type: ignore[misc]
         return f"logistic_pair({self._print(node.args[0])})"
 
     def _print_ExpDifference(self, node: ExpDifference) -> str:
-        if len(times := Counter(node.args)) == 2 and len(node.args) <= 4:
+        times: Counter[sp.Expr] = Counter(node.args)
+        if len(times) == 2 and len(node.args) <= 4:
             return f"exp_confluent({', '.join([*map(self._print, times), *map(str, times.values())])})"
         return f"exp_difference(({', '.join(map(self._print, node.args))}))"
 

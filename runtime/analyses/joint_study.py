@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from halfmax.analyses.study import Study
-from halfmax.analyses.two_stage import chunks, split
+from halfmax.analyses.two_stage import chunks
 from halfmax.errors import InputError
 from halfmax.inference.crossing import is_open
 from halfmax.inference.cutoff import check_level
@@ -26,7 +26,7 @@ from halfmax.joint.holding import Parameter
 from halfmax.joint.model import JointModel, Names, as_joint_model
 from halfmax.joint.noise import Noise, by_stream
 from halfmax.joint.planning import Limit, NoiseParameters, Scatter, planned
-from halfmax.joint.posing import check_noise_is_estimable, parameter_values
+from halfmax.joint.posing import check_noise_is_estimable, parameter_values, split
 from halfmax.joint.problem import Problem
 from halfmax.joint.state import State
 from halfmax.joint.surface import Surface

@@ -68,7 +68,8 @@ def label(fit: PopulationFit, others: list[PopulationFit]) -> str:
 
 
 def _has_same_subjects(one: PopulationFit, other: PopulationFit) -> bool:
-    return np.array_equal(*(fit.design.subject[fit.design.row.argsort()] for fit in (one, other)))
+    first, second = (fit.design.subject[fit.design.row.argsort()] for fit in (one, other))
+    return np.array_equal(first, second)
 
 
 def _means(fit: PopulationFit, values: Array) -> Array:

@@ -44,10 +44,13 @@ def _arguments(given: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
     from halfmax.joint.model import is_joint
     from halfmax.records.inputs import for_table
 
-    domains = {name: options.names(given[name]) for name in ("positive", "ordered", "fractions")}
+    domains: dict[str, Any] = {name: options.names(given[name]) for name in ("positive", "ordered", "fractions")}
     found = {name: options.parse_sigma(given[name]) for name in ("trials", "loq", "uloq")}
     found |= {name: given[name] for name in ("exclude", "ignore", "sheet", "decimal", "encoding")}
-    fitting = {"fixed": options.parse_values("--fix", given["fix"]), "bounds": options.parse_bounds(given["bound"])}
+    fitting: dict[str, Any] = {
+        "fixed": options.parse_values("--fix", given["fix"]),
+        "bounds": options.parse_bounds(given["bound"]),
+    }
     fitting |= {"start": options.parse_values("--start", given["start"])}
     text = given["model"]
     if is_joint(text) or ("=" in text and any(map(given.get, _OF_STREAMS))):
@@ -137,7 +140,7 @@ def population(
         fit: Any = both.joint if both else hm.fit_population(chosen, file, first=early, **arguments)
         lines = [fit.summary(level), *(str(fit.interval(name, level)) for name in interval or ())]
         lines += ["", both.summary()] if both else []
-        simulated = fit.simulate(times, doses=doses, subjects=subjects, seed=seed) if simulate else None
+        simulated: Any = fit.simulate(times, doses=doses, subjects=subjects, seed=seed) if simulate else None
         showing.report(given, both or fit, interval or ())
     tables = {
         "out": lambda: both.to_frame() if both else fit.to_frame(level),

@@ -55,8 +55,8 @@ def draw_picture(ax: "Axes", picture: Picture, colors: list[Any], error_bars: st
     for trace, color in zip(picture.traces, colors, strict=True):
         shade = draw_line(ax, *trace.line, picture.log_dose, color=color, label=canvas.literal(trace.name))
         draw_points(ax, trace.x, trace.y, trace.side, shade, error_bars)
-    for trace_number, *band in picture.bands:
-        ax.fill_between(*band, color=colors[trace_number], alpha=0.2, lw=0, gid="band")
+    for band in picture.bands:
+        ax.fill_between(band.x, band.lower, band.upper, color=colors[band.trace], alpha=0.2, lw=0, gid="band")
     if picture.categories:
         ax.set_xticks(range(len(picture.categories)), list(map(canvas.literal, picture.categories)))
         ax.set_xlim(-0.5, len(picture.categories) - 0.5)

@@ -122,7 +122,10 @@ def effect(fit: PopulationFit, name: str, covariate: str) -> Picture:
     x, y, categories = own[chosen], fit.eta[name][chosen], ()
     if own.dtype == object:
         names, x = np.unique(x.astype(str), return_inverse=True)
-        line, categories = (np.arange(names.size) * 1.0, np.bincount(x, y) / np.bincount(x)), tuple(names.tolist())
+        line, categories = (
+            (np.arange(names.size, dtype=np.float64), np.bincount(x, y) / np.bincount(x)),
+            tuple(names.tolist()),
+        )
     else:
         apart = x - x.mean()
         line = _ends(x), y.mean() + (_ends(x) - x.mean()) * (apart @ y) / (apart @ apart or 1)

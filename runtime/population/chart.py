@@ -64,12 +64,12 @@ class Chart:
     @cached_property
     def moved(self) -> Indices:
         """For each coordinate, the parameter of a subject that it moves."""
-        return np.r_[: self.noise.stop, self.place[self.entries[0]]]
+        return np.append(np.arange(self.noise.stop), self.place[self.entries[0]])
 
     @cached_property
     def column(self) -> Indices:
         """And 0 if it does so for all alike, or else the number of the z by which it does."""
-        return np.r_[np.zeros(self.noise.stop, int), 1 + self.entries[1]]
+        return np.append(np.zeros(self.noise.stop, int), 1 + self.entries[1])
 
     @cached_property
     def transform(self) -> Indices:
@@ -88,7 +88,7 @@ class Chart:
 
     @cached_property
     def is_log(self) -> Flags:
-        return np.r_[self.problem.positive, np.zeros(self.size - self.typical.stop, bool)]
+        return np.pad(self.problem.positive, (0, self.size - self.typical.stop))
 
     def values(self, position: Array) -> Array:
         """Along the last axis."""
@@ -124,7 +124,13 @@ class Chart:
 
     @cached_property
     def is_spread(self) -> Flags:
-        return np.arange(self.size) >= self.typical.stop
+        return np.asarray(np.arange(self.size) >= self.typical.stop)
+
+    @cached_property
+    def has_sheets(self) -> bool:
+        """Whether some subject's effects can meet all that was measured of a stream."""
+        measured = self.problem.design.measured
+        return bool(((measured > 0) & (measured <= self.problem.uses[:, self.place].sum(1)[:, None])).any())
 
     def row(self, effect: int) -> Indices:
         """The coordinates of an effect's row of L. The last is on the diagonal."""

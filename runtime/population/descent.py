@@ -6,16 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from halfmax.kernel.contract import Array, Flags
-from halfmax.population.marginal import Marginal, Point
-from halfmax.population.modes import Modes
+from halfmax.population.marginal import Marginal, Point, Refinement
 from halfmax.solver.single import Stepper
 
-_MOST_STEPS, _MOST_REFINEMENTS = 100, 4
+_MOST_STEPS, _MOST_REFINEMENTS = 100, 12
 _SHORT = 0.05  # in coordinates: over such a step the score says more exactly what was gained than the two values do
 _FLATTEST = 1e-10  # of a direction's curvature, as a share of its coordinates'
 _NEAR_ZERO, _KICK = 0.5, 1.0  # in the coordinate of a spread
 _DIFFERENCE = 1e-4  # in coordinates
 _PROJECTIONS, _LONGEST_MOVE = 8, 3.0
+_LEAST_SLACK = 0.01  # in deviance
+# Where a subject has no more points than effects, less noise makes its posterior a thinner sheet, which in the end no
+# rule can follow. So the noise falls by steps, and not into such a blur unless the deviance says much against stopping.
+_NOISE_STEP, _MOST_BLUR, _TELLING = 0.5, 0.05, 1.0
 
 
 def positive(matrix: Array, free: Flags) -> Array:
@@ -67,7 +70,7 @@ class Goal(NamedTuple):
     box: Array
     tolerance: float  # the gain in deviance that is not worth another evaluation
     spring: Spring | None = None
-    exact: bool = True  # whether the rules are fine enough for the score to be the deviance's slope
+    slack: float = 0.0  # by how much the deviance may rise over a short step on which the score says that it falls
 
 
 class Found(NamedTuple):
@@ -76,12 +79,14 @@ class Found(NamedTuple):
     converged: bool
 
 
-def _newton(marginal: Marginal, goal: Goal, position: Array, near: Modes | None) -> Found:
+def _newton(marginal: Marginal, goal: Goal, start: Point) -> Found:
     chart, spring, free = marginal.chart, goal.spring, goal.box[0] < goal.box[1]
-    stepper, best, level = Stepper(chart.order, *goal.box, chart.unit), None, 0.0
+    stepper = Stepper(chart.order, goal.box, chart.unit)
+    position, best, level, lowest = start.position, None, 0.0, np.inf
     for _ in range(_MOST_STEPS):
         position = stepper.confined(position)
-        point = trial = marginal.at(position, best.modes if best else near)
+        is_known = best is None and not np.isnan(start.deviance) and np.array_equal(position, start.position)
+        point = trial = start if is_known else marginal.at(position, (best or start).modes)
         if spring:
             more = spring.terms(position)
             trial = Point(
@@ -91,9 +96,9 @@ def _newton(marginal: Marginal, goal: Goal, position: Array, near: Modes | None)
             if best is None:
                 return Found(point, np.inf, False)
             trial = trial._replace(deviance=np.inf, information=best.information)
-        rise = trial.deviance - best.deviance if best else 0.0
-        if best and goal.exact and rise < np.inf and abs(step := position - best.position).max() < _SHORT:
-            rise = step @ (best.information - trial.information) @ step / 6 - (best.score + trial.score) @ step
+        rise, lowest = trial.deviance - best.deviance if best else 0.0, min(lowest, trial.deviance)
+        if best and trial.deviance < lowest + goal.slack and abs(step := position - best.position).max() < _SHORT:
+            rise = float(step @ (best.information - trial.information) @ step / 6 - (best.score + trial.score) @ step)
         curvature = positive(trial.information, free)
         step, gain = stepper.judge(level + rise, trial.score, curvature)
         if best is None or level + rise <= level:
@@ -108,9 +113,9 @@ def _newton(marginal: Marginal, goal: Goal, position: Array, near: Modes | None)
     return Found(kept, best.deviance, False)
 
 
-def descend(marginal: Marginal, goal: Goal, position: Array, near: Modes | None = None) -> Found:
+def descend(marginal: Marginal, goal: Goal, start: Point) -> Found:
     """The likelihood is even in a spread, and so is level at 0 even where it would rise beyond."""
-    found = _newton(marginal, goal, position, near)
+    found = _newton(marginal, goal, start)
     point = found.point
     small = marginal.chart.is_spread & (goal.box[0] < goal.box[1]) & (abs(point.position) < _NEAR_ZERO)
     values, axes = np.linalg.eigh(point.information[np.ix_(small, small)])
@@ -118,29 +123,51 @@ def descend(marginal: Marginal, goal: Goal, position: Array, near: Modes | None 
         return found
     position = point.position.copy()
     position[small] += _KICK * (axes * np.sign(axes.sum(0)))[:, rising].sum(1)
-    other = _newton(marginal, goal, position, point.modes)
+    other = _newton(marginal, goal, point.moved_to(position))
     return other if other.objective < found.objective else found
 
 
 class Optimum(NamedTuple):
-    """With the rules that found it."""
-
     found: Found
-    marginal: Marginal
-    refined_at: Array
-    change: Array  # of each subject's deviance under its last rule, from the one before
+    rules: Refinement  # that it was found under
+    floor: Array  # of the noise's coordinates, under which no rule would do
 
     @property
     def point(self) -> Point:
         return self.found.point
 
+    @property
+    def marginal(self) -> Marginal:
+        return self.rules.marginal
 
-def settled(known: Optimum, goal: Goal, drift: float) -> Optimum:
-    """Refine the rules and descend again, until they were made within `drift` of the optimum."""
+
+def _under(rules: Refinement, floor: Array, goal: Goal, start: Point) -> Optimum:
+    chart, box = rules.marginal.chart, goal.box.copy()
+    lowest = np.maximum(floor, rules.point.position[chart.noise] - _NOISE_STEP) if chart.has_sheets else floor
+    box[:, chart.noise] = np.maximum(box[:, chart.noise], lowest)
+    goal = Goal(box, max(goal.tolerance, rules.blur**2), goal.spring, _LEAST_SLACK + rules.error)
+    return Optimum(descend(rules.marginal, goal, start), rules, floor)
+
+
+def settled(
+    rules: Refinement, floor: Array, goal: Goal, start: Point, refine: Callable[[Optimum], Refinement | None]
+) -> Optimum:
+    """Descend, and again under new rules for as long as `refine` has any."""
+    optimum, noise = _under(rules, floor, goal, start), rules.marginal.chart.noise
     for _ in range(_MOST_REFINEMENTS):
-        position = known.point.position
-        if known.found.objective == np.inf or abs(position - known.refined_at).max() < drift:
+        if optimum.found.objective == np.inf or not (finer := refine(optimum)):
             break
-        marginal, modes, change = known.marginal.refined(known.point.modes)
-        known = Optimum(descend(marginal, goal, position, modes), marginal, position, change)
-    return known
+        before, after = optimum.rules.point, finer.point
+        fell = after.position[noise] < before.position[noise] - _NOISE_STEP / 2
+        is_telling = abs(after.deviance - optimum.point.deviance) < _TELLING < abs(after.deviance - before.deviance)
+        if fell.any() and finer.blur > _MOST_BLUR and not is_telling:
+            floor = np.where(fell, before.position[noise], optimum.floor)
+            optimum = _under(optimum.rules, floor, goal, optimum.point)
+        else:
+            optimum = _under(finer, optimum.floor, goal, after)
+    return optimum
+
+
+def has_drifted(optimum: Optimum, drift: float) -> bool:
+    """From where its rules were made, in any coordinate."""
+    return bool(abs(optimum.point.position - optimum.rules.point.position).max() > drift)

@@ -1,4 +1,4 @@
-"""From the greatest likelihood to what is reported: which spreads are 0, the covariance, and each parameter's status."""
+"""From the greatest likelihood to what is reported: which spreads are 0, the covariance, and what is irregular."""
 
 from dataclasses import dataclass, replace
 
@@ -29,13 +29,13 @@ def _without_effect(chart: Chart, position: Array, effect: int) -> Array:
     if not factor[others, effect].any():
         found[others] = factor[others]
     else:
-        found[np.ix_(others, others)] = np.linalg.qr(factor[others].T, "r").T
+        found[np.ix_(others, others)] = np.linalg.qr(factor[others].T)[1].T
     values[chart.factor] = found[chart.entries]
     return np.where(chart.free & (np.arange(chart.size) >= chart.factor.start), chart.position(values), position)
 
 
 def _with_zeros(optimum: Optimum) -> tuple[Point, Flags]:
-    """A descent only nears a spread of 0. Each that costs nothing is set there: an effect, a diagonal entry, a noise."""
+    """A descent only nears 0. An effect, a diagonal entry or a noise is set there if that costs nothing."""
     chart, point = optimum.marginal.chart, optimum.point
     zero, bar, effects = np.zeros(chart.size, bool), point.deviance + _NO_LOSS, range(chart.place.size)
     rows = [chart.row(j) for j in effects]
@@ -70,6 +70,11 @@ class Estimate:
         return self.optimum.marginal.chart
 
     @cached_property
+    def coarser(self) -> list[Optimum]:
+        """The optima, with the rules on which their profiles begin."""
+        return [own._replace(rules=own.rules._replace(marginal=own.marginal.coarser(own.point))) for own in self.optima]
+
+    @cached_property
     def values(self) -> Array:
         return np.where(self.zero, 0, self.chart.values(self.point.position))
 
@@ -96,7 +101,7 @@ class Estimate:
 
     @cached_property
     def _information(self) -> tuple[Array, Flags]:
-        inside = self.chart.free & ~self.zero & (self.stuck == 0)
+        inside = self.chart.free & ~self.zero & ~self.floored & (self.stuck == 0)
         return positive(self.point.information, inside) + _RIDGE * np.eye(inside.size), inside
 
     @cached_property
@@ -135,7 +140,7 @@ class Estimate:
     @cached_property
     def irregular(self) -> Flags:
         """Where a standard error would mislead."""
-        found = self.zero | self.vague | (self.stuck != 0)
+        found = self.zero | self.floored | self.vague | (self.stuck != 0)
         found[[k for keeping in self.merged.values() for k in keeping]] = True
         if self.earlier:
             found[self.earlier[1]] |= self.earlier[0].irregular
@@ -169,10 +174,16 @@ class Estimate:
         return float(total)
 
     @cached_property
+    def floored(self) -> Flags:
+        """A noise that would fall further, but that the integration cannot follow."""
+        found, noise, floor = np.zeros(self.zero.size, bool), self.chart.noise, self.optimum.floor
+        found[noise] = (floor > self.chart.box[0, noise]) & (self.point.position[noise] < floor + _ON_BOUND)
+        return found
+
+    @cached_property
     def integration_error(self) -> float:
-        """Of the log-likelihood. The subjects' errors may share a sign, so their sum counts beside their scatter."""
-        change = self.optimum.change
-        return float(np.hypot(change.sum(), np.linalg.norm(change)) / 2)
+        """Of the log-likelihood. That is even in a noise, which says what the rest of the way to 0 would add."""
+        return float(self.optimum.rules.error + abs(self.point.score[self.floored]).sum()) / 2
 
 
 def estimate(chart: Chart, pooled: Problem, hints: Array | None, start: Array | None) -> Estimate:
@@ -181,9 +192,9 @@ def estimate(chart: Chart, pooled: Problem, hints: Array | None, start: Array | 
 
 
 def in_two_stages(chart: Chart, stages: tuple[Problem, Problem], hints: Array | None, start: Array | None) -> Estimate:
-    """The second holds the first's population, but keeps its observations, so no subject's parameters count as known."""
+    """The second holds the first's population but keeps its observations, so no subject counts as known."""
     early, late = stages
-    taken = early.uses[early.streams].any(0)
+    taken = np.asarray(early.uses[early.streams].any(0))
     first_names = {name for name, own in zip(early.model.parameters, taken, strict=True) if own}
     blocks = tuple(tuple(sorted(block, key=lambda name: name not in first_names)) for block in chart.blocks)
     chart = Chart(chart.problem, blocks, chart.held)

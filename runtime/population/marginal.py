@@ -1,8 +1,8 @@
 """The marginal likelihood with its score and information, and how finely each subject must be integrated.
 
-Laplace's approximation places the nodes. `refined` then gives each subject finer rules until two in a row agree, and moves
-its nodes to the mean and covariance that the last one found (Naylor and Smith's adaptation). Between two refinements all
-that is held, so that the likelihood is smooth.
+Laplace's approximation places the nodes. `refined` then gives each subject finer rules until two in a row agree, and
+moves its nodes to the mean and covariance that the last one found (Naylor and Smith's adaptation). Between two
+refinements all that is held, so that the likelihood is smooth.
 """
 
 from dataclasses import dataclass, replace
@@ -16,9 +16,9 @@ from halfmax.parallel import in_threads
 from halfmax.population import rules
 from halfmax.population.chart import Chart
 from halfmax.population.modes import Modes, Solver
-from halfmax.solver.blocks.nodes import Frames, Integrals, integrate
+from halfmax.solver.blocks.nodes import Frames, Integrals, Rule, integrate
 
-ODE_ACCURACY = 1e-6
+_ODE_ACCURACY = 1e-5  # of an integrator's steps
 # How nearly two rules must agree on a subject's deviance: in all, and at the most and least for one.
 _QUADRATURE, _SAMPLING = (0.02, 2e-3, 1e-3), (0.05, 0.02, 0.01)
 _NARROWEST = 0.5  # of Laplace's variance: what adaptation leaves at least, since a coarse rule may see a single node
@@ -33,6 +33,10 @@ class Point(NamedTuple):
     information: Array  # the observed
     modes: Modes
 
+    def moved_to(self, position: Array) -> "Point":
+        """A start that is still to be evaluated."""
+        return self._replace(position=position, deviance=np.nan)
+
 
 class Posterior(NamedTuple):
     """Of some subjects."""
@@ -40,8 +44,7 @@ class Posterior(NamedTuple):
     deviance: Array
     mean: Array  # of z
     covariance: Array
-    score: Array  # summed, and by the parameters that the chart's `rates` name
-    information: Array
+    sums: Array  # the score, over the information's lower triangle, by what the chart's `rates` are of
 
 
 class Adaptation(NamedTuple):
@@ -57,6 +60,7 @@ class Marginal:
     solver: Solver
     levels: Indices  # each subject's rule
     adaptation: Adaptation | None = None
+    offset: float = 0.0  # is added to the deviance
 
     @classmethod
     def rough(cls, chart: Chart) -> "Marginal":
@@ -81,41 +85,55 @@ class Marginal:
             centre, log_height = centre + np.einsum("uab,ub->ua", scale, own.shift), log_height + _log_det(own.inverse)
             scale, inverse = scale @ own.stretch, own.inverse @ inverse
         least = np.minimum.reduceat(modes.deviance, solver.first[:-1])[solver.subject]
-        arrays = centre, scale, inverse, log_height + np.log(share), share, gain, least
-        return Frames(solver.first, *map(np.ascontiguousarray, arrays))
+        arrays = solver.first, centre, scale, inverse, log_height + np.log(share), share, gain, least
+        return Frames._make(map(np.ascontiguousarray, arrays))
 
-    def posterior(self, modes: Modes, subjects: Indices) -> Posterior:
-        solver, chart, frames, count = self.solver, self.chart, self.frames(modes), modes.z.shape[1]
+    def posterior(
+        self, modes: Modes, subjects: Indices, before: Array | None = None, tolerance: float = np.inf
+    ) -> Posterior:
+        """Its sums leave out the subjects whose deviance is further than `tolerance` from what it was `before`."""
+        solver, chart, frames, size = self.solver, self.chart, self.frames(modes), modes.z.shape[1] + 1
         points, pieces = solver.alone.lengths.sum(1)[solver.first[subjects]] * solver.counts[subjects], []
         for level in np.flatnonzero(np.bincount(self.levels[subjects])).tolist():
-            own, rule = np.flatnonzero(self.levels[subjects] == level), rules.rule(count, level)
+            own, rule = np.flatnonzero(self.levels[subjects] == level), rules.rule(size - 1, level)
             pieces += [(own[part], rule) for part in solver.shares(rule.vectors * points[own])]
-        deviance, moments = np.empty(subjects.size), np.empty((subjects.size, count + 1, count + 1))
+        deviance = np.zeros(subjects.size) if before is None else before.copy()
+        moments = np.empty((subjects.size, size, size))
 
-        def run(piece: tuple[Indices, rules.Rule]) -> tuple[Array, Array]:
-            (own, rule), job = piece, solver.alone
-            shapes = own.shape, (own.size, count + 1, count + 1), chart.size, (chart.size, chart.size)
-            out = Integrals(chart.moved, chart.column, *map(np.zeros, shapes))
+        def run(piece: tuple[Indices, Rule]) -> Array:
+            (own, rule), job, sums = piece, solver.alone, np.zeros((1 + chart.size, chart.size))
+            each = deviance[own], np.zeros((own.size, size, size))
+            out = Integrals(chart.moved, chart.column, tolerance, *each, sums[0], sums[1:])
             integrate(*solver.plans[:2], job, modes.effects, frames, rule, subjects[own], out, solver.scratch(job))
-            deviance[own], moments[own] = out.deviance, out.moments
-            return out.score, out.information
+            deviance[own], moments[own] = each
+            return sums
 
-        scores, informations = zip(*in_threads(run, pieces, chart.problem.threads), strict=True)
         with np.errstate(invalid="ignore", over="ignore"):
-            shift, lower, information = moments[:, 1:, 0], moments[:, 1:, 1:], sum(informations)
+            sums = np.sum(in_threads(run, pieces, chart.problem.threads), axis=0)
+            shift, lower = moments[:, 1:, 0], moments[:, 1:, 1:]
             covariance = lower + np.tril(lower, -1).swapaxes(1, 2) - shift[:, :, None] * shift[:, None]
-            mean = frames.centre[solver.first[subjects]] + shift
-            return Posterior(deviance, mean, covariance, sum(scores), information + np.tril(information, -1).T)
+            return Posterior(deviance, frames.centre[solver.first[subjects]] + shift, covariance, sums)
+
+    def _point(self, position: Array, modes: Modes, deviance: float, sums: Array) -> Point:
+        if not (np.isfinite(deviance) and np.isfinite(sums).all()):
+            return Point(position, np.inf, np.zeros(position.size), np.eye(position.size), modes)
+        (first, second), score, lower = self.chart.rates(position), sums[0], sums[1:]
+        information = (lower + np.tril(lower, -1).T) * np.outer(first, first) - np.diag(score * second)
+        return Point(position, deviance + self.offset, score * first, information, modes)
 
     def at(self, position: Array, near: Modes | None = None) -> Point:
         """Its deviance is inf where some subject has no likelihood."""
-        modes, size = self.solver.follow(self.chart.effects(position), near), position.size
-        if np.isfinite(modes.deviance).all():
-            found, (first, second) = self.posterior(modes, np.arange(self.levels.size)), self.chart.rates(position)
-            if np.isfinite(found.deviance).all() and np.isfinite(found.information).all():
-                information = found.information * np.outer(first, first) - np.diag(found.score * second)
-                return Point(position, float(found.deviance.sum()), found.score * first, information, modes)
-        return Point(position, np.inf, np.zeros(size), np.eye(size), modes)
+        modes = self.solver.follow(self.chart.effects(position), near)
+        if not np.isfinite(modes.deviance).all():
+            return self._point(position, modes, np.inf, position)
+        found = self.posterior(modes, np.arange(self.levels.size))
+        return self._point(position, modes, float(found.deviance.sum()), found.sums)
+
+    def coarser(self, point: Point) -> "Marginal":
+        """Cheaper, and with the same deviance at this point. It is good for differences, in which errors cancel."""
+        other = replace(self, levels=np.maximum(self.levels - 1 - rules.is_sampled(point.modes.z.shape[1]), 1))
+        offset = point.deviance - other.posterior(point.modes, np.arange(self.levels.size)).deviance.sum()
+        return replace(other, offset=float(offset)) if np.isfinite(offset) else self
 
     def _adapted(self, modes: Modes, subjects: Indices, mean: Array, covariance: Array) -> "Marginal":
         """A subject with several modes keeps Laplace's frames."""
@@ -128,25 +146,37 @@ class Marginal:
         whole.stretch[units], whole.inverse[units] = stretch, np.linalg.inv(stretch)
         return replace(self, adaptation=whole)
 
-    def refined(self, modes: Modes) -> tuple["Marginal", Modes, Array]:
-        """For the population of these modes. Also the modes that it found, and each subject's last change in deviance."""
-        solver, modes = replace(self.solver, accuracy=ODE_ACCURACY).search(modes)
+    def refined(self, point: Point) -> "Refinement":
+        solver, modes = replace(self.solver, accuracy=_ODE_ACCURACY).search(point.modes)
         count, effects = self.levels.size, modes.z.shape[1]
         total, most, least = _SAMPLING if rules.is_sampled(effects) else _QUADRATURE
-        tolerance = np.clip(total / count ** (0.5 if rules.is_sampled(effects) else 1), least, most)
-        left, marginal, change = np.arange(count), Marginal(solver, np.ones(count, int)), np.zeros(count)
-        deviance, mean, covariance = marginal.posterior(modes, left)[:3]
-        for level in range(2, rules.level_count(effects)):
+        tolerance = float(np.clip(total / count ** (0.5 if rules.is_sampled(effects) else 1), least, most))
+        left, marginal, last = np.arange(count), Marginal(solver, np.ones(count, int)), rules.level_count(effects) - 1
+        deviance, mean, covariance, sums = marginal.posterior(modes, left)
+        change, sums = np.zeros(count), np.zeros(sums.shape)
+        for level in range(2, last + 1):
             marginal = marginal._adapted(modes, left, mean, covariance)
             marginal.levels[left] = level
-            found = marginal.posterior(modes, left)
+            found = marginal.posterior(modes, left, deviance[left], np.inf if level == last else tolerance)
             with np.errstate(invalid="ignore"):
-                change[left] = found.deviance - deviance
-            unsettled = ~(abs(change[left]) < tolerance)
-            left, deviance, mean, covariance = (own[unsettled] for own in (left, *found[:3]))
+                change[left], deviance[left], sums = found.deviance - deviance[left], found.deviance, sums + found.sums
+            unsettled = abs(change[left]) > tolerance
+            left, mean, covariance = left[unsettled], found.mean[unsettled], found.covariance[unsettled]
             if not left.size:
                 break
-        return marginal, modes, change
+        point = marginal._point(point.position, modes, float(deviance.sum()), sums)
+        change = np.nan_to_num(change, posinf=0, neginf=0)
+        # The subjects' errors may share a sign, so their sum counts beside their scatter.
+        return Refinement(
+            marginal, point, float(np.hypot(change.sum(), np.linalg.norm(change))), float(np.linalg.norm(change[left]))
+        )
+
+
+class Refinement(NamedTuple):
+    marginal: Marginal
+    point: Point
+    error: float  # of the deviance, from how far each subject's last rule moved it
+    blur: float  # the same for the subjects on which no two rules agreed
 
 
 def _log_det(triangular: Array) -> Array:

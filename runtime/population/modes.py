@@ -22,6 +22,7 @@ _START_SD = 1.5  # of the starts, in z
 _NOTABLE = 1e-5  # of a subject's likelihood: the least that a further mode must hold
 _APART = 3.0  # in SDs of a greater mode, within which that one's nodes cover another
 _MOST_MODES = 4
+_ROUNDING = 1e-13  # is added to a diagonal, as a share of it, so that the matrix stays positive definite
 
 
 class Modes(NamedTuple):
@@ -34,17 +35,17 @@ class Modes(NamedTuple):
     effects: Effects
 
     def take(self, chosen: Indices) -> "Modes":
-        return Modes(*(own[chosen] for own in self[:4]), self.effects)  # type: ignore[call-arg, index]
+        return Modes(self.z[chosen], self.deviance[chosen], self.score[chosen], self.information[chosen], self.effects)
 
     def precision(self, factor: Array) -> Array:
         """Of z, under a population with this factor."""
         place = self.effects.place
-        return np.asarray(factor.T @ self.information[:, place[:, None], place] @ factor + np.eye(place.size))
+        found = factor.T @ self.information[:, place[:, None], place] @ factor + np.eye(place.size)
+        return np.asarray(found * (1 + _ROUNDING * np.eye(place.size)))
 
     def root(self) -> Array:
-        """The lower Cholesky factor of the precision, with a little added so that rounding leaves it one."""
-        precision = self.precision(self.effects.factor)
-        return np.linalg.cholesky(precision + 1e-13 * precision * np.eye(self.z.shape[1]))
+        """The lower Cholesky factor of the precision."""
+        return np.asarray(np.linalg.cholesky(self.precision(self.effects.factor)), float)
 
     def laplace(self, root: Array) -> Array:
         """Each mode's part of the marginal likelihood, as a deviance."""
@@ -61,7 +62,7 @@ class Solver:
 
     @cached_property
     def first(self) -> Indices:
-        return np.r_[0, self.counts.cumsum()]
+        return np.append(0, self.counts.cumsum())
 
     @cached_property
     def subject(self) -> Indices:
@@ -122,7 +123,7 @@ class Solver:
         return np.argsort(self.across.order)
 
     def follow(self, effects: Effects, known: Modes | None) -> Modes:
-        """From where they would be, were each subject's likelihood as quadratic as it is at the modes that are known."""
+        """From where they would be if each subject's likelihood were the quadratic that it is at the known modes."""
         z, chart = np.zeros((self.subject.size, effects.place.size)), self.chart
         if known:
             moves = np.zeros(known.score.shape)
@@ -130,8 +131,7 @@ class Solver:
             moves[:, chart.typical] = before - after
             moves[:, chart.place] += known.z @ known.effects.factor.T
             pull = (known.score + np.einsum("uab,ub->ua", known.information, moves))[:, chart.place] @ effects.factor
-            precision = known.precision(effects.factor)
-            z = np.linalg.solve(precision + 1e-13 * precision * np.eye(z.shape[1]), pull[..., None])[..., 0]
+            z = np.linalg.solve(known.precision(effects.factor), pull[..., None])[..., 0]
         found = self.descend(effects, z)
         if known and (lost := found.deviance == np.inf).any():
             found = self.descend(effects, np.where(lost[:, None], 0, found.z))
@@ -150,7 +150,7 @@ class Solver:
             chosen = _notable(found)
             parts.append(found.take(chosen))
             counts.append(np.bincount(chosen // WIDTH))
-        modes = Modes(*map(np.concatenate, zip(*(part[:4] for part in parts), strict=True)), known.effects)  # type: ignore[call-arg]
+        modes = Modes._make([*map(np.concatenate, zip(*(part[:4] for part in parts), strict=True)), known.effects])
         same = np.array_equal(np.concatenate(counts), self.counts)
         return self if same else replace(self, counts=np.concatenate(counts)), modes
 

@@ -25,7 +25,7 @@ class Check(NamedTuple):
     y: Array
     side: Array  # of each point, as a trace has it
     middle: Array  # of each bin
-    count: Indices
+    size: Indices
     observed: Array
     simulated: Array  # (3, PERCENTILES, bins): the lower end of each percentile's band, its median and its upper end
 

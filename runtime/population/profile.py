@@ -11,14 +11,15 @@ from halfmax.inference.status import Kind
 from halfmax.inference.target import Ends, Range, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
-from halfmax.population.descent import Goal, Optimum, Spring, descend, positive, settled, slopes
+from halfmax.population.descent import Goal, Optimum, Spring, has_drifted, positive, settled, slopes
 from halfmax.population.estimate import Estimate
+from halfmax.population.marginal import Refinement
 from halfmax.population.quantities import Quantity
 from halfmax.solver.walk import InnerPoints
 
 _TOLERANCE = 4e-3  # in deviance. What the next step would gain is taken off, which leaves far less.
 _STIFFNESS = 1e4  # of the spring that holds an expression, times its variance
-_DRIFT, _FAR_ABOVE = 0.5, 3.0  # in coordinates, and in budgets: when the rules are made again
+_DRIFT, _FAR_ABOVE = 0.49, 3.0  # in coordinates, and in budgets: when the rules are made again
 _WORKING, _FAR = 2.0, 10.0  # in z: where the profile has its shape, and how much further it is followed
 _INSET = 2e-3  # from an edge of an expression's z, at which a spring would have no slope to pull by
 _SHORTEST_STRIDE = 0.5  # where there is no standard error
@@ -68,7 +69,7 @@ def standard_error(estimate: Estimate, quantity: Quantity, covariance: Array) ->
 def degrees_of_freedom(estimate: Estimate, quantity: Quantity) -> float:
     """With which its variance is known, by Satterthwaite's rule: about the subjects, unless each determines it."""
     chart, point, used = estimate.chart, estimate.point, depends_on(estimate, quantity)
-    subjects, measured = np.count_nonzero(chart.problem.design.sizes.any(0)), chart.problem.measured
+    subjects, measured = int(np.count_nonzero(chart.problem.design.sizes.any(0))), chart.problem.measured
     if used[chart.noise].any() and not used[chart.factor].any():
         return float(measured)
     if (
@@ -108,7 +109,7 @@ class _Held(Target):
             z_error(estimate, quantity, estimate.covariance),
         )
         self.stride = min(self.error * cutoff**0.5, 1) if self.error > 0 else _SHORTEST_STRIDE
-        self.optima = [own for own in estimate.optima if own.found.objective <= self.best[0] + cutoff]
+        self.optima = [own for own in estimate.coarser if own.found.objective <= self.best[0] + cutoff]
         self.solved = [(float(quantity.z(own.point.position)), own) for own in self.optima]
 
     @cached_property
@@ -137,21 +138,28 @@ class _Held(Target):
         sse = np.array([own.found.objective for own in self.optima])
         return InnerPoints(case, position, sse, *self.at(case, position))
 
+    def _matters(self, optimum: Optimum) -> bool:
+        return bool(optimum.found.objective < self.best[0] + _FAR_ABOVE * self.budget[0])
+
+    def _refine(self, optimum: Optimum) -> Refinement | None:
+        if not (self._matters(optimum) and has_drifted(optimum, _DRIFT)):
+            return None
+        rules = optimum.marginal.refined(optimum.point)
+        return rules._replace(marginal=rules.marginal.coarser(rules.point))
+
     def _held_at(self, z: float) -> Optimum:
         """From the nearest solution on the way there, along the valley that its information shows."""
-        passed = [own for own in self.solved if own[1].found.objective < self.best[0] + _FAR_ABOVE * self.budget[0]]
+        passed = [own for own in self.solved if self._matters(own[1])]
         known, k, box = min(passed, key=lambda own: abs(own[0] - z))[1], self.quantity.coordinate, self.chart.box.copy()
         free, position = self.chart.free, known.point.position
         covariance = np.linalg.inv(positive(known.point.information, free) + np.eye(free.size)) * free
         slope = slopes(self.quantity.z, position)
-        spring = Spring(self.quantity.z, z, _STIFFNESS / (slope @ covariance @ slope or 1.0))
+        spring = Spring(self.quantity.z, z, _STIFFNESS / float(slope @ covariance @ slope or 1.0))
         start = spring.reach(position, z, covariance)
         if k is not None:
             box[:, k] = start[k] = np.clip(np.copysign(z, position[k]) if self.chart.is_spread[k] else z, *box[:, k])
         goal = Goal(box, _TOLERANCE, spring if k is None else None)
-        found = known._replace(found=descend(known.marginal, goal, start, known.point.modes))
-        if found.found.objective < self.best[0] + _FAR_ABOVE * self.budget[0]:
-            found = settled(found, goal, _DRIFT)
+        found = settled(known.rules, known.floor, goal, known.point.moved_to(start), self._refine)
         self.solved.append((z, found))
         return found
 

@@ -19,7 +19,7 @@ _ORDERS = {1: (32, 64, 128, 256), 2: (8, 12, 20, 32, 56, 96), 3: (4, 6, 8, 12, 1
 _SAMPLES = 128, 512, 2048, 8192, 32768
 _SEQUENCE = 1 << 16
 _WIDE_SHARE, _WIDE = 0.125, 2.0  # of the samples, and their SD: a posterior's tails are heavier than its mode says
-_NEGLIGIBLE = 1e-16  # a weight, as far out in the corners of a product
+_NEGLIGIBLE = {1: 1e-60, 2: 1e-30, 3: 1e-12, 4: 1e-11}  # weights, as in the corners of a product
 
 
 def is_sampled(effects: int) -> bool:
@@ -34,8 +34,10 @@ def _gauss_hermite(effects: int, order: int) -> tuple[Array, Array]:
     x, weight = hermegauss(order)
     index = np.indices((order,) * effects).reshape(effects, -1).T
     weights = (weight / weight.sum())[index].prod(1)
-    kept = weights > _NEGLIGIBLE ** (1 if effects > 2 else 4)
-    return x[index[kept]], weights[kept]
+    # A posterior is often a thin sheet along the axes, across which a grid that is askew has many more distinct places.
+    turn = np.linalg.qr(np.sin(np.arange(1.0, 1 + effects**2) ** 2).reshape(effects, -1))[0]
+    kept = weights > _NEGLIGIBLE[effects]
+    return x[index[kept]] @ turn, weights[kept]
 
 
 def _first(effects: int) -> tuple[Array, Array]:
@@ -66,7 +68,7 @@ def _samples(effects: int, count: int) -> tuple[Array, Array]:
     weight /= weight.sum(1, keepdims=True)
     # With its covariance made exact, a run has no error at all for a normal posterior.
     root = np.linalg.cholesky(np.einsum("rn,rna,rnb->rab", weight, x, x))
-    return np.linalg.solve(root, x.swapaxes(1, 2)).swapaxes(1, 2), weight
+    return np.asarray(np.linalg.solve(root, x.swapaxes(1, 2)).swapaxes(1, 2), float), weight
 
 
 @lru_cache(32)

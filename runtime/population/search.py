@@ -18,8 +18,8 @@ from halfmax.joint.state import State
 from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array
 from halfmax.population.chart import Chart
-from halfmax.population.descent import Found, Goal, Optimum, descend, positive, settled
-from halfmax.population.marginal import Marginal
+from halfmax.population.descent import Found, Goal, Optimum, descend, has_drifted, positive, settled
+from halfmax.population.marginal import Marginal, Refinement
 from halfmax.solver.coordinates import IDENTITY
 
 TOLERANCE = 1e-4  # in deviance
@@ -54,7 +54,7 @@ def _start(chart: Chart, typical: Array, noise: Array) -> Array:
 
 def _rough(marginal: Marginal, position: Array) -> Found:
     tolerance = _ROUGH + _ROUGH_EACH * marginal.levels.size
-    return descend(marginal, Goal(marginal.chart.box, tolerance, exact=False), position)
+    return descend(marginal, Goal(marginal.chart.box, tolerance), marginal.at(position))
 
 
 def _is_in_doubt(chart: Chart, found: Found) -> bool:
@@ -81,8 +81,11 @@ def _contenders(chart: Chart, tried: list[Found]) -> list[Found]:
 
 
 def _finished(marginal: Marginal, found: Found) -> Optimum:
-    unrefined = Optimum(found, marginal, found.point.position + np.inf, np.zeros(0))
-    return settled(unrefined, Goal(marginal.chart.box, TOLERANCE), _DRIFT)
+    def refine(optimum: Optimum) -> Refinement | None:
+        return optimum.marginal.refined(optimum.point) if has_drifted(optimum, _DRIFT) else None
+
+    chart, rules = marginal.chart, marginal.refined(found.point)
+    return settled(rules, chart.box[0, chart.noise], Goal(chart.box, TOLERANCE), rules.point, refine)
 
 
 def likeliest(chart: Chart, pooled: Problem, hints: Array | None, start: Array | None) -> list[Optimum]:

@@ -29,14 +29,15 @@ def _remarks(fit: "PopulationFit") -> dict[Status, list[str]]:
     estimate, found = fit._estimate, {status: list[str]() for status in Status}
     for name, quantity in fit._named.items():
         value, used = fit._values[name], np.flatnonzero(depends_on(estimate, quantity) & estimate.free)
-        stages = list(map(estimate.stage_of, used))
+        stages = list(map(estimate.stage_of, used.tolist()))
         if any(stage.on_bound[k] for stage, k in stages):
             found[Status.bound].append(name)
         elif stages and np.isnan(value) and all(stage.vague[k] for stage, k in stages):
             found[Status.not_identified].append(name)
-        elif any(stage.zero[k] or stage.run_off[k] for stage, k in stages) and not np.isnan(value):
-            if np.isnan(fit.se[name]):
-                found[Status.limit].append(f"{name} → {number(value)}")
+        elif any(stage.floored[k] for stage, k in stages):
+            found[Status.limit].append(f"{name} → 0, and is followed as far as {number(value)}")
+        elif any(stage.zero[k] or stage.run_off[k] for stage, k in stages) and np.isnan(fit.se[name]):
+            found[Status.limit] += [f"{name} → {number(value)}"] * (not np.isnan(value))
     for stage in estimate.stages:
         found[Status.limit] += stage.merged
     if estimate.zero.any() and not found[Status.limit]:

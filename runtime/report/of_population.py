@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from halfmax.analyses.two_stage import Strategies
 from halfmax.formatting import number
 from halfmax.plots import population_pictures as pictures
+from halfmax.plots.pictures import Picture
 from halfmax.population.predictive import main_input
 from halfmax.present import population as present
 from halfmax.report.document import LINE_POINTS, Document, Figure, Part, Table
@@ -58,7 +59,7 @@ def _against_covariates(fit: PopulationFit) -> list[Part]:
 
 def _subjects(fit: PopulationFit, level: float) -> Part:
     streams = [r for r in range(len(fit.model.streams)) if main_input(fit.problem, r) is not None]
-    most, drawn = _MOST_DRAWN // max(len(streams), 1), []
+    most, drawn = _MOST_DRAWN // max(len(streams), 1), list[tuple[int, Picture]]()
     for r in streams:
         chosen = pictures.observed_subjects(fit, r, most)
         drawn += zip(chosen.tolist(), pictures.subjects(fit, r, chosen, LINE_POINTS), strict=True)

@@ -270,7 +270,7 @@ class PopulationFit(Answer):
         """
         found = self._check(self._stream(stream), replicates, level, corrected, seed)
         rows, bins = found.observed.shape
-        columns = {"x": found.middle, "n": found.count}
+        columns = {"x": found.middle, "n": found.size}
         columns = {name: np.tile(own, rows) for name, own in columns.items()} | {
             "percentile": np.repeat(PERCENTILES, bins)
         }

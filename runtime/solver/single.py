@@ -48,12 +48,12 @@ def _turn(plans: Plan, judging: bool, memory: Array) -> None:
 class Stepper:
     """`confined` makes a position the trial, and `judge` takes the objective there. The caller says when to stop."""
 
-    def __init__(self, order: Order, lower: Array, upper: Array, scale: Array) -> None:
-        self._plans, layout = _plan(lower.size, order)
-        self._memory, self._first, self._size = scratch(layout.end, layout.fences), layout.first, lower.size
+    def __init__(self, order: Order, box: Array, scale: Array) -> None:
+        self._plans, layout = _plan(scale.size, order)
+        self._memory, self._first, self._size = scratch(layout.end, layout.fences), layout.first, scale.size
         skipped = -self._memory.ctypes.data % CACHE_LINE // 8
         self._rows = self._memory[skipped:][: layout.end * WIDTH].reshape(-1, WIDTH)
-        self._write(lower=lower, upper=upper, scale=scale)
+        self._write(lower=box[0], upper=box[1], scale=scale)
 
     def _write(self, **blocks: Array | float) -> None:
         for name, values in blocks.items():

@@ -11,7 +11,7 @@ from halfmax.kernel.compiler import entry
 from halfmax.kernel.contract import Array, Indices
 from halfmax.kernel.elementary import where
 from halfmax.kernel.lanes import WIDTH, Rows, bits, splat
-from halfmax.kernel.layout import Layout, Plan, lay_out, make_plans
+from halfmax.kernel.layout import Blocks, Layout, Plan, lay_out, make_plans
 from halfmax.kernel.pipeline import inner
 from halfmax.kernel.rows import aligned_rows
 from halfmax.solver.blocks.plan import Job, Stage, Structure, plans_for
@@ -38,7 +38,7 @@ def effect_plans(structure: Structure, stage: Stage, estimated: int) -> tuple[Pl
     """The plans of a stage whose own parameters have the effects, and one for the rows that effects need besides."""
     plans, layout = plans_for(structure, (stage,))
     size, count = len(structure.own), sum(structure.own)
-    blocks = {
+    blocks: Blocks = {
         **dict.fromkeys(("x", "z", "offset"), count + 1),
         **dict.fromkeys(("gain", "shift"), size * count),
         **dict.fromkeys(("observed", "eliminated", "prior"), size * size),

@@ -1,9 +1,9 @@
 """Integrate the effects out of each subject's likelihood, with a node in each lane.
 
-The score is the posterior mean of the score at given effects (Fisher's identity), and the information is the mean of the
-information there less the score's variance (Louis's). As they stand, both are small differences of large terms wherever a
-subject is well determined. So the nodes are let move with the population as the mode does, which changes neither integral.
-With g and H the kernels' score and information, and the *gain* G = H L (I + L'H L)^-1 taken at the mode:
+The score is the posterior mean of the score at given effects (Fisher's identity), and the information is the mean of
+the information there less the score's variance (Louis's). As they stand, both are small differences of large terms
+wherever a subject is well determined. So the nodes move with the population as the mode does, which changes neither
+integral. With g and H the kernels' score and information, and the *gain* G = H L (I + L'H L)^-1 taken at the mode:
 
     T = I - L G'        how a subject's parameters follow the typical values
     s = T'g + G z       the score with the effects eliminated
@@ -49,11 +49,12 @@ class Rule(NamedTuple):
 
 
 class Integrals(NamedTuple):
-    """For P estimated parameters. The first two are given, and the rest are written."""
+    """For P estimated parameters. The first three are given, and the rest are written."""
 
     moved: Indices  # (P,) the parameter that each moves
     column: Indices  # (P,) and its place in t
-    deviance: Array  # (subjects,)
+    tolerance: float  # a subject whose deviance changes by more is left out of the sums, for a finer rule to add
+    deviance: Array  # (subjects,), which comes in as a coarser rule had it
     moments: Array  # (subjects, Q + 1, Q + 1) the lower triangle of the mean of t t', with z taken from the centre
     score: Array  # (P,) summed over the subjects
     information: Array  # (P, P) its lower triangle
@@ -151,12 +152,9 @@ def _gain(gain: Array, k: int, column: int) -> float:
 
 
 @inner
-def _conclude(p: Plan, e: Plan, out: Integrals, index: int, gain: Array, w: Rows) -> float:
-    """Add a subject to the totals, which stay spread over the lanes. Returns the sum of its nodes' weights."""
-    columns, estimated, mass, means = p.size + 1, out.moved.size, total(w[e.mass]), w + e.scores
-    for c in range(columns):
-        for d in range(c + 1):
-            out.moments[index, c, d] = total(w[e.mass + c * columns + d]) / mass
+def _add_subject(p: Plan, e: Plan, out: Integrals, mass: float, gain: Array, w: Rows) -> None:
+    """Most of the information stays spread over the lanes until the end."""
+    columns, estimated, means = p.size + 1, out.moved.size, w + e.scores
     for row in range(p.parameters * columns):
         means[row, 0] = total(means[row]) / mass
     for a in range(estimated):
@@ -168,7 +166,6 @@ def _conclude(p: Plan, e: Plan, out: Integrals, index: int, gain: Array, w: Rows
             moving = one * means[k * columns + d, 0] + other * means[m * columns + c, 0] - one * other
             out.information[a, b] += means[k * columns + c, 0] * means[m * columns + d, 0] + moving
             w[e.total_information + a * estimated + b] += w[e.information + a * estimated + b] * (1.0 / mass)
-    return mass
 
 
 @entry
@@ -183,7 +180,7 @@ def integrate(
     out: Integrals,
     scratch: Array,
 ) -> None:
-    """The job has a block for each mode. `out` and the scratch come in as zeros."""
+    """The job has a block for each mode. The sums and the scratch come in as zeros."""
     p, e, w = plans[0], more[0], aligned_rows(scratch)
     record, z, sums, estimated = w + e.records, w + (e.z + 1), w + (p.point + p.parameters), out.moved.size
     load_problems(p, job, 0, w)
@@ -205,7 +202,13 @@ def integrate(
                 weight = where(size < math.inf, weight, 0.0)
                 _eliminate(p, e, effects.place, w, weight)
                 _add_node(p, e, out, frames.centre[main], w, weight)
-        out.deviance[index] = frames.least[main] - 2.0 * math.log(_conclude(p, e, out, index, frames.gain[main], w))
+        mass, before = total(w[e.mass]), out.deviance[index]
+        out.deviance[index] = frames.least[main] - 2.0 * math.log(mass)
+        for c in range(p.size + 1):
+            for d in range(c + 1):
+                out.moments[index, c, d] = total(w[e.mass + c * (p.size + 1) + d]) / mass
+        if not abs(out.deviance[index] - before) > out.tolerance:
+            _add_subject(p, e, out, mass, frames.gain[main], w)
     for a in range(estimated):
         for b in range(a + 1):
             out.information[a, b] += total(w[e.total_information + a * estimated + b])
