@@ -127,6 +127,11 @@ class Chart:
         return np.asarray(np.arange(self.size) >= self.typical.stop)
 
     @cached_property
+    def is_diagonal(self) -> Flags:
+        """Of L."""
+        return np.pad(self.entries[0] == self.entries[1], (self.factor.start, 0))
+
+    @cached_property
     def has_sheets(self) -> bool:
         """Whether some subject's effects can meet all that was measured of a stream."""
         measured = self.problem.design.measured

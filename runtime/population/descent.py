@@ -11,6 +11,7 @@ from halfmax.solver.single import Stepper
 
 _MOST_STEPS, _MOST_REFINEMENTS = 100, 12
 _SHORT = 0.05  # in coordinates: over such a step the score says more exactly what was gained than the two values do
+_PATIENCE = 4  # steps, after which a descent ends if what they gained is lost in the integration's error
 _FLATTEST = 1e-10  # of a direction's curvature, as a share of its coordinates'
 _NEAR_ZERO, _KICK = 0.5, 1.0  # in the coordinate of a spread
 _DIFFERENCE = 1e-4  # in coordinates
@@ -83,6 +84,7 @@ def _newton(marginal: Marginal, goal: Goal, start: Point) -> Found:
     chart, spring, free = marginal.chart, goal.spring, goal.box[0] < goal.box[1]
     stepper = Stepper(chart.order, goal.box, chart.unit)
     position, best, level, lowest = start.position, None, 0.0, np.inf
+    history: list[float] = []
     for _ in range(_MOST_STEPS):
         position = stepper.confined(position)
         is_known = best is None and not np.isnan(start.deviance) and np.array_equal(position, start.position)
@@ -105,6 +107,9 @@ def _newton(marginal: Marginal, goal: Goal, start: Point) -> Found:
             best, kept, level, metric = trial, point, level + rise, curvature
         if not gain > goal.tolerance:
             return Found(kept, best.deviance - max(np.nan_to_num(gain), 0), True)
+        history.append(lowest)
+        if len(history) > _PATIENCE and gain < goal.slack > history[-1 - _PATIENCE] - lowest:
+            return Found(kept, best.deviance, True)
         position = best.position + step
         if spring:
             aim = float(spring.function(best.position) + slopes(spring.function, best.position) @ step)

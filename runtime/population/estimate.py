@@ -22,7 +22,7 @@ _CONFOUNDED = 1e-3  # the share of a spread's information that the other spreads
 _RUN_OFF = 2.5  # in coordinates from its usual size, beyond which a vague parameter is at an edge
 
 
-def _without_effect(chart: Chart, position: Array, effect: int) -> Array:
+def without_effect(chart: Chart, position: Array, effect: int) -> Array:
     """The others keep their covariance, in a factor that has nothing in that effect's row or column."""
     values, others = chart.values(position), np.arange(chart.place.size) != effect
     factor, found = chart.cholesky(values), np.zeros((chart.place.size,) * 2)
@@ -44,7 +44,7 @@ def _with_zeros(optimum: Optimum) -> tuple[Point, Flags]:
         x = point.position[own]
         if zero[own].all() or not chart.free[own].all() or x @ point.information[np.ix_(own, own)] @ x > _WORTH_TRYING:
             continue
-        position = _without_effect(chart, point.position, index) if index in effects else point.position.copy()
+        position = without_effect(chart, point.position, index) if index in effects else point.position.copy()
         position[own] = np.maximum(chart.box[0, own], 0)
         if (trial := optimum.marginal.at(position, point.modes)).deviance < bar:
             point, zero[own] = trial, True

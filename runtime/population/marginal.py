@@ -15,12 +15,12 @@ from halfmax.kernel.ode.plan import LOOSE
 from halfmax.parallel import in_threads
 from halfmax.population import rules
 from halfmax.population.chart import Chart
-from halfmax.population.modes import Modes, Solver
+from halfmax.population.modes import Modes, Solver, shares
 from halfmax.solver.blocks.nodes import Frames, Integrals, Rule, integrate
 
 _ODE_ACCURACY = 1e-5  # of an integrator's steps
 # How nearly two rules must agree on a subject's deviance: in all, and at the most and least for one.
-_QUADRATURE, _SAMPLING = (0.02, 2e-3, 1e-3), (0.05, 0.02, 0.01)
+_QUADRATURE, _SAMPLING = (0.15, 5e-3, 1e-3), (0.1, 0.04, 0.02)
 _NARROWEST = 0.5  # of Laplace's variance: what adaptation leaves at least, since a coarse rule may see a single node
 
 
@@ -72,6 +72,12 @@ class Marginal:
     def chart(self) -> Chart:
         return self.solver.chart
 
+    @property
+    def work(self) -> int:
+        """Of one evaluation, in vectors of points."""
+        vectors = np.array([rules.rule(self.chart.place.size, level).vectors for level in range(self.levels.max() + 1)])
+        return int(vectors[self.levels[self.solver.subject]] @ self.solver.costs)
+
     def frames(self, modes: Modes) -> Frames:
         solver, root, factor = self.solver, modes.root(), modes.effects.factor
         inverse, parts = root.swapaxes(1, 2), modes.laplace(root)
@@ -93,10 +99,10 @@ class Marginal:
     ) -> Posterior:
         """Its sums leave out the subjects whose deviance is further than `tolerance` from what it was `before`."""
         solver, chart, frames, size = self.solver, self.chart, self.frames(modes), modes.z.shape[1] + 1
-        points, pieces = solver.alone.lengths.sum(1)[solver.first[subjects]] * solver.counts[subjects], []
+        points, pieces = solver.costs[solver.first[subjects]] * solver.counts[subjects], []
         for level in np.flatnonzero(np.bincount(self.levels[subjects])).tolist():
             own, rule = np.flatnonzero(self.levels[subjects] == level), rules.rule(size - 1, level)
-            pieces += [(own[part], rule) for part in solver.shares(rule.vectors * points[own])]
+            pieces += [(own[part], rule) for part in shares(rule.vectors * points[own])]
         deviance = np.zeros(subjects.size) if before is None else before.copy()
         moments = np.empty((subjects.size, size, size))
 

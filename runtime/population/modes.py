@@ -15,7 +15,7 @@ from halfmax.population.chart import Chart
 from halfmax.solver.blocks.effects import Effects, effect_plans, find_modes
 from halfmax.solver.blocks.plan import Job, record_rows
 
-_GAIN, _STEPS = 1e-5, 60  # in deviance. The nodes need only stand near a mode.
+_GAIN, _STEPS, _USUAL_STEPS = 1e-5, 60, 4  # in deviance. The nodes need only stand near a mode.
 _POINTS_A_CALL, _DEAR = 1 << 11, 8  # vectors of points for a thread, and how much more differential equations cost
 _SUBJECTS_SEARCHED = 256  # at a time
 _START_SD = 1.5  # of the starts, in z
@@ -50,6 +50,12 @@ class Modes(NamedTuple):
     def laplace(self, root: Array) -> Array:
         """Each mode's part of the marginal likelihood, as a deviance."""
         return np.asarray(self.deviance + 2 * np.log(np.einsum("uaa->ua", root)).sum(1))
+
+
+def shares(costs: Indices) -> list[slice]:
+    """Runs of items for the threads to take. They do not depend on how many threads there are."""
+    ends = np.r_[0, np.flatnonzero(np.diff((costs.cumsum() - costs) // _POINTS_A_CALL)) + 1, costs.size].tolist()
+    return list(map(slice, ends, ends[1:]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,11 +98,13 @@ class Solver:
         rows = record_rows(structure, job.lengths.shape[1], 1, int(job.lengths.sum(1).max()))
         return scratch(layout.end + rows, layout.fences)
 
-    def shares(self, vectors: Array) -> list[slice]:
-        """Runs of the items that take this many vectors of points each. They do not depend on the threads."""
-        work = (vectors.cumsum() - vectors) * (_DEAR if self.problem.design.histories else 1) // _POINTS_A_CALL
-        ends = np.r_[0, np.flatnonzero(np.diff(work)) + 1, vectors.size].tolist()
-        return list(map(slice, ends, ends[1:]))
+    def _costs(self, job: Job) -> Indices:
+        return np.asarray(job.lengths.sum(1) * (_DEAR if self.problem.design.histories else 1))
+
+    @cached_property
+    def costs(self) -> Indices:
+        """Of a vector of nodes about each mode, in vectors of a formula's points."""
+        return self._costs(self.alone)
 
     def _descend(self, job: Job, effects: Effects, first: int, starts: Array) -> Modes:
         """From (blocks, WIDTH, Q), for the blocks from `first` on."""
@@ -107,7 +115,7 @@ class Solver:
         def run(part: slice) -> None:
             find_modes(*self.plans[:2], job, effects, first + part.start, rows[part], self.scratch(job))
 
-        in_threads(run, self.shares(4 * job.lengths[first:][: len(starts)].sum(1)), self.problem.threads)
+        in_threads(run, shares(_USUAL_STEPS * self._costs(job)[first:][: len(starts)]), self.problem.threads)
         flat = rows.swapaxes(1, 2).reshape(-1, rows.shape[1])
         flat[~np.isfinite(flat).all(1)] = np.where(np.arange(flat.shape[1]) == count, np.inf, 0)
         z, score, information = flat[:, :count], flat[:, count + 1 :][:, :size], flat[:, count + 1 + size :]

@@ -12,7 +12,7 @@ from halfmax.inference.target import Ends, Range, Target
 from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
 from halfmax.population.descent import Goal, Optimum, Spring, has_drifted, positive, settled, slopes
-from halfmax.population.estimate import Estimate
+from halfmax.population.estimate import Estimate, without_effect
 from halfmax.population.marginal import Refinement
 from halfmax.population.quantities import Quantity
 from halfmax.solver.walk import InnerPoints
@@ -21,7 +21,8 @@ _TOLERANCE = 4e-3  # in deviance. What the next step would gain is taken off, wh
 _STIFFNESS = 1e4  # of the spring that holds an expression, times its variance
 _DRIFT, _FAR_ABOVE = 0.49, 3.0  # in coordinates, and in budgets: when the rules are made again
 _WORKING, _FAR = 2.0, 10.0  # in z: where the profile has its shape, and how much further it is followed
-_INSET = 2e-3  # from an edge of an expression's z, at which a spring would have no slope to pull by
+_OFF_ZERO = 0.3  # in its coordinate: where a spread of 0 starts, so that a spring has a slope to pull by
+_CLOSE_ENOUGH = 1e-3  # as a share of the budget. The rules' blur is added, since no walk could come nearer.
 _SHORTEST_STRIDE = 0.5  # where there is no standard error
 _MANY_SUBJECTS, _NUDGE = 200, 0.05  # with more, degrees of freedom hardly matter; and a share of a standard error
 _SIDES = np.array([[-1.0], [1.0]])
@@ -116,12 +117,12 @@ class _Held(Target):
     def range(self) -> Range:
         k, edges = self.quantity.coordinate, np.array(self.quantity.edges)[:, None]
         working, bounded = self.centre + _WORKING * _SIDES, np.zeros((2, 1), bool)
-        limits = edges - _INSET * _SIDES
+        limits = edges.clip(*self.quantity.reach)
         if k is not None:
             limits, bounded = self.chart.box[:, [k]].clip(*edges), self.chart.is_bounded[:, [k]]
             usual = 0 if self.chart.is_spread[k] else self.chart.position(self.chart.unit)[k]
             working = np.sort([np.minimum(working[0], usual), np.maximum(working[1], usual)], axis=0)
-        far = np.where(np.isfinite(edges), limits, np.clip(working + _FAR * _SIDES, *limits))
+        far = np.where(np.isfinite(limits) & np.isfinite(edges), limits, np.clip(working + _FAR * _SIDES, *limits))
         return Range(np.clip(working, *far), far, bounded, edges)
 
     def to_z(self, case: Indices, value: Array) -> Array:
@@ -133,10 +134,20 @@ class _Held(Target):
     def at(self, case: Indices, position: Array) -> tuple[Array, Array]:
         return self.quantity.z(position), np.full(case.size, self.stride)
 
+    def _without(self, effect: int) -> Optimum:
+        known, box, row = self.optima[0], self.chart.box.copy(), self.chart.row(effect)
+        start, box[:, row] = known.point.moved_to(without_effect(self.chart, known.point.position, effect)), 0
+        return settled(known.rules, known.floor, Goal(box, _TOLERANCE), start, self._refine)
+
     def inner_points(self) -> InnerPoints:
-        case, position = np.zeros(len(self.optima), int), np.array([own.point.position for own in self.optima])
-        sse = np.array([own.found.objective for own in self.optima])
-        return InnerPoints(case, position, sse, *self.at(case, position))
+        """Each optimum within the budget, and each edge that is."""
+        known, effects = list(self.solved), self.quantity.effects
+        for own in map(self._without, effects):
+            known += [(z, own) for z in self.range.far[: len(effects), 0]]
+        z, sse = np.array([(z, own.found.objective) for z, own in known]).T
+        case, position = np.zeros(z.size, int), np.array([own.point.position for _, own in known])
+        points = InnerPoints(case, position, sse, z.clip(*self.range.far[:, 0]), np.full(z.size, self.stride))
+        return points.take(self.allows(case, sse))
 
     def _matters(self, optimum: Optimum) -> bool:
         return bool(optimum.found.objective < self.best[0] + _FAR_ABOVE * self.budget[0])
@@ -151,7 +162,10 @@ class _Held(Target):
         """From the nearest solution on the way there, along the valley that its information shows."""
         passed = [own for own in self.solved if self._matters(own[1])]
         known, k, box = min(passed, key=lambda own: abs(own[0] - z))[1], self.quantity.coordinate, self.chart.box.copy()
-        free, position = self.chart.free, known.point.position
+        free, position = self.chart.free, known.point.position.copy()
+        if k is None:
+            small = self.chart.is_diagonal & free & (abs(position) < _OFF_ZERO)
+            position[small] = np.copysign(_OFF_ZERO, position[small])
         covariance = np.linalg.inv(positive(known.point.information, free) + np.eye(free.size)) * free
         slope = slopes(self.quantity.z, position)
         spring = Spring(self.quantity.z, z, _STIFFNESS / float(slope @ covariance @ slope or 1.0))
@@ -166,7 +180,12 @@ class _Held(Target):
     def solve(self, case: Indices, z: Array, side: Array | int, start: Array, globally: bool) -> _Found:
         found = list(map(self._held_at, z.tolist()))
         positions = np.array([own.point.position for own in found]).reshape(z.size, self.chart.size)
-        return _Found(positions, np.array([own.found.objective for own in found]))
+        objective, blur = np.array([(own.found.objective, own.rules.blur) for own in found]).reshape(-1, 2).T
+        threshold = self.best + self.budget
+        return _Found(
+            positions,
+            np.where(abs(objective - threshold) < _CLOSE_ENOUGH * self.budget + blur / 2, threshold, objective),
+        )
 
     def solve_widely(self, case: Indices, z: Array, side: int, start: Array, also: InnerPoints | None = None) -> _Found:
         return self.solve(case, z, side, start, True)

@@ -20,6 +20,7 @@ from halfmax.population.variation import correlation_name, omega_name
 
 Function = Callable[[Array], Array]
 _EVERYWHERE, _UPWARDS = (-np.inf, np.inf), (0.0, np.inf)
+_LEAST_OMEGA, _MOST_Z, _NEARLY_ONE = 0.1, 3.5, 1 - 1e-12  # in its coordinate; a correlation of 0.998; and one of 1
 _BRACKETED = re.compile(r"(\w+)\s*\[([^\[\]]*)\]|(omega|ω|corr)\s*\(([^()]*)\)", re.IGNORECASE)
 
 
@@ -32,6 +33,8 @@ class Quantity(NamedTuple):
     edges: tuple[float, float]  # of z
     coordinate: int | None = None
     is_positive: bool = False
+    reach: tuple[float, float] = _EVERYWHERE  # of z, beyond which it is too nearly singular to be held
+    effects: tuple[int, ...] = ()  # without any one of which it is at its lower edge or, if they are two, is anything
 
     def value(self, position: Array) -> Array:
         with np.errstate(all="ignore"):
@@ -57,17 +60,27 @@ def _omega(chart: Chart, effect: int) -> Quantity:
     alone = _coordinate(chart, omega_name(chart.random[effect]), int(row[-1]))
     if row.size == 1:
         return alone
-    return alone._replace(z=lambda x: np.arcsinh(np.linalg.norm(np.sinh(x[..., row]), axis=-1)), coordinate=None)
+
+    def z(position: Array) -> Array:
+        return np.asarray(np.arcsinh(np.linalg.norm(np.sinh(position[..., row]), axis=-1)))
+
+    return alone._replace(z=z, coordinate=None, reach=(_LEAST_OMEGA, np.inf), effects=(effect,))
 
 
 def _correlation(chart: Chart, a: int, b: int) -> Quantity:
+    """On Fisher's scale."""
+
     def z(position: Array) -> Array:
         factor = chart.cholesky(chart.values(position))
         one, other = factor[..., a, :], factor[..., b, :]
         with np.errstate(invalid="ignore"):
-            return np.asarray(np.clip((one * other).sum(-1) / np.sqrt((one**2).sum(-1) * (other**2).sum(-1)), -1, 1))
+            correlation = (one * other).sum(-1) / np.sqrt((one**2).sum(-1) * (other**2).sum(-1))
+            return np.asarray(np.arctanh(np.clip(correlation, -_NEARLY_ONE, _NEARLY_ONE)))
 
-    return Quantity(correlation_name(chart.random[a], chart.random[b]), z, np.asarray, (-1.0, 1.0))
+    edge, name = float(np.arctanh(_NEARLY_ONE)), correlation_name(chart.random[a], chart.random[b])
+    return Quantity(
+        name, z, lambda z: np.tanh(z) / np.tanh(edge), (-edge, edge), None, False, (-_MOST_Z, _MOST_Z), (a, b)
+    )
 
 
 def noise_names(chart: Chart) -> list[str]:

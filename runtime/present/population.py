@@ -82,9 +82,7 @@ def reason(fit: "PopulationFit") -> str:
         sentences += [f"The subjects differ in {' and '.join(absent)} no more than the noise explains."] * bool(absent)
     sentences += [f"{name} lies on {bound_of(fit, name)}." for name in remarks.get(Status.bound, ())]
     if fit.integration_error > max(_ROUGH, _ROUGH_EACH * len(fit.subjects)):
-        sentences.append(
-            "The integration is rough, as it is where each subject has fewer samples than effects and little noise."
-        )
+        sentences.append("The integration is rough, so small differences in the likelihood mean nothing.")
     return " ".join([*sentences, *_rival(fit)])
 
 

@@ -28,7 +28,8 @@ from halfmax.results.answer import Answer
 from halfmax.results.interval import Context, Interval
 from halfmax.results.question import Question
 
-MOST_PROFILED_POINTS = 5_000  # beyond this, tables have Wald intervals wherever there is a standard error
+# Beyond these, tables have Wald intervals wherever there is a standard error. The second is about 20 seconds' work.
+MOST_PROFILED_SUBJECTS, _MOST_PROFILED_WORK = 1_000, 4_000_000
 MOST_REPLICATES = 10_000
 
 
@@ -51,7 +52,7 @@ class PopulationFit(Answer):
         self._named, self._intervals = quantities.named(self._chart), dict[tuple[Any, ...], Interval]()
         self.blocks, self.random = self._chart.blocks, self._chart.random
         self._strategy = "two-stage" if self._estimate.earlier else "joint"
-        self.loglik: float = self._estimate.constant - self._estimate.point.deviance / 2
+        self.loglik = float(self._estimate.constant - self._estimate.point.deviance / 2)
         self.integration_error = self._estimate.integration_error
         self.k = int(self._estimate.free.sum())
         self.aic = 2 * self.k - 2 * self.loglik
@@ -155,9 +156,14 @@ class PopulationFit(Answer):
             self._intervals[key] = Interval.of(quantity.name, level, method, span, context)
         return self._intervals[key]
 
+    @cached_property
+    def _is_large(self) -> bool:
+        if len(self.subjects) > MOST_PROFILED_SUBJECTS:
+            return True
+        return self._estimate.coarser[0].marginal.work * self.k > _MOST_PROFILED_WORK
+
     def _tabled(self, name: str, level: float) -> Interval:
-        is_large = self.n > MOST_PROFILED_POINTS and not np.isnan(self.se[name])
-        return self.interval(name, level, "wald" if is_large else None)
+        return self.interval(name, level, "wald" if self._is_large and not np.isnan(self.se[name]) else None)
 
     def _by_effect(self, array: Array) -> dict[str, Array]:
         return {name: column.copy() for name, column in zip(self.random, array.T, strict=True)}
