@@ -13,6 +13,7 @@ _MOST_STEPS, _MOST_REFINEMENTS = 100, 12
 _SHORT = 0.05  # in coordinates: over such a step the score says more exactly what was gained than the two values do
 _PATIENCE = 4  # steps, after which a descent ends if what they gained is lost in the integration's error
 _FLATTEST = 1e-10  # of a direction's curvature, as a share of its coordinates'
+_SHRINKING = 0.6  # damps a spread that is too large, since the deviance is nearly straight in its logarithm there
 _NEAR_ZERO, _KICK = 0.5, 1.0  # in the coordinate of a spread
 _DIFFERENCE = 1e-4  # in coordinates
 _PROJECTIONS, _LONGEST_MOVE = 8, 3.0
@@ -78,6 +79,7 @@ class Found(NamedTuple):
     point: Point
     objective: float  # with any spring, and less what the next step would gain
     converged: bool
+    step: Array | None = None  # that next step
 
 
 def _newton(marginal: Marginal, goal: Goal, start: Point) -> Found:
@@ -101,12 +103,13 @@ def _newton(marginal: Marginal, goal: Goal, start: Point) -> Found:
         rise, lowest = trial.deviance - best.deviance if best else 0.0, min(lowest, trial.deviance)
         if best and trial.deviance < lowest + goal.slack and abs(step := position - best.position).max() < _SHORT:
             rise = float(step @ (best.information - trial.information) @ step / 6 - (best.score + trial.score) @ step)
-        curvature = positive(trial.information, free)
+        shrinking = chart.is_spread & (trial.score * position < 0)
+        curvature = positive(trial.information, free) + np.diag(_SHRINKING * abs(point.score) * shrinking)
         step, gain = stepper.judge(level + rise, trial.score, curvature)
         if best is None or level + rise <= level:
             best, kept, level, metric = trial, point, level + rise, curvature
         if not gain > goal.tolerance:
-            return Found(kept, best.deviance - max(np.nan_to_num(gain), 0), True)
+            return Found(kept, best.deviance - max(np.nan_to_num(gain), 0), True, step if gain > 0 else None)
         history.append(lowest)
         if len(history) > _PATIENCE and gain < goal.slack > history[-1 - _PATIENCE] - lowest:
             return Found(kept, best.deviance, True)

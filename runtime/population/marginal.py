@@ -110,7 +110,7 @@ class Marginal:
             (own, rule), job, sums = piece, solver.alone, np.zeros((1 + chart.size, chart.size))
             each = deviance[own], np.zeros((own.size, size, size))
             out = Integrals(chart.moved, chart.column, tolerance, *each, sums[0], sums[1:])
-            integrate(*solver.plans[:2], job, modes.effects, frames, rule, subjects[own], out, solver.scratch(job))
+            integrate(*solver.plans[:2], job, modes.effects, frames, rule, subjects[own], out, solver.scratch())
             deviance[own], moments[own] = each
             return sums
 
@@ -137,7 +137,7 @@ class Marginal:
 
     def coarser(self, point: Point) -> "Marginal":
         """Cheaper, and with the same deviance at this point. It is good for differences, in which errors cancel."""
-        other = replace(self, levels=np.maximum(self.levels - 1 - rules.is_sampled(point.modes.z.shape[1]), 1))
+        other = replace(self, levels=np.maximum(self.levels - 1, 1))
         offset = point.deviance - other.posterior(point.modes, np.arange(self.levels.size)).deviance.sum()
         return replace(other, offset=float(offset)) if np.isfinite(offset) else self
 

@@ -93,18 +93,22 @@ class Solver:
         """Every lane has the same subject."""
         return self.problem.plain_job(False, self.accuracy)
 
-    def scratch(self, job: Job) -> Array:
-        layout, structure = self.plans[2], self.chart.problem.for_effects(self.chart.place, _GAIN, _STEPS)[0]
-        rows = record_rows(structure, job.lengths.shape[1], 1, int(job.lengths.sum(1).max()))
-        return scratch(layout.end + rows, layout.fences)
+    @cached_property
+    def _rows(self) -> int:
+        """With room for any one block of subjects."""
+        structure, sizes = self.problem.for_effects(self.chart.place, _GAIN, _STEPS)[0], self.problem.design.sizes
+        return self.plans[2].end + record_rows(structure, len(sizes), 1, int(sizes.max(1).sum()))
 
-    def _costs(self, job: Job) -> Indices:
-        return np.asarray(job.lengths.sum(1) * (_DEAR if self.problem.design.histories else 1))
+    def scratch(self) -> Array:
+        return scratch(self._rows, self.plans[2].fences)
+
+    def _costs(self, lengths: Indices) -> Indices:
+        return np.asarray(lengths.sum(1) * (_DEAR if self.problem.design.histories else 1))
 
     @cached_property
     def costs(self) -> Indices:
         """Of a vector of nodes about each mode, in vectors of a formula's points."""
-        return self._costs(self.alone)
+        return self._costs(self.alone.lengths)
 
     def _descend(self, job: Job, effects: Effects, first: int, starts: Array) -> Modes:
         """From (blocks, WIDTH, Q), for the blocks from `first` on."""
@@ -113,9 +117,9 @@ class Solver:
         rows[:, :count] = starts.swapaxes(1, 2)
 
         def run(part: slice) -> None:
-            find_modes(*self.plans[:2], job, effects, first + part.start, rows[part], self.scratch(job))
+            find_modes(*self.plans[:2], job, effects, first + part.start, rows[part], self.scratch())
 
-        in_threads(run, shares(_USUAL_STEPS * self._costs(job)[first:][: len(starts)]), self.problem.threads)
+        in_threads(run, shares(_USUAL_STEPS * self._costs(job.lengths[first:][: len(starts)])), self.problem.threads)
         flat = rows.swapaxes(1, 2).reshape(-1, rows.shape[1])
         flat[~np.isfinite(flat).all(1)] = np.where(np.arange(flat.shape[1]) == count, np.inf, 0)
         z, score, information = flat[:, :count], flat[:, count + 1 :][:, :size], flat[:, count + 1 + size :]
@@ -151,7 +155,7 @@ class Solver:
         table = np.random.default_rng(0).normal(0, _START_SD, (WIDTH // 2, count))
         single = Solver(self.chart, np.ones(self.counts.size, int), self.accuracy)
         for first in range(0, self.counts.size, _SUBJECTS_SEARCHED):
-            own = np.flatnonzero((first <= self.subject) & (self.subject < first + _SUBJECTS_SEARCHED))
+            own = np.arange(*self.first[[first, min(first + _SUBJECTS_SEARCHED, self.counts.size)]])
             starts = np.tile(np.vstack([table, -table]), (self.subject[own[-1]] + 1 - first, 1, 1))
             starts[self.subject[own] - first, own - self.first[self.subject[own]]] = known.z[own]
             found = single._descend(single.alone, known.effects, first, starts)

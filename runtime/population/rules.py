@@ -15,10 +15,10 @@ from halfmax.kernel.lanes import WIDTH
 from halfmax.solver.blocks.nodes import Rule
 
 # By the number of effects, the nodes along each axis at each level after the first.
-_ORDERS = {1: (32, 64, 128, 256), 2: (8, 12, 20, 32, 56, 96), 3: (4, 6, 8, 12, 18, 28), 4: (4, 6, 8, 10, 14)}
+_ORDERS = {1: (32, 64, 128, 256), 2: (8, 12, 20, 32, 56, 96), 3: (4, 6, 8, 12, 18, 28), 4: (3, 4, 6, 8, 10, 14)}
 _SAMPLES = 128, 512, 2048, 8192, 32768
 _SEQUENCE = 1 << 16
-_WIDE_SHARE, _WIDE = 0.125, 2.0  # of the samples, and their SD: a posterior's tails are heavier than its mode says
+_TAILS = 1.25  # how far samples are stretched outwards, since a posterior's tails are heavier than its mode says
 _NEGLIGIBLE = {1: 1e-60, 2: 1e-30, 3: 1e-12, 4: 1e-11}  # weights, as in the corners of a product
 
 
@@ -60,13 +60,14 @@ def _samples(effects: int, count: int) -> tuple[Array, Array]:
     """(runs, count, effects) and their weights. Each run has its mirror image in it."""
     from scipy.stats.qmc import Sobol  # which takes as long to import as a small fit takes to run
 
-    uniform = Sobol(effects + 1, rng=0).random(_SEQUENCE).reshape(-1, count // 2, effects + 1)
-    x = ndtri(uniform[..., 1:]) * np.where(uniform[..., :1] < _WIDE_SHARE, _WIDE, 1)
-    x = np.concatenate([x, -x], axis=1)
-    wide = np.exp((x**2).sum(-1) * (1 - _WIDE**-2) / 2) / _WIDE**effects
-    weight = 1 / (1 - _WIDE_SHARE + _WIDE_SHARE * wide)
+    normal = ndtri(Sobol(effects, rng=0).random(_SEQUENCE)).reshape(-1, count // 2, effects)
+    normal = np.concatenate([normal, -normal], axis=1)
+    square = (normal**2).sum(-1)
+    stretch = 1 + _TAILS * square / effects**2
+    x = normal * stretch[..., None]
+    weight = np.exp(square * (1 - stretch**2) / 2) * stretch ** (effects - 1) * (3 * stretch - 2)
     weight /= weight.sum(1, keepdims=True)
-    # With its covariance made exact, a run has no error at all for a normal posterior.
+    # A run with the exact mean and covariance gives the exact score of a model that is linear in its effects.
     root = np.linalg.cholesky(np.einsum("rn,rna,rnb->rab", weight, x, x))
     return np.asarray(np.linalg.solve(root, x.swapaxes(1, 2)).swapaxes(1, 2), float), weight
 

@@ -19,12 +19,15 @@ from halfmax.joint.traits import traits
 from halfmax.kernel.contract import Array
 from halfmax.population.chart import Chart
 from halfmax.population.descent import Found, Goal, Optimum, descend, has_drifted, positive, settled
-from halfmax.population.marginal import Marginal, Refinement
+from halfmax.population.marginal import Marginal, Point, Refinement
 from halfmax.solver.coordinates import IDENTITY
 
-TOLERANCE = 1e-4  # in deviance
+# In deviance: in all, and for each subject. The step that would gain less is taken without a look at the result,
+_TOLERANCE, _TOLERANCE_EACH = 1e-4, 2e-5
+_LAST_STEP = 0.01  # unless it is longer than this, in coordinates
 _PILOT, _PILOT_POINTS = 96, 768  # the least subjects and points on which starts are compared
 _POOLED, _SCATTERED = 3, 8  # starts from the pooled fit's optima, and further ones where those leave doubt
+_POOLED_RISE = 0.2  # in deviance for each point: a pooled optimum that is further above the best is no start
 _FIRST_OMEGA, _LEAST_SIZE = 0.4, 0.1  # as a share of the typical value, which counts as at least that of its usual size
 _LEAST_PART, _FRACTION_INSET = 0.3, 0.05  # of a noise's usual start, and from the ends of a fraction
 _ROUGH, _ROUGH_EACH = 0.02, 2e-4  # tolerances under the roughest rule: in all, and for each subject
@@ -85,7 +88,14 @@ def _finished(marginal: Marginal, found: Found) -> Optimum:
         return optimum.marginal.refined(optimum.point) if has_drifted(optimum, _DRIFT) else None
 
     chart, rules = marginal.chart, marginal.refined(found.point)
-    return settled(rules, chart.box[0, chart.noise], Goal(chart.box, TOLERANCE), rules.point, refine)
+    goal = Goal(chart.box, max(_TOLERANCE, _TOLERANCE_EACH * marginal.levels.size))
+    optimum = settled(rules, chart.box[0, chart.noise], goal, rules.point, refine)
+    point, objective, converged, step = optimum.found
+    if step is None or point.deviance - objective > goal.tolerance or abs(step).max() > _LAST_STEP:
+        return optimum._replace(found=Found(point, point.deviance, converged))
+    modes = optimum.marginal.solver.follow(chart.effects(point.position + step), point.modes)
+    point = Point(point.position + step, objective, point.score - point.information @ step, point.information, modes)
+    return optimum._replace(found=Found(point, objective, converged))
 
 
 def likeliest(chart: Chart, pooled: Problem, hints: Array | None, start: Array | None) -> list[Optimum]:
@@ -102,10 +112,9 @@ def likeliest(chart: Chart, pooled: Problem, hints: Array | None, start: Array |
     chart = replace(chart, problem=replace(chart.problem, branch=pooled.branch))
     pilot, noise = Marginal.rough(chart.take(sample) if sample.size < count else chart), _noise_of(pooled, pool)
 
-    typical = [
-        *pool.values[:_POOLED, 0],
-        *([] if hints is None else np.where(np.isnan(hints), pool.values[0, 0], hints)),
-    ]
+    deviance = pooled.deviance(pool)
+    typical = list(pool.values[deviance <= deviance[0] + _CONTENDING + _POOLED_RISE * pooled.n][:_POOLED, 0])
+    typical += [] if hints is None else list(np.where(np.isnan(hints), pool.values[0, 0], hints))
     tried = [_rough(pilot, _start(chart, own, noise[0])) for own in typical]
     if _is_in_doubt(chart, min(tried, key=lambda own: own.objective)):
         typical = list(starts.scattered(pooled, pooled.values, _SCATTERED)[:, 0])
