@@ -1,5 +1,5 @@
 """Mixed-effects fits, by the marginal likelihood itself.
 
-variation (what varies) → chart (the estimated parameters) → modes, rules → marginal (the likelihood) → descent → search
-→ estimate (errors and statuses) → quantities, profile; and from an estimate: subjects, residuals, simulation.
+variation (what varies) → chart (the estimated parameters) → modes → frames, rules → marginal (the likelihood)
+→ descent → search → estimate → quantities, profile. From an estimate: subjects, simulation, predictive.
 """

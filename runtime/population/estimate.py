@@ -1,5 +1,6 @@
 """From the greatest likelihood to what is reported: which spreads are 0, the covariance, and what is irregular."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,8 +18,11 @@ from halfmax.population.posing import checked
 _NO_LOSS, _WORTH_TRYING = 1e-3, 0.5  # in deviance: what a spread of 0 may cost, and what the information may predict
 _ON_BOUND, _MERGED = 1e-9, 1e-3  # in coordinates, and as a share of an order's two sides
 _RIDGE = 1e-6  # of information in each coordinate, so that a parameter without any has a large variance, and no other
-_VAGUE = 15.0  # a typical value's standard error, in its coordinate
+_VAGUE = 5.0  # a typical value's standard error, in its coordinate
 _CONFOUNDED = 1e-3  # the share of a spread's information that the other spreads leave to it
+# For central differences: in standard errors, and in coordinates. Shorter ones would see nodes cross a corner.
+_NUDGE, _LONGEST_NUDGE = 0.5, 0.1
+_CORNER = re.compile(r"\b(?:min|max|step|abs|sign)\s*\(", re.IGNORECASE)
 _RUN_OFF = 2.5  # in coordinates from its usual size, beyond which a vague parameter is at an edge
 
 
@@ -100,9 +104,27 @@ class Estimate:
         return found
 
     @cached_property
+    def observed(self) -> Array:
+        """The information. It is by differences of the score where kernels lack second derivatives, or at a corner."""
+        point, chart, model = self.point, self.chart, self.chart.problem.model
+        if not (model.spec.dynamics or _CORNER.search(str(model.origin))):
+            return point.information
+        marginal, found = self.coarser[0].marginal, point.information.copy()
+        moved = self.free & ~self.zero & (self.stuck == 0)
+        lower, upper = np.where(chart.free, chart.box, [[-np.inf], [np.inf]])
+        for k in np.flatnonzero(moved):
+            step = min(_LONGEST_NUDGE, _NUDGE / (abs(found[k, k]) + _RIDGE) ** 0.5) * (np.arange(chart.size) == k)
+            behind, ahead = (
+                marginal.at(np.clip(point.position + own, lower, upper), point.modes) for own in (-step, step)
+            )
+            if behind.deviance + ahead.deviance < np.inf:
+                found[k, moved] = (behind.score - ahead.score)[moved] / (ahead.position[k] - behind.position[k])
+        return np.asarray((found + found.T) / 2)
+
+    @cached_property
     def _information(self) -> tuple[Array, Flags]:
         inside = self.chart.free & ~self.zero & ~self.floored & (self.stuck == 0)
-        return positive(self.point.information, inside) + _RIDGE * np.eye(inside.size), inside
+        return positive(self.observed, inside) + _RIDGE * np.eye(inside.size), inside
 
     @cached_property
     def conditional(self) -> Array:
@@ -116,7 +138,7 @@ class Estimate:
         if not self.earlier:
             return self.conditional
         first, place = self.earlier
-        lift = (np.eye(place.size) - self.conditional @ self.point.information)[:, place]
+        lift = (np.eye(place.size) - self.conditional @ self.observed)[:, place]
         return np.asarray(self.conditional + lift @ first.covariance @ lift.T)
 
     @cached_property

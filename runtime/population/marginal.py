@@ -1,8 +1,7 @@
 """The marginal likelihood with its score and information, and how finely each subject must be integrated.
 
-Laplace's approximation places the nodes. `refined` then gives each subject finer rules until two in a row agree, and
-moves its nodes to the mean and covariance that the last one found (Naylor and Smith's adaptation). Between two
-refinements all that is held, so that the likelihood is smooth.
+`refined` gives each subject finer rules until two in a row agree, and adapts its nodes to what the last one found.
+Between two refinements all that is held, so that the likelihood is smooth.
 """
 
 from dataclasses import dataclass, replace
@@ -15,13 +14,13 @@ from halfmax.kernel.ode.plan import LOOSE
 from halfmax.parallel import in_threads
 from halfmax.population import rules
 from halfmax.population.chart import Chart
+from halfmax.population.frames import Adaptation, adapted, frames_about
 from halfmax.population.modes import Modes, Solver, shares
 from halfmax.solver.blocks.nodes import Frames, Integrals, Rule, integrate
 
 _ODE_ACCURACY = 1e-5  # of an integrator's steps
 # How nearly two rules must agree on a subject's deviance: in all, and at the most and least for one.
 _QUADRATURE, _SAMPLING = (0.15, 5e-3, 1e-3), (0.1, 0.04, 0.02)
-_NARROWEST = 0.5  # of Laplace's variance: what adaptation leaves at least, since a coarse rule may see a single node
 
 
 class Point(NamedTuple):
@@ -45,14 +44,6 @@ class Posterior(NamedTuple):
     mean: Array  # of z
     covariance: Array
     sums: Array  # the score, over the information's lower triangle, by what the chart's `rates` are of
-
-
-class Adaptation(NamedTuple):
-    """Of each mode's nodes, in the frame that Laplace's approximation gives them."""
-
-    shift: Array
-    stretch: Array  # lower triangular
-    inverse: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,20 +70,7 @@ class Marginal:
         return int(vectors[self.levels[self.solver.subject]] @ self.solver.costs)
 
     def frames(self, modes: Modes) -> Frames:
-        solver, root, factor = self.solver, modes.root(), modes.effects.factor
-        inverse, parts = root.swapaxes(1, 2), modes.laplace(root)
-        centre, scale, log_height = modes.z, np.linalg.inv(inverse), (parts - modes.deviance) / 2
-        gain = modes.information[:, :, self.chart.place] @ factor @ scale @ scale.swapaxes(1, 2)
-        share = np.ones(parts.size)
-        if parts.size > solver.counts.size:
-            share = np.exp((np.minimum.reduceat(parts, solver.first[:-1])[solver.subject] - parts) / 2) + 1e-100
-            share /= np.add.reduceat(share, solver.first[:-1])[solver.subject]
-        if own := self.adaptation:
-            centre, log_height = centre + np.einsum("uab,ub->ua", scale, own.shift), log_height + _log_det(own.inverse)
-            scale, inverse = scale @ own.stretch, own.inverse @ inverse
-        least = np.minimum.reduceat(modes.deviance, solver.first[:-1])[solver.subject]
-        arrays = solver.first, centre, scale, inverse, log_height + np.log(share), share, gain, least
-        return Frames._make(map(np.ascontiguousarray, arrays))
+        return frames_about(self.solver, modes, self.adaptation)
 
     def posterior(
         self, modes: Modes, subjects: Indices, before: Array | None = None, tolerance: float = np.inf
@@ -118,7 +96,7 @@ class Marginal:
             sums = np.sum(in_threads(run, pieces, chart.problem.threads), axis=0)
             shift, lower = moments[:, 1:, 0], moments[:, 1:, 1:]
             covariance = lower + np.tril(lower, -1).swapaxes(1, 2) - shift[:, :, None] * shift[:, None]
-            return Posterior(deviance, frames.centre[solver.first[subjects]] + shift, covariance, sums)
+            return Posterior(deviance, frames.centre[frames.first[subjects]] + shift, covariance, sums)
 
     def _point(self, position: Array, modes: Modes, deviance: float, sums: Array) -> Point:
         if not (np.isfinite(deviance) and np.isfinite(sums).all()):
@@ -141,17 +119,6 @@ class Marginal:
         offset = point.deviance - other.posterior(point.modes, np.arange(self.levels.size)).deviance.sum()
         return replace(other, offset=float(offset)) if np.isfinite(offset) else self
 
-    def _adapted(self, modes: Modes, subjects: Indices, mean: Array, covariance: Array) -> "Marginal":
-        """A subject with several modes keeps Laplace's frames."""
-        kept = (self.solver.counts[subjects] == 1) & np.isfinite(covariance).all((1, 2))
-        units, eye = self.solver.first[subjects[kept]], np.tile(np.eye(mean.shape[1]), (len(modes.z), 1, 1))
-        whole, root = Adaptation(*map(np.copy, self.adaptation or (0 * modes.z, eye, eye))), modes.take(units).root()
-        variances, axes = np.linalg.eigh(root.swapaxes(1, 2) @ covariance[kept] @ root)
-        stretch = np.linalg.cholesky(axes * np.maximum(variances, _NARROWEST)[:, None] @ axes.swapaxes(1, 2))
-        whole.shift[units] = np.einsum("ua,uab->ub", mean[kept] - modes.z[units], root)
-        whole.stretch[units], whole.inverse[units] = stretch, np.linalg.inv(stretch)
-        return replace(self, adaptation=whole)
-
     def refined(self, point: Point) -> "Refinement":
         solver, modes = replace(self.solver, accuracy=_ODE_ACCURACY).search(point.modes)
         count, effects = self.levels.size, modes.z.shape[1]
@@ -161,7 +128,7 @@ class Marginal:
         deviance, mean, covariance, sums = marginal.posterior(modes, left)
         change, sums = np.zeros(count), np.zeros(sums.shape)
         for level in range(2, last + 1):
-            marginal = marginal._adapted(modes, left, mean, covariance)
+            marginal = replace(marginal, adaptation=adapted(solver, modes, marginal.adaptation, left, mean, covariance))
             marginal.levels[left] = level
             found = marginal.posterior(modes, left, deviance[left], np.inf if level == last else tolerance)
             with np.errstate(invalid="ignore"):
@@ -183,7 +150,3 @@ class Refinement(NamedTuple):
     point: Point
     error: float  # of the deviance, from how far each subject's last rule moved it
     blur: float  # the same for the subjects on which no two rules agreed
-
-
-def _log_det(triangular: Array) -> Array:
-    return np.asarray(np.log(np.einsum("uaa->ua", triangular)).sum(1))

@@ -134,16 +134,17 @@ class Solver:
     def _lanes(self) -> Indices:
         return np.argsort(self.across.order)
 
+    def predict(self, effects: Effects, known: Modes) -> Array:
+        """Where z would be if each subject's likelihood were the quadratic that it is at the known modes."""
+        chart, moves = self.chart, np.zeros(known.score.shape)
+        before, after = (chart.normal_scale(own.values)[chart.typical] for own in (known.effects, effects))
+        moves[:, chart.typical] = before - after
+        moves[:, chart.place] += known.z @ known.effects.factor.T
+        pull = (known.score + np.einsum("uab,ub->ua", known.information, moves))[:, chart.place] @ effects.factor
+        return np.asarray(np.linalg.solve(known.precision(effects.factor), pull[..., None])[..., 0], float)
+
     def follow(self, effects: Effects, known: Modes | None) -> Modes:
-        """From where they would be if each subject's likelihood were the quadratic that it is at the known modes."""
-        z, chart = np.zeros((self.subject.size, effects.place.size)), self.chart
-        if known:
-            moves = np.zeros(known.score.shape)
-            before, after = (chart.normal_scale(own.values)[chart.typical] for own in (known.effects, effects))
-            moves[:, chart.typical] = before - after
-            moves[:, chart.place] += known.z @ known.effects.factor.T
-            pull = (known.score + np.einsum("uab,ub->ua", known.information, moves))[:, chart.place] @ effects.factor
-            z = np.linalg.solve(known.precision(effects.factor), pull[..., None])[..., 0]
+        z = self.predict(effects, known) if known else np.zeros((self.subject.size, effects.place.size))
         found = self.descend(effects, z)
         if known and (lost := found.deviance == np.inf).any():
             found = self.descend(effects, np.where(lost[:, None], 0, found.z))

@@ -13,7 +13,7 @@ from halfmax.kernel.contract import Array, Flags, Indices
 from halfmax.lazy import cached_property
 from halfmax.population.descent import Goal, Optimum, Spring, has_drifted, positive, settled, slopes
 from halfmax.population.estimate import Estimate, without_effect
-from halfmax.population.marginal import Refinement
+from halfmax.population.marginal import Point, Refinement
 from halfmax.population.quantities import Quantity
 from halfmax.solver.walk import InnerPoints
 
@@ -22,9 +22,12 @@ _STIFFNESS = 1e4  # of the spring that holds an expression, times its variance
 _DRIFT, _FAR_ABOVE = 0.49, 3.0  # in coordinates, and in budgets: when the rules are made again
 _WORKING, _FAR = 2.0, 10.0  # in z: where the profile has its shape, and how much further it is followed
 _OFF_ZERO = 0.3  # in its coordinate: where a spread of 0 starts, so that a spring has a slope to pull by
-_CLOSE_ENOUGH = 1e-3  # as a share of the budget. The rules' blur is added, since no walk could come nearer.
+# A trial that misses the cutoff by this share of it is the last, if the slope there is within this factor of a
+# parabola's. Otherwise it must come nearer, but no nearer than the rules' blur.
+_NEAR, _USUAL_SLOPE, _NEAREST = 0.06, 3.0, 1e-3
 _SHORTEST_STRIDE = 0.5  # where there is no standard error
 _MANY_SUBJECTS, _NUDGE = 200, 0.05  # with more, degrees of freedom hardly matter; and a share of a standard error
+_FEWEST_DF = 5  # if there are as many subjects, and also the most subjects that may count as one
 _SIDES = np.array([[-1.0], [1.0]])
 
 
@@ -84,7 +87,13 @@ def degrees_of_freedom(estimate: Estimate, quantity: Quantity) -> float:
     step = min(_NUDGE, _NUDGE / abs(along).max())
     moved = estimate.optimum.marginal.at(np.clip(point.position + step * along, *chart.box), point.modes)
     change = ((moved.information - point.information) @ along / step) * spreads
-    return float(np.clip(2 / max(change @ estimate.conditional @ change, 1e-100), subjects, max(subjects, measured)))
+    return float(
+        np.clip(
+            2 / max(change @ estimate.conditional @ change, 1e-100),
+            min(subjects, max(_FEWEST_DF, subjects / _FEWEST_DF)),
+            max(subjects, measured),
+        )
+    )
 
 
 def cutoffs(estimate: Estimate, quantity: Quantity, level: float, cutoff: Cutoff) -> tuple[float, float]:
@@ -112,6 +121,7 @@ class _Held(Target):
         self.stride = min(self.error * cutoff**0.5, 1) if self.error > 0 else _SHORTEST_STRIDE
         self.optima = [own for own in estimate.coarser if own.found.objective <= self.best[0] + cutoff]
         self.solved = [(float(quantity.z(own.point.position)), own) for own in self.optima]
+        self.arrived: dict[float, tuple[float, Array]] = {}  # by a last trial's z: that of the end, and its position
 
     @cached_property
     def range(self) -> Range:
@@ -158,6 +168,10 @@ class _Held(Target):
         rules = optimum.marginal.refined(optimum.point)
         return rules._replace(marginal=rules.marginal.coarser(rules.point))
 
+    def _covariance(self, point: Point, moving: Flags) -> Array:
+        """With no coordinate freer than a large change."""
+        return np.asarray(np.linalg.inv(positive(point.information, moving) + np.eye(moving.size)) * moving)
+
     def _held_at(self, z: float) -> Optimum:
         """From the nearest solution on the way there, along the valley that its information shows."""
         passed = [own for own in self.solved if self._matters(own[1])]
@@ -166,7 +180,7 @@ class _Held(Target):
         if k is None:
             small = self.chart.is_diagonal & free & (abs(position) < _OFF_ZERO)
             position[small] = np.copysign(_OFF_ZERO, position[small])
-        covariance = np.linalg.inv(positive(known.point.information, free) + np.eye(free.size)) * free
+        covariance = self._covariance(known.point, free)
         slope = slopes(self.quantity.z, position)
         spring = Spring(self.quantity.z, z, _STIFFNESS / float(slope @ covariance @ slope or 1.0))
         start = spring.reach(position, z, covariance)
@@ -177,15 +191,33 @@ class _Held(Target):
         self.solved.append((z, found))
         return found
 
+    def _arrives(self, z: float, found: Optimum) -> bool:
+        """Whether one step of Newton's method, on the root of the profile, will do for the rest of the way."""
+        point, budget, rise = found.point, self.budget[0], found.found.objective - self.best[0]
+        if not abs(rise - budget) < _NEAR * budget + found.rules.blur / 2:
+            return False
+        inside = (self.chart.box[0] < point.position) & (point.position < self.chart.box[1])
+        gradient = slopes(self.quantity.z, point.position)
+        with np.errstate(all="ignore"):
+            valley = (valley := self._covariance(point, inside) @ gradient) / (valley @ gradient)
+            slope = -2 * point.score @ valley
+            if 1 / _USUAL_SLOPE < slope * (z - self.centre) / (2 * rise) < _USUAL_SLOPE:
+                end = float(np.clip(z + 2 * ((budget * rise) ** 0.5 - rise) / slope, *self.range.far[:, 0]))
+                self.arrived[z] = end, point.position + (end - z) * valley
+        return z in self.arrived or bool(abs(rise - budget) < _NEAREST * budget + found.rules.blur / 2)
+
     def solve(self, case: Indices, z: Array, side: Array | int, start: Array, globally: bool) -> _Found:
-        found = list(map(self._held_at, z.tolist()))
-        positions = np.array([own.point.position for own in found]).reshape(z.size, self.chart.size)
-        objective, blur = np.array([(own.found.objective, own.rules.blur) for own in found]).reshape(-1, 2).T
-        threshold = self.best + self.budget
+        each, threshold = [(own, self._held_at(own)) for own in z.tolist()], self.best[0] + self.budget[0]
+        objective = [threshold if self._arrives(*own) else own[1].found.objective for own in each]
         return _Found(
-            positions,
-            np.where(abs(objective - threshold) < _CLOSE_ENOUGH * self.budget + blur / 2, threshold, objective),
+            np.reshape([own.point.position for _, own in each], (z.size, self.chart.size)), np.array(objective)
         )
+
+    def conclude(self, ends: Ends) -> Ends:
+        for side in (0, 1):
+            if ends.kind[side, 0] == Kind.crossing and (z := float(ends.z[side, 0])) in self.arrived:
+                ends.value[side], ends.position[side] = self.arrived[z]
+        return ends
 
     def solve_widely(self, case: Indices, z: Array, side: int, start: Array, also: InnerPoints | None = None) -> _Found:
         return self.solve(case, z, side, start, True)

@@ -51,7 +51,7 @@ class Subjects:
         variance = (
             np.einsum("ja,sab,jb->sj", factor, found.covariance, factor) + (found.mean @ factor.T - self.eta) ** 2
         )
-        gain = marginal.frames(estimate.point.modes).gain[marginal.solver.first[:-1], chart.typical]
+        gain = marginal.frames(estimate.point.modes).gain[:, chart.typical]
         rates = chart.rates(estimate.point.position)[0][chart.typical]
         follows = (np.eye(rates.size)[chart.place] - factor @ gain.swapaxes(1, 2)) * rates
         variance += (follows @ estimate.covariance[chart.typical, chart.typical] * follows).sum(2)

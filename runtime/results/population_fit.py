@@ -123,15 +123,23 @@ class PopulationFit(Answer):
         curve, known = Curve(*self.question.options.get("curve", ())), self._estimate
         return quantities.quantity_of(self._chart, curve, name, known.point.position, known.free)
 
-    def _span(self, quantity: Quantity, level: float, method: str, cutoff: Cutoff) -> Span:
+    def _span(self, quantity: Quantity, level: float, method: str, cutoff: Cutoff) -> tuple[Span, str]:
+        """With the method that gave it. In two stages, what has no standard error is profiled within its own."""
         known, value = self._estimate, profile.reported(self._estimate, quantity)
-        if not (profile.depends_on(known, quantity) & known.free).any():
-            return plain_span(self._chart.size, np.array([value]), np.full((2, 1), value), Kind.fixed)
+        used = profile.depends_on(known, quantity)
+        if self.status == "failed" or not (used & known.free).any():
+            ends = np.full((2, 1), np.nan if (used & known.free).any() else value)
+            return plain_span(self._chart.size, np.array([value]), ends, Kind.fixed), method
         rise, multiplier = profile.cutoffs(known, quantity, level, cutoff)
-        if method == "profile" and self.status != "failed":
-            return profile.profile_span(known, quantity, value, rise)
+        if method == "profile":
+            return profile.profile_span(known, quantity, value, rise), method
         error = profile.z_error(known, quantity, known.conditional if method == "conditional" else known.covariance)
-        return profile.wald_span(known, quantity, value, np.nan if self.status == "failed" else multiplier * error)
+        span = profile.wald_span(known, quantity, value, multiplier * error)
+        if not (known.earlier and np.isnan(error) and quantity.name in self._named):
+            return span, method
+        stage = known if (used & known.chart.free).any() else known.earlier[0]
+        found = profile.profile_span(stage, quantities.named(stage.chart)[quantity.name], value, rise)
+        return found._replace(witnesses=span.witnesses), "profile"
 
     def interval(self, name: str, level: float = 0.95, method: str | None = None, cutoff: Cutoff = "auto") -> Interval:
         """For a typical value, "omega[CL]", "corr[CL,V]", a noise such as "sigma", or an expression of them.
@@ -145,7 +153,7 @@ class PopulationFit(Answer):
         check_level(level)
         quantity = self._quantity(name)
         if (key := (quantity.name, level, method, str(cutoff))) not in self._intervals:
-            span, known = self._span(quantity, level, method, cutoff), self._named.values()
+            (span, method), known = self._span(quantity, level, method, cutoff), self._named.values()
             why = "the fit failed" if self.status == "failed" else "it has no standard error" * (method != "profile")
 
             def by_name(position: Array) -> dict[str, Any]:

@@ -31,16 +31,17 @@ _MOST_EXPONENT = 600.0  # of a node's weight, which is near 1 unless a higher mo
 
 
 class Frames(NamedTuple):
-    """A normal distribution about each of U modes, in which the nodes stand. A subject has one or more in a run."""
+    """U normal distributions in which the nodes stand, mostly about modes. Each of S subjects has one or more."""
 
-    first: Indices  # (S + 1,) where each subject's begin, with the greatest
+    first: Indices  # (S + 1,) where each subject's begin
+    block: Indices  # (S,) its block in the job
+    gain: Array  # (S, K, Q)
+    least: Array  # (S,) the deviance at its greatest mode, with the effects' own
     centre: Array  # (U, Q)
     scale: Array  # (U, Q, Q): z is the centre plus this times a node
     inverse: Array  # (U, Q, Q)
-    log_height: Array  # (U,) of its density times its share of the subject's modes
-    share: Array  # (U,)
-    gain: Array  # (U, K, Q)
-    least: Array  # (U,) the deviance at the mode, with the effects' own
+    log_height: Array  # (U,) of its density times its share
+    share: Array  # (U,) of its subject
 
 
 class Rule(NamedTuple):
@@ -180,22 +181,22 @@ def integrate(
     out: Integrals,
     scratch: Array,
 ) -> None:
-    """The job has a block for each mode. The sums and the scratch come in as zeros."""
+    """The sums and the scratch come in as zeros."""
     p, e, w = plans[0], more[0], aligned_rows(scratch)
     record, z, sums, estimated = w + e.records, w + (e.z + 1), w + (p.point + p.parameters), out.moved.size
     load_problems(p, job, 0, w)
     w[e.z] = 1.0
     for index in range(subjects.size):
         subject = subjects[index]
-        main = frames.first[subject]
-        load_block(p, job, 0, main, w, record)
-        _prepare(p, e, effects, frames.gain[main], w)
+        main, block = frames.first[subject], frames.block[subject]
+        load_block(p, job, 0, block, w, record)
+        _prepare(p, e, effects, frames.gain[subject], w)
         for unit in range(main, frames.first[subject + 1]):
             for turn in range(subject * rule.vectors, (subject + 1) * rule.vectors):
                 node = as_rows(rule.nodes) + turn % len(rule.nodes) * (p.size + 1)
                 exponent = _place(p.size, frames, subject, unit, node, z)
-                evaluate_at(p, job, main, effects, z, w, record)
-                exponent += 0.5 * (frames.least[main] - sums[0])
+                evaluate_at(p, job, block, effects, z, w, record)
+                exponent += 0.5 * (frames.least[subject] - sums[0])
                 weight, size = frames.share[unit] * node[p.size] * exp(minimum(_MOST_EXPONENT, exponent)), splat(0.0)
                 for row in range(p.point_rows - p.parameters):
                     size += abs(sums[row])
@@ -203,12 +204,12 @@ def integrate(
                 _eliminate(p, e, effects.place, w, weight)
                 _add_node(p, e, out, frames.centre[main], w, weight)
         mass, before = total(w[e.mass]), out.deviance[index]
-        out.deviance[index] = frames.least[main] - 2.0 * math.log(mass)
+        out.deviance[index] = frames.least[subject] - 2.0 * math.log(mass)
         for c in range(p.size + 1):
             for d in range(c + 1):
                 out.moments[index, c, d] = total(w[e.mass + c * (p.size + 1) + d]) / mass
         if not abs(out.deviance[index] - before) > out.tolerance:
-            _add_subject(p, e, out, mass, frames.gain[main], w)
+            _add_subject(p, e, out, mass, frames.gain[subject], w)
     for a in range(estimated):
         for b in range(a + 1):
             out.information[a, b] += total(w[e.total_information + a * estimated + b])
