@@ -92,8 +92,21 @@ def equations():
     assert fit.interval("Cmax", method="wald").estimate > 0 and np.isfinite(fit.predict(times, "Y")).all()
 
 
+def populations():
+    random, x = np.random.default_rng(0), np.tile(np.linspace(0, 1, 20), 21)
+    kept = random.random(x.size) < np.linspace(0.1, 1, x.size)  # some subjects have more points than a run takes
+    subject = np.arange(21).repeat(20)
+    y = random.normal(random.normal(1, 0.8, 21)[subject] ** 2 + 0.6 * x + x**2, 0.1)
+    data = {"subject": subject[kept], "x": x[kept], "y": y[kept]}
+    model = hm.JointModel({"y": "a^2 + f*x + b*x^2 + c*x^3 + d*x^4"}, inputs=["x"], fractions=["f"], ordered=["c", "b"])
+    for effects in ("a", "f+a", "a, f, b, c, d"):  # two modes, a logit, and sampling
+        fit = hm.fit_population(model, data, effects, noise="combined")
+        assert fit.interval("omega[a]").upper > fit.omega["a"] and fit.individuals().height > 16
+
+
 if __name__ == "__main__":
     checks_are_on()
     curves()
     subjects()
     equations()
+    populations()

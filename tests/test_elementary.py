@@ -99,3 +99,23 @@ def test_within_a_few_ulp(name, run):
 )
 def test_edges_and_nan(name, x, wanted, run):
     np.testing.assert_array_equal(run(name, [*x, np.nan]), [*wanted, np.nan])
+
+
+@numba.njit(**OPTIONS)
+def confluent(given, times_a, times_b):
+    nodes = as_rows(given)
+    nodes[0] = elementary.exp_confluent(nodes[0], nodes[1], times_a, times_b)
+
+
+@pytest.mark.parametrize("times", [(1, 1), (2, 1), (1, 2), (3, 1), (2, 2), (1, 3)])
+def test_differences_of_exp_at_two_nodes(times):
+    """They are the corner of the exponential of a matrix with the nodes on its diagonal, and ones above it."""
+    apart = np.outer([-1, 1], [0, 1e-9, 1e-3, 0.5, 0.999, 1.001, 6, 300]).ravel()
+    nodes, wanted = np.array([-0.7 + 0 * apart, -0.7 + apart]), []
+    with mpmath.workdps(40):
+        for pair in nodes.T:
+            matrix = np.diag(pair.repeat(times)) + np.eye(sum(times), k=1)
+            wanted.append(float(mpmath.expm(mpmath.matrix(matrix))[0, sum(times) - 1]))
+    assert elementary.exp_confluent(*nodes, *times) == pytest.approx(wanted, rel=2e-14, abs=0)
+    confluent(nodes, *times)
+    assert nodes[0] == pytest.approx(wanted, rel=2e-14, abs=0)

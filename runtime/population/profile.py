@@ -15,7 +15,7 @@ from halfmax.population.descent import Goal, Optimum, Spring, has_drifted, posit
 from halfmax.population.estimate import Estimate, without_effect
 from halfmax.population.marginal import Point, Refinement
 from halfmax.population.quantities import Quantity
-from halfmax.solver.walk import InnerPoints
+from halfmax.solver.walk import Breakpoints, InnerPoints, Walks
 
 _TOLERANCE = 4e-3  # in deviance. What the next step would gain is taken off, which leaves far less.
 _STIFFNESS = 1e4  # of the spring that holds an expression, times its variance
@@ -213,6 +213,11 @@ class _Held(Target):
             np.reshape([own.point.position for _, own in each], (z.size, self.chart.size)), np.array(objective)
         )
 
+    def follow(self, walks: Walks, breakpoints: Breakpoints) -> bool:
+        """There is one kind of solve, so each is final."""
+        walks.records["globally"] = True
+        return True
+
     def conclude(self, ends: Ends) -> Ends:
         for side in (0, 1):
             if ends.kind[side, 0] == Kind.crossing and (z := float(ends.z[side, 0])) in self.arrived:
@@ -245,7 +250,7 @@ def profile_span(estimate: Estimate, quantity: Quantity, value: float, cutoff: f
     target = _Held(estimate, quantity, cutoff)
     if np.isnan(target.centre):  # a correlation with an effect that does not vary
         return _span(estimate, quantity, value, np.array(quantity.edges), np.full(2, Kind.open))
-    ends = hull(target, target.inner_points(), np.array([len(target.optima) == 1 and target.error > 0]))
+    ends = hull(target, target.inner_points(), np.zeros(1, bool))
     span = _span(estimate, quantity, value, ends.value[:, 0], ends.kind[:, 0])
     positions = np.where(np.isin(ends.kind, (Kind.crossing, Kind.bound)), ends.position[:, 0], np.nan)
     is_falling = quantity.value(ends.position[0, 0]) > quantity.value(ends.position[1, 0])
