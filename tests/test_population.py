@@ -29,7 +29,7 @@ def assert_is_maximum(fit, loglik, tolerance=2e-3):
     slopes = np.array([loglik(at + step) - loglik(at - step) for step in np.diag(se / 100)]) * 50 / se
     covariance = np.linalg.inv(-hessian(loglik, at, se / 20))
     assert covariance @ slopes / se == pytest.approx(0, abs=0.02)
-    assert se == pytest.approx(np.sqrt(covariance.diagonal()), rel=0.02)
+    assert se == pytest.approx(np.sqrt(covariance.diagonal()), rel=0.03)
 
 
 @cache

@@ -39,7 +39,8 @@ class RatioTest(NamedTuple):
     def __str__(self) -> str:
         edge = f", {self.boundary} on a boundary" * bool(self.boundary)
         ending = " (approximate)" * self.approximate
-        return f"{self.smaller} within {self.larger}: χ² = {self.statistic:.2f} on {self.df} df{edge}, p = {self.p:.2g}{ending}"
+        test = f"χ² = {self.statistic:.2f} on {self.df} df{edge}, p = {self.p:.2g}"
+        return f"{self.smaller} within {self.larger}: {test}{ending}"
 
 
 def label(fit: PopulationFit, others: list[PopulationFit]) -> str:

@@ -19,10 +19,10 @@ _GUIDE = {
     "the coefficient of variation.",
     "Intervals": "A profile interval holds the values under which the data are nearly as likely as under the best. An "
     "end that the data leave open is shown as > or <. A Wald interval comes from the standard error.",
-    "Shrinkage": "How far the subjects' estimates are drawn towards the typical value. Above about 30%, pictures of the "
-    "effects and of individual predictions look better than the model is.",
-    "Residuals": "CWRES are about the population and IWRES about each subject's own curve, in standard deviations. Both "
-    "should lie evenly about 0, and mostly within 2.",
+    "Shrinkage": "How far the subjects' estimates are drawn towards the typical value. Above about 30%, pictures of "
+    "the effects and of individual predictions look better than the model is.",
+    "Residuals": "CWRES are about the population and IWRES about each subject's own curve, in standard deviations. "
+    "Both should lie evenly about 0, and mostly within 2.",
     "Predictive check": "Lines join the percentiles of the data. Each band holds that percentile in most of "
     f"{_REPLICATES} studies simulated from the fit. A line that leaves its band shows where the model is wrong.",
 }
