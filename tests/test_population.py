@@ -48,6 +48,20 @@ def lines():
     return table, hm.fit_population(LINE, table, [["a", "b"]]), loglik
 
 
+@pytest.mark.parametrize(
+    ("seed", "better"),
+    [(80, [1.45, 3.03, 30.7, 0.5, 0.29, 0.23, 0.33]), (1033, [1.31, 2.52, 31, 0.55, 0.21, 0.135, 0.62])],
+)
+def test_scatter_that_two_spreads_could_explain_goes_to_the_likelier(seed, better):
+    """The maximum that is nearest to the pooled fit is 0.7 or more below these points."""
+    study, (z, weights) = oral_study(seed, 30, 2), grid(3, 41, 4.5)
+    own = np.array(better[:3])[:, None] * np.exp(np.array(better[3:6])[:, None] * z)
+    density = stats.norm.logpdf(study["y"][:, None], oral(study["time"][:, None], *own), better[6])
+    assert (
+        hm.fit_population(oral_model(), study, list(OMEGA)).loglik > marginal(density, study["subject"], weights) - 0.1
+    )
+
+
 def test_a_linear_model_has_its_exact_maximum():
     _, fit, loglik = lines()
     assert_is_maximum(fit, loglik, 1e-6)

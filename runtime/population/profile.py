@@ -19,7 +19,8 @@ from halfmax.solver.walk import Breakpoints, InnerPoints, Walks
 
 _TOLERANCE = 4e-3  # in deviance. What the next step would gain is taken off, which leaves far less.
 _STIFFNESS = 1e4  # of the spring that holds an expression, times its variance
-_DRIFT, _FAR_ABOVE = 0.49, 3.0  # in coordinates, and in budgets: when the rules are made again
+# When the rules are made again: in coordinates, sooner where subjects' posteriors are thin sheets, and in budgets.
+_DRIFT, _SHEET_DRIFT, _FAR_ABOVE = 0.49, 0.15, 3.0
 _WORKING, _FAR = 2.0, 10.0  # in z: where the profile has its shape, and how much further it is followed
 _OFF_ZERO = 0.3  # in its coordinate: where a spread of 0 starts, so that a spring has a slope to pull by
 # A trial that misses the cutoff by this share of it is the last, if the slope there is within this factor of a
@@ -163,7 +164,7 @@ class _Held(Target):
         return bool(optimum.found.objective < self.best[0] + _FAR_ABOVE * self.budget[0])
 
     def _refine(self, optimum: Optimum) -> Refinement | None:
-        if not (self._matters(optimum) and has_drifted(optimum, _DRIFT)):
+        if not (self._matters(optimum) and has_drifted(optimum, _SHEET_DRIFT if self.chart.has_sheets else _DRIFT)):
             return None
         rules = optimum.marginal.refined(optimum.point)
         return rules._replace(marginal=rules.marginal.coarser(rules.point))

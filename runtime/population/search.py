@@ -33,7 +33,8 @@ _LEAST_PART, _FRACTION_INSET = 0.3, 0.05  # of a noise's usual start, and from t
 _ROUGH, _ROUGH_EACH = 0.02, 2e-4  # tolerances under the roughest rule: in all, and for each subject
 _CONTENDING, _CONTENDING_EACH, _MOST_CONTENDERS = 6.0, 0.05, 3  # rises in deviance that the roughest rule may undo
 _SAME = 1.0  # a rise in deviance, by the information at one optimum, within which another is the same
-_DOUBTFUL = 1.0  # a typical value's standard error, in its coordinate
+_DOUBTFUL, _DOUBTFUL_SPREAD = 1.0, 0.3  # standard errors, in coordinates: of a typical value, and of a spread
+_RESHARED = 0.8  # in coordinates: how far a further start moves a spread
 _DRIFT = 0.15  # in coordinates, beyond which the rules are made again
 
 
@@ -60,9 +61,25 @@ def _rough(marginal: Marginal, position: Array) -> Found:
     return descend(marginal, Goal(marginal.chart.box, tolerance), marginal.at(position))
 
 
+def _errors(chart: Chart, found: Found) -> Array:
+    return np.asarray(np.sqrt(np.linalg.inv(positive(found.point.information, chart.free)).diagonal()) * chart.free)
+
+
 def _is_in_doubt(chart: Chart, found: Found) -> bool:
-    variance = np.linalg.inv(positive(found.point.information, chart.free)).diagonal()
-    return not (found.converged and (variance[chart.free & ~chart.is_spread] < _DOUBTFUL**2).all())
+    return not (found.converged and (_errors(chart, found)[~chart.is_spread] < _DOUBTFUL).all())
+
+
+def _reshared(chart: Chart, found: Found, share: float) -> Array:
+    """Further starts, with less noise, since scatter that several spreads could explain may have a maximum for each.
+
+    share: of all the subjects, that which `found` is of.
+    """
+    values, count = chart.values(found.point.position), chart.place.size
+    if (_errors(chart, found)[chart.is_spread] * share**0.5 < _DOUBTFUL_SPREAD).all():
+        return np.empty((0, chart.size))
+    moves = np.zeros((count + 1, chart.size))
+    moves[:, chart.noise], moves[1:, chart.is_diagonal] = -_RESHARED, _RESHARED * (2 * np.eye(count) - 1)
+    return np.asarray(np.clip(_start(chart, values[chart.typical], values[chart.noise]) + moves, *chart.box))
 
 
 def _contenders(chart: Chart, tried: list[Found]) -> list[Found]:
@@ -119,6 +136,8 @@ def likeliest(chart: Chart, pooled: Problem, hints: Array | None, start: Array |
     if _is_in_doubt(chart, min(tried, key=lambda own: own.objective)):
         typical = list(starts.scattered(pooled, pooled.values, _SCATTERED)[:, 0])
         tried += [_rough(pilot, _start(chart, own, noise[0])) for own in typical]
+    best = min(tried, key=lambda own: own.objective)
+    tried += [_rough(pilot, own) for own in _reshared(chart, best, sample.size / count)]
     whole, contenders = pilot, _contenders(chart, tried)
     if sample.size < count:
         whole = Marginal.rough(chart)
