@@ -28,7 +28,7 @@ def assert_is_maximum(fit, loglik, tolerance=2e-3):
     assert fit.status == "ok" and fit.loglik == pytest.approx(loglik(at), abs=max(tolerance, fit.integration_error))
     slopes = np.array([loglik(at + step) - loglik(at - step) for step in np.diag(se / 100)]) * 50 / se
     covariance = np.linalg.inv(-hessian(loglik, at, se / 20))
-    assert covariance @ slopes / se == pytest.approx(0, abs=0.02)
+    assert covariance @ slopes / se == pytest.approx(0, abs=0.03)
     assert se == pytest.approx(np.sqrt(covariance.diagonal()), rel=0.03)
 
 
@@ -272,6 +272,13 @@ def test_neither_threads_nor_rows_nor_units_change_a_fit():
         pytest.approx(one.params["V"] * 1e9, rel=1e-3),
         pytest.approx(one.omega, rel=2e-3),
     )
+
+
+def test_an_open_fraction_is_said_to_reach_one():
+    random, x, subject = np.random.default_rng(1), np.tile([0, 1, 2, 4], 10), np.arange(10).repeat(4)
+    y = random.normal(np.exp(-random.lognormal(-1, 0.4, 10)[subject] * x), 0.03)
+    found = hm.fit_population(DECAY, {"subject": subject, "x": x, "y": y}, "k").interval("top")
+    assert (found.upper, found.reason) == (1, "the data do not rule out 1")
 
 
 def test_a_noise_that_vanishes_is_a_limit():

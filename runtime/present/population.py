@@ -87,10 +87,12 @@ def reason(fit: "PopulationFit") -> str:
 
 
 def in_own_words(quantity: Quantity, reasons: np.ndarray) -> np.ndarray:
-    """An omega's open end is at 0, and a correlation's at 1."""
+    """An omega's open end is at 0, and a fraction's or a correlation's at 1."""
     text = str(reasons[0])
-    if quantity.name.startswith("omega["):
-        text = text.replace("no lower limit: the data do not rule out smaller values", "the data do not rule out 0")
+    for (end, beyond), z in zip((("lower", "smaller"), ("upper", "larger")), quantity.edges, strict=True):
+        if np.isfinite(z):
+            usual = f"no {end} limit: the data do not rule out {beyond} values"
+            text = text.replace(usual, f"the data do not rule out {float(quantity.from_z(np.array(z))):g}")
     return np.array([text], object)
 
 
