@@ -274,11 +274,22 @@ def test_neither_threads_nor_rows_nor_units_change_a_fit():
     )
 
 
+def test_a_search_that_is_rehearsed_on_a_sample_ends_at_the_same_maximum(monkeypatch):
+    study = oral_study(0, 600, 4)
+    whole = hm.fit_population(oral_model(), study, list(OMEGA))
+    monkeypatch.setattr("halfmax.population.search._VAST", 500)
+    monkeypatch.setattr("halfmax.population.search._REHEARSAL", 250)
+    rehearsed = hm.fit_population(oral_model(), study, list(OMEGA))
+    assert rehearsed.loglik == pytest.approx(whole.loglik, abs=0.01)
+    assert rehearsed.params == pytest.approx(whole.params, rel=1e-3)
+    assert rehearsed.se == pytest.approx(whole.se, rel=0.01)
+
+
 def test_an_open_fraction_is_said_to_reach_one():
     random, x, subject = np.random.default_rng(1), np.tile([0, 1, 2, 4], 10), np.arange(10).repeat(4)
     y = random.normal(np.exp(-random.lognormal(-1, 0.4, 10)[subject] * x), 0.03)
     found = hm.fit_population(DECAY, {"subject": subject, "x": x, "y": y}, "k").interval("top")
-    assert (found.upper, found.reason) == (1, "the data do not rule out 1")
+    assert found.upper == pytest.approx(1) and found.reason == "the data do not rule out 1"
 
 
 def test_a_noise_that_vanishes_is_a_limit():

@@ -26,6 +26,7 @@ from halfmax.solver.coordinates import IDENTITY
 _TOLERANCE, _TOLERANCE_EACH = 1e-4, 2e-5
 _LAST_STEP = 0.01  # unless it is longer than this, in coordinates
 _PILOT, _PILOT_POINTS = 96, 768  # the least subjects and points on which starts are compared
+_REHEARSAL, _VAST = 5_000, 30_000  # subjects on which the whole search is first made, where there are more than these
 _POOLED, _SCATTERED = 3, 8  # starts from the pooled fit's optima, and further ones where those leave doubt
 _POOLED_RISE = 0.2  # in deviance for each point: a pooled optimum that is further above the best is no start
 _FIRST_OMEGA, _LEAST_SIZE = 0.4, 0.1  # as a share of the typical value, which counts as at least that of its usual size
@@ -141,11 +142,22 @@ def likeliest(chart: Chart, pooled: Problem, hints: Array | None, start: Array |
     whole, contenders = pilot, _contenders(chart, tried)
     if sample.size < count:
         whole = Marginal.rough(chart)
-        contenders = _contenders(chart, [_rough(whole, _inside(chart, own.point.position)) for own in contenders])
+        contenders = _carried_over(whole, contenders)
     optima = sorted((_finished(whole, own) for own in contenders), key=lambda own: own.found.objective)
     if not (optima and optima[0].found.objective < np.inf):
         raise InputError("Some subject has no likelihood at any start. Check the model at its inputs, or pass `start`.")
     return optima
+
+
+def _carried_over(whole: Marginal, contenders: list[Found]) -> list[Found]:
+    """From a sample to all the subjects. Of very many, a larger sample ends nearer than the roughest rule does."""
+    chart, is_vast = whole.chart, whole.levels.size > _VAST
+    part = Marginal.rough(chart.take(starts.sampled(chart.problem, _REHEARSAL))) if is_vast else whole
+    contenders = _contenders(chart, [_rough(part, _inside(chart, own.point.position)) for own in contenders])
+    if not is_vast:
+        return contenders
+    points = (whole.at(_inside(chart, _finished(part, own).point.position)) for own in contenders)
+    return _contenders(chart, [Found(point, point.deviance, True) for point in points])
 
 
 def _inside(chart: Chart, position: Array) -> Array:
