@@ -32,7 +32,7 @@ def label(fit: JointFit, others: list[JointFit]) -> str:
 
 
 def _responses(design: Design) -> Array:
-    return np.array([design.y, 0 * design.y if design.censored is None else design.censored])[:, design.row.argsort()]
+    return np.array([design.y, design.side])[:, design.row.argsort()]
 
 
 def difference(one: Answer, other: Answer) -> str:

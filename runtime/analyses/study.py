@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
-from halfmax.errors import InputError, unknown_name
+from halfmax.errors import InputError, check_whole, unknown_name
 from halfmax.formatting import aligned, number
 from halfmax.inference.cutoff import check_level
 from halfmax.inference.data import input_arrays, numbers, per_curve, prepare, rows_of
@@ -147,12 +147,6 @@ class _Experiment:
         return _Outcome(truth, estimates, verdicts)
 
 
-def _whole(value: Any, what: str, least: int, most: int) -> int:
-    if not (hasattr(value, "__index__") and least <= value <= most):
-        raise InputError(f"`{what}` must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(value)
-
-
 def _names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(dict.fromkeys(given))
 
@@ -273,7 +267,7 @@ def simulate(
     options |= {name: by_name(options[name], name) for name in PER_PARAMETER if name in options}
     model, fixed, truth = as_model(model), options.get("fixed") or {}, by_name(truth, "truth") or {}
     check_level(level)
-    replicates, seed = _whole(replicates, "replicates", 2, MOST_REPLICATES), _whole(seed, "seed", 0, 2**63)
+    replicates, seed = check_whole(replicates, "replicates", 2, MOST_REPLICATES), check_whole(seed, "seed", 0, 2**63)
     for kind, names, known in (("option", options, _FIT_OPTIONS), ("method", _names(methods) or [""], METHODS)):
         for name in set(names) - set(known):
             raise unknown_name(kind, name, known)

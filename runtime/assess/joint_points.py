@@ -33,7 +33,7 @@ def joint_points(problem: Problem, state: State) -> JointPoints:
     variance, (information, error, shown) = problem.variance(mean, state.noise[0]), np.empty((3, mean.size))
     for _, own, span, place in problem.each():
         y, weight = design.y[span], design.weight[span]
-        side = np.zeros(y.size) if design.censored is None else design.censored[span]
+        side = design.side[span]
         data = 1.0 * (side == 0), weight, own.to_scale(y)[0], 0.0, side
         inside = np.clip(mean[span], *own.domain)
         at_mean, at_y = (terms_of(own, data, at, state.noise[0, place]) for at in (inside, y))

@@ -91,6 +91,11 @@ class Design:
         return np.lexsort(self.sizes)
 
     @cached_property
+    def side(self) -> Array:
+        """As `censored`, but all 0 where nothing is."""
+        return np.zeros(self.y.size) if self.censored is None else self.censored
+
+    @cached_property
     def lengths(self) -> Indices:
         return self.block_lengths(self.order, self.across)
 

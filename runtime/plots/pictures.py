@@ -133,7 +133,7 @@ def joint_picture(fit: Result, stream: int, points: int, log: bool | None = None
     design, model, options = fit.design, fit.model, fit.question.options
     span = design.span(stream)
     x, y = design.inputs[0, span], 10 ** design.y[span] if options.get("log_response") else design.y[span]
-    side = np.zeros(y.size) if design.censored is None else design.censored[span]
+    side = design.side[span]
     # Times crowd early too, but want a plain axis.
     axis = input_axis(x[None], log if fit._noun == "group" else bool(log), options.get("axis", ""))
     along = line_inputs(design, x, points, bool(axis.log[0]))

@@ -37,10 +37,6 @@ def _points(fit: PopulationFit, stream: int) -> Indices:
     return np.sort(np.random.default_rng(0).choice(every, min(every.size, _MOST_POINTS), replace=False))
 
 
-def _sides(fit: PopulationFit, points: Indices) -> Array:
-    return np.zeros(points.size) if fit.design.censored is None else fit.design.censored[points]
-
-
 def _ends(x: Array) -> Array:
     return np.array([np.nanmin(x), np.nanmax(x)]) if np.isfinite(x).any() else _NOTHING
 
@@ -55,7 +51,7 @@ def observed(fit: PopulationFit, stream: int, against: str) -> Picture:
     """With the line on which they would agree."""
     points = _points(fit, stream)
     x, y = _prediction(fit, against)[points], fit._shown(fit.design.y[points])
-    trace = Trace("", x, y, _sides(fit, points), (_ends(x), _ends(x)))
+    trace = Trace("", x, y, fit.design.side[points], (_ends(x), _ends(x)))
     return Picture([trace], False, False, f"{against.capitalize()} prediction", f"Observed {_labels(fit, stream)[1]}")
 
 
@@ -98,8 +94,7 @@ def subjects(fit: PopulationFit, stream: int, chosen: Indices, count: int) -> It
         lines = [
             ((along if is_smooth else x)[shown], fit._shown((mean[s] if is_smooth else mean)[shown])) for mean in means
         ]
-        side = 0 * x[own] if design.censored is None else design.censored[own]
-        traces = [Trace("individual", x[own], fit._shown(design.y[own]), side, lines[0])]
+        traces = [Trace("individual", x[own], fit._shown(design.y[own]), design.side[own], lines[0])]
         traces.append(Trace("population", _NOTHING, _NOTHING, _NOTHING, lines[1]))
         yield Picture(traces, is_log, bool(fit.question.options.get("log_response")), *labels)
 

@@ -187,7 +187,7 @@ class Estimate:
         """What the kernels' deviance leaves out of the log-likelihood."""
         design, total = self.chart.problem.design, 0.0
         for _, own, span, _ in self.chart.problem.each():
-            measured = slice(None) if design.censored is None else design.censored[span] == 0
+            measured = design.side[span] == 0
             y, weight = design.y[span][measured], design.weight[span][measured]
             if own.saturated:
                 total += own.saturated(y, weight).sum()

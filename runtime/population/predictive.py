@@ -83,6 +83,6 @@ def predictive_check(
     size = max(1, _POINTS_AT_ONCE // design.y.size)
     found = np.concatenate([repeat(min(size, replicates - first)) for first in range(0, replicates, size)], axis=1)
     simulated = np.nanquantile(found, [(1 - level) / 2, 0.5, (1 + level) / 2], axis=1)
-    side, middle = 0 * x if design.censored is None else design.censored[span], [np.median(x[own]) for own in members]
+    side, middle = design.side[span], [np.median(x[own]) for own in members]
     y = shown(design.y[span])
     return Check(x, y * factor, side, np.array(middle), np.bincount(which), percentiles(y), simulated)

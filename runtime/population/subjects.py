@@ -95,7 +95,7 @@ class Subjects:
         (y, _), (mean, slope) = map(self._on_scale, (design.y, self.fitted))
         with np.errstate(all="ignore"):
             variance = chart.problem.variance(self.fitted, self._modes.effects.values[chart.noise]) * slope**2
-        return np.where(0 if design.censored is None else design.censored, np.nan, y - mean), variance
+        return np.where(design.side, np.nan, y - mean), variance
 
     @cached_property
     def iwres(self) -> Array:

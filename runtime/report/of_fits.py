@@ -77,7 +77,7 @@ def _observed_and_fitted(fit: Result) -> Iterator[Figure]:
     design = fit.design
     for r, name in enumerate(fit.model.streams):
         x, y = fit._fitted[design.span(r)], design.y[design.span(r)]
-        ends, side = np.array([x.min(), x.max()]), 0 * x if design.censored is None else design.censored[design.span(r)]
+        ends, side = np.array([x.min(), x.max()]), design.side[design.span(r)]
         picture = Picture([Trace("", x, y, side, (ends, ends))], False, False, "Fitted", "Observed")
         yield Figure("Observed against fitted" + f": {name}" * (len(fit.model.streams) > 1), picture)
 

@@ -225,6 +225,10 @@ class PopulationFit(Answer):
         problem, values = self._for(doses), self._each.typical if typical else self._each.values
         return self._shown(predicted(problem, values, x, self._stream(stream), self._regimen(doses, problem.model)))
 
+    def _population(self, seed: int) -> simulation.Population:
+        random = np.random.default_rng(check_whole(seed, "seed", 0, 2**63))
+        return simulation.Population(self._chart, self._estimate.point.position, random)
+
     def simulate(
         self,
         x: Any = None,
@@ -238,10 +242,9 @@ class PopulationFit(Answer):
 
         x, doses: as for `predict`. What they leave out, each new subject takes from one of the study's.
         """
-        random = np.random.default_rng(check_whole(seed, "seed", 0, 2**63))
+        population = self._population(seed)
         count = None if subjects is None else check_whole(subjects, "subjects", 1, simulation.MOST_SIMULATED)
         problem, streams = self._for(doses), list(map(self.model.stream, [stream] if stream else self.model.streams))
-        population = simulation.Population(self._chart, self._estimate.point.position, random)
         if x is not None:
             found = population.at_inputs(problem, count, x, streams, self._regimen(doses, problem.model))
         elif doses is None:
@@ -264,9 +267,8 @@ class PopulationFit(Answer):
 
     def _check(self, stream: int, replicates: int, level: float, corrected: bool, seed: int) -> Check:
         check_level(level)
-        random = np.random.default_rng(check_whole(seed, "seed", 0, 2**63))
+        population = self._population(seed)
         replicates = check_whole(replicates, "replicates", 20, MOST_REPLICATES)
-        population = simulation.Population(self._chart, self._estimate.point.position, random)
         return predictive_check(population, stream, replicates, level, corrected, self._shown)
 
     def vpc(
